@@ -1,0 +1,52 @@
+"""Where arrays live. The task axis is split over all devices of all hosts, and the rest is copied to each."""
+
+from typing import TypeVar
+
+import jax
+import numpy as np
+from jax.sharding import AxisType, NamedSharding, PartitionSpec
+
+Tree = TypeVar("Tree")
+
+
+def _sharding(*axes: str) -> NamedSharding:
+    mesh = jax.make_mesh((jax.device_count(),), ("tasks",), axis_types=(AxisType.Auto,))
+    return NamedSharding(mesh, PartitionSpec(*axes))
+
+
+def replicate(tree: Tree) -> Tree:
+    """A fresh copy on every device, safe to donate. Each host must pass the same values."""
+    everywhere = _sharding()
+
+    def place(leaf: jax.Array) -> jax.Array:
+        if isinstance(leaf, jax.Array) and jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key):
+            return jax.random.wrap_key_data(place(jax.random.key_data(leaf)), impl=jax.random.key_impl(leaf))
+        host = np.array(leaf)
+        return jax.make_array_from_callback(host.shape, everywhere, lambda index: host[index])
+
+    return jax.tree.map(place, tree)
+
+
+def split_tasks(tree: Tree) -> Tree:
+    """Inside `jit`: spread the leading axis over the devices."""
+    return jax.lax.with_sharding_constraint(tree, _sharding("tasks")) if jax.device_count() > 1 else tree
+
+
+def gather(tree: Tree) -> Tree:
+    """Inside `jit`: give every device the whole of each array, so that any host can read it."""
+    return jax.lax.with_sharding_constraint(tree, _sharding()) if jax.device_count() > 1 else tree
+
+
+def is_lead_host() -> bool:
+    """Only this host prints and writes reports."""
+    return jax.process_index() == 0
+
+
+def describe() -> dict[str, str | int]:
+    device = jax.devices()[0]
+    return {
+        "platform": device.platform,
+        "kind": device.device_kind,
+        "devices": jax.device_count(),
+        "hosts": jax.process_count(),
+    }

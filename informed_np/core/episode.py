@@ -1,0 +1,77 @@
+"""One task, split into context and targets."""
+
+import dataclasses
+from typing import Self
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, ArrayLike, Bool, Float, Int
+
+from informed_np.core.errors import InputError
+from informed_np.core.knowledge import Knowledge, Schema
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Points:
+    """Readings padded with zeros to a fixed size. The mask says which cells of `y` are real."""
+
+    x: Float[Array, "*batch points inputs"]
+    y: Float[Array, "*batch points outputs"]
+    mask: Bool[Array, "*batch points outputs"]
+
+    @classmethod
+    def of(cls, x: ArrayLike | list, y: ArrayLike | list, size: int | None = None) -> Self:
+        """One task's readings, padded to `size` rows. A 1-D array is one column, and NaN in `y` is a gap."""
+        xs, ys = (np.asarray(a, np.float32) for a in (x, y))
+        xs, ys = (a.reshape(-1, 1) if a.ndim < 2 else a for a in (xs, ys))
+        size = max(len(xs), 1) if size is None else size
+        if len(xs) != len(ys) or len(xs) > size:
+            raise InputError(f"x and y need the same number of rows, at most {size}: got {len(xs)} and {len(ys)}.")
+        if not np.isfinite(xs).all() or np.isinf(ys).any():
+            raise InputError("x must be finite, and y finite or NaN.")
+        padding = ((0, size - len(xs)), (0, 0))
+        return cls(*(jnp.asarray(np.pad(a, padding)) for a in (xs, np.nan_to_num(ys), ~np.isnan(ys))))
+
+    def checked(self, inputs: int, outputs: int) -> Self:
+        """Assert one task's shapes, and zero the padding so that whatever it held has no effect."""
+        chex.assert_shape(self.x, (None, inputs))
+        chex.assert_shape([self.y, self.mask], (len(self.x), outputs))
+        x = jnp.where(self.mask.any(axis=1, keepdims=True), self.x, 0.0)
+        return type(self)(x, jnp.where(self.mask, self.y, 0.0), self.mask)
+
+    def first(self, n: Int[ArrayLike, ""]) -> Self:
+        """Mask all but the first `n` rows. The shape stays, so a new `n` causes no retrace."""
+        keep = (jnp.arange(len(self.x)) < n)[:, None]
+        return type(self)(jnp.where(keep, self.x, 0.0), jnp.where(keep, self.y, 0.0), self.mask & keep)
+
+    def join(self, other: Self) -> Self:
+        return jax.tree.map(lambda a, b: jnp.concatenate([a, b]), self, other)
+
+    def __getitem__(self, index: int | slice | Array) -> Self:
+        return jax.tree.map(lambda a: a[index], self)
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Episode:
+    """What a model is shown (context, knowledge) and what it must predict (targets, never the context)."""
+
+    context: Points
+    targets: Points
+    knowledge: Knowledge
+
+    def __getitem__(self, index: int | slice | Array) -> Self:
+        """Pick tasks from a batch."""
+        return jax.tree.map(lambda a: a[index], self)
+
+
+@dataclasses.dataclass(frozen=True)
+class Layout:
+    """All that a model must know about a family of tasks in order to be built."""
+
+    schema: Schema = dataclasses.field(default_factory=Schema)
+    inputs: int = 1
+    outputs: int = 1

@@ -1,0 +1,31 @@
+"""The errors that users are meant to see."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something that the user gave is wrong. The message says what, and nothing has been changed."""
+
+
+class TrainingError(RuntimeError):
+    """Training could not go on."""
+
+
+def check_choice(what: str, value: object, valid: Iterable[object]) -> None:
+    """Raise an `InputError` that lists the valid values, and the nearest, unless `value` is one of them."""
+    choices = list(valid)
+    if value in choices:
+        return
+    names = {str(choice).lower(): str(choice) for choice in choices}
+    nearest = difflib.get_close_matches(str(value).lower(), names, n=1)
+    hint = f" Did you mean {names[nearest[0]]!r}?" if nearest else ""
+    listed = ", ".join(map(str, choices)) or "(there are none)"
+    raise InputError(f"Unknown {what} {value!r}.{hint} Valid values: {listed}.")
+
+
+def check_range(what: str, value: float, low: float, high: float = float("inf")) -> None:
+    """Raise an `InputError` unless `low <= value <= high`."""
+    if not low <= value <= high:
+        bounds = f"at least {low:,}" if high == float("inf") else f"from {low:,} to {high:,}"
+        raise InputError(f"{what} must be {bounds}, not {value:,}.")

@@ -1,0 +1,95 @@
+"""What an expert knows about one task: named fields, any of which may be absent."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from typing import Literal, Self
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, ArrayLike, Bool, Float, Int
+
+from informed_np.core.errors import InputError, check_choice
+
+
+@dataclasses.dataclass(frozen=True)
+class Field:
+    """One named piece of knowledge. A number has size 1, and a category is one-hot over `size` levels."""
+
+    name: str
+    kind: Literal["number", "category", "vector"] = "number"
+    size: int = 1
+
+
+@dataclasses.dataclass(frozen=True)
+class Schema:
+    """The fields that a family of tasks can have. Static under `jit`."""
+
+    fields: tuple[Field, ...] = ()
+
+    @classmethod
+    def numbers(cls, *names: str) -> Self:
+        return cls(tuple(Field(name) for name in names))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(field.name for field in self.fields)
+
+    @property
+    def width(self) -> int:
+        return sum(field.size for field in self.fields)
+
+    @property
+    def owners(self) -> Int[np.ndarray, " width"]:
+        """The field that each entry of `Knowledge.values` belongs to."""
+        return np.repeat(np.arange(len(self.fields)), [field.size for field in self.fields])
+
+    def flags(self, names: Iterable[str]) -> Bool[np.ndarray, " fields"]:
+        """True for each of the named fields."""
+        chosen = list(names)
+        for name in chosen:
+            check_choice("knowledge field", name, self.names)
+        return np.array([name in chosen for name in self.names], dtype=bool)
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Knowledge:
+    """The fields' values end to end, and a presence flag for each. Missing and masked are the same."""
+
+    values: Float[Array, "*batch width"]
+    present: Bool[Array, "*batch fields"]
+    schema: Schema = dataclasses.field(metadata={"static": True})
+
+    @classmethod
+    def of(cls, schema: Schema, given: Mapping[str, ArrayLike] | None = None) -> Self:
+        """Knowledge of one task with the given fields present. A category is given by its index."""
+        given = given or {}
+        present = schema.flags(given)
+        parts = [np.zeros(0)]
+        for field in schema.fields:
+            parts.append(_encode(field, given[field.name]) if field.name in given else np.zeros(field.size))
+        return cls(jnp.asarray(np.concatenate(parts), jnp.float32), jnp.asarray(present), schema)
+
+    def keep(self, flags: Bool[ArrayLike, "..."]) -> Self:
+        """Hide each field whose flag is false, and erase its value. One flag serves all fields."""
+        present = self.present & jnp.broadcast_to(flags, self.present.shape)
+        values = jnp.where(present[..., self.schema.owners], self.values, 0.0)
+        return dataclasses.replace(self, values=values, present=present)
+
+    def visible(self) -> Float[Array, " width"]:
+        """One task's values, zero where absent. Models read values only through this, so none can leak."""
+        chex.assert_shape([self.values], (self.schema.width,))
+        chex.assert_shape([self.present], (len(self.schema.fields),))
+        return self.keep(True).values
+
+
+def _encode(field: Field, value: ArrayLike) -> Float[np.ndarray, " size"]:
+    numbers = np.ravel(np.asarray(value, dtype=float))
+    if field.kind == "category":
+        check_choice(f"level of {field.name!r}", value, range(field.size))
+        return np.arange(field.size) == numbers
+    if numbers.size != field.size or not np.isfinite(numbers).all():
+        raise InputError(f"Knowledge field {field.name!r} takes {field.size} finite number(s), not {value}.")
+    return numbers

@@ -1,0 +1,108 @@
+"""A prediction: at each target, a weighted mixture of Gaussians."""
+
+import dataclasses
+from typing import Self
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
+
+from informed_np.core import gaussian
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Marginals:
+    """Latent draws, MCMC draws, quadrature nodes and exact mixtures are all this.
+
+    The function's variance is kept apart from the noise's. The component axis is last, because
+    every score reduces over it.
+    """
+
+    log_weights: Float[Array, "*batch components"]
+    means: Float[Array, "*batch targets outputs components"]
+    function_var: Float[Array, "*batch targets outputs components"]
+    noise_var: Float[Array, "*batch targets outputs components"]
+
+    @classmethod
+    def of(
+        cls,
+        means: Float[Array, "targets outputs components"],
+        noise_var: Float[ArrayLike, "..."],
+        function_var: Float[ArrayLike, "..."] = 0.0,
+        log_weights: Float[ArrayLike, "..."] = 0.0,
+    ) -> Self:
+        """Broadcast the variances and normalise the weights, which are equal by default."""
+        chex.assert_rank(means, 3)
+        log_weights = jax.nn.log_softmax(jnp.broadcast_to(log_weights, means.shape[-1:]))
+        return cls(log_weights, means, *(jnp.broadcast_to(v, means.shape) for v in (function_var, noise_var)))
+
+    @property
+    def variances(self) -> Float[Array, "targets outputs components"]:
+        return self.function_var + self.noise_var
+
+    def average(self, values: Float[Array, "targets outputs components"]) -> Float[Array, "targets outputs"]:
+        """The weighted mean over components."""
+        return (values * jnp.exp(self.log_weights)[None, None]).sum(axis=-1)
+
+    def mean(self) -> Float[Array, "targets outputs"]:
+        return self.average(self.means)
+
+    def std(self) -> Float[Array, "targets outputs"]:
+        return jnp.sqrt(self.average(self.variances + (self.means - self.mean()[..., None]) ** 2))
+
+    def log_prob(self, y: Float[Array, "targets outputs"]) -> Float[Array, "targets outputs"]:
+        chex.assert_shape(y, self.means.shape[:2])
+        # One logarithm a target instead of one a component.
+        precision = jax.lax.rsqrt(self.variances)
+        exponent = self.log_weights[None, None] - 0.5 * ((y[..., None] - self.means) * precision) ** 2
+        top = jax.lax.stop_gradient(exponent.max(axis=-1))
+        return top + jnp.log((jnp.exp(exponent - top[..., None]) * precision).sum(axis=-1)) - gaussian.LOG_2PI / 2
+
+    def cdf(self, y: Float[Array, "targets outputs"]) -> Float[Array, "targets outputs"]:
+        chex.assert_shape(y, self.means.shape[:2])
+        return self.average(gaussian.cdf(y[..., None], self.means, self.variances))
+
+    def quantile(self, level: Float[ArrayLike, ""]) -> Float[Array, "targets outputs"]:
+        """By bisection, inside the bracket that Cantelli's inequality gives."""
+        mean, std = self.mean(), self.std()
+        odds = jnp.sqrt(level / (1 - level))
+
+        def halve(_: int, bracket: tuple[Array, Array]) -> tuple[Array, Array]:
+            low, high = bracket
+            middle = (low + high) / 2
+            below = self.cdf(middle) < level
+            return jnp.where(below, middle, low), jnp.where(below, high, middle)
+
+        low, high = jax.lax.fori_loop(0, 26, halve, (mean - std / odds, mean + std * odds))
+        return (low + high) / 2
+
+    def mix(self, other: Self, weight: Float[Array, ""]) -> Self:
+        """This prediction with probability `weight`, and the other one otherwise."""
+        first = dataclasses.replace(self, log_weights=self.log_weights + jnp.log(weight))
+        second = dataclasses.replace(other, log_weights=other.log_weights + jnp.log1p(-weight))
+        return jax.tree.map(lambda a, b: jnp.concatenate([a, b], axis=-1), first, second)
+
+    def crps(self, y: Float[Array, "targets outputs"], key: PRNGKeyArray) -> Float[Array, "targets outputs"]:
+        """The continuous ranked probability score, E|Y − y| − ½ E|Y − Y′|.
+
+        Exact up to 32 components. Past that, the second term is an unbiased estimate from random pairs.
+        """
+        means, variances = self.means, self.variances
+        miss = self.average(gaussian.mean_abs(means - y[..., None], variances))
+        left, right, weights = _pairs(jnp.exp(self.log_weights), key)
+        # The barrier keeps the gathers out of the loop below, which then vectorises.
+        apart = jax.lax.optimization_barrier(
+            (means[..., left] - means[..., right], variances[..., left] + variances[..., right])
+        )
+        return miss - 0.5 * (gaussian.mean_abs(*apart) * weights[None, None]).sum(axis=-1)
+
+
+def _pairs(weights: Float[Array, " components"], key: PRNGKeyArray) -> tuple[Array, Array, Float[Array, " pairs"]]:
+    if len(weights) <= 32:
+        left, right = np.triu_indices(len(weights))
+        return jnp.asarray(left), jnp.asarray(right), weights[left] * weights[right] * np.where(left == right, 1, 2)
+    left, right = jax.random.choice(key, len(weights), (2, 256), p=weights)
+    return left, right, jnp.full(256, 1 / 256)

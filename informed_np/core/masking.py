@@ -1,0 +1,52 @@
+"""Ways to hide knowledge. Each is a pure function of a key and one task's `Knowledge`, and they compose."""
+
+from collections.abc import Callable, Sequence
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import PRNGKeyArray
+
+from informed_np.core.errors import check_range
+from informed_np.core.knowledge import Knowledge
+
+Masking = Callable[[PRNGKeyArray, Knowledge], Knowledge]
+
+
+def drop_all(rate: float) -> Masking:
+    """Hide all of a task's knowledge with probability `rate`."""
+    check_range("The masking rate", rate, 0, 1)
+    return lambda key, knowledge: knowledge.keep(jax.random.uniform(key) >= rate)
+
+
+def drop_fields(rate: float) -> Masking:
+    """Hide each field on its own with probability `rate`."""
+    check_range("The masking rate", rate, 0, 1)
+    return lambda key, knowledge: knowledge.keep(jax.random.uniform(key, knowledge.present.shape) >= rate)
+
+
+def reveal(*names: str) -> Masking:
+    """Hide every field but the named ones."""
+    return lambda key, knowledge: knowledge.keep(knowledge.schema.flags(names))
+
+
+def reveal_some(counts: Sequence[int]) -> Masking:
+    """Draw one of `counts`, and hide all but that many fields, chosen at random."""
+
+    def mask(key: PRNGKeyArray, knowledge: Knowledge) -> Knowledge:
+        draws = jax.random.uniform(key, (1 + len(knowledge.schema.fields),))
+        count = jnp.asarray(counts)[(draws[0] * len(counts)).astype(int)]
+        rank = (draws[1:, None] > draws[None, 1:]).sum(axis=1)
+        return knowledge.keep(rank < count)
+
+    return mask
+
+
+def compose(*maskings: Masking) -> Masking:
+    """Apply the maskings in turn, each with its own key. A field stays only if all of them keep it."""
+
+    def mask(key: PRNGKeyArray, knowledge: Knowledge) -> Knowledge:
+        for masking, subkey in zip(maskings, jax.random.split(key, len(maskings)), strict=True):
+            knowledge = masking(subkey, knowledge)
+        return knowledge
+
+    return mask

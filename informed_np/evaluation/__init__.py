@@ -1,0 +1,1 @@
+"""Scores, the paired sweep and its summaries."""

@@ -1,0 +1,104 @@
+"""The paired sweep: every predictor meets the same tasks at each context size and knowledge pattern."""
+
+import functools
+import itertools
+from collections.abc import Mapping, Sequence
+
+import jax
+import numpy as np
+import pandas as pd
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from informed_np.core import devices
+from informed_np.core.batching import map_in_chunks
+from informed_np.core.episode import Episode
+from informed_np.core.errors import check_range
+from informed_np.core.predictor import Predictor
+from informed_np.evaluation.scores import marginal_scores, paper_nll, paper_targets
+
+CONTEXT_SIZES = (0, 1, 3, 5, 10, 15)
+
+
+def sweep(
+    predictor: Predictor,
+    episodes: Episode,
+    patterns: Mapping[str, Sequence[str]],
+    key: PRNGKeyArray,
+    *,
+    sizes: Sequence[int] = CONTEXT_SIZES,
+    targets: int | None = None,
+    joint: bool = True,
+    paper: bool = False,
+    chunk: int = 8,
+) -> pd.DataFrame:
+    """Score a batch of episodes: one row for each pattern, context size and task.
+
+    Args:
+        patterns: For each label of the `knowledge` column, the fields to reveal.
+        sizes: Each context is the first n points of the episode's, so the contexts are nested.
+        targets: How many of each episode's targets to score. `nll_paper` always takes them all.
+        joint: Add `nll_joint`, in nats for all scored targets together.
+        paper: Add `nll_paper`.
+        chunk: Tasks on a device at a time, which bounds the memory.
+    """
+    for n in sizes:
+        check_range("A context size", n, 0, episodes.context.x.shape[1])
+    predictor, episodes, key = devices.replicate((predictor, episodes, key))
+    frames = []
+    for (label, names), n in itertools.product(patterns.items(), sizes):
+        flags = episodes.knowledge.schema.flags(names)
+        scores = jax.device_get(_cell(predictor, episodes, flags, np.int32(n), key, targets, joint, paper, chunk))
+        index = {"knowledge": label, "n_context": n, "task": np.arange(len(scores["nll"]))}
+        frames.append(pd.DataFrame(index | {name: values.astype(float) for name, values in scores.items()}))
+    return pd.concat(frames, ignore_index=True)
+
+
+@functools.partial(jax.jit, static_argnums=(5, 6, 7, 8))
+def _cell(
+    predictor: Predictor,
+    episodes: Episode,
+    flags: Bool[Array, " fields"],
+    n: Int[Array, ""],
+    key: PRNGKeyArray,
+    targets: int | None,
+    joint: bool,
+    paper: bool,
+    chunk: int,
+) -> dict[str, Float[Array, " tasks"]]:
+    def score(episode: Episode, task_key: PRNGKeyArray) -> dict[str, Float[Array, ""]]:
+        condition_key, crps_key, joint_key, paper_key = jax.random.split(task_key, 4)
+        posterior = predictor.condition(episode.context.first(n), episode.knowledge.keep(flags), condition_key)
+        scored = episode.targets[:targets]
+        scores = marginal_scores(predictor.marginals(posterior, scored.x), scored, crps_key)
+        if joint:
+            scores["nll_joint"] = -predictor.log_joint(posterior, scored, joint_key)
+        if paper:
+            with_context = paper_targets(episode.context, episode.targets, n)
+            scores["nll_paper"] = paper_nll(predictor, posterior, with_context, paper_key)
+        return scores | predictor.diagnostics(posterior)
+
+    return map_in_chunks(score, episodes, jax.random.split(key, len(episodes.targets.x)), chunk=chunk)
+
+
+def mean_nll(episodes: Episode, key: PRNGKeyArray, predictor: Predictor, chunk: int = 16) -> Float[Array, ""]:
+    """The marginal `nll` of the episodes as they stand. With its first two arguments bound, a `validate`."""
+
+    def nll(episode: Episode, task_key: PRNGKeyArray) -> Float[Array, ""]:
+        posterior = predictor.condition(episode.context, episode.knowledge, task_key)
+        return marginal_scores(predictor.marginals(posterior, episode.targets.x), episode.targets, task_key)["nll"]
+
+    return map_in_chunks(nll, episodes, jax.random.split(key, len(episodes.targets.x)), chunk=chunk).mean()
+
+
+def spread_over_cells(
+    episodes: Episode, patterns: Mapping[str, Sequence[str]], sizes: Sequence[int] = CONTEXT_SIZES
+) -> Episode:
+    """Deal the sweep's cells out to the tasks in turn, so that one pass estimates the sweep's mean."""
+    cells = list(itertools.product(patterns.values(), sizes))
+    dealt = [cells[task % len(cells)] for task in range(len(episodes.targets.x))]
+    flags = np.stack([episodes.knowledge.schema.flags(names) for names, _ in dealt])
+
+    def restrict(episode: Episode, shown: Array, n: Array) -> Episode:
+        return Episode(episode.context.first(n), episode.targets, episode.knowledge.keep(shown))
+
+    return jax.jit(jax.vmap(restrict))(episodes, flags, np.array([n for _, n in dealt]))

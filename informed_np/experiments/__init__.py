@@ -1,0 +1,1 @@
+"""Experiments and studies: settings, then calls to the floors below."""

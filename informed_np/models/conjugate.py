@@ -1,0 +1,157 @@
+"""The conjugate INP: a network turns knowledge into a prior, and the data enter by Bayes' rule, exactly.
+
+    component m, with probability π_m(K)
+    y(x) = φ(x) (μ_m(K) + L_m(K) ε) + s_m(K) (g(x) + σ η),    ε ~ N(0, I),  g ~ GP(0, k),  η ~ N(0, 1)
+
+With one component and no knowledge this is ALPaCA (Harrison, Sharma and Pavone, 2018).
+"""
+
+from typing import Any, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from informed_np.core import linear_gaussian
+from informed_np.core.episode import Episode, Layout, Points
+from informed_np.core.gaussian import LOG_2PI
+from informed_np.core.knowledge import Knowledge
+from informed_np.core.marginals import Marginals
+from informed_np.core.predictor import Draw
+from informed_np.models.learner import Learner
+from informed_np.nn.features import FeatureMap
+from informed_np.nn.mixture_prior import MixturePrior, PriorNetwork
+from informed_np.nn.residuals import DenseResidual, MarkovResidual, Residual, WhiteResidual
+
+# Accelerators round the inputs of matrix products by default, which exact conditioning can't afford.
+_precise = jax.default_matmul_precision("highest")
+
+
+class ConjugatePosterior(NamedTuple):
+    prior: MixturePrior
+    factor: linear_gaussian.Factor
+    log_joint: Float[Array, " components"]  # log p(component, context | K)
+    residuals: tuple[Any, ...]
+    context: Points
+
+
+class ConjugateNP(Learner[ConjugatePosterior]):
+    """Its evidence, joint density and sampled curves are exact, for any context size.
+
+    Args:
+        components, rank, features: The mixture's size, the size of ε and the size of φ.
+        rough: Include g, which real series need. It costs linear time for one x column, and cubic for several.
+        width, code: The hidden width of the knowledge network, and how many numbers reshape the components.
+        waves, bandwidth: How many frequencies feed φ, and the highest at the start.
+        joint_weight: The share of the loss that is the joint density of all of an episode's points.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        rngs: nnx.Rngs,
+        *,
+        components: int = 16,
+        rank: int = 3,
+        features: int = 16,
+        rough: bool = False,
+        width: int = 64,
+        code: int = 8,
+        waves: int = 12,
+        bandwidth: float = 8.0,
+        feature_width: int = 32,
+        joint_weight: float = 0.5,
+    ) -> None:
+        self.layout, self.joint_weight = layout, joint_weight
+        self.features = FeatureMap(layout, features, waves, bandwidth, feature_width, rngs)
+        self.prior = PriorNetwork(layout.schema, components, rank, features, width, code, rngs)
+        kind = MarkovResidual if layout.inputs == 1 else DenseResidual
+        self.residuals: nnx.List[Residual] = nnx.List(
+            [kind(-1.5, layout.inputs) if rough else WhiteResidual(-1.0) for _ in range(layout.outputs)]
+        )
+
+    def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> ConjugatePosterior:
+        with _precise:
+            return self._condition(self.prior(knowledge), context)
+
+    def marginals(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"]) -> Marginals:
+        with _precise:
+            means, loadings, rough_var = self._predict(posterior, x)
+        scales = posterior.prior.scales[None, None] ** 2
+        function_var = (loadings**2).sum(axis=0) + scales * rough_var[..., None]
+        return Marginals.of(means, scales * self._noise_var()[None, :, None], function_var, posterior.log_joint)
+
+    def sample(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"], key: PRNGKeyArray) -> Draw:
+        component_key, weights_key, rough_key = jax.random.split(key, 3)
+        chosen = jax.random.categorical(component_key, posterior.log_joint)
+        prior, factor = jax.tree.map(lambda a: a[..., chosen, None], (posterior.prior, posterior.factor))
+        with _precise:
+            means, loadings, _ = self._predict(posterior._replace(prior=prior, factor=factor), x)
+            rough = self._draw_rough(posterior.context, x, rough_key)
+        smooth = means + (loadings * jax.random.normal(weights_key, (len(loadings), 1, 1, 1))).sum(axis=0)
+        scale = prior.scales[0]
+        return Draw(smooth[..., 0] + scale * rough, jnp.broadcast_to(scale**2 * self._noise_var()[None], rough.shape))
+
+    def log_joint(self, posterior: ConjugatePosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
+        with _precise:
+            both = self._condition(posterior.prior, posterior.context.join(targets))
+        return self.log_evidence(both) - self.log_evidence(posterior)
+
+    def log_evidence(self, posterior: ConjugatePosterior) -> Float[Array, ""]:
+        return jax.nn.logsumexp(posterior.log_joint)
+
+    def loss(self, episode: Episode, key: PRNGKeyArray) -> Float[Array, ""]:
+        """The targets' marginal nll, which favours small contexts, blended with all points' joint nll."""
+        targets = episode.targets.checked(self.layout.inputs, self.layout.outputs)
+        posterior = self.condition(episode.context, episode.knowledge, key)
+        each = self.marginals(posterior, targets.x).log_prob(targets.y)
+        marginal = each.sum(where=targets.mask) / jnp.maximum(targets.mask.sum(), 1)
+        if not self.joint_weight:
+            return -marginal
+        total = self.log_joint(posterior, targets, key) + self.log_evidence(posterior)
+        joint = total / jnp.maximum(targets.mask.sum() + episode.context.mask.sum(), 1)
+        return -(self.joint_weight * joint + (1 - self.joint_weight) * marginal)
+
+    def _condition(self, prior: MixturePrior, points: Points) -> ConjugatePosterior:
+        points = points.checked(self.layout.inputs, self.layout.outputs)
+        columns = jnp.concatenate([self.features(points.x), points.y[..., None]], axis=-1)
+        outputs = [r.whiten(points.x, columns[:, o], points.mask[:, o]) for o, r in enumerate(self.residuals)]
+        rows = jnp.concatenate([output.columns for output in outputs])
+        factor = linear_gaussian.factorise(_per_component(prior, rows) / prior.scales[None, None])
+        constant = sum(output.log_det for output in outputs) + points.mask.sum() * (LOG_2PI + 2 * jnp.log(prior.scales))
+        log_joint = prior.log_mixture + factor.log_evidence() - constant / 2
+        return ConjugatePosterior(prior, factor, log_joint, tuple(output.state for output in outputs), points)
+
+    def _predict(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"]) -> tuple[Array, Array, Array]:
+        """Each component's mean and loadings on ε, and g's variance before scaling."""
+        chex.assert_shape(x, (None, self.layout.inputs))
+        rough = [r.predict(state, x) for r, state in zip(self.residuals, posterior.residuals, strict=True)]
+        rough_mean, rough_var = (jnp.stack(part, axis=1) for part in zip(*rough, strict=True))
+        rows = jnp.pad(self.features(x), ((0, 0), (0, 0), (0, 1))) - rough_mean
+        columns = _per_component(posterior.prior, rows.reshape(-1, rows.shape[-1]))
+        means, loadings = linear_gaussian.project(posterior.factor, columns)
+        shape = (*rough_var.shape, means.shape[-1])
+        return means.reshape(shape), loadings.reshape(len(loadings), *shape), rough_var
+
+    def _draw_rough(self, context: Points, x: Array, key: PRNGKeyArray) -> Float[Array, "targets outputs"]:
+        """g's deviation from its posterior mean: a prior draw, minus what conditioning would recover of it."""
+        draws, n = [], len(context.x)
+        for output, residual in enumerate(self.residuals):
+            path_key, noise_key = jax.random.split(jax.random.fold_in(key, output))
+            path = residual.draw(jnp.concatenate([context.x, x]), path_key)
+            seen = path[:n] + jnp.sqrt(residual.noise_var()) * jax.random.normal(noise_key, (n,))
+            state = residual.whiten(context.x, seen[:, None], context.mask[:, output]).state
+            draws.append(path[n:] - residual.predict(state, x)[0][:, 0])
+        return jnp.stack(draws, axis=1)
+
+    def _noise_var(self) -> Float[Array, " outputs"]:
+        return jnp.stack([residual.noise_var() for residual in self.residuals])
+
+
+def _per_component(prior: MixturePrior, rows: Float[Array, "rows features+1"]) -> Float[Array, "columns rows components"]:
+    """Rows [φ, y] become [φ L, φ μ − y] for each component."""
+    columns = jnp.einsum("nd,cdm->cnm", rows[:, :-1], prior.weights)
+    is_mean = jnp.arange(len(columns)) == len(columns) - 1
+    return columns - is_mean[:, None, None] * rows[None, :, -1:]

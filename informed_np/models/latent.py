@@ -1,0 +1,127 @@
+"""The informed neural process of Kobalczyk and van der Schaar (ICLR 2025), and the plain neural process."""
+
+import math
+from typing import NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Bool, Float, PRNGKeyArray
+
+from informed_np.core import gaussian
+from informed_np.core.episode import Episode, Layout, Points
+from informed_np.core.errors import check_choice
+from informed_np.core.knowledge import Knowledge
+from informed_np.core.marginals import Marginals
+from informed_np.core.predictor import Draw
+from informed_np.models.learner import Learner
+from informed_np.nn.aggregators import AGGREGATORS, Aggregator
+from informed_np.nn.mlp import MLP, linear
+from informed_np.nn.set_encoders import KnowledgeSetEncoder, PointEncoder, Pooling
+
+
+class LatentPosterior(NamedTuple):
+    """q(z | context, knowledge), fixed draws from it, and what it was conditioned on."""
+
+    mean: Float[Array, " width"]
+    var: Float[Array, " width"]
+    draws: Float[Array, "draws width"]
+    context: Points
+    code: Float[Array, " width"]
+
+
+class LatentNP(Learner[LatentPosterior]):
+    """p(y | x, C, K) = ∫ p(y | x, z) q(z | r_C, k) dz, with a Gaussian latent z.
+
+    With `informed=False` there is no knowledge encoder and k = 0: the plain neural process.
+    Each standard deviation is floor + (1 − floor) · softplus, and the default floors are the
+    authors'. Lower `noise_floor` for data with less noise than that.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        rngs: nnx.Rngs,
+        *,
+        informed: bool = True,
+        width: int = 128,
+        aggregator: Aggregator = "sum",
+        pooling: Pooling = "mean",
+        latent_floor: float = 0.01,
+        noise_floor: float = 0.1,
+        draws: int = 128,
+    ) -> None:
+        check_choice("aggregator", aggregator, AGGREGATORS)
+        self.layout, self.width, self.draws = layout, width, draws
+        self.latent_floor, self.noise_floor = latent_floor, noise_floor
+        self.point_encoder = PointEncoder(layout, width, pooling, rngs)
+        self.aggregator = AGGREGATORS[aggregator](width, 2 * width, rngs)
+        # The decoder's first layer on [x, z], as two projections, so that z's is not repeated for each x.
+        self.decode_x = linear(layout.inputs, width, rngs)
+        self.decode_z = linear(width, width, rngs, gain=0.5, bias=False)
+        self.decoder = MLP([width, width, width, 2 * layout.outputs], rngs)
+        informed = informed and bool(layout.schema.fields)
+        self.knowledge_encoder = KnowledgeSetEncoder(layout.schema, width, rngs) if informed else None
+
+    def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> LatentPosterior:
+        context = context.checked(self.layout.inputs, self.layout.outputs)
+        code = self._encode(knowledge)
+        (mean,), (var,) = self._latents(context, jnp.ones((1, len(context.x)), bool), code)
+        return LatentPosterior(mean, var, _draw(key, mean, var, self.draws), context, code)
+
+    def marginals(self, posterior: LatentPosterior, x: Float[Array, "targets inputs"]) -> Marginals:
+        means, variances = jax.vmap(self._decode, (0, None), -1)(posterior.draws, x)
+        return Marginals.of(means, variances)
+
+    def sample(self, posterior: LatentPosterior, x: Float[Array, "targets inputs"], key: PRNGKeyArray) -> Draw:
+        return self._decode(_draw(key, posterior.mean, posterior.var, 1)[0], x)
+
+    def log_joint(self, posterior: LatentPosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
+        """Importance-weighted, with the latent that has seen the targets as the proposal."""
+        targets = targets.checked(self.layout.inputs, self.layout.outputs)
+        points = posterior.context.join(targets)
+        (mean,), (var,) = self._latents(points, jnp.ones((1, len(points.x)), bool), posterior.code)
+
+        def log_weight(z: Float[Array, " width"]) -> Float[Array, ""]:
+            ratio = gaussian.log_pdf(z, posterior.mean, posterior.var) - gaussian.log_pdf(z, mean, var)
+            return self._log_likelihood(z, targets) + ratio.sum()
+
+        count = max(self.draws // 4, 1)
+        return jax.nn.logsumexp(jax.vmap(log_weight)(_draw(key, mean, var, count))) - math.log(count)
+
+    def loss(self, episode: Episode, key: PRNGKeyArray) -> Float[Array, ""]:
+        """−ELBO a point: E_q(z|T,k) log p(y_T | z) − KL(q(z|T,k) ‖ q(z|C,k)), where T includes C."""
+        points = episode.context.join(episode.targets).checked(self.layout.inputs, self.layout.outputs)
+        in_context = jnp.arange(len(points.x)) < len(episode.context.x)
+        subsets = jnp.stack([jnp.ones_like(in_context), in_context])
+        means, variances = self._latents(points, subsets, self._encode(episode.knowledge))
+        z = _draw(key, means[0], variances[0], 1)[0]
+        divergence = gaussian.kl(means[0], variances[0], means[1], variances[1]).sum()
+        return (divergence - self._log_likelihood(z, points)) / jnp.maximum(points.mask.sum(), 1)
+
+    def _encode(self, knowledge: Knowledge) -> Float[Array, " width"]:
+        return jnp.zeros(self.width) if self.knowledge_encoder is None else self.knowledge_encoder(knowledge)
+
+    def _latents(
+        self, points: Points, subsets: Bool[Array, "sets points"], code: Float[Array, " width"]
+    ) -> tuple[Float[Array, "sets width"], Float[Array, "sets width"]]:
+        merged = jax.vmap(lambda r: self.aggregator(r, code))(self.point_encoder(points, subsets))
+        mean, raw = jnp.split(merged, 2, axis=1)
+        return mean, _variance(raw, self.latent_floor)
+
+    def _decode(self, z: Float[Array, " width"], x: Float[Array, "targets inputs"]) -> Draw:
+        chex.assert_shape(x, (None, self.layout.inputs))
+        mean, raw = jnp.split(self.decoder(jax.nn.gelu(self.decode_x(x) + self.decode_z(z)[None])), 2, axis=1)
+        return Draw(mean, _variance(raw, self.noise_floor))
+
+    def _log_likelihood(self, z: Float[Array, " width"], points: Points) -> Float[Array, ""]:
+        return gaussian.log_pdf(points.y, *self._decode(z, points.x)).sum(where=points.mask)
+
+
+def _variance(raw: Float[Array, "..."], floor: float) -> Float[Array, "..."]:
+    return (floor + (1 - floor) * jax.nn.softplus(raw)) ** 2
+
+
+def _draw(key: PRNGKeyArray, mean: Array, var: Array, count: int) -> Float[Array, "count width"]:
+    return mean[None] + jnp.sqrt(var)[None] * jax.random.normal(key, (count, len(mean)))

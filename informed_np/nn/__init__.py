@@ -1,0 +1,1 @@
+"""Flax parts that the models are built from."""

@@ -1,0 +1,56 @@
+"""Permutation-invariant encoders of a task's points and of its knowledge."""
+
+from typing import Literal, get_args
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Bool, Float
+
+from informed_np.core.episode import Layout, Points
+from informed_np.core.errors import check_choice
+from informed_np.core.knowledge import Knowledge, Schema
+from informed_np.nn.mlp import MLP
+
+Pooling = Literal["mean", "sum"]
+
+
+class PointEncoder(nnx.Module):
+    """r = the mean or sum over points of a 3-layer MLP of (x, y), and 0 for no points."""
+
+    def __init__(self, layout: Layout, width: int, pooling: Pooling, rngs: nnx.Rngs) -> None:
+        check_choice("pooling", pooling, get_args(Pooling))
+        self.pooling = pooling
+        # With several outputs, an empty cell must not look like a zero.
+        self.sees_mask = layout.outputs > 1
+        inputs = layout.inputs + layout.outputs * (1 + self.sees_mask)
+        self.mlp = MLP([inputs, width, width, width], rngs)
+
+    def __call__(self, points: Points, subsets: Bool[Array, "sets points"]) -> Float[Array, "sets width"]:
+        """Encode each point once, and pool each subset."""
+        columns = [points.x, points.y, points.mask] if self.sees_mask else [points.x, points.y]
+        hidden = self.mlp.hidden(jnp.concatenate(columns, axis=1))
+        members = (subsets & points.mask.any(axis=1)[None]).astype(hidden.dtype)
+        count = members.sum(axis=1, keepdims=True)
+        # The last layer is linear, so it can follow the pooling and run once a set.
+        mean = self.mlp.last(members @ hidden / jnp.maximum(count, 1))
+        return mean * (count if self.pooling == "sum" else jnp.minimum(count, 1))
+
+
+class KnowledgeSetEncoder(nnx.Module):
+    """k = a deep set over the present fields, each as (one-hot name, value), and 0 for no knowledge.
+
+    The paper's fields are all numbers and share one value slot. Here each has its own, so that
+    fields of any kind and size can mix.
+    """
+
+    def __init__(self, schema: Schema, width: int, rngs: nnx.Rngs) -> None:
+        self.inner = MLP([len(schema.fields) + schema.width, width, width], rngs)
+        self.outer = MLP([width, width, width], rngs)
+
+    def __call__(self, knowledge: Knowledge) -> Float[Array, " width"]:
+        fields = len(knowledge.schema.fields)
+        values = jax.nn.one_hot(knowledge.schema.owners, fields, axis=0) * knowledge.visible()[None]
+        each = self.inner(jnp.concatenate([jnp.eye(fields), values], axis=1))
+        pooled = jnp.where(knowledge.present[:, None], each, 0.0).sum(axis=0)
+        return jnp.where(knowledge.present.any(), self.outer(pooled), 0.0)

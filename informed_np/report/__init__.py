@@ -1,0 +1,1 @@
+"""Result tables to figures and HTML. Nothing here computes a score."""

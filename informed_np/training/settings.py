@@ -1,0 +1,49 @@
+"""How long and how fast to train, and the optimiser that follows from it."""
+
+import dataclasses
+from typing import Any
+
+import jax
+import optax
+
+from informed_np.core.errors import check_range
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainSettings:
+    """Adam, by default at the INP paper's constant rate.
+
+    Attributes:
+        cosine: Warm up for a twentieth of the steps, then let the rate fall to near zero.
+        weight_decay: Decoupled decay, of the kernels of layers only.
+        clip: The largest gradient norm.
+        validate_every: Steps between visits to the host, which validates, logs and saves.
+        patience: Stop after this many validations without a new best. None never stops early.
+    """
+
+    steps: int
+    learning_rate: float = 1e-3
+    cosine: bool = False
+    weight_decay: float = 0.0
+    clip: float = 10.0
+    validate_every: int = 250
+    patience: int | None = None
+
+    def __post_init__(self) -> None:
+        check_range("steps", self.steps, 1, 2**31 - 1)
+        check_range("validate_every", self.validate_every, 1)
+        check_range("learning_rate", self.learning_rate, 0)
+
+    def optimiser(self) -> optax.GradientTransformation:
+        rate: optax.ScalarOrSchedule = self.learning_rate
+        if self.cosine:
+            peak, warmup = self.learning_rate, min(self.steps // 20, 100)
+            rate = optax.warmup_cosine_decay_schedule(peak / 10, peak, warmup, self.steps, peak / 200)
+        # On one flat vector Adam is a few large operations, which compile and run faster than many small ones.
+        adam = optax.flatten(optax.chain(optax.clip_by_global_norm(self.clip), optax.scale_by_adam(b2=0.99)))
+        decay = optax.add_decayed_weights(self.weight_decay, mask=_kernels) if self.weight_decay else optax.identity()
+        return optax.chain(adam, decay, optax.scale_by_learning_rate(rate))
+
+
+def _kernels(params: Any) -> Any:
+    return jax.tree.map_with_path(lambda path, _: "kernel" in jax.tree_util.keystr(path), params)

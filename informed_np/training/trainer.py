@@ -1,0 +1,169 @@
+"""The one trainer. It knows nothing of episodes: a batch is any pytree whose leading axis is its items."""
+
+import contextlib
+import dataclasses
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pandas as pd
+from flax import nnx
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from informed_np.core import devices
+from informed_np.core.errors import TrainingError
+from informed_np.core.progress import progress_bar
+from informed_np.training.checkpoints import Checkpoints
+from informed_np.training.rounds import Loss, Rounds, RunState
+from informed_np.training.settings import TrainSettings
+
+Model = TypeVar("Model", bound=nnx.Module)
+
+
+@dataclasses.dataclass(frozen=True)
+class Trained(Generic[Model]):
+    """The weights that validated best, and how they were reached.
+
+    `history` has a row for each validation: `step`, `seconds` (of steps alone, so far), `loss` and `validation`.
+    """
+
+    model: Model
+    history: pd.DataFrame
+    compile_seconds: float
+
+
+def train(
+    model: Model,
+    loss: Loss,
+    sample_batch: Callable[[PRNGKeyArray], Any],
+    validate: Callable[[Model], Float[Array, ""]],
+    settings: TrainSettings,
+    key: PRNGKeyArray,
+    *,
+    trainable: nnx.filterlib.Filter = nnx.Param,
+    checkpoints: str | Path | None = None,
+    progress: str | None = None,
+) -> Trained[Model]:
+    """Train a copy of `model`.
+
+    Args:
+        loss: `loss(model, batch, key)`, a scalar.
+        sample_batch: `sample_batch(key)`, a batch. It is compiled into the loop. If it is a pytree, such as a
+            `jax.tree_util.Partial`, its arrays are passed as arguments and not embedded in the program.
+        validate: `validate(model)`, a scalar for which lower is better. It is compiled in the same way.
+        trainable: Which weights to train. The others are neither donated nor saved.
+        checkpoints: A folder to save to after each validation, and to resume from.
+        progress: A label for a progress bar on standard error.
+
+    Raises:
+        TrainingError: If the loss stops being finite. The last good checkpoint stays.
+    """
+    options: dict[str, Any] = {"trainable": trainable, "checkpoints": checkpoints, "progress": progress}
+    return train_together([model], loss, sample_batch, validate, settings, [key], **options)[0]
+
+
+def train_together(
+    models: Sequence[Model],
+    loss: Loss,
+    sample_batch: Callable[[PRNGKeyArray], Any],
+    validate: Callable[[Model], Float[Array, ""]],
+    settings: TrainSettings,
+    keys: Sequence[PRNGKeyArray],
+    *,
+    trainable: nnx.filterlib.Filter = nnx.Param,
+    checkpoints: str | Path | None = None,
+    progress: str | None = None,
+) -> list[Trained[Model]]:
+    """`train` for several models of one shape, each with its own key, in one compiled program."""
+    graph = nnx.graphdef(models[0])
+    halves = [jax.device_get(nnx.split(model, trainable, ...)[1:]) for model in models]
+    params, frozen = devices.replicate(jax.tree.map(lambda *leaves: np.stack(leaves), *halves))
+    run_keys, sampler, validator = devices.replicate((jnp.stack(keys), _as_pytree(sample_batch), _as_pytree(validate)))
+    rounds = Rounds(graph, loss, settings)
+    state: RunState = devices.replicate(jax.jit(jax.vmap(rounds.start))(params))
+
+    with contextlib.ExitStack() as stack:
+        store, history = None, list[dict[str, Any]]()
+        if checkpoints is not None:
+            store = Checkpoints(Path(checkpoints), _identity(settings, keys, params))
+            stack.callback(store.close)
+            if store.step is not None:
+                state, history = store.restore(state)
+
+        def next_step() -> int | None:
+            step = history[-1]["step"] if history else 0
+            stopped = settings.patience is not None and np.min(jax.device_get(state.stale)) >= settings.patience
+            return None if stopped or step >= settings.steps else step
+
+        report = stack.enter_context(progress_bar(progress, settings.steps))
+        compile_seconds = 0.0
+        if next_step() is not None:
+            started = time.perf_counter()
+            advance = _compile(rounds.advance, (state, frozen, run_keys), (sampler, np.int32(0)))
+            judge = _compile(rounds.judge, (state, frozen), (validator,))
+            compile_seconds = time.perf_counter() - started
+
+        while (first := next_step()) is not None:
+            started = time.perf_counter()
+            state, losses = jax.block_until_ready(advance(state, frozen, run_keys, sampler, np.int32(first)))
+            seconds = time.perf_counter() - started + (history[-1]["seconds"] if history else 0.0)
+            state, values = judge(state, frozen, validator)
+            step = min(first + settings.validate_every, settings.steps)
+            losses, values = jax.device_get((losses, values))
+            if not np.isfinite([losses, values]).all():
+                raise TrainingError(_failure(first, step, np.isfinite(losses).all(), store))
+            history.append({"step": step, "seconds": seconds, "loss": losses.tolist(), "validation": values.tolist()})
+            if store is not None:
+                store.save(step, state, history)
+            report(step, f"validation {values.mean():.3f}")
+
+    weights = jax.device_get((state.best_params, frozen))
+    return [
+        Trained(nnx.merge(graph, *_pick(weights, run)), _history_of(history, run), compile_seconds)
+        for run in range(len(models))
+    ]
+
+
+def _compile(function: Callable, each: tuple, shared: tuple) -> Callable:
+    """Compile a function of one run for all runs. The first argument is donated."""
+    axes = (0,) * len(each) + (None,) * len(shared)
+
+    def over_runs(*arguments: Any) -> Any:
+        if len(each[0].best) > 1:
+            return devices.gather(jax.vmap(function, axes)(*arguments))
+        # A batch axis of one would make every matrix product a batched one, which is slower.
+        single = jax.tree.map(lambda a: a[0], arguments[: len(each)])
+        return devices.gather(jax.tree.map(lambda a: a[None], function(*single, *arguments[len(each) :])))
+
+    return jax.jit(over_runs, donate_argnums=0).lower(*each, *shared).compile()
+
+
+def _as_pytree(function: Callable) -> Callable:
+    return jax.tree_util.Partial(function) if jax.tree_util.all_leaves([function]) else function
+
+
+def _pick(tree: Any, run: int) -> Any:
+    return jax.tree.map(lambda a: jnp.asarray(a[run]), tree)
+
+
+def _identity(settings: TrainSettings, keys: Sequence[PRNGKeyArray], params: Any) -> dict[str, Any]:
+    return dataclasses.asdict(settings) | {
+        "seeds": [jax.random.key_data(key).tolist() for key in keys],
+        "weights": [list(leaf.shape) for leaf in jax.tree.leaves(params)],
+    }
+
+
+def _history_of(history: list[dict[str, Any]], run: int) -> pd.DataFrame:
+    rows = [row | {"loss": row["loss"][run], "validation": row["validation"][run]} for row in history]
+    return pd.DataFrame(rows, columns=["step", "seconds", "loss", "validation"])
+
+
+def _failure(first: int, last: int, in_validation: bool, store: Checkpoints | None) -> str:
+    what = f"validation score at step {last:,}" if in_validation else f"loss between steps {first:,} and {last:,}"
+    saved = store is not None and store.step is not None
+    kept = f" The last good checkpoint, of step {first:,}, is in {store.directory}." if store and saved else ""
+    return f"Training stopped: the {what} was not finite. Look for extreme values, or lower the learning rate.{kept}"
