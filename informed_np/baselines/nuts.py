@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax.scipy.special import ndtr
+from jax.scipy.special import ndtr, ndtri
 from jaxtyping import Array, Float, PRNGKeyArray
 from numpyro.infer.hmc import HMCState, hmc
 
@@ -31,11 +31,12 @@ class NUTS(Predictor[ChainsPosterior]):
     The posterior over b has several modes and a chain stays in the one where it starts, so the starts
     must already weigh the modes rightly. Chains move in coordinates where the prior is a standard
     normal. A known parameter is clamped: its coordinate no longer reaches the likelihood.
+    Chains this short can't adapt their steps, so the mass matrix is a bound on the posterior's curvature.
     """
 
     prior: SinusoidPrior
     chains: int = dataclasses.field(default=64, metadata={"static": True})
-    warmup: int = dataclasses.field(default=24, metadata={"static": True})
+    warmup: int = dataclasses.field(default=8, metadata={"static": True})
     draws: int = dataclasses.field(default=8, metadata={"static": True})
     candidates: int = dataclasses.field(default=32768, metadata={"static": True})
     max_tree_depth: int = dataclasses.field(default=4, metadata={"static": True})
@@ -59,8 +60,10 @@ class NUTS(Predictor[ChainsPosterior]):
         def chain(z: Float[Array, " 3"], chain_key: PRNGKeyArray) -> tuple[Array, Array]:
             state = start(
                 z,
-                self.warmup,
-                step_size=0.1,
+                0,
+                step_size=0.7,
+                inverse_mass_matrix=1 / self._curvature(context, knowledge),
+                adapt_step_size=False,
                 adapt_mass_matrix=False,
                 max_tree_depth=self.max_tree_depth,
                 rng_key=chain_key,
@@ -72,7 +75,7 @@ class NUTS(Predictor[ChainsPosterior]):
         candidates = jax.random.normal(candidate_key, (self.candidates, 3))
         # Systematic resampling in order of b gives each mode its share of the chains, to within one.
         spread = (jnp.arange(self.candidates) + 0.5) / self.candidates
-        candidates = candidates.at[:, 1].set(jax.scipy.special.ndtri(spread))
+        candidates = candidates.at[:, 1].set(ndtri(spread))
         levels = (jnp.arange(self.chains) + jax.random.uniform(offset_key)) / self.chains
         picks = jnp.searchsorted(jnp.cumsum(jax.nn.softmax(jax.vmap(fit)(candidates)))[:-1], levels)
 
@@ -94,3 +97,9 @@ class NUTS(Predictor[ChainsPosterior]):
 
     def diagnostics(self, posterior: ChainsPosterior) -> dict[str, Float[Array, ""]]:
         return {"divergences": posterior.divergent}
+
+    def _curvature(self, context: Points, knowledge: Knowledge) -> Float[Array, " 3"]:
+        """The Gauss–Newton diagonal at its largest: at the prior's centre, and with |cos(bx)| = 1."""
+        slopes = jnp.diagonal(jax.jacfwd(lambda z: self.prior.quantiles(ndtr(z)))(jnp.zeros(3)))
+        leverage = jnp.stack([(context.x**2).sum(), (context.x**2).sum(), context.mask.sum()])
+        return 1 + jnp.where(knowledge.present, 0.0, slopes**2 * leverage / self.prior.noise**2)

@@ -46,7 +46,7 @@ class Quadrature(Predictor[GridPosterior]):
     prior: SinusoidPrior
     a_nodes: int = dataclasses.field(default=80, metadata={"static": True})
     b_nodes: int = dataclasses.field(default=240, metadata={"static": True})
-    particles: int = dataclasses.field(default=1024, metadata={"static": True})
+    particles: int = dataclasses.field(default=512, metadata={"static": True})
 
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> GridPosterior:
         context = context.checked(1, 1)

@@ -1,7 +1,7 @@
 """One task, split into context and targets."""
 
 import dataclasses
-from typing import Self
+from typing import Any, Self
 
 import chex
 import jax
@@ -50,7 +50,7 @@ class Points:
     def join(self, other: Self) -> Self:
         return jax.tree.map(lambda a, b: jnp.concatenate([a, b]), self, other)
 
-    def __getitem__(self, index: int | slice | Array) -> Self:
+    def __getitem__(self, index: Any) -> Self:
         return jax.tree.map(lambda a: a[index], self)
 
 
@@ -63,7 +63,11 @@ class Episode:
     targets: Points
     knowledge: Knowledge
 
-    def __getitem__(self, index: int | slice | Array) -> Self:
+    def showing(self, flags: Bool[ArrayLike, "..."], n: Int[ArrayLike, ""]) -> Self:
+        """The same task with only the flagged knowledge fields and the first `n` context points."""
+        return type(self)(self.context.first(n), self.targets, self.knowledge.keep(flags))
+
+    def __getitem__(self, index: Any) -> Self:
         """Pick tasks from a batch."""
         return jax.tree.map(lambda a: a[index], self)
 

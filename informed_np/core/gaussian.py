@@ -2,6 +2,7 @@
 
 import math
 
+import jax
 import jax.numpy as jnp
 from jax.scipy.special import erf
 from jaxtyping import Array, ArrayLike, Float
@@ -13,8 +14,8 @@ def log_pdf(y: Float[ArrayLike, "..."], mean: Float[ArrayLike, "..."], var: Floa
     return -0.5 * (jnp.square(y - mean) / var + jnp.log(var) + LOG_2PI)
 
 
-def cdf(y: Float[ArrayLike, "..."], mean: Float[Array, "..."], var: Float[Array, "..."]) -> Array:
-    return 0.5 + 0.5 * erf((y - mean) / jnp.sqrt(2 * var))
+def cdf(y: Float[ArrayLike, "..."], mean: Float[ArrayLike, "..."], var: Float[ArrayLike, "..."]) -> Array:
+    return 0.5 + 0.5 * erf((y - mean) * jax.lax.rsqrt(2.0 * var))
 
 
 def entropy(var: Float[Array, "..."]) -> Array:

@@ -15,11 +15,16 @@ from informed_np.core.errors import InputError, check_choice
 
 @dataclasses.dataclass(frozen=True)
 class Field:
-    """One named piece of knowledge. A number has size 1, and a category is one-hot over `size` levels."""
+    """One named piece of knowledge. A number has size 1, and a category is one-hot over `size` levels.
+
+    `centre` and `scale` are a typical value and a typical spread, by which networks standardise it.
+    """
 
     name: str
     kind: Literal["number", "category", "vector"] = "number"
     size: int = 1
+    centre: float = 0.0
+    scale: float = 1.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Schema:
     @property
     def owners(self) -> Int[np.ndarray, " width"]:
         """The field that each entry of `Knowledge.values` belongs to."""
-        return np.repeat(np.arange(len(self.fields)), [field.size for field in self.fields])
+        return np.array([i for i, field in enumerate(self.fields) for _ in range(field.size)], dtype=int)
 
     def flags(self, names: Iterable[str]) -> Bool[np.ndarray, " fields"]:
         """True for each of the named fields."""
@@ -83,6 +88,12 @@ class Knowledge:
         chex.assert_shape([self.values], (self.schema.width,))
         chex.assert_shape([self.present], (len(self.schema.fields),))
         return self.keep(True).values
+
+    def standardised(self) -> Float[Array, " width"]:
+        """`visible`, in units of each field's typical spread, and still zero where absent."""
+        owners = self.schema.owners
+        centre, scale = np.array([(f.centre, f.scale) for f in self.schema.fields]).reshape(-1, 2)[owners].T
+        return jnp.where(self.present[owners], (self.visible() - centre) / scale, 0.0)
 
 
 def _encode(field: Field, value: ArrayLike) -> Float[np.ndarray, " size"]:

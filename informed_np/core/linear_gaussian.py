@@ -1,7 +1,7 @@
 """Exact Bayesian linear regression with a few latent weights, for many mixture components at once.
 
-The model is e = B ε + η, with ε and η standard normal. Its evidence and posterior come from modified
-Gram–Schmidt on the columns of [[B, e], [I, 0]]. That never forms BᵀB, whose rounding in float32 would
+The model is e = B ε + s η, with ε and η standard normal. Its evidence and posterior come from modified
+Gram–Schmidt on the columns of [[B, e], [sI, 0]]. That never forms BᵀB, whose rounding in float32 would
 swamp the answer when there are many points and little noise. The rank is small, so the loop over it is
 unrolled: no LAPACK call is made per matrix, and no matrix product can lose precision on an accelerator.
 """
@@ -9,33 +9,37 @@ unrolled: no LAPACK call is made per matrix, and no matrix product can lose prec
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
+
+from informed_np.core.gaussian import LOG_2PI
 
 
 class Factor(NamedTuple):
-    """I + BᵀB = Uᵀ diag(pivots) U. `steps[j]` is row j of U past the diagonal, then e's coefficient."""
+    """s²I + BᵀB = Uᵀ diag(pivots) U. `steps[j]` is row j of U past the diagonal, then e's coefficient."""
 
     pivots: Float[Array, "rank components"]
     steps: tuple[Float[Array, "later components"], ...]
     misfit: Float[Array, " components"]
+    scales: Float[Array, " components"]
 
-    def log_evidence(self) -> Float[Array, " components"]:
-        """log N(e; 0, I + BBᵀ), without the ½ log 2π of each row."""
-        return -0.5 * (self.misfit + jnp.log(self.pivots).sum(axis=0))
+    def log_evidence(self, rows: Int[Array, ""]) -> Float[Array, " components"]:
+        """log N(e; 0, s²I + BBᵀ), given how many rows are real."""
+        var = self.scales**2
+        log_det = jnp.log(self.pivots / var[None]).sum(axis=0) + rows * jnp.log(var)
+        return -0.5 * (self.misfit / var + log_det + rows * LOG_2PI)
 
 
-def factorise(columns: Float[Array, "columns rows components"]) -> Factor:
+def factorise(columns: Float[Array, "columns rows components"], scales: Float[Array, " components"]) -> Factor:
     """Condition on the rows of [B, e]. A row of zeros has no effect."""
-    rank, components = len(columns) - 1, columns.shape[-1]
-    prior = jnp.broadcast_to(jnp.eye(rank + 1, rank)[:, :, None], (rank + 1, rank, components))
-    rest = jnp.concatenate([columns, prior], axis=1)
+    rank = len(columns) - 1
+    rest = jnp.concatenate([columns, jnp.eye(rank + 1, rank)[:, :, None] * scales[None, None]], axis=1)
     pivots, steps = [], []
     for _ in range(rank):
         products = (rest * rest[:1]).sum(axis=1)
         pivots.append(products[0])
         steps.append(products[1:] / products[:1])
         rest = rest[1:] - steps[-1][:, None] * rest[:1]
-    return Factor(jnp.stack(pivots), tuple(steps), (rest[0] ** 2).sum(axis=0))
+    return Factor(jnp.stack(pivots), tuple(steps), (rest[0] ** 2).sum(axis=0), scales)
 
 
 def project(
@@ -46,4 +50,4 @@ def project(
     for step in factor.steps:
         loadings.append(columns[0])
         columns = columns[1:] - step[:, None] * columns[:1]
-    return columns[0], jnp.stack(loadings) / jnp.sqrt(factor.pivots)[:, None]
+    return columns[0], jnp.stack(loadings) * (factor.scales[None] / jnp.sqrt(factor.pivots))[:, None]

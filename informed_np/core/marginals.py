@@ -79,11 +79,10 @@ class Marginals:
         low, high = jax.lax.fori_loop(0, 26, halve, (mean - std / odds, mean + std * odds))
         return (low + high) / 2
 
-    def mix(self, other: Self, weight: Float[Array, ""]) -> Self:
-        """This prediction with probability `weight`, and the other one otherwise."""
-        first = dataclasses.replace(self, log_weights=self.log_weights + jnp.log(weight))
-        second = dataclasses.replace(other, log_weights=other.log_weights + jnp.log1p(-weight))
-        return jax.tree.map(lambda a, b: jnp.concatenate([a, b], axis=-1), first, second)
+    def merged(self, log_weights: Float[Array, " batch"]) -> Self:
+        """One mixture from a batch of predictions of the same targets, weighted as given."""
+        weighted = dataclasses.replace(self, log_weights=self.log_weights + log_weights[:, None])
+        return jax.tree.map(lambda a: jnp.concatenate(list(a), axis=-1), weighted)
 
     def crps(self, y: Float[Array, "targets outputs"], key: PRNGKeyArray) -> Float[Array, "targets outputs"]:
         """The continuous ranked probability score, E|Y − y| − ½ E|Y − Y′|.

@@ -2,6 +2,7 @@
 
 import math
 
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
@@ -9,6 +10,7 @@ from jaxtyping import Array, Float
 _COEFFICIENTS = (39.76027224, -76.58122827, 81.60247843, -41.34168063, 6.28318528)
 
 
+@jax.custom_jvp
 def sine(x: Float[Array, "..."]) -> Float[Array, "..."]:
     """sin(x), to within the rounding of x itself in float32."""
     turns = x / (2 * math.pi)
@@ -18,3 +20,6 @@ def sine(x: Float[Array, "..."]) -> Float[Array, "..."]:
     for coefficient in _COEFFICIENTS:
         series = series * t * t + coefficient
     return jnp.where(halves == 2 * jnp.floor(halves / 2), t, -t) * series
+
+
+sine.defjvps(lambda tangent, _, x: tangent * sine(x + math.pi / 2))

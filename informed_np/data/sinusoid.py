@@ -1,6 +1,7 @@
 """The INP paper's tasks: y = a x + sin(b x) + c + noise, where knowledge reveals some of a, b and c."""
 
 import dataclasses
+import functools
 from typing import Literal, get_args
 
 import jax
@@ -11,12 +12,12 @@ from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
 from informed_np.core.episode import Episode, Layout, Points
 from informed_np.core.errors import check_choice
-from informed_np.core.knowledge import Knowledge, Schema
+from informed_np.core.knowledge import Field, Knowledge, Schema
 from informed_np.core.masking import Masking, compose, drop_all, reveal, reveal_some
 from informed_np.core.sine import sine
 
 Shift = Literal["none", "ood_b"]
-SCHEMA = Schema.numbers("a", "b", "c")
+SCHEMA = Schema((Field("a", scale=0.6), Field("b", centre=2.5, scale=1.0), Field("c", scale=0.6)))
 LAYOUT = Layout(SCHEMA)
 X_RANGE = (-2.0, 2.0)
 
@@ -39,6 +40,7 @@ class SinusoidPrior:
     def quantiles(self, levels: Float[Array, "*batch 3"]) -> Float[Array, "*batch 3"]:
         return jnp.stack([p.icdf(levels[..., i]) for i, p in enumerate((self.a, self.b, self.c))], axis=-1)
 
+    @functools.partial(jax.jit, static_argnums=2)
     def draw(self, key: PRNGKeyArray, count: int) -> Float[Array, "count 3"]:
         return self.quantiles(jax.random.uniform(key, (count, 3), minval=1e-7))
 
@@ -51,6 +53,7 @@ class SinusoidPrior:
         points = Points(x, y, jnp.ones(shape, bool))
         return Episode(points[:context], points[context:], Knowledge(parameters, jnp.ones(3, bool), SCHEMA))
 
+    @functools.partial(jax.jit, static_argnums=(3, 4))
     def episodes(self, parameters: Float[Array, "tasks 3"], key: PRNGKeyArray, context: int, targets: int) -> Episode:
         keys = jax.random.split(key, len(parameters))
         return jax.vmap(lambda p, k: self.episode(p, k, context, targets))(parameters, keys)

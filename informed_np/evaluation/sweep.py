@@ -14,6 +14,7 @@ from informed_np.core.batching import map_in_chunks
 from informed_np.core.episode import Episode
 from informed_np.core.errors import check_range
 from informed_np.core.predictor import Predictor
+from informed_np.core.progress import progress_bar
 from informed_np.evaluation.scores import marginal_scores, paper_nll, paper_targets
 
 CONTEXT_SIZES = (0, 1, 3, 5, 10, 15)
@@ -30,6 +31,7 @@ def sweep(
     joint: bool = True,
     paper: bool = False,
     chunk: int = 8,
+    progress: str | None = None,
 ) -> pd.DataFrame:
     """Score a batch of episodes: one row for each pattern, context size and task.
 
@@ -40,16 +42,19 @@ def sweep(
         joint: Add `nll_joint`, in nats for all scored targets together.
         paper: Add `nll_paper`.
         chunk: Tasks on a device at a time, which bounds the memory.
+        progress: A label for a progress bar.
     """
     for n in sizes:
         check_range("A context size", n, 0, episodes.context.x.shape[1])
     predictor, episodes, key = devices.replicate((predictor, episodes, key))
     frames = []
-    for (label, names), n in itertools.product(patterns.items(), sizes):
-        flags = episodes.knowledge.schema.flags(names)
-        scores = jax.device_get(_cell(predictor, episodes, flags, np.int32(n), key, targets, joint, paper, chunk))
-        index = {"knowledge": label, "n_context": n, "task": np.arange(len(scores["nll"]))}
-        frames.append(pd.DataFrame(index | {name: values.astype(float) for name, values in scores.items()}))
+    with progress_bar(progress, len(patterns) * len(sizes)) as report:
+        for (label, names), n in itertools.product(patterns.items(), sizes):
+            flags = episodes.knowledge.schema.flags(names)
+            scores = jax.device_get(_cell(predictor, episodes, flags, np.int32(n), key, targets, joint, paper, chunk))
+            index = {"knowledge": label, "n_context": n, "task": np.arange(len(scores["nll"]))}
+            frames.append(pd.DataFrame(index | {name: values.astype(float) for name, values in scores.items()}))
+            report(len(frames), "")
     return pd.concat(frames, ignore_index=True)
 
 
@@ -67,7 +72,8 @@ def _cell(
 ) -> dict[str, Float[Array, " tasks"]]:
     def score(episode: Episode, task_key: PRNGKeyArray) -> dict[str, Float[Array, ""]]:
         condition_key, crps_key, joint_key, paper_key = jax.random.split(task_key, 4)
-        posterior = predictor.condition(episode.context.first(n), episode.knowledge.keep(flags), condition_key)
+        shown = episode.showing(flags, n)
+        posterior = predictor.condition(shown.context, shown.knowledge, condition_key)
         scored = episode.targets[:targets]
         scores = marginal_scores(predictor.marginals(posterior, scored.x), scored, crps_key)
         if joint:
@@ -94,11 +100,11 @@ def spread_over_cells(
     episodes: Episode, patterns: Mapping[str, Sequence[str]], sizes: Sequence[int] = CONTEXT_SIZES
 ) -> Episode:
     """Deal the sweep's cells out to the tasks in turn, so that one pass estimates the sweep's mean."""
-    cells = list(itertools.product(patterns.values(), sizes))
-    dealt = [cells[task % len(cells)] for task in range(len(episodes.targets.x))]
-    flags = np.stack([episodes.knowledge.schema.flags(names) for names, _ in dealt])
+    cells = itertools.cycle(itertools.product(patterns.values(), sizes))
+    return restrict(episodes, list(itertools.islice(cells, len(episodes.targets.x))))
 
-    def restrict(episode: Episode, shown: Array, n: Array) -> Episode:
-        return Episode(episode.context.first(n), episode.targets, episode.knowledge.keep(shown))
 
-    return jax.jit(jax.vmap(restrict))(episodes, flags, np.array([n for _, n in dealt]))
+def restrict(episodes: Episode, cells: Sequence[tuple[Sequence[str], int]]) -> Episode:
+    """Leave each episode only its cell's knowledge fields and number of context points."""
+    flags = np.stack([episodes.knowledge.schema.flags(names) for names, _ in cells])
+    return jax.jit(jax.vmap(Episode.showing))(episodes, flags, np.array([n for _, n in cells]))

@@ -16,7 +16,6 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from informed_np.core import linear_gaussian
 from informed_np.core.episode import Episode, Layout, Points
-from informed_np.core.gaussian import LOG_2PI
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Draw
@@ -45,7 +44,6 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         rough: Include g, which real series need. It costs linear time for one x column, and cubic for several.
         width, code: The hidden width of the knowledge network, and how many numbers reshape the components.
         waves, bandwidth: How many frequencies feed φ, and the highest at the start.
-        joint_weight: The share of the loss that is the joint density of all of an episode's points.
     """
 
     def __init__(
@@ -62,9 +60,8 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         waves: int = 12,
         bandwidth: float = 8.0,
         feature_width: int = 32,
-        joint_weight: float = 0.5,
     ) -> None:
-        self.layout, self.joint_weight = layout, joint_weight
+        self.layout = layout
         self.features = FeatureMap(layout, features, waves, bandwidth, feature_width, rngs)
         self.prior = PriorNetwork(layout.schema, components, rank, features, width, code, rngs)
         kind = MarkovResidual if layout.inputs == 1 else DenseResidual
@@ -103,25 +100,18 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         return jax.nn.logsumexp(posterior.log_joint)
 
     def loss(self, episode: Episode, key: PRNGKeyArray) -> Float[Array, ""]:
-        """The targets' marginal nll, which favours small contexts, blended with all points' joint nll."""
-        targets = episode.targets.checked(self.layout.inputs, self.layout.outputs)
-        posterior = self.condition(episode.context, episode.knowledge, key)
-        each = self.marginals(posterior, targets.x).log_prob(targets.y)
-        marginal = each.sum(where=targets.mask) / jnp.maximum(targets.mask.sum(), 1)
-        if not self.joint_weight:
-            return -marginal
-        total = self.log_joint(posterior, targets, key) + self.log_evidence(posterior)
-        joint = total / jnp.maximum(targets.mask.sum() + episode.context.mask.sum(), 1)
-        return -(self.joint_weight * joint + (1 - self.joint_weight) * marginal)
+        """Minus the log evidence of all the points. By the chain rule it trains every smaller context at once."""
+        points = episode.context.join(episode.targets)
+        return -self.log_evidence(self.condition(points, episode.knowledge, key)) / jnp.maximum(points.mask.sum(), 1)
 
     def _condition(self, prior: MixturePrior, points: Points) -> ConjugatePosterior:
         points = points.checked(self.layout.inputs, self.layout.outputs)
         columns = jnp.concatenate([self.features(points.x), points.y[..., None]], axis=-1)
         outputs = [r.whiten(points.x, columns[:, o], points.mask[:, o]) for o, r in enumerate(self.residuals)]
         rows = jnp.concatenate([output.columns for output in outputs])
-        factor = linear_gaussian.factorise(_per_component(prior, rows) / prior.scales[None, None])
-        constant = sum(output.log_det for output in outputs) + points.mask.sum() * (LOG_2PI + 2 * jnp.log(prior.scales))
-        log_joint = prior.log_mixture + factor.log_evidence() - constant / 2
+        factor = linear_gaussian.factorise(_per_component(prior, rows), prior.scales)
+        log_det = sum(output.log_det for output in outputs)
+        log_joint = prior.log_mixture + factor.log_evidence(points.mask.sum()) - log_det / 2
         return ConjugatePosterior(prior, factor, log_joint, tuple(output.state for output in outputs), points)
 
     def _predict(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"]) -> tuple[Array, Array, Array]:

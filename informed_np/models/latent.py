@@ -17,7 +17,7 @@ from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Draw
 from informed_np.models.learner import Learner
 from informed_np.nn.aggregators import AGGREGATORS, Aggregator
-from informed_np.nn.mlp import MLP, linear
+from informed_np.nn.mlp import MLP, gelu, linear
 from informed_np.nn.set_encoders import KnowledgeSetEncoder, PointEncoder, Pooling
 
 
@@ -51,6 +51,8 @@ class LatentNP(Learner[LatentPosterior]):
         latent_floor: float = 0.01,
         noise_floor: float = 0.1,
         draws: int = 128,
+        z_gain: float = 0.5,
+        x_gain: float = 2.0,
     ) -> None:
         check_choice("aggregator", aggregator, AGGREGATORS)
         self.layout, self.width, self.draws = layout, width, draws
@@ -58,8 +60,10 @@ class LatentNP(Learner[LatentPosterior]):
         self.point_encoder = PointEncoder(layout, width, pooling, rngs)
         self.aggregator = AGGREGATORS[aggregator](width, 2 * width, rngs)
         # The decoder's first layer on [x, z], as two projections, so that z's is not repeated for each x.
-        self.decode_x = linear(layout.inputs, width, rngs)
-        self.decode_z = linear(width, width, rngs, gain=0.5, bias=False)
+        self.decode_x = linear(layout.inputs, width, rngs, gain=x_gain)
+        # Spread the units' bends across x. If all start at x = 0, oscillations take many times longer to learn.
+        self.decode_x.bias[...] = x_gain * jnp.linspace(-2.0, 2.0, width)
+        self.decode_z = linear(width, width, rngs, gain=z_gain, bias=False)
         self.decoder = MLP([width, width, width, 2 * layout.outputs], rngs)
         informed = informed and bool(layout.schema.fields)
         self.knowledge_encoder = KnowledgeSetEncoder(layout.schema, width, rngs) if informed else None
@@ -112,7 +116,7 @@ class LatentNP(Learner[LatentPosterior]):
 
     def _decode(self, z: Float[Array, " width"], x: Float[Array, "targets inputs"]) -> Draw:
         chex.assert_shape(x, (None, self.layout.inputs))
-        mean, raw = jnp.split(self.decoder(jax.nn.gelu(self.decode_x(x) + self.decode_z(z)[None])), 2, axis=1)
+        mean, raw = jnp.split(self.decoder(gelu(self.decode_x(x) + self.decode_z(z)[None])), 2, axis=1)
         return Draw(mean, _variance(raw, self.noise_floor))
 
     def _log_likelihood(self, z: Float[Array, " width"], points: Points) -> Float[Array, ""]:

@@ -28,7 +28,7 @@ class FeatureMap(nnx.Module):
         self.mlp = MLP([inputs, width, layout.outputs * size], rngs, last_gain=0.3) if width else None
 
     def __call__(self, x: Float[Array, "points inputs"]) -> Float[Array, "points outputs size"]:
-        angles = (x[:, :, None] * self.frequencies[...][None]).sum(axis=1)
+        angles = x @ self.frequencies[...]
         waves = jnp.concatenate([x, sine(angles), sine(angles + math.pi / 2)], axis=1)
         features = self.direct(waves) + (0.0 if self.mlp is None else self.mlp(waves))
         return features.reshape(len(x), *self.shape)

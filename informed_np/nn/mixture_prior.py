@@ -37,7 +37,7 @@ class PriorNetwork(nnx.Module):
         self.mixture_and_scales = linear(code, 2 * components, rngs, gain=0.1)
 
     def __call__(self, knowledge: Knowledge) -> MixturePrior:
-        given = jnp.concatenate([knowledge.visible(), knowledge.present, knowledge.present.any()[None]])
+        given = jnp.concatenate([knowledge.standardised(), knowledge.present, knowledge.present.any()[None]])
         hidden = self.trunk.hidden(given)
         code = jnp.tanh(self.to_code(jnp.concatenate([hidden, given])))
         shift = self.linear_shift(given) + self.trunk.last(hidden)

@@ -4,8 +4,20 @@ import itertools
 from collections.abc import Sequence
 
 import jax
+import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float
+
+from informed_np.core import gaussian
+
+
+@jax.custom_jvp
+def gelu(x: Float[Array, "..."]) -> Float[Array, "..."]:
+    """The exact GELU. Its own derivative rule stores one array for the backward pass, where autodiff stores four."""
+    return x * gaussian.cdf(x, 0.0, 1.0)
+
+
+gelu.defjvps(lambda tangent, _, x: tangent * (gaussian.cdf(x, 0.0, 1.0) + x * jnp.exp(gaussian.log_pdf(x, 0.0, 1.0))))
 
 
 def linear(inputs: int, outputs: int, rngs: nnx.Rngs, *, gain: float = 1.0, bias: bool = True) -> nnx.Linear:
@@ -25,7 +37,7 @@ class MLP(nnx.Module):
     def hidden(self, x: Float[Array, "*batch inputs"]) -> Float[Array, "*batch hidden"]:
         """Everything before the last linear layer."""
         for layer in self.layers:
-            x = jax.nn.gelu(layer(x))
+            x = gelu(layer(x))
         return x
 
     def __call__(self, x: Float[Array, "*batch inputs"]) -> Float[Array, "*batch outputs"]:

@@ -50,7 +50,7 @@ class KnowledgeSetEncoder(nnx.Module):
 
     def __call__(self, knowledge: Knowledge) -> Float[Array, " width"]:
         fields = len(knowledge.schema.fields)
-        values = jax.nn.one_hot(knowledge.schema.owners, fields, axis=0) * knowledge.visible()[None]
+        values = jax.nn.one_hot(knowledge.schema.owners, fields, axis=0) * knowledge.standardised()[None]
         each = self.inner(jnp.concatenate([jnp.eye(fields), values], axis=1))
         pooled = jnp.where(knowledge.present[:, None], each, 0.0).sum(axis=0)
         return jnp.where(knowledge.present.any(), self.outer(pooled), 0.0)

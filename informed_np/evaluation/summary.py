@@ -1,0 +1,91 @@
+"""From per-task scores to tables of means, with standard errors over tasks.
+
+A table of scores has the columns of `CELL`, `task`, `seed`, any that a study varies, and one for each metric.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+CELL = ["model", "split", "knowledge", "n_context"]
+_STATISTICS = {"value": "mean", "stderr": "sem", "n_tasks": "count"}
+
+
+def with_gap(scores: pd.DataFrame, truth: str = "exact") -> pd.DataFrame:
+    """Add `gap`: each row's `nll` minus the ground truth's on the same task, context and knowledge."""
+    pairing = ["split", "knowledge", "n_context", "task"]
+    exact = scores.loc[scores.model == truth].groupby(pairing).nll.mean()
+    return scores.assign(gap=scores.nll - exact.reindex(pd.MultiIndex.from_frame(scores[pairing])).to_numpy())
+
+
+def metrics_table(scores: pd.DataFrame, varied: Sequence[str] = ()) -> pd.DataFrame:
+    """One row for each cell and metric. With several seeds, the mean over them, and their spread as `seed_std`."""
+    keys = [*CELL, *varied, "metric"]
+    long = scores.melt([*CELL, *varied, "task", "seed"], var_name="metric", value_name="score").dropna()
+    table = _over_tasks(long, keys)
+    return table[[*CELL, "metric", *_STATISTICS, *varied, *table.columns.intersection(["seed_std"])]]
+
+
+def summary_table(scores: pd.DataFrame, varied: Sequence[str] = ()) -> pd.DataFrame:
+    """Means over context sizes for each knowledge pattern, and for `all` of them, and what knowledge gains.
+
+    `nll_gain` is the uninformed `nll` minus the informed, paired by task, and `nll_gain_n0` is that without
+    context. `rel_delta_auc` is the paper's relative ΔAUC.
+    """
+    gains = _gains(scores)
+    long = gains.melt([*CELL, *varied, "task", "seed"], var_name="metric", value_name="score").dropna()
+    keys = ["model", "split", "knowledge", *varied, "metric"]
+    tables = [_over_tasks(long, keys), _over_tasks(long.assign(knowledge="all"), keys)]
+    if "nll_paper" in scores:
+        tables.append(relative_delta_auc(scores))
+    return pd.concat(tables, ignore_index=True)
+
+
+def paired_difference(first: pd.DataFrame, second: pd.DataFrame, metric: str = "nll") -> tuple[float, float]:
+    """The mean and standard error over tasks of `first`'s metric minus `second`'s."""
+    difference = (first.groupby("task")[metric].mean() - second.groupby("task")[metric].mean()).dropna()
+    return float(difference.mean()), float(difference.sem())
+
+
+def relative_delta_auc(scores: pd.DataFrame) -> pd.DataFrame:
+    """The area between the informed and uninformed `nll_paper` curves over n, as a fraction of the uninformed area.
+
+    Negative is better. It is a ratio of means, because one task's area can be near zero. The error is the
+    delta method's.
+    """
+    rows = []
+    for (model, split), group in scores.dropna(subset="nll_paper").groupby(["model", "split"], sort=False):
+        curves = group.pivot_table("nll_paper", ["knowledge", "task"], "n_context")
+        areas = pd.Series(np.trapezoid(curves.to_numpy(), curves.columns.to_numpy()), curves.index).unstack(0)
+        for knowledge in group.knowledge.unique():
+            if knowledge != "none":
+                base, change = areas["none"], areas[knowledge] - areas["none"]
+                scale = abs(base.mean())
+                error = (change - base * change.mean() / base.mean()).sem() / scale
+                rows.append((model, split, knowledge, "rel_delta_auc", change.mean() / scale, error, len(base)))
+    return pd.DataFrame(rows, columns=["model", "split", "knowledge", "metric", *_STATISTICS])
+
+
+def binned(scores: pd.DataFrame, values: np.ndarray, edges: np.ndarray, metric: str = "nll") -> pd.DataFrame:
+    """A metric by bins of one number per task. Bins with under three tasks are left out."""
+    centres = pd.cut(values[scores.task], edges, labels=(edges[1:] + edges[:-1]) / 2).astype(float)
+    table = _over_tasks(scores.assign(bin=centres, score=scores[metric]), ["model", "knowledge", "bin"])
+    return table[table.n_tasks >= 3].sort_values("bin", kind="stable")
+
+
+def _gains(scores: pd.DataFrame) -> pd.DataFrame:
+    pairing = ["model", "split", "n_context", "task", "seed"]
+    uninformed = scores[scores.knowledge == "none"].groupby(pairing).nll.mean()
+    gain = uninformed.reindex(pd.MultiIndex.from_frame(scores[pairing])).to_numpy() - scores.nll
+    gain = gain.where(scores.knowledge != "none")
+    return scores.assign(nll_gain=gain, nll_gain_n0=gain.where(scores.n_context == 0))
+
+
+def _over_tasks(long: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Average within each task first: a task's rows are not independent of each other."""
+    per_task = long.groupby([*keys, "task"], sort=False).score.mean()
+    table = per_task.groupby(keys, sort=False).agg(**_STATISTICS)
+    if long.seed.nunique() > 1:
+        table["seed_std"] = long.groupby([*keys, "seed"], sort=False).score.mean().groupby(keys).std()
+    return table.reset_index()

@@ -1,0 +1,116 @@
+"""The tasks, training and scoring that all sinusoid experiments share."""
+
+import dataclasses
+import functools
+import zlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import pandas as pd
+from jax.tree_util import Partial
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from informed_np.core.episode import Episode
+from informed_np.core.predictor import Predictor
+from informed_np.data.sinusoid import LAYOUT, SinusoidPrior, SinusoidSampler, sinusoids
+from informed_np.evaluation.sweep import CONTEXT_SIZES, mean_nll, spread_over_cells, sweep
+from informed_np.experiments.run_folder import RunFolder
+from informed_np.experiments.settings import Experiment
+from informed_np.experiments.sinusoid_recipes import SIZES, Recipe, recipe
+from informed_np.models.learner import Learner, batch_loss
+from informed_np.models.registry import MODELS, build
+from informed_np.training.trainer import Trained, train_together
+
+PAPER_TARGETS = 100
+
+
+class SinusoidBench:
+    """All draws follow from the experiment's seed and a label, so one model's results don't depend on the others."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment, self.family, self.sizes = experiment, sinusoids(experiment.shift), SIZES[experiment.budget]
+        self.training_tasks = self.family.train.draw(self.key("training tasks"), experiment.train_tasks)
+        self.test_tasks = self.family.test.draw(self.key("test tasks"), self.sizes.test_tasks)
+        self.test = self.episodes(self.family.test, self.test_tasks, "test")
+
+    def key(self, label: str) -> PRNGKeyArray:
+        return jax.random.fold_in(jax.random.key(self.experiment.seed), zlib.crc32(label.encode()))
+
+    def episodes(self, prior: SinusoidPrior, tasks: Float[Array, "tasks 3"], label: str) -> Episode:
+        return prior.episodes(tasks, self.key(f"{label} points"), max(CONTEXT_SIZES), PAPER_TARGETS)
+
+    @functools.cached_property
+    def validation(self) -> Episode:
+        """From the training distribution: under a shift, nothing about the test tasks guides training."""
+        tasks = self.family.train.draw(self.key("validation tasks"), self.sizes.validation_tasks)
+        full = self.episodes(self.family.train, tasks, "validation")
+        return spread_over_cells(dataclasses.replace(full, targets=full.targets[:, :16]), self.family.patterns)
+
+    def sampler(self, plan: Recipe) -> SinusoidSampler:
+        tasks = None if self.experiment.fresh_tasks else self.training_tasks
+        return SinusoidSampler(self.family.train, tasks, self.family.masking, plan.batch, plan.context, plan.targets)
+
+    def train(self, name: str, plan: Recipe | None = None, checkpoints: Path | None = None) -> list[Trained[Learner]]:
+        """One trained model for each seed."""
+        plan, seeds = plan or recipe(name, self.experiment), range(self.experiment.seeds)
+        return train_together(
+            [build(name, LAYOUT, self.key(f"weights {seed}"), **plan.options) for seed in seeds],
+            batch_loss,
+            self.sampler(plan),
+            Partial(mean_nll, self.validation, self.key("validation draws")),
+            plan.training,
+            [self.key(f"batches {seed}") for seed in seeds],
+            checkpoints=checkpoints,
+            progress=f"training {name}",
+        )
+
+    def train_in(self, folder: RunFolder, names: Sequence[str]) -> dict[str, list[Trained[Learner]]]:
+        """Train those of `names` that learn, resuming from the folder's checkpoints, and record the times."""
+        tasks = dataclasses.asdict(dataclasses.replace(self.experiment, study=None, models=None, out=None))
+        trained = {}
+        for name in (name for name in names if name in MODELS):
+            checkpoints = folder.checkpoints(name, [tasks, dataclasses.asdict(recipe(name, self.experiment))])
+            with folder.timed(f"train_{name}"):
+                trained[name] = self.train(name, checkpoints=checkpoints)
+            folder.timings[f"train_{name}_compile"] = trained[name][0].compile_seconds
+            folder.timings[f"train_{name}_steps"] = float(trained[name][0].history.seconds.iloc[-1])
+        return trained
+
+    def score(
+        self, name: str, seeds: Sequence[Predictor], episodes: Episode, patterns: Mapping[str, Sequence[str]], **options: Any
+    ) -> pd.DataFrame:
+        options = {"targets": self.sizes.targets, "progress": f"scoring {name}"} | options
+        frames = [sweep(predictor, episodes, patterns, self.key("scores"), **options) for predictor in seeds]
+        return pd.concat([frame.assign(model=name, seed=seed) for seed, frame in enumerate(frames)])
+
+
+def describe(experiment: Experiment, models: Sequence[str]) -> dict[str, Any]:
+    """What the budget stands for, for `config.json`."""
+    recipes = {name: dataclasses.asdict(recipe(name, experiment)) for name in models if name in MODELS}
+    return {"models": list(models), "sizes": dataclasses.asdict(SIZES[experiment.budget]), "recipes": recipes}
+
+
+def histories(trained: Mapping[str, Sequence[Trained]]) -> pd.DataFrame:
+    frames = [run.history.assign(model=name, seed=seed) for name in trained for seed, run in enumerate(trained[name])]
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["model", "seed", "step"])
+
+
+def introduction(experiment: Experiment) -> str:
+    """The set-up in words."""
+    sizes = SIZES[experiment.budget]
+    b = (
+        "b is drawn from N(2, 1) in training and from N(3, 1) at test, and the knowledge is b"
+        if experiment.shift == "ood_b"
+        else "b is uniform on [0, 6], and knowledge reveals up to two of a, b and c"
+    )
+    tasks = "new tasks at every step" if experiment.fresh_tasks else f"{experiment.train_tasks:,} tasks"
+    warning = " The smoke budget only checks that everything runs: do not quote these figures."
+    return (
+        f"Each task is y = ax + sin(bx) + c plus noise of standard deviation 0.2, with a and c uniform on [−1, 1]; "
+        f"{b}. The models trained on {tasks}, and were scored on {sizes.targets} targets of each of "
+        f"{sizes.test_tasks} unseen tasks. nll is the negative log density of a target, in nats, and gap is nll minus "
+        f"that of the true Bayesian posterior (exact). Text and tables give ± one standard error, and bands show two."
+        f"{warning if experiment.budget == 'smoke' else ''}"
+    )

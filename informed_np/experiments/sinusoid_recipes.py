@@ -1,0 +1,59 @@
+"""The sizes of the sinusoid experiments at each budget. All were chosen on validation tasks."""
+
+import dataclasses
+from typing import Any
+
+from informed_np.experiments.settings import Experiment
+from informed_np.training.settings import TrainSettings
+
+
+@dataclasses.dataclass(frozen=True)
+class Recipe:
+    """How to build and train one model. An episode has 0 to `context` context points, and `targets` targets."""
+
+    options: dict[str, Any]
+    training: TrainSettings
+    batch: int
+    context: int
+    targets: int
+
+
+@dataclasses.dataclass(frozen=True)
+class Sizes:
+    """How many tasks validate and test, and on how many targets. `nll_paper` always takes the paper's 100."""
+
+    validation_tasks: int
+    test_tasks: int
+    nuts_tasks: int
+    example_tasks: int
+    targets: int
+
+
+SIZES = {
+    "smoke": Sizes(validation_tasks=42, test_tasks=16, nuts_tasks=2, example_tasks=2, targets=16),
+    "default": Sizes(validation_tasks=504, test_tasks=500, nuts_tasks=16, example_tasks=16, targets=16),
+    "paper": Sizes(validation_tasks=504, test_tasks=500, nuts_tasks=96, example_tasks=64, targets=100),
+}
+
+_LATENT = {
+    "smoke": Recipe({"width": 32, "draws": 16}, TrainSettings(200, 5e-3, cosine=True, validate_every=100), 32, 10, 16),
+    "default": Recipe({"width": 64, "draws": 128}, TrainSettings(6000, 3e-3, cosine=True, validate_every=1000), 64, 10, 24),
+    "paper": Recipe({"width": 128, "draws": 128}, TrainSettings(16_000, 1e-3, validate_every=500, patience=12), 64, 10, 100),
+}
+
+_CONJUGATE = {
+    "smoke": Recipe({"components": 8}, TrainSettings(200, 1e-2, cosine=True, validate_every=100), 32, 15, 16),
+    "default": Recipe({}, TrainSettings(5000, 1e-2, cosine=True, weight_decay=0.1, validate_every=1000), 64, 15, 16),
+    "paper": Recipe({}, TrainSettings(30_000, 1e-2, cosine=True, weight_decay=0.1, validate_every=2000), 64, 15, 16),
+}
+
+
+def recipe(model: str, experiment: Experiment) -> Recipe:
+    if model == "conjugate":
+        chosen = _CONJUGATE[experiment.budget]
+    else:
+        chosen = _LATENT[experiment.budget]
+        choices = {"aggregator": experiment.aggregator, "pooling": experiment.pooling}
+        chosen = dataclasses.replace(chosen, options=chosen.options | choices)
+    steps = experiment.steps or chosen.training.steps
+    return dataclasses.replace(chosen, training=dataclasses.replace(chosen.training, steps=steps))

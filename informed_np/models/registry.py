@@ -1,0 +1,33 @@
+"""The table of model names."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+from flax import nnx
+from jaxtyping import PRNGKeyArray
+
+from informed_np.core.episode import Layout
+from informed_np.core.errors import check_choice
+from informed_np.models.conjugate import ConjugateNP
+from informed_np.models.latent import LatentNP
+from informed_np.models.learner import Learner
+
+MODELS: dict[str, Callable[..., Learner]] = {
+    "np": functools.partial(LatentNP, informed=False),
+    "inp": LatentNP,
+    "conjugate": ConjugateNP,
+}
+
+
+def build(name: str, layout: Layout, key: PRNGKeyArray, **options: Any) -> Learner:
+    """A model with fresh weights. `options` go to its class."""
+    check_choice("model", name, MODELS)
+    return _build(name, layout, tuple(sorted(options.items())), key)
+
+
+# One program for all the weights compiles sooner than one for each.
+@functools.partial(jax.jit, static_argnums=(0, 1, 2))
+def _build(name: str, layout: Layout, options: tuple[tuple[str, Any], ...], key: PRNGKeyArray) -> Learner:
+    return MODELS[name](layout, nnx.Rngs(key), **dict(options))

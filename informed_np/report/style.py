@@ -1,0 +1,46 @@
+"""The look that all figures share. Figures are built without pyplot, so no global state is touched."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+_COLOURS = {
+    "conjugate": PALETTE[0],
+    "inp": PALETTE[1],
+    "nuts": PALETTE[2],
+    "np": PALETTE[4],
+    "conjugate_unguarded": PALETTE[5],
+    "exact": "#222222",
+}
+
+
+def colour(model: str) -> str:
+    return _COLOURS.get(model, PALETTE[3])
+
+
+def panels(rows: int, columns: int, size: tuple[float, float] = (3.6, 3.1), **shared: bool | str) -> tuple[Figure, np.ndarray]:
+    """A figure with a 2-D array of axes, each of the given size in inches."""
+    figure = Figure(figsize=(size[0] * columns + 0.3, size[1] * rows + 0.4), layout="constrained")
+    axes = figure.subplots(rows, columns, squeeze=False, **shared)  # type: ignore[call-overload]
+    for ax in axes.flat:
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.grid(color="#e8ebef", linewidth=0.7)
+        ax.set_axisbelow(True)
+    return figure, axes
+
+
+def line(ax: Axes, rows: pd.DataFrame, label: str, color: str, x: str = "n_context", style: str = "-") -> None:
+    """`value` against `x`, in a band of two standard errors."""
+    ax.plot(rows[x], rows.value, style, marker="o", markersize=3.5, color=color, label=label)
+    ax.fill_between(rows[x], rows.value - 2 * rows.stderr, rows.value + 2 * rows.stderr, color=color, alpha=0.13, lw=0)
+    if x == "n_context":
+        ax.set(xticks=rows[x], xlabel="context points")
+
+
+def legend(figure: Figure, columns: int = 5) -> None:
+    """One legend under the figure, with each label once."""
+    entries = {label: h for ax in figure.axes for h, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns, frameon=False)

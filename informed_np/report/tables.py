@@ -1,0 +1,37 @@
+"""Picking rows from result tables, and setting them out for people."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+
+def select(table: pd.DataFrame, **equal: Any) -> pd.DataFrame:
+    for column, value in equal.items():
+        table = table[table[column] == value]
+    return table
+
+
+def with_error(row: Any, digits: int = 3) -> str:
+    """A row's value and standard error."""
+    return f"{row.value:z.{digits}f} ± {row.stderr:.{digits}f}"
+
+
+def by_model(summary: pd.DataFrame, columns: Mapping[str, Mapping[str, Any]], digits: int = 3) -> pd.DataFrame:
+    """A row for each model, and a column for each selection that any model has."""
+    cells = {
+        title: {row.model: with_error(row, digits) for row in select(summary, **where).itertuples()}
+        for title, where in columns.items()
+    }
+    table = pd.DataFrame({title: column for title, column in cells.items() if column}, index=summary.model.unique())
+    return table.fillna("–").rename_axis("model").reset_index()
+
+
+def grid(metrics: pd.DataFrame, digits: int, beside: pd.DataFrame | None = None) -> pd.DataFrame:
+    """One model's metric by context size and knowledge, with another table's figures in brackets."""
+    text = [with_error(row, digits) for row in metrics.itertuples()]
+    table = metrics.assign(text=text).pivot(index="n_context", columns="knowledge", values="text")
+    table = table[metrics.knowledge.unique()]
+    if beside is not None:
+        table += beside.loc[table.index, table.columns].map(lambda value: f"  [{value:z.{digits}f}]")
+    return table.rename_axis(index="context points", columns=None).reset_index()
