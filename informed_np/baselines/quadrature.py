@@ -105,7 +105,9 @@ class Quadrature(Predictor[GridPosterior]):
         return Particles(jnp.stack([grid.a[column], grid.b[row], c], axis=1), log_b[row] / 2, self.prior.noise)
 
 
-def _nodes(prior: dist.Distribution, count: int, known: Bool[Array, ""], value: Float[Array, ""]) -> tuple[Array, Array]:
+def _nodes(
+    prior: dist.Distribution, count: int, known: Bool[Array, ""], value: Float[Array, ""]
+) -> tuple[Array, Array]:
     """Midpoints across the prior and their log masses. A known parameter puts every node on its value."""
     low, high = prior.icdf(1e-7), prior.icdf(1 - 1e-7)
     nodes = low + (high - low) * (jnp.arange(count) + 0.5) / count

@@ -9,7 +9,6 @@ import jax.numpy as jnp
 import numpyro.distributions as dist
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
-
 from informed_np.core.episode import Episode, Layout, Points
 from informed_np.core.errors import check_choice
 from informed_np.core.knowledge import Field, Knowledge, Schema
@@ -67,6 +66,7 @@ class SinusoidFamily:
     test: SinusoidPrior
     masking: Masking
     patterns: dict[str, tuple[str, ...]]
+    layout: Layout = LAYOUT
 
 
 def sinusoids(shift: Shift = "none") -> SinusoidFamily:

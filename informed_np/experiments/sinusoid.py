@@ -45,7 +45,9 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
         examples, uncertainty = example_sections(bench, shown)
     sections = sinusoid_page.score_sections(metrics, summary, experiment.shift)
     if experiment.shift == "ood_b":
-        by_b = binned(select(scores, split="test", n_context=0), np.asarray(bench.test_tasks)[:, 1], np.arange(0, 6.6, 0.5))
+        by_b = binned(
+            select(scores, split="test", n_context=0), np.asarray(bench.test_tasks)[:, 1], np.arange(0, 6.6, 0.5)
+        )
         sections.insert(1, sinusoid_page.shift_section(metrics, by_b, np.asarray(bench.training_tasks)[:, 1]))
     sections += [*examples, *sinusoid_page.closing_sections(metrics, history, experiment.shift)]
 

@@ -79,7 +79,12 @@ class SinusoidBench:
         return trained
 
     def score(
-        self, name: str, seeds: Sequence[Predictor], episodes: Episode, patterns: Mapping[str, Sequence[str]], **options: Any
+        self,
+        name: str,
+        seeds: Sequence[Predictor],
+        episodes: Episode,
+        patterns: Mapping[str, Sequence[str]],
+        **options: Any,
     ) -> pd.DataFrame:
         options = {"targets": self.sizes.targets, "progress": f"scoring {name}"} | options
         frames = [sweep(predictor, episodes, patterns, self.key("scores"), **options) for predictor in seeds]

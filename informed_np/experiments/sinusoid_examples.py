@@ -58,7 +58,8 @@ def example_sections(bench: SinusoidBench, predictors: Mapping[str, Predictor]) 
 
 def _uncertainty(model: str, curves: Curves, given: list[str], tasks: int) -> pd.DataFrame:
     epistemic, aleatoric = (
-        a[: tasks * len(given)].reshape(tasks, len(given), -1).mean(axis=0) for a in (curves.epistemic, curves.aleatoric)
+        a[: tasks * len(given)].reshape(tasks, len(given), -1).mean(axis=0)
+        for a in (curves.epistemic, curves.aleatoric)
     )
     columns = {"epistemic": epistemic, "aleatoric": aleatoric, "reduction": epistemic[:1] - epistemic}
     index = pd.MultiIndex.from_product([[model], given, _X], names=["model", "given", "x"])

@@ -37,8 +37,12 @@ SIZES = {
 
 _LATENT = {
     "smoke": Recipe({"width": 32, "draws": 16}, TrainSettings(200, 5e-3, cosine=True, validate_every=100), 32, 10, 16),
-    "default": Recipe({"width": 64, "draws": 128}, TrainSettings(6000, 3e-3, cosine=True, validate_every=1000), 64, 10, 24),
-    "paper": Recipe({"width": 128, "draws": 128}, TrainSettings(16_000, 1e-3, validate_every=500, patience=12), 64, 10, 100),
+    "default": Recipe(
+        {"width": 64, "draws": 128}, TrainSettings(6000, 3e-3, cosine=True, validate_every=1000), 64, 10, 24
+    ),
+    "paper": Recipe(
+        {"width": 128, "draws": 128}, TrainSettings(16_000, 1e-3, validate_every=500, patience=12), 64, 10, 100
+    ),
 }
 
 _CONJUGATE = {

@@ -140,7 +140,9 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         return jnp.stack([residual.noise_var() for residual in self.residuals])
 
 
-def _per_component(prior: MixturePrior, rows: Float[Array, "rows features+1"]) -> Float[Array, "columns rows components"]:
+def _per_component(
+    prior: MixturePrior, rows: Float[Array, "rows features+1"]
+) -> Float[Array, "columns rows components"]:
     """Rows [φ, y] become [φ L, φ μ − y] for each component."""
     columns = jnp.einsum("nd,cdm->cnm", rows[:, :-1], prior.weights)
     is_mean = jnp.arange(len(columns)) == len(columns) - 1

@@ -42,6 +42,8 @@ class PriorNetwork(nnx.Module):
         code = jnp.tanh(self.to_code(jnp.concatenate([hidden, given])))
         shift = self.linear_shift(given) + self.trunk.last(hidden)
         is_mean = jnp.arange(self.shape[0]) == self.shape[0] - 1
-        weights = self.base[...] + self.reshape(code).reshape(self.shape) + is_mean[:, None, None] * shift[None, :, None]
+        weights = (
+            self.base[...] + self.reshape(code).reshape(self.shape) + is_mean[:, None, None] * shift[None, :, None]
+        )
         logits, log_scales = jnp.split(self.mixture_and_scales(code), 2)
         return MixturePrior(jax.nn.log_softmax(logits), weights, SMALLEST_SCALE + jnp.exp(log_scales))

@@ -137,7 +137,9 @@ class DenseResidual(_Exponential):
     """For several x columns: one Cholesky factor a task, at cubic cost, up to `MAX_DENSE_POINTS`."""
 
     def whiten(self, x: Array, columns: Array, mask: Array) -> Whitened:
-        covariance = self._kernel(x, x) * (mask[:, None] & mask[None]) + jnp.diag(jnp.where(mask, self.noise_var(), 1.0))
+        covariance = self._kernel(x, x) * (mask[:, None] & mask[None]) + jnp.diag(
+            jnp.where(mask, self.noise_var(), 1.0)
+        )
         root = _cholesky(covariance)
         whitened = solve_triangular(root, jnp.where(mask[:, None], columns, 0.0), lower=True)
         return Whitened(whitened, 2 * jnp.log(jnp.diagonal(root)).sum(), (x, mask, root, whitened))

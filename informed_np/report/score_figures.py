@@ -51,7 +51,9 @@ def value_of_knowledge(metrics: pd.DataFrame, summary: pd.DataFrame, models: Seq
             rows = select(summary, model=model, metric=metric).set_index("knowledge").loc[patterns]
             x = np.arange(len(patterns)) + 0.8 * ((place + 0.5) / len(models) - 0.5)
             error = 2 * abs(scale) * rows.stderr
-            ax.bar(x, scale * rows.value, 0.8 / len(models), yerr=error, color=colour(model), ecolor="#999", label=model)
+            ax.bar(
+                x, scale * rows.value, 0.8 / len(models), yerr=error, color=colour(model), ecolor="#999", label=model
+            )
         ax.set(xticks=range(len(patterns)), xticklabels=patterns, xlabel="revealed", ylabel=label)
     bottom.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
     for ax in figure.axes:

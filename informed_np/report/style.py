@@ -21,7 +21,9 @@ def colour(model: str) -> str:
     return _COLOURS.get(model, PALETTE[3])
 
 
-def panels(rows: int, columns: int, size: tuple[float, float] = (3.6, 3.1), **shared: bool | str) -> tuple[Figure, np.ndarray]:
+def panels(
+    rows: int, columns: int, size: tuple[float, float] = (3.6, 3.1), **shared: bool | str
+) -> tuple[Figure, np.ndarray]:
     """A figure with a 2-D array of axes, each of the given size in inches."""
     figure = Figure(figsize=(size[0] * columns + 0.3, size[1] * rows + 0.4), layout="constrained")
     axes = figure.subplots(rows, columns, squeeze=False, **shared)  # type: ignore[call-overload]

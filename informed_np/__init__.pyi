@@ -1,0 +1,34 @@
+from .baselines.nuts import NUTS as NUTS
+from .baselines.quadrature import Quadrature as Quadrature
+from .core import masking as masking
+from .core.episode import Episode as Episode
+from .core.episode import Layout as Layout
+from .core.episode import Points as Points
+from .core.errors import InputError as InputError
+from .core.errors import TrainingError as TrainingError
+from .core.knowledge import Field as Field
+from .core.knowledge import Knowledge as Knowledge
+from .core.knowledge import Schema as Schema
+from .core.marginals import Marginals as Marginals
+from .core.predictor import Draw as Draw
+from .core.predictor import Predictor as Predictor
+from .data.sinusoid import SinusoidSampler as SinusoidSampler
+from .data.sinusoid import sinusoids as sinusoids
+from .evaluation.prediction import summarise as summarise
+from .evaluation.scores import marginal_scores as marginal_scores
+from .evaluation.sweep import mean_nll as mean_nll
+from .evaluation.sweep import sweep as sweep
+from .evaluation.uncertainty import uncertainty as uncertainty
+from .experiments.runner import run_experiment as run_experiment
+from .experiments.settings import Experiment as Experiment
+from .models.conjugate import ConjugateNP as ConjugateNP
+from .models.latent import LatentNP as LatentNP
+from .models.learner import Learner as Learner
+from .models.learner import batch_loss as batch_loss
+from .models.registry import build as build
+from .models.robust import Robust as Robust
+from .training.settings import TrainSettings as TrainSettings
+from .training.trainer import train as train
+from .training.trainer import train_together as train_together
+
+__version__: str

@@ -1,0 +1,94 @@
+"""The properties that every model and baseline has."""
+
+import dataclasses
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import informed_np as inp
+from informed_np.data.sinusoid import LAYOUT, SCHEMA
+
+KEY = jax.random.key(0)
+PRIOR = inp.sinusoids().test
+SMALL = {"width": 16, "draws": 256}
+MAKERS = {
+    "np": lambda: inp.build("np", LAYOUT, KEY, **SMALL),
+    "inp": lambda: inp.build("inp", LAYOUT, KEY, **SMALL),
+    "inp_concat_sum": lambda: inp.build("inp", LAYOUT, KEY, aggregator="concat", pooling="sum", **SMALL),
+    "inp_film": lambda: inp.build("inp", LAYOUT, KEY, aggregator="film", **SMALL),
+    "conjugate": lambda: inp.build("conjugate", LAYOUT, KEY, components=4),
+    "conjugate_rough": lambda: inp.build("conjugate", LAYOUT, KEY, components=4, rough=True),
+    "robust": lambda: inp.Robust(inp.build("conjugate", LAYOUT, KEY, components=4), 0.6),
+    "exact": lambda: inp.Quadrature(PRIOR),
+}
+X, Y = np.array([-1.5, 0.2, 0.9, 1.1]), np.array([0.3, 0.6, 0.9, 0.5])
+CONTEXT = inp.Points.of(X, Y, size=6)
+TARGETS = inp.Points.of([-0.7, 1.6], [-0.6, -0.3])
+KNOWS_B = inp.Knowledge.of(SCHEMA, {"b": 2.5})
+
+
+@pytest.fixture(scope="module", params=MAKERS)
+def model(request):
+    return MAKERS[request.param]()
+
+
+@jax.jit
+def answers(model, context, knowledge, targets=TARGETS):
+    posterior = model.condition(context, knowledge, KEY)
+    marginals = model.marginals(posterior, targets.x)
+    joint = model.log_joint(posterior, targets, KEY)
+    return jnp.concatenate([marginals.mean(), marginals.std(), marginals.log_prob(targets.y), joint[None, None]])
+
+
+def assert_same(first, second):
+    assert np.isfinite(first).all()
+    np.testing.assert_allclose(first, second, rtol=1e-3, atol=1e-3)
+
+
+def test_order_of_context_changes_nothing(model):
+    assert_same(answers(model, CONTEXT[np.array([4, 2, 0, 5, 3, 1])], KNOWS_B), answers(model, CONTEXT, KNOWS_B))
+
+
+def test_amount_and_content_of_padding_change_nothing(model):
+    wide = inp.Points.of(X, Y, size=16)
+    dirty = inp.Points(jnp.where(wide.mask, wide.x, jnp.nan), jnp.where(wide.mask, wide.y, jnp.inf), wide.mask)
+    assert_same(answers(model, dirty, KNOWS_B), answers(model, CONTEXT, KNOWS_B))
+
+
+def test_context_matters_and_may_be_empty(model):
+    empty = answers(model, CONTEXT.first(0), inp.Knowledge.of(SCHEMA))
+    assert np.isfinite(empty).all()
+    assert np.abs(empty - answers(model, CONTEXT, inp.Knowledge.of(SCHEMA))).max() > 1e-3
+
+
+@pytest.mark.parametrize("hidden", [0.7, np.nan])
+def test_masked_knowledge_cannot_leak(model, hidden):
+    behind_the_mask = dataclasses.replace(KNOWS_B, values=jnp.array([hidden, 2.5, hidden], jnp.float32))
+    np.testing.assert_array_equal(answers(model, CONTEXT, behind_the_mask), answers(model, CONTEXT, KNOWS_B))
+
+
+def test_only_np_ignores_knowledge(model):
+    moved = np.abs(
+        answers(model, CONTEXT, KNOWS_B) - answers(model, CONTEXT, inp.Knowledge.of(SCHEMA, {"b": 5.0}))
+    ).max()
+    assert (moved == 0) == (getattr(model, "knowledge_encoder", True) is None)
+
+
+def test_joint_density_of_one_target_is_its_marginal(model):
+    *_, marginal, _, joint = answers(model, CONTEXT, KNOWS_B, inp.Points.of([-0.7, 1.6], [-0.6, np.nan]))[:, 0]
+    estimated = isinstance(model, inp.LatentNP)
+    assert joint == pytest.approx(marginal, abs=0.25 if estimated else 2e-3)
+
+
+def test_samples_agree_with_the_marginals(model):
+    @jax.jit
+    def moments(model):
+        posterior = model.condition(CONTEXT, KNOWS_B, KEY)
+        draws = jax.vmap(lambda key: model.sample(posterior, TARGETS.x, key))(jax.random.split(KEY, 4000))
+        return draws.function.mean(axis=0), jnp.sqrt(draws.function.var(axis=0) + draws.noise_var.mean(axis=0))
+
+    (mean, std), expected = moments(model), answers(model, CONTEXT, KNOWS_B)
+    np.testing.assert_allclose((mean - expected[:2]) / std, 0, atol=0.07)
+    np.testing.assert_allclose(std, expected[2:4], rtol=0.05)
