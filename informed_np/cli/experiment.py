@@ -34,6 +34,8 @@ def experiment(
     if coordinator is not None:
         runtime.join_hosts(coordinator, hosts, host)
     runtime.use_compilation_cache()
+    if settings.budget == "smoke":
+        runtime.prefer_quick_compilation()
 
     from informed_np.experiments.runner import run_experiment
 

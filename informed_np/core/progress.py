@@ -16,7 +16,7 @@ def progress_bar(label: str | None, total: int) -> Iterator[Callable[[int, str],
         yield lambda done, note: None
         return
     columns = (
-        TextColumn("{task.description:<20}", markup=False),
+        TextColumn("{task.description:<28}", markup=False),
         BarColumn(bar_width=16),
         MofNCompleteColumn(),
         TimeElapsedColumn(),

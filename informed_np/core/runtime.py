@@ -16,6 +16,11 @@ def use_compilation_cache() -> None:
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
+def prefer_quick_compilation() -> None:
+    """Compile in half the time, and run about three times slower."""
+    jax.config.update("jax_disable_most_optimizations", True)
+
+
 def join_hosts(coordinator: str, hosts: int, host: int) -> None:
     """Join a run that spans several hosts. `coordinator` is host 0's address and port, or `auto`.
 

@@ -1,8 +1,11 @@
 """The main comparison on sinusoids: the learners beside exact Bayes (INP paper, 5.1 and A.8.4)."""
 
+import concurrent.futures
 import dataclasses
+import functools
 from typing import Any
 
+import jax
 import numpy as np
 import pandas as pd
 
@@ -19,6 +22,7 @@ from informed_np.report.page import Page
 from informed_np.report.tables import select
 
 MODELS = ("np", "inp", "conjugate", "exact", "nuts")
+Predictors = dict[str, list[Predictor]]  # For each name, one for each seed.
 
 
 def details(experiment: Experiment) -> dict[str, Any]:
@@ -27,28 +31,28 @@ def details(experiment: Experiment) -> dict[str, Any]:
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
     names, bench = experiment.chosen_models(MODELS), SinusoidBench(experiment)
-    trained = bench.train_in(folder, names)
-    predictors: dict[str, list[Predictor]] = {name: [run.model for run in runs] for name, runs in trained.items()}
-    predictors["exact"] = [Quadrature(bench.family.test)]  # Always there: the gap needs it.
+    truths: Predictors = {"exact": [Quadrature(bench.family.test)]}  # Always there: the gap needs it.
     if "nuts" in names:
-        predictors["nuts"] = [NUTS(bench.family.test)]
+        truths["nuts"] = [NUTS(bench.family.test)]
 
-    frames = []
-    for name, seeds in predictors.items():
-        with folder.timed(f"score_{name}"):
-            frames += _score(bench, name, seeds)
-    scores = with_gap(pd.concat(frames, ignore_index=True))
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        score_truths: Any = functools.partial(_score, bench, folder, truths)
+        # A smoke run is mostly compilation, which leaves a core idle. Other runs keep their timings clean.
+        if experiment.budget == "smoke" and jax.device_count() == 1:
+            score_truths = pool.submit(score_truths, quiet=True).result
+        trained = bench.train_in(folder, names)
+        learners: Predictors = {name: [run.model for run in runs] for name, runs in trained.items()}
+        scores = with_gap(pd.concat([*_score(bench, folder, learners), *score_truths()], ignore_index=True))
     metrics, summary, history = metrics_table(scores), summary_table(scores), histories(trained)
 
     with folder.timed("examples"):
-        shown = {name: seeds[0] for name, seeds in predictors.items() if name not in ("np", "nuts")}
+        shown = {name: seeds[0] for name, seeds in (learners | truths).items() if name not in ("np", "nuts")}
         examples, uncertainty = example_sections(bench, shown)
     sections = sinusoid_page.score_sections(metrics, summary, experiment.shift)
     if experiment.shift == "ood_b":
-        by_b = binned(
-            select(scores, split="test", n_context=0), np.asarray(bench.test_tasks)[:, 1], np.arange(0, 6.6, 0.5)
-        )
-        sections.insert(1, sinusoid_page.shift_section(metrics, by_b, np.asarray(bench.training_tasks)[:, 1]))
+        test_b, training_b = (np.asarray(tasks)[:, 1] for tasks in (bench.test_tasks, bench.training_tasks))
+        by_b = binned(select(scores, split="test", n_context=0), test_b, np.arange(0, 6.6, 0.5))
+        sections.insert(1, sinusoid_page.shift_section(metrics, by_b, training_b))
     sections += [*examples, *sinusoid_page.closing_sections(metrics, history, experiment.shift)]
 
     title = "Informed neural processes on sinusoids" + (", under a shift in b" if experiment.shift == "ood_b" else "")
@@ -57,14 +61,21 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
     return Results(page, tables, sinusoid_page.headline(summary))
 
 
-def _score(bench: SinusoidBench, name: str, seeds: list[Predictor]) -> list[pd.DataFrame]:
-    patterns = {"none": ()} if name == "np" else bench.family.patterns
-    test = bench.test[: bench.sizes.nuts_tasks] if name == "nuts" else bench.test
-    frames = [bench.score(name, seeds, test, patterns, paper=True).assign(split="test")]
-    if bench.experiment.shift == "ood_b" and name != "nuts":
-        # New readings of the training tasks. Their true posterior has the training prior.
-        train = bench.episodes(bench.family.train, bench.training_tasks[: bench.sizes.test_tasks], "train")
-        seeds = [dataclasses.replace(s, prior=bench.family.train) if isinstance(s, Quadrature) else s for s in seeds]
-        label = f"{name}, train split"
-        frames.append(bench.score(name, seeds, train, patterns, paper=True, progress=label).assign(split="train"))
+def _score(bench: SinusoidBench, folder: RunFolder, predictors: Predictors, quiet: bool = False) -> list[pd.DataFrame]:
+    splits = {"test": (bench.test, bench.family.test)}
+    if bench.experiment.shift == "ood_b":
+        tasks = bench.training_tasks[: bench.sizes.test_tasks]
+        splits["train"] = (bench.episodes(bench.family.train, tasks, "train"), bench.family.train)
+    frames = []
+    for name, seeds in predictors.items():
+        patterns = {"none": ()} if name == "np" else bench.family.patterns
+        for split in ["test"] if name == "nuts" else splits:
+            episodes, prior = splits[split]
+            episodes = episodes[: bench.sizes.nuts_tasks] if name == "nuts" else episodes
+            # The true posterior of a split's tasks has that split's prior.
+            seeds = [dataclasses.replace(s, prior=prior) if isinstance(s, Quadrature) else s for s in seeds]
+            with folder.timed(f"score_{name}"):
+                label = None if quiet else f"scoring {name}, {split}"
+                frame = bench.score(name, seeds, episodes, patterns, paper=True, progress=label)
+            frames.append(frame.assign(split=split))
     return frames

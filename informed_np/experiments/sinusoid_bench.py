@@ -39,7 +39,8 @@ class SinusoidBench:
         return jax.random.fold_in(jax.random.key(self.experiment.seed), zlib.crc32(label.encode()))
 
     def episodes(self, prior: SinusoidPrior, tasks: Float[Array, "tasks 3"], label: str) -> Episode:
-        return prior.episodes(tasks, self.key(f"{label} points"), max(CONTEXT_SIZES), PAPER_TARGETS)
+        """As NumPy arrays, which can be sliced without compiling anything."""
+        return jax.device_get(prior.episodes(tasks, self.key(f"{label} points"), max(CONTEXT_SIZES), PAPER_TARGETS))
 
     @functools.cached_property
     def validation(self) -> Episode:
@@ -86,7 +87,7 @@ class SinusoidBench:
         patterns: Mapping[str, Sequence[str]],
         **options: Any,
     ) -> pd.DataFrame:
-        options = {"targets": self.sizes.targets, "progress": f"scoring {name}"} | options
+        options = {"targets": self.sizes.targets} | options
         frames = [sweep(predictor, episodes, patterns, self.key("scores"), **options) for predictor in seeds]
         return pd.concat([frame.assign(model=name, seed=seed) for seed, frame in enumerate(frames)])
 

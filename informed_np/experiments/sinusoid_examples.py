@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Mapping
 
+import jax
 import numpy as np
 import pandas as pd
 
@@ -31,7 +32,7 @@ def example_sections(bench: SinusoidBench, predictors: Mapping[str, Predictor]) 
     cases += itertools.product([shown], patterns, _SIZES)
     episodes = restrict(bench.test[np.array([case[0] for case in cases])], [(patterns[p], n) for _, p, n in cases])
     curves = {name: predict_curves(model, episodes, _X, bench.key("examples")) for name, model in predictors.items()}
-    truth = np.asarray(curve(bench.test_tasks[shown], _X))
+    truth = np.asarray(jax.jit(curve)(bench.test.knowledge.values[shown], _X))
     context_x, context_y = (np.asarray(a)[shown, :, 0] for a in (bench.test.context.x, bench.test.context.y))
 
     def example(name: str, pattern: str, n: int) -> Example:

@@ -1,6 +1,7 @@
 """The sizes of the sinusoid experiments at each budget. All were chosen on validation tasks."""
 
 import dataclasses
+import functools
 from typing import Any
 
 from informed_np.experiments.settings import Experiment
@@ -30,25 +31,22 @@ class Sizes:
 
 
 SIZES = {
-    "smoke": Sizes(validation_tasks=42, test_tasks=16, nuts_tasks=2, example_tasks=2, targets=16),
+    "smoke": Sizes(validation_tasks=42, test_tasks=8, nuts_tasks=2, example_tasks=2, targets=16),
     "default": Sizes(validation_tasks=504, test_tasks=500, nuts_tasks=16, example_tasks=16, targets=16),
     "paper": Sizes(validation_tasks=504, test_tasks=500, nuts_tasks=96, example_tasks=64, targets=100),
 }
 
 _LATENT = {
-    "smoke": Recipe({"width": 32, "draws": 16}, TrainSettings(200, 5e-3, cosine=True, validate_every=100), 32, 10, 16),
-    "default": Recipe(
-        {"width": 64, "draws": 128}, TrainSettings(6000, 3e-3, cosine=True, validate_every=1000), 64, 10, 24
-    ),
-    "paper": Recipe(
-        {"width": 128, "draws": 128}, TrainSettings(16_000, 1e-3, validate_every=500, patience=12), 64, 10, 100
-    ),
+    "smoke": Recipe({"width": 32, "draws": 16}, TrainSettings(150, 8e-3, cosine=True), 16, 10, 16),
+    "default": Recipe({"width": 64}, TrainSettings(8000, 6e-3, cosine=True, validate_every=1000), 64, 10, 24),
+    "paper": Recipe({"width": 128}, TrainSettings(16_000, 1e-3, validate_every=500, patience=12), 64, 10, 100),
 }
 
+_DECAYING = functools.partial(TrainSettings, learning_rate=1e-2, cosine=True)
 _CONJUGATE = {
-    "smoke": Recipe({"components": 8}, TrainSettings(200, 1e-2, cosine=True, validate_every=100), 32, 15, 16),
-    "default": Recipe({}, TrainSettings(5000, 1e-2, cosine=True, weight_decay=0.1, validate_every=1000), 64, 15, 16),
-    "paper": Recipe({}, TrainSettings(30_000, 1e-2, cosine=True, weight_decay=0.1, validate_every=2000), 64, 15, 16),
+    "smoke": Recipe({"components": 8}, _DECAYING(250), 32, 12, 4),
+    "default": Recipe({"components": 32}, _DECAYING(5000, weight_decay=0.1, validate_every=1000), 64, 20, 4),
+    "paper": Recipe({"components": 48}, _DECAYING(12_000, weight_decay=0.05, validate_every=1000), 96, 16, 2),
 }
 
 

@@ -51,7 +51,7 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         layout: Layout,
         rngs: nnx.Rngs,
         *,
-        components: int = 16,
+        components: int = 32,
         rank: int = 3,
         features: int = 16,
         rough: bool = False,

@@ -51,8 +51,6 @@ class LatentNP(Learner[LatentPosterior]):
         latent_floor: float = 0.01,
         noise_floor: float = 0.1,
         draws: int = 128,
-        z_gain: float = 0.5,
-        x_gain: float = 2.0,
     ) -> None:
         check_choice("aggregator", aggregator, AGGREGATORS)
         self.layout, self.width, self.draws = layout, width, draws
@@ -60,10 +58,10 @@ class LatentNP(Learner[LatentPosterior]):
         self.point_encoder = PointEncoder(layout, width, pooling, rngs)
         self.aggregator = AGGREGATORS[aggregator](width, 2 * width, rngs)
         # The decoder's first layer on [x, z], as two projections, so that z's is not repeated for each x.
-        self.decode_x = linear(layout.inputs, width, rngs, gain=x_gain)
+        self.decode_x = linear(layout.inputs, width, rngs, gain=2.0)
         # Spread the units' bends across x. If all start at x = 0, oscillations take many times longer to learn.
-        self.decode_x.bias[...] = x_gain * jnp.linspace(-2.0, 2.0, width)
-        self.decode_z = linear(width, width, rngs, gain=z_gain, bias=False)
+        self.decode_x.bias[...] = jnp.linspace(-4.0, 4.0, width)
+        self.decode_z = linear(width, width, rngs, gain=0.5, bias=False)
         self.decoder = MLP([width, width, width, 2 * layout.outputs], rngs)
         informed = informed and bool(layout.schema.fields)
         self.knowledge_encoder = KnowledgeSetEncoder(layout.schema, width, rngs) if informed else None

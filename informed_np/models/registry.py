@@ -27,7 +27,7 @@ def build(name: str, layout: Layout, key: PRNGKeyArray, **options: Any) -> Learn
     return _build(name, layout, tuple(sorted(options.items())), key)
 
 
-# One program for all the weights compiles sooner than one for each.
-@functools.partial(jax.jit, static_argnums=(0, 1, 2))
+# It runs once, so one unoptimised program for all the weights is the quickest way to them.
+@functools.partial(jax.jit, static_argnums=(0, 1, 2), compiler_options={"xla_backend_optimization_level": 0})
 def _build(name: str, layout: Layout, options: tuple[tuple[str, Any], ...], key: PRNGKeyArray) -> Learner:
     return MODELS[name](layout, nnx.Rngs(key), **dict(options))

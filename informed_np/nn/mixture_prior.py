@@ -22,28 +22,41 @@ class MixturePrior(NamedTuple):
 
 
 class PriorNetwork(nnx.Module):
-    """Knowledge moves all components' means together, and reshapes each through a narrow code."""
+    """Each component is the sum of three parts, so that few of its weights depend on the knowledge's values.
+
+    - A shift of the mean, shared by all components: a linear map of the knowledge plus an MLP.
+    - A tile of a subspace that all components share. Tiles start spread out, which lets the mixture
+      learn shapes that are not Gaussian; components that start on top of each other barely part.
+    - A part of its own. The knowledge reaches this, and the subspace, only through a narrow code.
+    """
 
     def __init__(
         self, schema: Schema, components: int, rank: int, features: int, width: int, code: int, rngs: nnx.Rngs
     ) -> None:
         inputs = schema.width + len(schema.fields) + 1
-        self.shape = (rank + 1, features, components)
-        self.base = nnx.Param(jax.random.uniform(rngs.params(), self.shape, minval=-1.0) / features**0.5)
         self.linear_shift = linear(inputs, features, rngs, gain=0.0, bias=False)
         self.trunk = MLP([inputs, width, width, features], rngs, last_gain=0.1)
         self.to_code = linear(width + inputs, code, rngs)
-        self.reshape = linear(code, self.base.size, rngs, gain=0.02, bias=False)
+
+        self.subspace = linear(code, rank * features, rngs, gain=0.3)
+        places = jax.random.uniform(rngs.params(), (rank, 1, components), minval=-1.0)
+        self.tiles = nnx.Param(jnp.concatenate([jnp.tile(0.4 * jnp.eye(rank)[..., None], components), places], axis=1))
+
+        own = jax.random.uniform(rngs.params(), (rank + 1, features, components), minval=-1.0)
+        self.own = nnx.Param(0.3 * own / features**0.5)
+        self.own_change = linear(code, own.size, rngs, gain=0.02, bias=False)
         self.mixture_and_scales = linear(code, 2 * components, rngs, gain=0.1)
 
     def __call__(self, knowledge: Knowledge) -> MixturePrior:
         given = jnp.concatenate([knowledge.standardised(), knowledge.present, knowledge.present.any()[None]])
         hidden = self.trunk.hidden(given)
         code = jnp.tanh(self.to_code(jnp.concatenate([hidden, given])))
-        shift = self.linear_shift(given) + self.trunk.last(hidden)
-        is_mean = jnp.arange(self.shape[0]) == self.shape[0] - 1
-        weights = (
-            self.base[...] + self.reshape(code).reshape(self.shape) + is_mean[:, None, None] * shift[None, :, None]
-        )
+        columns, features, _ = self.own.shape
+
+        is_mean = jnp.arange(columns) == columns - 1
+        shift = is_mean[:, None, None] * (self.linear_shift(given) + self.trunk.last(hidden))[None, :, None]
+        tiles = jnp.einsum("kd,kcm->cdm", self.subspace(code).reshape(-1, features), self.tiles[...])
+        own = self.own[...] + self.own_change(code).reshape(self.own.shape)
         logits, log_scales = jnp.split(self.mixture_and_scales(code), 2)
-        return MixturePrior(jax.nn.log_softmax(logits), weights, SMALLEST_SCALE + jnp.exp(log_scales))
+        # The mixture's weights learn slowly, or a few early winners starve the other components.
+        return MixturePrior(jax.nn.log_softmax(0.1 * logits), shift + tiles + own, SMALLEST_SCALE + jnp.exp(log_scales))

@@ -147,7 +147,7 @@ def _as_pytree(function: Callable) -> Callable:
 
 
 def _pick(tree: Any, run: int) -> Any:
-    return jax.tree.map(lambda a: jnp.asarray(a[run]), tree)
+    return jax.tree.map(lambda a: jax.device_put(a[run]), tree)
 
 
 def _identity(settings: TrainSettings, keys: Sequence[PRNGKeyArray], params: Any) -> dict[str, Any]:
