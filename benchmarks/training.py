@@ -73,16 +73,16 @@ def main() -> None:
     print(f"PyTorch INP: best validation nll {best:.3f}, first within 0.01 of it after {rival_seconds:.1f} s.")
     (conjugate,) = bench.train("conjugate", rescheduled(recipe("conjugate", experiment), validate_every=20))
     reached = conjugate.history.seconds[conjugate.history.validation <= best].min()
+    compiling = conjugate.compile_seconds
     print(
-        f"conjugate: reaches {best:.3f} after {reached:.2f} s, {rival_seconds / reached:.0f} times sooner. With its "
-        f"{conjugate.compile_seconds:.1f} s of compilation, {rival_seconds / (reached + conjugate.compile_seconds):.0f} times."
+        f"conjugate: reaches {best:.3f} after {reached:.2f} s, {rival_seconds / reached:.0f} times sooner. "
+        f"With its {compiling:.1f} s of compilation, {rival_seconds / (reached + compiling):.0f} times."
     )
 
     curves = {"conjugate": conjugate.history, "PyTorch INP": rival}
     for name in ("inp", "np"):
-        curves[name] = bench.train(name, rescheduled(recipe(name, experiment), validate_every=VALIDATE_EVERY))[
-            0
-        ].history
+        plan = rescheduled(recipe(name, experiment), validate_every=VALIDATE_EVERY)
+        curves[name] = bench.train(name, plan)[0].history
     exact = float(jax.jit(inp.mean_nll)(bench.validation, bench.key("exact"), inp.Quadrature(bench.family.train)))
     table = pd.concat(
         [curve.assign(model=name, seed=0, gap=curve.validation - exact) for name, curve in curves.items()]

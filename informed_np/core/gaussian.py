@@ -11,11 +11,11 @@ LOG_2PI = math.log(2 * math.pi)
 
 
 def log_pdf(y: Float[ArrayLike, "..."], mean: Float[ArrayLike, "..."], var: Float[ArrayLike, "..."]) -> Array:
-    return -0.5 * (jnp.square(y - mean) / var + jnp.log(var) + LOG_2PI)
+    return -0.5 * (jnp.square(jnp.subtract(y, mean)) / var + jnp.log(var) + LOG_2PI)
 
 
 def cdf(y: Float[ArrayLike, "..."], mean: Float[ArrayLike, "..."], var: Float[ArrayLike, "..."]) -> Array:
-    return 0.5 + 0.5 * erf((y - mean) * jax.lax.rsqrt(2.0 * var))
+    return 0.5 + 0.5 * erf(jnp.subtract(y, mean) * jax.lax.rsqrt(2.0 * var))
 
 
 def entropy(var: Float[Array, "..."]) -> Array:

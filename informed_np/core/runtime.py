@@ -8,7 +8,7 @@ import platformdirs
 
 def use_compilation_cache() -> None:
     """Keep compiled programs between runs, in the user's cache folder unless JAX has been told of another."""
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         folder = platformdirs.user_cache_path("informed_np") / "compiled"
         if not os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK):
             return

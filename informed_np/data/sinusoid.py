@@ -2,20 +2,20 @@
 
 import dataclasses
 import functools
-from typing import Literal, get_args
+from typing import get_args
 
 import jax
 import jax.numpy as jnp
 import numpyro.distributions as dist
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
+from informed_np.core.choices import Shift
 from informed_np.core.episode import Episode, Layout, Points
 from informed_np.core.errors import check_choice
 from informed_np.core.knowledge import Field, Knowledge, Schema
 from informed_np.core.masking import Masking, compose, drop_all, reveal, reveal_some
 from informed_np.core.sine import sine
 
-Shift = Literal["none", "ood_b"]
 SCHEMA = Schema((Field("a", scale=0.6), Field("b", centre=2.5, scale=1.0), Field("c", scale=0.6)))
 LAYOUT = Layout(SCHEMA)
 X_RANGE = (-2.0, 2.0)

@@ -4,14 +4,12 @@ import dataclasses
 from pathlib import Path
 from typing import Literal, get_args
 
+from informed_np.core.choices import Aggregator, Pooling, Shift
 from informed_np.core.errors import InputError, check_choice, check_range
 
 Task = Literal["sinusoid"]
-Shift = Literal["none", "ood_b"]
 Study = Literal["wrong_knowledge"]
 Budget = Literal["smoke", "default", "paper"]
-Aggregator = Literal["sum", "concat", "film"]
-Pooling = Literal["mean", "sum"]
 
 MAX_SEEDS = 64
 MAX_TRAIN_TASKS = 10_000_000

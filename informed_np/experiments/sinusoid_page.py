@@ -32,7 +32,9 @@ def headline(summary: pd.DataFrame) -> pd.DataFrame:
         "gain from b at n=0": {"metric": "nll_gain_n0", "knowledge": "b"},
         "coverage90": {"metric": "coverage90", "knowledge": "all"},
     }
-    return by_model(select(summary, split="test"), columns)
+    test = select(summary, split="test")
+    # NUTS runs on fewer tasks, so only its paired gap can stand beside the others' figures.
+    return by_model(test[(test.model != "nuts") | (test.metric == "gap")], columns)
 
 
 def findings(scores: pd.DataFrame, summary: pd.DataFrame, shift: str) -> list[str]:
@@ -87,7 +89,7 @@ def shift_section(metrics: pd.DataFrame, by_b: pd.DataFrame, training_b: np.ndar
 
 
 def closing_sections(metrics: pd.DataFrame, history: pd.DataFrame, shift: str) -> list[Section]:
-    sections = []
+    sections: list[Section] = []
     for model, rows in select(metrics, split="test", metric="nll_paper").groupby("model", sort=False):
         if model in ("inp", "conjugate", "exact"):
             beside = PAPER_TABLE if model == "inp" and shift == "none" else None

@@ -64,8 +64,9 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
 def _findings(scores: pd.DataFrame) -> list[str]:
     sentences = []
     for model, rows in select(scores, n_context=10).groupby("model", sort=False):
+        uninformed = select(rows, quality="none")
         effects = [
-            f"{quality} knowledge {change(*paired_difference(select(rows, quality=quality), select(rows, quality='none')))}"
+            f"{quality} knowledge {change(*paired_difference(select(rows, quality=quality), uninformed))}"
             for quality in ("true", "noisy", "swapped")
         ]
         sentences.append(f"For {model} with 10 context points, against no knowledge: {'; '.join(effects)}.")

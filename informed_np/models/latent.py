@@ -10,15 +10,16 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from informed_np.core import gaussian
+from informed_np.core.choices import Aggregator, Pooling
 from informed_np.core.episode import Episode, Layout, Points
 from informed_np.core.errors import check_choice
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Draw
 from informed_np.models.learner import Learner
-from informed_np.nn.aggregators import AGGREGATORS, Aggregator
+from informed_np.nn.aggregators import AGGREGATORS
 from informed_np.nn.mlp import MLP, gelu, linear
-from informed_np.nn.set_encoders import KnowledgeSetEncoder, PointEncoder, Pooling
+from informed_np.nn.set_encoders import KnowledgeSetEncoder, PointEncoder
 
 
 class LatentPosterior(NamedTuple):
@@ -60,7 +61,7 @@ class LatentNP(Learner[LatentPosterior]):
         # The decoder's first layer on [x, z], as two projections, so that z's is not repeated for each x.
         self.decode_x = linear(layout.inputs, width, rngs, gain=2.0)
         # Spread the units' bends across x. If all start at x = 0, oscillations take many times longer to learn.
-        self.decode_x.bias[...] = jnp.linspace(-4.0, 4.0, width)
+        self.decode_x.bias = nnx.Param(jnp.linspace(-4.0, 4.0, width))
         self.decode_z = linear(width, width, rngs, gain=0.5, bias=False)
         self.decoder = MLP([width, width, width, 2 * layout.outputs], rngs)
         informed = informed and bool(layout.schema.fields)

@@ -1,15 +1,12 @@
 """The three ways to merge the data's code r with the knowledge's code k (INP paper, A.4)."""
 
 from collections.abc import Callable
-from typing import Literal
 
 import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float
 
 from informed_np.nn.mlp import MLP, linear
-
-Aggregator = Literal["sum", "concat", "film"]
 
 
 class SumAggregator(nnx.Module):

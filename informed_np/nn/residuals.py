@@ -113,7 +113,7 @@ class MarkovResidual(_Exponential):
         order = jnp.argsort(x[:, 0])
         gaps = jnp.diff(self._scaled(x)[order, 0], prepend=-jnp.inf)
         shocks = jnp.sqrt(-self.var() * jnp.expm1(-2 * gaps)) * jax.random.normal(key, gaps.shape)
-        _, path = jax.lax.scan(lambda g, step: (step[0] * g + step[1],) * 2, 0.0, (jnp.exp(-gaps), shocks))
+        _, path = jax.lax.scan(lambda g, step: (step[0] * g + step[1],) * 2, jnp.zeros(()), (jnp.exp(-gaps), shocks))
         return jnp.zeros(len(x)).at[order].set(path)
 
     def _decay(self, mean: Array, var: Array, gap: Array) -> tuple[Array, Array]:

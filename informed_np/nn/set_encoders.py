@@ -1,18 +1,17 @@
 """Permutation-invariant encoders of a task's points and of its knowledge."""
 
-from typing import Literal, get_args
+from typing import get_args
 
 import jax
 import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
+from informed_np.core.choices import Pooling
 from informed_np.core.episode import Layout, Points
 from informed_np.core.errors import check_choice
 from informed_np.core.knowledge import Knowledge, Schema
 from informed_np.nn.mlp import MLP
-
-Pooling = Literal["mean", "sum"]
 
 
 class PointEncoder(nnx.Module):

@@ -34,7 +34,7 @@ def value_of_knowledge(metrics: pd.DataFrame, summary: pd.DataFrame, models: Seq
     patterns = [pattern for pattern in metrics.knowledge.unique() if pattern != "none"]
     figure, _ = panels(1, 1, (10.5, 6.0))
     figure.clear()
-    top, bottom = figure.subfigures(2, 1)
+    top, bottom = figure.subfigures(2, 1, squeeze=False)[:, 0]
     for ax, model in zip(top.subplots(1, len(models), sharey=True, squeeze=False)[0], models, strict=True):
         rows = select(metrics, model=model, metric="nll")
         for pattern, color in zip(["none", *patterns], ["#222222", *PALETTE], strict=False):

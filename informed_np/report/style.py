@@ -11,14 +11,14 @@ _COLOURS = {
     "conjugate": PALETTE[0],
     "inp": PALETTE[1],
     "nuts": PALETTE[2],
-    "np": PALETTE[4],
+    "np": PALETTE[3],
     "conjugate_unguarded": PALETTE[5],
     "exact": "#222222",
 }
 
 
 def colour(model: str) -> str:
-    return _COLOURS.get(model, PALETTE[3])
+    return _COLOURS.get(model, "#8a8f98")
 
 
 def panels(

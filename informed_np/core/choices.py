@@ -1,0 +1,9 @@
+"""Named alternatives that both the library and the command's flags use. Light to import, for `--help`."""
+
+from typing import Literal
+
+Shift = Literal["none", "ood_b"]
+Aggregator = Literal["sum", "concat", "film"]
+Pooling = Literal["mean", "sum"]
+
+PICTURE_FORMATS = (".png", ".svg", ".pdf", ".jpg")
