@@ -1,3 +1,8 @@
+from .api.assessment import Evaluation as Evaluation
+from .api.fitting import fit as fit
+from .api.model import Model as Model
+from .api.model import load as load
+from .api.prediction import Prediction as Prediction
 from .baselines.nuts import NUTS as NUTS
 from .baselines.quadrature import Quadrature as Quadrature
 from .core import masking as masking
@@ -5,6 +10,7 @@ from .core.episode import Episode as Episode
 from .core.episode import Layout as Layout
 from .core.episode import Points as Points
 from .core.errors import InputError as InputError
+from .core.errors import InputWarning as InputWarning
 from .core.errors import TrainingError as TrainingError
 from .core.knowledge import Field as Field
 from .core.knowledge import Knowledge as Knowledge
@@ -12,6 +18,7 @@ from .core.knowledge import Schema as Schema
 from .core.marginals import Marginals as Marginals
 from .core.predictor import Draw as Draw
 from .core.predictor import Predictor as Predictor
+from .data.example import example_tables as example_tables
 from .data.sinusoid import SinusoidSampler as SinusoidSampler
 from .data.sinusoid import sinusoids as sinusoids
 from .evaluation.prediction import summarise as summarise

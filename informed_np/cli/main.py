@@ -1,13 +1,17 @@
 """The `informed-np` command."""
 
+import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 import cyclopts
 
 from informed_np import __version__
 from informed_np.cli.experiment import experiment
-from informed_np.core.errors import InputError, TrainingError
+from informed_np.cli.fit import example, fit, info
+from informed_np.cli.predict import evaluate, predict, suggest
+from informed_np.core.errors import InputError, InputWarning, TrainingError
 
 app = cyclopts.App(
     name="informed-np",
@@ -16,13 +20,18 @@ app = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative=()),
     result_action="return_value",
 )
-app.command(experiment)
+for order, command in enumerate((fit, predict, suggest, evaluate, info, example, experiment)):
+    app.command(command, sort_key=order)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit code: 2 for bad input, 1 for a run that failed, 130 for an interrupt."""
     try:
-        app(sys.argv[1:] if arguments is None else arguments, exit_on_error=False, print_error=False)
+        with warnings.catch_warnings(action="always", category=InputWarning):
+            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+            app(sys.argv[1:] if arguments is None else arguments, exit_on_error=False, print_error=False)
+    except BrokenPipeError:  # The reader, such as head, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (cyclopts.CycloptsError, InputError) as error:
         return _fail(str(error), 2)
     except OSError as error:

@@ -1,6 +1,7 @@
 """The errors that users are meant to see."""
 
 import difflib
+import warnings
 from collections.abc import Iterable
 
 
@@ -12,7 +13,25 @@ class TrainingError(RuntimeError):
     """Training could not go on."""
 
 
-def check_choice(what: str, value: object, valid: Iterable[object]) -> None:
+class InputWarning(UserWarning):
+    """The input could be used, but the result may not be what the user expects."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)
+
+
+def no_warnings() -> warnings.catch_warnings:
+    return warnings.catch_warnings(action="ignore", category=InputWarning)
+
+
+def some(names: Iterable[object], most: int = 5) -> str:
+    """The first few names, quoted, and a count of the rest."""
+    listed = [repr(str(name)) for name in names]
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
+
+
+def check_choice(what: str, value: object, valid: Iterable[object], where: str | None = None) -> None:
     """Raise an `InputError` that lists the valid values, and the nearest, unless `value` is one of them."""
     choices = list(valid)
     if value in choices:
@@ -20,8 +39,8 @@ def check_choice(what: str, value: object, valid: Iterable[object]) -> None:
     names = {str(choice).lower(): str(choice) for choice in choices}
     nearest = difflib.get_close_matches(str(value).lower(), names, n=1)
     hint = f" Did you mean {names[nearest[0]]!r}?" if nearest else ""
-    listed = ", ".join(map(str, choices)) or "(there are none)"
-    raise InputError(f"Unknown {what} {value!r}.{hint} Valid values: {listed}.")
+    listed = ", ".join(map(str, choices[:40])) + ", ..." * (len(choices) > 40) or "(there are none)"
+    raise InputError(f"Unknown {what} {value!r}{f' in {where}' if where else ''}.{hint} Valid values: {listed}.")
 
 
 def check_range(what: str, value: float, low: float, high: float = float("inf")) -> None:

@@ -24,6 +24,17 @@ def drop_fields(rate: float) -> Masking:
     return lambda key, knowledge: knowledge.keep(jax.random.uniform(key, knowledge.present.shape) >= rate)
 
 
+def drop_some(chance: float) -> Masking:
+    """With probability `chance`, hide fields at a rate that is itself uniform, so that every count of them occurs."""
+    check_range("The masking rate", chance, 0, 1)
+
+    def mask(key: PRNGKeyArray, knowledge: Knowledge) -> Knowledge:
+        draws = jax.random.uniform(key, (2 + len(knowledge.schema.fields),))
+        return knowledge.keep((draws[0] >= chance) | (draws[2:] >= draws[1]))
+
+    return mask
+
+
 def reveal(*names: str) -> Masking:
     """Hide every field but the named ones."""
     return lambda key, knowledge: knowledge.keep(knowledge.schema.flags(names))

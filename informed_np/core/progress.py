@@ -1,12 +1,18 @@
-"""A progress bar on standard error."""
+"""Notes and a progress bar on standard error."""
 
 import contextlib
+import sys
 from collections.abc import Callable, Iterator
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from informed_np.core import devices
+
+
+def say(text: str) -> None:
+    if devices.is_lead_host():
+        print(text, end="\n\n", file=sys.stderr)
 
 
 @contextlib.contextmanager

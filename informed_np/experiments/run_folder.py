@@ -15,8 +15,7 @@ import pandas as pd
 from jax.experimental import multihost_utils
 
 from informed_np.core import devices
-from informed_np.core.errors import InputError
-from informed_np.core.files import write_atomically
+from informed_np.core.files import claim, write_atomically, write_json
 from informed_np.experiments.settings import Experiment
 from informed_np.report.page import Page
 
@@ -39,7 +38,7 @@ class RunFolder:
     def __init__(self, experiment: Experiment, details: dict[str, Any]) -> None:
         self.path, self.timings = experiment.folder, dict[str, float]()
         self._started = time.perf_counter()
-        self._earlier = self._earlier_config()
+        self._earlier = claim(self.path, "config.json", _MARK)
         self.config = {
             "kind": _MARK,
             "settings": dataclasses.asdict(experiment) | {"out": str(self.path)},
@@ -50,7 +49,7 @@ class RunFolder:
         multihost_utils.sync_global_devices("folder checked")
         # An earlier run's config stays until its results are replaced.
         if not self._earlier and devices.is_lead_host():
-            self._write_json("config.json", self.config)
+            write_json(self.path / "config.json", self.config)
 
     def checkpoints(self, model: str, depends_on: Any) -> Path:
         """A folder named for all that the weights depend on, so that other settings never resume from it."""
@@ -76,18 +75,5 @@ class RunFolder:
             if path.relative_to(self.path).as_posix() in stale:
                 path.unlink()
         timings = self.timings | {"total": time.perf_counter() - self._started}
-        self._write_json("timings.json", {name: round(seconds, 3) for name, seconds in timings.items()})
-        self._write_json("config.json", self.config | {"files": sorted(files)})
-
-    def _earlier_config(self) -> dict[str, Any]:
-        if not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir())):
-            return {}
-        with contextlib.suppress(OSError, ValueError):
-            config = json.loads((self.path / "config.json").read_bytes())
-            if isinstance(config, dict) and config.get("kind") == _MARK:
-                return config
-        what = "holds files that no informed-np run wrote" if self.path.is_dir() else "is a file"
-        raise InputError(f"{self.path} {what}. Give --out a new or empty folder.")
-
-    def _write_json(self, name: str, content: Any) -> None:
-        write_atomically(self.path / name, json.dumps(content, indent=2) + "\n")
+        write_json(self.path / "timings.json", {name: round(seconds, 3) for name, seconds in timings.items()})
+        write_json(self.path / "config.json", self.config | {"files": sorted(files)})

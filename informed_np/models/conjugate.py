@@ -1,7 +1,7 @@
 """The conjugate INP: a network turns knowledge into a prior, and the data enter by Bayes' rule, exactly.
 
     component m, with probability π_m(K)
-    y(x) = φ(x) (μ_m(K) + L_m(K) ε) + s_m(K) (g(x) + σ η),    ε ~ N(0, I),  g ~ GP(0, k),  η ~ N(0, 1)
+    y(x) = φ(x) (μ_m(K) + L_m(K) ε) + s_m(K) h(x) (g(x) + σ η),    ε ~ N(0, I),  g ~ GP(0, k),  η ~ N(0, 1)
 
 With one component and no knowledge this is ALPaCA (Harrison, Sharma and Pavone, 2018).
 """
@@ -42,6 +42,7 @@ class ConjugateNP(Learner[ConjugatePosterior]):
     Args:
         components, rank, features: The mixture's size, the size of ε and the size of φ.
         rough: Include g, which real series need. It costs linear time for one x column, and cubic for several.
+        uneven: Learn h, for data whose scatter changes with x. Otherwise h = 1.
         width, code: The hidden width of the knowledge network, and how many numbers reshape the components.
         waves, bandwidth: How many frequencies feed φ, and the highest at the start.
     """
@@ -55,14 +56,15 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         rank: int = 3,
         features: int = 16,
         rough: bool = False,
+        uneven: bool = False,
         width: int = 64,
         code: int = 8,
         waves: int = 12,
         bandwidth: float = 8.0,
         feature_width: int = 32,
     ) -> None:
-        self.layout = layout
-        self.features = FeatureMap(layout, features, waves, bandwidth, feature_width, rngs)
+        self.layout, self.uneven = layout, uneven
+        self.features = FeatureMap(layout, features + uneven, waves, bandwidth, feature_width, rngs)
         self.prior = PriorNetwork(layout.schema, components, rank, features, width, code, rngs)
         kind = MarkovResidual if layout.inputs == 1 else DenseResidual
         self.residuals: nnx.List[Residual] = nnx.List(
@@ -75,8 +77,8 @@ class ConjugateNP(Learner[ConjugatePosterior]):
 
     def marginals(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"]) -> Marginals:
         with _precise:
-            means, loadings, rough_var = self._predict(posterior, x)
-        scales = posterior.prior.scales[None, None] ** 2
+            means, loadings, rough_var, height = self._predict(posterior, x)
+        scales = (posterior.prior.scales[None, None] * height[..., None]) ** 2
         function_var = (loadings**2).sum(axis=0) + scales * rough_var[..., None]
         return Marginals.of(means, scales * self._noise_var()[None, :, None], function_var, posterior.log_joint)
 
@@ -85,11 +87,11 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         chosen = jax.random.categorical(component_key, posterior.log_joint)
         prior, factor = jax.tree.map(lambda a: a[..., chosen, None], (posterior.prior, posterior.factor))
         with _precise:
-            means, loadings, _ = self._predict(posterior._replace(prior=prior, factor=factor), x)
+            means, loadings, _, height = self._predict(posterior._replace(prior=prior, factor=factor), x)
             rough = self._draw_rough(posterior.context, x, rough_key)
         smooth = means + (loadings * jax.random.normal(weights_key, (len(loadings), 1, 1, 1))).sum(axis=0)
-        scale = prior.scales[0]
-        return Draw(smooth[..., 0] + scale * rough, jnp.broadcast_to(scale**2 * self._noise_var()[None], rough.shape))
+        scale = prior.scales[0] * height
+        return Draw(smooth[..., 0] + scale * rough, scale**2 * self._noise_var()[None])
 
     def log_joint(self, posterior: ConjugatePosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
         with _precise:
@@ -104,26 +106,37 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         points = episode.context.join(episode.targets)
         return -self.log_evidence(self.condition(points, episode.knowledge, key)) / jnp.maximum(points.mask.sum(), 1)
 
+    def basis(
+        self, x: Float[Array, "points inputs"]
+    ) -> tuple[Float[Array, "points outputs features"], Float[Array, "points outputs"]]:
+        """φ and h. h is bounded, or it would fall to zero wherever the training tasks happen to agree."""
+        features = self.features(x)
+        if not self.uneven:
+            return features, jnp.ones(features.shape[:2])
+        return features[..., :-1], jnp.exp(2.5 * jnp.tanh(0.2 * features[..., -1]))
+
     def _condition(self, prior: MixturePrior, points: Points) -> ConjugatePosterior:
         points = points.checked(self.layout.inputs, self.layout.outputs)
-        columns = jnp.concatenate([self.features(points.x), points.y[..., None]], axis=-1)
+        features, height = self.basis(points.x)
+        columns = jnp.concatenate([features, points.y[..., None]], axis=-1) / height[..., None]
         outputs = [r.whiten(points.x, columns[:, o], points.mask[:, o]) for o, r in enumerate(self.residuals)]
         rows = jnp.concatenate([output.columns for output in outputs])
         factor = linear_gaussian.factorise(_per_component(prior, rows), prior.scales)
-        log_det = sum(output.log_det for output in outputs)
+        log_det = sum(output.log_det for output in outputs) + 2 * jnp.log(height).sum(where=points.mask)
         log_joint = prior.log_mixture + factor.log_evidence(points.mask.sum()) - log_det / 2
         return ConjugatePosterior(prior, factor, log_joint, tuple(output.state for output in outputs), points)
 
-    def _predict(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"]) -> tuple[Array, Array, Array]:
-        """Each component's mean and loadings on ε, and g's variance before scaling."""
+    def _predict(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"]) -> tuple[Array, ...]:
+        """Each component's mean and loadings on ε, g's variance before scaling, and h."""
         chex.assert_shape(x, (None, self.layout.inputs))
         rough = [r.predict(state, x) for r, state in zip(self.residuals, posterior.residuals, strict=True)]
         rough_mean, rough_var = (jnp.stack(part, axis=1) for part in zip(*rough, strict=True))
-        rows = jnp.pad(self.features(x), ((0, 0), (0, 0), (0, 1))) - rough_mean
+        features, height = self.basis(x)
+        rows = jnp.pad(features, ((0, 0), (0, 0), (0, 1))) - height[..., None] * rough_mean
         columns = _per_component(posterior.prior, rows.reshape(-1, rows.shape[-1]))
         means, loadings = linear_gaussian.project(posterior.factor, columns)
         shape = (*rough_var.shape, means.shape[-1])
-        return means.reshape(shape), loadings.reshape(len(loadings), *shape), rough_var
+        return means.reshape(shape), loadings.reshape(len(loadings), *shape), rough_var, height
 
     def _draw_rough(self, context: Points, x: Array, key: PRNGKeyArray) -> Float[Array, "targets outputs"]:
         """g's deviation from its posterior mean: a prior draw, minus what conditioning would recover of it."""

@@ -13,9 +13,7 @@ from flax import nnx
 from jax.scipy.linalg import solve_triangular
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
-from informed_np.core.errors import InputError
-
-MAX_DENSE_POINTS = 2048
+from informed_np.core import limits
 
 
 class Whitened(NamedTuple):
@@ -134,7 +132,7 @@ class MarkovResidual(_Exponential):
 
 
 class DenseResidual(_Exponential):
-    """For several x columns: one Cholesky factor a task, at cubic cost, up to `MAX_DENSE_POINTS`."""
+    """For several x columns: one Cholesky factor a task, at cubic cost, up to `limits.DENSE_POINTS`."""
 
     def whiten(self, x: Array, columns: Array, mask: Array) -> Whitened:
         covariance = self._kernel(x, x) * (mask[:, None] & mask[None]) + jnp.diag(
@@ -159,9 +157,5 @@ class DenseResidual(_Exponential):
 
 
 def _cholesky(covariance: Float[Array, "points points"]) -> Float[Array, "points points"]:
-    if len(covariance) > MAX_DENSE_POINTS:
-        raise InputError(
-            f"With several x columns, the rough residual takes at most {MAX_DENSE_POINTS:,} points together, "
-            f"not {len(covariance):,}."
-        )
+    limits.check("points of one task together, with several x columns", len(covariance), limits.DENSE_POINTS)
     return jnp.linalg.cholesky(covariance)

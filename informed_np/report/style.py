@@ -1,5 +1,7 @@
 """The look that all figures share. Figures are built without pyplot, so no global state is touched."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -14,6 +16,7 @@ _COLOURS = {
     "np": PALETTE[3],
     "conjugate_unguarded": PALETTE[5],
     "exact": "#222222",
+    "gaussian": PALETTE[4],
 }
 
 
@@ -21,11 +24,20 @@ def colour(model: str) -> str:
     return _COLOURS.get(model, "#8a8f98")
 
 
+def plain(text: object) -> str:
+    """A user's text as a label, which Matplotlib won't read as mathematics."""
+    return (str(text) if len(str(text)) <= 48 else f"{text!s:.47}…").replace("$", r"\$")
+
+
 def panels(
-    rows: int, columns: int, size: tuple[float, float] = (3.6, 3.1), **shared: bool | str
+    rows: int,
+    columns: int,
+    size: tuple[float, float] = (3.6, 3.1),
+    make: Callable[..., Figure] = Figure,
+    **shared: bool | str,
 ) -> tuple[Figure, np.ndarray]:
     """A figure with a 2-D array of axes, each of the given size in inches."""
-    figure = Figure(figsize=(size[0] * columns + 0.3, size[1] * rows + 0.4), layout="constrained")
+    figure = make(figsize=(size[0] * columns + 0.3, size[1] * rows + 0.4), layout="constrained")
     axes = figure.subplots(rows, columns, squeeze=False, **shared)  # type: ignore[call-overload]
     for ax in axes.flat:
         ax.spines[["top", "right"]].set_visible(False)

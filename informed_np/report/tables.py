@@ -27,6 +27,14 @@ def by_model(summary: pd.DataFrame, columns: Mapping[str, Mapping[str, Any]], di
     return table.fillna("–").rename_axis("model").reset_index()
 
 
+def by_context_size(metrics: pd.DataFrame) -> pd.DataFrame:
+    """`nll` with a row for each model and knowledge, and a column for each context size."""
+    nll = select(metrics, metric="nll")
+    keys = [key for key in ("output", "model", "knowledge") if key in nll]
+    cells = nll.assign(text=[with_error(row) for row in nll.itertuples()], n=[f"nll at n={n}" for n in nll.n_context])
+    return cells.pivot_table("text", keys, "n", aggfunc="first", sort=False).rename_axis(columns=None).reset_index()
+
+
 def grid(metrics: pd.DataFrame, digits: int, beside: pd.DataFrame | None = None) -> pd.DataFrame:
     """One model's metric by context size and knowledge, with another table's figures in brackets."""
     text = [with_error(row, digits) for row in metrics.itertuples()]

@@ -1,0 +1,77 @@
+"""What a fitted model knows of the user's columns, and their readings as the arrays that it works on."""
+
+import dataclasses
+from typing import Any, Self
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from informed_np.api.axes import Axis
+from informed_np.api.facts import Fact, Known, to_knowledge
+from informed_np.core.episode import Layout, Points
+from informed_np.core.errors import InputError
+from informed_np.core.knowledge import Schema
+from informed_np.core.units import Units, snap
+from informed_np.data.cells import Spelling
+from informed_np.data.ragged import Ragged
+from informed_np.data.readings import Readings, read_readings
+from informed_np.data.tables import Table
+
+FARTHEST = 1e4  # Standard deviations from the training mean, past which float32 can't weigh a reading.
+
+
+@dataclasses.dataclass(frozen=True)
+class Columns:
+    task: str
+    axes: tuple[Axis, ...]
+    outputs: tuple[str, ...]
+    units: Units
+    facts: tuple[Fact, ...]
+    missing: tuple[str, ...]
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> Self:
+        def frozen(record: dict[str, Any]) -> dict[str, Any]:
+            return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()}
+
+        axes, facts = (
+            tuple(Axis(**frozen(a)) for a in content["axes"]),
+            tuple(Fact(**frozen(f)) for f in content["facts"]),
+        )
+        return cls(**frozen(content) | {"axes": axes, "facts": facts, "units": Units(**frozen(content["units"]))})
+
+    @property
+    def names(self) -> list[str]:
+        return [self.task, *(axis.name for axis in self.axes), *self.outputs, *(fact.name for fact in self.facts)]
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(Schema(tuple(fact.field for fact in self.facts if fact.used)), len(self.axes), len(self.outputs))
+
+    def read(self, table: Table, spelling: Spelling, by_task: bool) -> Readings:
+        kinds = {axis.name: axis.kind for axis in self.axes}
+        readings = read_readings(table, self.task if by_task else None, kinds, self.outputs, spelling, self.units.log)
+        if (far := np.abs(self.units.standardise(readings.y)) > FARTHEST).any():
+            row, output = np.argwhere(far)[0]
+            raise InputError(
+                f"In {table.name}, column {self.outputs[output]!r}: {readings.y[row, output]:g} is more than "
+                f"{FARTHEST:,.0f} standard deviations from the training readings. Are the units the same?"
+            )
+        return readings
+
+    def standard_x(self, x: Float[np.ndarray, "rows inputs"]) -> Float[np.ndarray, "rows inputs"]:
+        return np.column_stack([axis.standardise(values) for axis, values in zip(self.axes, x.T, strict=True)])
+
+    def ragged(
+        self,
+        task: Int[np.ndarray, " readings"],
+        x: Float[np.ndarray, "readings inputs"],
+        y: Float[np.ndarray, "readings outputs"],
+        known: Known,
+        only_used: bool = True,
+    ) -> Ragged:
+        """As NumPy arrays, with a task for each row of `known`. The order of the readings has no effect."""
+        order = np.lexsort((*y.T, *x.T[::-1], task))
+        standard, counts = self.units.standardise(y[order]), np.bincount(task, minlength=len(known))
+        points = Points(self.standard_x(x[order]), snap(np.nan_to_num(standard)), ~np.isnan(standard))  # type: ignore[arg-type]
+        return Ragged(points, np.cumsum(counts) - counts, counts, to_knowledge(self.facts, known, only_used))  # type: ignore[arg-type]

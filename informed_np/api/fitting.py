@@ -1,0 +1,134 @@
+"""`fit`: from the user's tables to a model."""
+
+import dataclasses
+import numbers
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from informed_np.api.axes import usual_targets
+from informed_np.api.fitted import BASELINE, Fitted, guarded
+from informed_np.api.learning import train_ensemble
+from informed_np.api.model import Model
+from informed_np.api.recipes import recipe
+from informed_np.api.scoring import score_study, summarise_scores
+from informed_np.api.study import Study, read_study
+from informed_np.api.verdict import describe_input, verdict
+from informed_np.baselines.gaussian_fit import fit_gaussian, shared_grid
+from informed_np.core.errors import InputError, check_choice, check_range
+from informed_np.core.progress import say
+from informed_np.data.cells import Spelling, as_text
+from informed_np.data.held_out import draw_points, folds
+from informed_np.data.tables import Source
+from informed_np.evaluation.relevance import relevant_fields
+from informed_np.models.registry import MODELS
+
+Names = str | Sequence[str] | None
+_KEPT_FACTS = 256
+_SCREENED_TASKS = 5000
+
+
+def fit(
+    readings: Source,
+    *,
+    task: str,
+    x: Names = None,
+    y: Names = None,
+    knowledge: Source | None = None,
+    fields: Names = None,
+    kinds: Mapping[str, str] | None = None,
+    all_fields: bool = False,
+    missing: object | Sequence[object] = (),
+    log_y: bool = False,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    model: str = "conjugate",
+    steps: int | None = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> Model:
+    """Learn what many related curves share, and how knowledge bears on them.
+
+    Args:
+        readings: A DataFrame, or the path of a CSV, TSV, Parquet or Excel file. It has a row for each reading, or a
+            row for each task and a column for each x.
+        task: The column of task ids, in both tables.
+        x, y: One column or several. For a table with a row for each task they are optional, and only name the output.
+        knowledge: A table with a row for each task. Any cell may be empty.
+        fields: The knowledge columns, from `knowledge`, or from `readings` if they are constant within each task.
+            By default, every column of `knowledge`.
+        kinds: For an x column or a field: number, time, date or day_of_year, or for a field also category.
+        all_fields: Also give the model the fields that show no relation to the curves.
+        missing: Values that mark a gap, such as -999.
+        log_y: Model the logarithm of y, which must be positive. All results are still in y's units.
+        decimal: point or comma, for a file in which 1,234 could be either.
+        date_order: dmy or mdy, for a file in which 01/02/2024 could be either.
+        model: conjugate, inp, np or gaussian.
+        steps: The most training steps. By default it follows from the number of tasks.
+        progress: Say what was read, and show a progress bar, on standard error.
+
+    Raises:
+        InputError: If a table or an argument is wrong. The message says where.
+    """
+    check_choice("model", model, (*MODELS, BASELINE))
+    for name, value, low in (("seed", seed, 0), ("steps", 1 if steps is None else steps, 1)):
+        if not isinstance(value, numbers.Integral):
+            raise InputError(f"{name} must be a whole number, not {value!r}.")
+        check_range(name, int(value), low, 2**31 - 1)
+    spelling = Spelling(_texts(missing), decimal, date_order)
+    named = None if fields is None else _texts(fields)
+    study = read_study(readings, str(task), _texts(x), _texts(y), knowledge, named, kinds or {}, spelling, log_y)
+    if model != BASELINE and not all_fields:
+        study = _screened(study)
+    if progress:
+        say(describe_input(study.columns, len(study.ids), len(study.x)))
+    return Model(_fit(study, model, steps, int(seed), progress))
+
+
+def _fit(study: Study, name: str, steps: int | None, seed: int, progress: bool) -> Fitted:
+    data, whole, rng = study.ragged(), study.ragged(only_used=False), np.random.default_rng(seed)
+    plan = recipe(name, len(study.ids), int(data.counts.max()), steps)
+    parts, grid = folds(len(study.ids), plan.members, plan.held, rng), shared_grid(data)
+    baseline = fit_gaussian(whole, np.arange(len(study.ids)), grid, np.random.default_rng(seed))
+    rivals = [(fit_gaussian(whole, own, grid, np.random.default_rng(seed)), held) for own, held in parts]
+    scores, learner, taken = [score_study(BASELINE, rivals, whole, study.columns, seed)], None, 0
+    if name != BASELINE:
+        trained = train_ensemble(name, study.columns.layout, data, parts, plan, seed, progress)
+        learner, taken = trained.model, int(trained.history.step[trained.history.validation.idxmin()])
+        members = [(guarded(learner.member(m), study.columns.layout), held) for m, (_, held) in enumerate(parts)]
+        scores.insert(0, score_study(name, members, data, study.columns, seed))
+    held_out = pd.concat(scores, ignore_index=True)
+    record = {
+        "model": name,
+        "options": {} if learner is None else plan.options,
+        "members": 0 if learner is None else plan.members,
+        "best_step": taken,
+        "seed": seed,
+        "tasks": len(study.ids),
+        "readings": len(study.x),
+        "verdict": verdict(name, held_out, study.columns),
+        "metrics": summarise_scores(held_out, study.columns, "validation").to_dict("list"),
+    }
+    arrays = {
+        "usual_targets": usual_targets(study.columns.axes, study.x),
+        "example_facts": study.known[rng.permutation(len(study.ids))[:_KEPT_FACTS]],
+        "fingerprints": np.sort(study.fingerprints()),
+    }
+    return Fitted(study.columns, learner, baseline, record, arrays)
+
+
+def _screened(study: Study) -> Study:
+    """Leave in use only the fields that show a relation to the curves."""
+    if not any(fact.used for fact in study.columns.facts):
+        return study
+    data, rng = study.ragged(), np.random.default_rng(0)
+    tasks = rng.permutation(len(study.ids))[:_SCREENED_TASKS]
+    passed = iter(relevant_fields(draw_points(data, tasks, min(64, data.counts.max()), rng), data.knowledge_of(tasks)))
+    facts = tuple(dataclasses.replace(fact, used=fact.used and bool(next(passed))) for fact in study.columns.facts)
+    return dataclasses.replace(study, columns=dataclasses.replace(study.columns, facts=facts))
+
+
+def _texts(given: object) -> tuple[str, ...]:
+    values = () if given is None else given if pd.api.types.is_list_like(given) else [given]
+    return tuple(value.strip() if isinstance(value, str) else as_text(value) for value in values)  # type: ignore[attr-defined]

@@ -1,0 +1,59 @@
+"""Training an ensemble on ragged tasks, with each member validated on the tasks that it holds out."""
+
+import functools
+from collections.abc import Sequence
+
+import jax
+import numpy as np
+from jax.tree_util import Partial
+from jaxtyping import Array, Float
+
+from informed_np.api.recipes import Recipe
+from informed_np.core.episode import Episode, Layout
+from informed_np.core.masking import compose, drop_all, drop_some
+from informed_np.data.held_out import Tasks, draw_episodes
+from informed_np.data.ragged import Ragged, RaggedSampler
+from informed_np.evaluation.held_out import context_sizes
+from informed_np.evaluation.sweep import mean_nll, restrict
+from informed_np.models.ensemble import Ensemble
+from informed_np.models.registry import build
+from informed_np.training.trainer import Trained, train
+
+VALIDATION_EPISODES = 768
+# Users may know everything, something or nothing, so training sees all three.
+_MASKING = compose(drop_some(0.4), drop_all(0.2))
+
+
+def train_ensemble(
+    name: str,
+    layout: Layout,
+    data: Ragged,
+    folds: Sequence[tuple[Tasks, Tasks]],
+    plan: Recipe,
+    seed: int,
+    progress: bool,
+) -> Trained[Ensemble]:
+    """All members stop at one step, the best for their mean. Each one's own few tasks would choose it by luck."""
+    train_key, *keys = jax.random.split(jax.random.key(seed), 1 + len(folds))
+    pools = np.stack([np.resize(own, len(data.counts)) for own, _ in folds])
+    sizes = np.array([len(own) for own, _ in folds])
+    sampler = RaggedSampler(data, pools, sizes, _MASKING, plan.batch, plan.context, plan.targets)  # type: ignore[arg-type]
+    validate = Partial(_validate, _validation_episodes(data, [held for _, held in folds], seed))
+    ensemble = Ensemble.of([build(name, layout, key, **plan.options) for key in keys])
+    label = f"training {name}" if progress else None
+    return train(ensemble, Ensemble.loss, sampler, validate, plan.training, train_key, progress=label)
+
+
+def _validation_episodes(data: Ragged, held: Sequence[Tasks], seed: int) -> Episode:
+    """Of shape [episodes, members], over all context sizes, and one in four without its knowledge."""
+    rng, sizes = np.random.default_rng(seed), context_sizes(np.asarray(data.counts))
+    tasks = np.stack([np.resize(own, VALIDATION_EPISODES // len(held)) for own in held], axis=1)
+    targets = int(np.clip(np.max(data.counts) - max(sizes), 1, 16))
+    episodes = draw_episodes(data, tasks.ravel(), max(*sizes, 1), targets, rng)
+    cells = [(data.knowledge.schema.names * (rng.random() < 0.75), rng.choice(sizes)) for _ in range(tasks.size)]
+    return jax.tree.map(lambda a: np.reshape(np.asarray(a), (*tasks.shape, *a.shape[1:])), restrict(episodes, cells))
+
+
+def _validate(episodes: Episode, ensemble: Ensemble) -> Float[Array, ""]:
+    score = functools.partial(mean_nll, key=jax.random.key(0), chunk=64)
+    return ensemble.mean_over_members(lambda member, own: score(own, predictor=member), episodes)

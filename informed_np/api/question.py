@@ -1,0 +1,184 @@
+"""What a user asks of a fitted model: for which tasks, given which readings and knowledge, and at which x."""
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float, Int
+
+from informed_np.api.columns import Columns
+from informed_np.api.facts import Known
+from informed_np.api.fitted import Fitted
+from informed_np.api.study import join
+from informed_np.core import limits
+from informed_np.core.errors import InputError, check_choice, some, warn
+from informed_np.data.cells import Spelling
+from informed_np.data.kinds import for_table, in_words, parse
+from informed_np.data.readings import Readings
+from informed_np.data.tables import Source, Table, read_table
+from informed_np.data.task_ids import match_ids, read_ids
+from informed_np.models.widened import EDGE, MARGIN
+
+Given = Source | pd.Series | Sequence[Source] | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Question:
+    """In the user's units. `ids` is None for a single task without a name. `asked` holds the targets' x as given."""
+
+    ids: pd.Index | None
+    known: Known
+    context_task: Int[np.ndarray, " context"]
+    context_x: Float[np.ndarray, "context inputs"]
+    context_y: Float[np.ndarray, "context outputs"]
+    target_task: Int[np.ndarray, " targets"]
+    target_x: Float[np.ndarray, "targets inputs"]
+    asked: list[np.ndarray] | None
+
+
+def read_question(fitted: Fitted, at: Any, context: Source | None, knowledge: Given, spelling: Spelling) -> Question:
+    """The tasks are those that `at` names, or else the context's, or else the knowledge's."""
+    columns = fitted.columns
+    targets = None if at is None else _target_table(at, columns)
+    table = None if context is None else read_table(context, "the context", columns.names)
+    seen = columns.read(table, spelling, bool(table.find(columns.task))) if table and table.cells.size else None
+    facts = knowledge_tables(knowledge, columns)
+    named = [t for t in (targets, seen and seen.table, *facts) if t is not None and t.find(columns.task)]
+    row_task, ids = read_ids(named[0], columns.task) if named else (None, None)
+    if ids is not None and not len(ids):
+        raise InputError(f"{named[0].name} has no rows.")
+    count = 1 if ids is None else len(ids)
+
+    task, x, y = np.zeros(0, int), np.zeros((0, len(columns.axes))), np.zeros((0, len(columns.outputs)))
+    known = np.full((count, len(columns.facts)), np.nan)
+    if seen is not None:
+        place = _places(seen, ids, columns, spelling)
+        task, x, y = (a[place[seen.task] >= 0] for a in (place[seen.task], seen.x, seen.y))
+        limits.check("context readings of one task", np.bincount(task, minlength=1).max(), fitted.most_context)
+        known[place[place >= 0]] = facts_in_readings(seen, columns, spelling)[place >= 0]
+    known = add_knowledge(known, facts, ids, columns, spelling)
+
+    target_x = fitted.arrays["usual_targets"] if targets is None else _target_values(targets, columns, spelling)
+    asked = None if targets is None else _as_asked(targets, target_x, columns)
+    if row_task is None or named[0] is not targets:
+        limits.check("targets", count * len(target_x), limits.ROWS)
+        row_task, target_x = np.arange(count).repeat(len(target_x)), np.tile(target_x, (count, 1))
+        asked = asked and [np.tile(values, count) for values in asked]
+    question = Question(ids, known, task, x, y, row_task, target_x, asked)
+    _warn_of_strange(question, columns)
+    return question
+
+
+def knowledge_tables(knowledge: Given, columns: Columns) -> list[Table]:
+    """A name in a dict must be a field. A table may have other columns too, but not only others."""
+    tables, names = [], [fact.name for fact in columns.facts]
+    for source in [] if knowledge is None else knowledge if isinstance(knowledge, list | tuple) else [knowledge]:
+        given = source.to_dict() if isinstance(source, pd.Series) else source
+        table = read_table(given, "the knowledge", columns.names)  # type: ignore[arg-type]
+        found = {table.find(name) for name in (columns.task, *names)}
+        absent = [name for name in names if not table.find(name)]
+        others = [name for name in table.columns if name not in found]
+        if others and (isinstance(source, Mapping) or len(absent) == len(names)):
+            check_choice("knowledge field", others[0], names, where=table.name)
+        if others and absent:
+            warn(f"{table.name} has no column for {some(absent)}, and {some(others)} is no field of the model.")
+        tables.append(table)
+    return tables
+
+
+def facts_in_readings(readings: Readings, columns: Columns, spelling: Spelling) -> Known:
+    """The fields that fitting took from the table of readings, where this one has them too."""
+    known = np.full((len(readings.ids), len(columns.facts)), np.nan)
+    for place, fact in enumerate(columns.facts):
+        if fact.in_readings and readings.table.find(fact.name):
+            known[:, place] = fact.read(readings.table, readings.row_task, len(known), spelling)
+    return known
+
+
+def add_knowledge(
+    known: Known, tables: Sequence[Table], ids: pd.Index | None, columns: Columns, spelling: Spelling
+) -> Known:
+    """A later table's values replace an earlier one's. A row without an id is about every task."""
+    known = known.copy()
+    for table in tables:
+        if ids is not None and table.find(columns.task):
+            (table, row_task), count = join(table, columns.task, ids, spelling), len(ids)
+        elif len(table.cells) > 1:
+            raise InputError(f"{table.name} has several rows, and no column {columns.task!r} to say whose they are.")
+        else:
+            row_task, count = np.zeros(len(table.cells), int), 1
+        for place, fact in enumerate(columns.facts):
+            if table.find(fact.name):
+                values = fact.read(table, row_task, count, spelling)
+                known[:, place] = np.where(np.isnan(values), known[:, place], values)
+    return known
+
+
+def _places(seen: Readings, ids: pd.Index | None, columns: Columns, spelling: Spelling) -> Int[np.ndarray, " seen"]:
+    """Where each of the context's tasks is among those asked about, or −1."""
+    if ids is None or not seen.table.find(columns.task):
+        if ids is not None and len(ids) > 1:
+            raise InputError(
+                f"{seen.table.name} needs a column {columns.task!r}, to say which of {some(ids)} it is of."
+            )
+        return np.zeros(1, int)
+    places = match_ids(seen.ids, ids, spelling.date_order)
+    if (places < 0).all():
+        raise InputError(
+            f"No task of {seen.table.name} ({some(seen.ids, 3)}) is among those to predict ({some(ids, 3)})."
+        )
+    return places
+
+
+def _target_table(at: Any, columns: Columns) -> Table:
+    if not isinstance(at, pd.DataFrame | Mapping | str | os.PathLike):
+        names = [axis.name for axis in columns.axes]
+        values = np.asarray(at)
+        values = values.reshape(-1, 1) if len(names) == 1 and values.ndim < 2 else np.atleast_2d(values)
+        if values.shape[1:] != (len(names),):
+            raise InputError(
+                f"at must have shape [targets, {len(names)}], for {some(names)}, not {list(values.shape)}."
+            )
+        at = pd.DataFrame(values, columns=names).infer_objects()
+    return read_table(at, "the targets", columns.names)
+
+
+def _target_values(table: Table, columns: Columns, spelling: Spelling) -> Float[np.ndarray, "targets inputs"]:
+    values, spelling = [], dataclasses.replace(spelling, missing=())
+    for axis in columns.axes:
+        values.append(parse(axis.kind, table, cells := table.column(axis.name), spelling))
+        if np.isnan(values[-1]).any():
+            table.refuse(cells, np.isnan(values[-1]), "is missing, and each target needs its x.")
+    if not len(table.cells):
+        raise InputError(f"{table.name} has no rows.")
+    return np.column_stack(values)
+
+
+def _as_asked(table: Table, x: np.ndarray, columns: Columns) -> list[np.ndarray]:
+    """Numbers as numbers, whatever the file's decimal mark, and times and dates as the user wrote them."""
+    return [
+        for_table(axis.kind, values) if axis.kind == "number" else table.column(axis.name).to_numpy(copy=True)
+        for axis, values in zip(columns.axes, x.T, strict=True)
+    ]
+
+
+def _warn_of_strange(question: Question, columns: Columns) -> None:
+    for axis, targets, context in zip(columns.axes, question.target_x.T, question.context_x.T, strict=True):
+        outside = f"outside the range of {axis.name!r} that training saw, {axis.span}"
+        if count := (np.abs(axis.standardise(targets)) > EDGE).sum():
+            warn(f"{count:,} target(s) lie {outside}. There the prediction stays level and its uncertainty widens.")
+        distance = np.abs(axis.standardise(context)) - EDGE
+        if count := (distance > 0).sum():
+            warn(
+                f"{count:,} context reading(s) lie {outside}. Too far outside to be used: {(distance > MARGIN).sum():,}."
+            )
+    for fact, values in zip(columns.facts, question.known.T, strict=True):
+        if fact.known and (strange := (values < fact.low) | (values > fact.high)).any():
+            tasks = f" (task {some(question.ids[strange], 3)})" if question.ids is not None else ""
+            value = in_words(fact.kind, values[strange][0])
+            warn(f"{fact.name!r} is {value}{tasks}, outside the range that training saw, {fact.span}.")
+    if count := (np.abs(columns.units.standardise(question.context_y)) > 20).sum():
+        warn(f"{count:,} context reading(s) lie far outside the training readings. Are the units the same?")

@@ -1,0 +1,94 @@
+"""`informed-np fit`, `info` and `example`."""
+
+import dataclasses
+from pathlib import Path
+
+from informed_np.cli.flags import Ambiguity, Texts, pairs
+from informed_np.core.errors import InputError, some
+
+
+def fit(
+    readings: Path,
+    /,
+    *,
+    task: str,
+    x: Texts = (),
+    y: Texts = (),
+    knowledge: Path | None = None,
+    fields: Texts = (),
+    kind: Texts = (),
+    all_fields: bool = False,
+    missing: Texts = (),
+    log_y: bool = False,
+    model: str = "conjugate",
+    steps: int | None = None,
+    seed: int = 0,
+    out: Path = Path("model"),
+    ambiguity: Ambiguity | None = None,
+) -> None:
+    """Learn from a table of many curves, say how well it went, and save the model.
+
+    Args:
+        readings: A CSV, TSV, Parquet or Excel file, with a row for each reading or a row for each task.
+        task: The column that says which curve a row belongs to.
+        x: The x column, or several joined by commas. Optional for a table with a row for each task.
+        y: The y column, or several joined by commas. Optional likewise.
+        knowledge: A table with a row of knowledge for each task.
+        fields: The knowledge columns, of either table, joined by commas. By default, all of --knowledge.
+        kind: COLUMN=KIND, to read a column as number, category, time, date or day_of_year. Repeatable.
+        all_fields: Also use the fields that show no relation to the curves.
+        missing: A value that marks a gap, such as -999. Repeatable.
+        log_y: Model the logarithm of y, for positive quantities. Results stay in y's units.
+        model: conjugate, inp, np or gaussian.
+        steps: The most training steps. By default it follows from the number of tasks.
+        seed: Fixes the held-out tasks, the weights and every other draw.
+        out: The folder to save the model in.
+    """
+    kinds = pairs("--kind", kind)
+
+    from informed_np.api import fitting, folder
+    from informed_np.core import runtime
+
+    folder.claim_model_folder(out)
+    runtime.use_compilation_cache()
+    fitted = fitting.fit(
+        readings, task=task, x=x, y=y, knowledge=knowledge, fields=fields or None, kinds=kinds, all_fields=all_fields,
+        missing=missing, log_y=log_y, model=model, steps=steps, seed=seed, progress=True,
+        **dataclasses.asdict(ambiguity or Ambiguity()),
+    )  # fmt: skip
+    fitted.save(out)
+    print(f"{fitted.verdict}\n\nModel: {out}")
+
+
+def info(model: Path, /) -> None:
+    """Describe a model folder: its columns, fields, ranges and scores.
+
+    Args:
+        model: The folder that fit wrote.
+    """
+    from informed_np.api.model import load
+    from informed_np.report.tables import by_context_size
+
+    fitted = load(model)
+    print(f"{fitted.info()}\n\n{by_context_size(fitted.metrics).to_string(index=False)}")
+
+
+def example(folder: Path = Path("example"), /, *, seed: int = 0) -> None:
+    """Write made-up growth curves to try the other commands on.
+
+    Args:
+        folder: Where to put readings.csv, facts.csv, test.csv and today.csv.
+        seed: Fixes the data.
+    """
+    from informed_np.core.csv_text import to_csv
+    from informed_np.core.errors import check_range
+    from informed_np.core.files import write_atomically
+    from informed_np.data.example import example_tables
+
+    check_range("--seed", seed, 0)
+    files = {folder / f"{name}.csv": to_csv(table).encode() for name, table in example_tables(seed=seed).items()}
+    if others := [path for path in files if path.exists() and path.read_bytes() != files[path]]:
+        raise InputError(f"{some(others)} would be overwritten. Give a new folder.")
+    for path, content in files.items():
+        write_atomically(path, content)
+        print(path)

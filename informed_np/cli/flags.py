@@ -1,0 +1,73 @@
+"""Flags that several commands share."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from informed_np.core.errors import InputError
+
+Texts = Annotated[Sequence[str], Parameter(allow_leading_hyphen=True, show_default=False, json_list=False)]
+
+
+@Parameter(name="*", group="Ambiguous files")
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Ambiguity:
+    """Only needed when a message asks.
+
+    Attributes:
+        decimal: The decimal mark, where 1,234 could be read either way.
+        date_order: The order of day and month, where 01/02/2024 could be read either way.
+    """
+
+    decimal: Literal["point", "comma"] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+
+
+@Parameter(name="*")
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Known:
+    """What is known of the task.
+
+    Attributes:
+        context: A table of the readings so far.
+        know: FIELD=VALUE. Repeat it for each field that is known.
+        knowledge: A table with a row of knowledge for each task. --know overrides it.
+        at: A table of the x to consider. By default, they span the training range.
+    """
+
+    context: Path | None = None
+    know: Texts = ()
+    knowledge: Path | None = None
+    at: Path | None = None
+
+    def arguments(self) -> dict[str, Any]:
+        knowledge = [source for source in (self.knowledge, pairs("--know", self.know)) if source]
+        return {"at": self.at, "context": self.context, "knowledge": knowledge}
+
+
+def pairs(flag: str, given: Iterable[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for pair in given:
+        # A name may start with an equals sign, and a value may hold one.
+        cut = pair.find("=", 1)
+        if cut < 0:
+            raise InputError(f"{flag} takes NAME=VALUE, not {pair!r}.")
+        name, value = pair[:cut].strip(), pair[cut + 1 :].strip()
+        if found.setdefault(name, value) != value:
+            raise InputError(f"{flag} gives {name!r} two values: {found[name]!r} and {value!r}.")
+    return found
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work, an output that can't be written or that would replace an input or another output."""
+    from informed_np.core.files import check_writable
+
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        check_writable(path)
+        if path.resolve() in taken:
+            raise InputError(f"{path} is already an input or an output of this command. Choose another name.")
+        taken.add(path.resolve())

@@ -1,0 +1,116 @@
+"""`informed-np predict`, `suggest` and `evaluate`: the commands that put a fitted model to use."""
+
+import dataclasses
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from informed_np.cli.flags import Ambiguity, Known, check_outputs
+from informed_np.core.choices import PICTURE_FORMATS
+from informed_np.core.errors import check_choice, check_range
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from informed_np.api.model import Model
+
+
+def predict(
+    model: Path,
+    /,
+    *,
+    known: Known | None = None,
+    out: Path | None = None,
+    plot: Path | None = None,
+    samples: int = 0,
+    seed: int = 0,
+    ambiguity: Ambiguity | None = None,
+) -> None:
+    """Predict one task or many from their readings so far and what is known of them.
+
+    Args:
+        model: The folder that fit wrote.
+        out: Write the CSV table here, and not to standard output.
+        plot: Also draw the prediction, as .png, .svg, .pdf or .jpg.
+        samples: Add this many sampled curves to the table and the plot.
+        seed: Fixes the sampled curves.
+    """
+    known = known or Known()
+    check_range("--samples", samples, 0)
+    check_outputs([out, plot], [known.at, known.context, known.knowledge, *model.glob("*")])
+    if plot is not None:
+        check_choice("picture format", plot.suffix.lower(), PICTURE_FORMATS)
+    prediction = _open(model).predict(**known.arguments(), **dataclasses.asdict(ambiguity or Ambiguity()))
+    table = prediction.to_frame(samples, seed)
+    if plot is not None:
+        prediction.plot(plot, samples, seed)
+    _write(table, out)
+
+
+def suggest(
+    model: Path,
+    /,
+    *,
+    known: Known | None = None,
+    count: int = 3,
+    out: Path | None = None,
+    seed: int = 0,
+    ambiguity: Ambiguity | None = None,
+) -> None:
+    """Rank what to find out next: where to take readings, and which missing field to ask for.
+
+    gain is the expected drop in uncertainty about the curve, in nats. A reading's gain assumes that those above it
+    are taken too.
+
+    Args:
+        model: The folder that fit wrote.
+        count: How many readings to plan.
+        out: Write the CSV table here, and not to standard output.
+        seed: Fixes the simulated futures.
+    """
+    known, options = known or Known(), dataclasses.asdict(ambiguity or Ambiguity())
+    check_outputs([out], [known.at, known.context, known.knowledge, *model.glob("*")])
+    _write(_open(model).suggest(**known.arguments(), count=count, seed=seed, **options).round({"gain": 4}), out)
+
+
+def evaluate(
+    model: Path,
+    readings: Path,
+    /,
+    *,
+    knowledge: Path | None = None,
+    out: Path = Path("report"),
+    seed: int = 0,
+    ambiguity: Ambiguity | None = None,
+) -> None:
+    """Score a model on tasks that it has not seen, and write a report with calibration.
+
+    Args:
+        model: The folder that fit wrote.
+        readings: A table of whole curves, with the columns that the model was fitted on.
+        knowledge: A table with a row of knowledge for each task.
+        out: The folder for the report and its tables.
+        seed: Fixes which readings are given and which are predicted.
+    """
+    result = _open(model).evaluate(
+        readings, knowledge, out=out, seed=seed, **dataclasses.asdict(ambiguity or Ambiguity())
+    )
+    print(f"{result.verdict}\n\nReport: {result.report}")
+
+
+def _open(folder: Path) -> "Model":
+    from informed_np.api.model import load
+    from informed_np.core import runtime
+
+    runtime.use_compilation_cache()
+    return load(folder)
+
+
+def _write(table: "pd.DataFrame", out: Path | None) -> None:
+    from informed_np.core.csv_text import to_csv
+    from informed_np.core.files import write_atomically
+
+    if out is None:
+        sys.stdout.write(to_csv(table))
+    else:
+        write_atomically(out, to_csv(table))

@@ -1,0 +1,18 @@
+"""The largest input that fitting and prediction take. Anything past these is refused before work starts."""
+
+from informed_np.core.errors import InputError
+
+ROWS = 10_000_000
+FILE_BYTES = 2_000_000_000
+FIELDS = 100
+X_COLUMNS = 8
+Y_COLUMNS = 16
+CONTEXT = 10_000
+DENSE_POINTS = 2048  # Points of one task together, where the cost is cubic.
+SAMPLED_VALUES = 100_000_000
+FEWEST_TASKS = 5
+
+
+def check(what: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise InputError(f"Too many {what}: {count:,}, and the limit is {limit:,}.")

@@ -1,0 +1,71 @@
+"""Tasks of any lengths, stored end to end, and episodes drawn from them on the device."""
+
+import dataclasses
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Int, PRNGKeyArray
+
+from informed_np.core.episode import Episode, Points
+from informed_np.core.knowledge import Knowledge
+from informed_np.core.masking import Masking
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Ragged:
+    """Task t owns `counts[t]` rows of `points` from `starts[t]`, in order of x."""
+
+    points: Points
+    starts: Int[Array, " tasks"]
+    counts: Int[Array, " tasks"]
+    knowledge: Knowledge
+
+    def knowledge_of(self, task: Int[ArrayLike, "..."]) -> Knowledge:
+        return jax.tree.map(lambda a: a[task], self.knowledge)
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class RaggedSampler:
+    """Batches of shape [batch, members]. Member m draws from the first `sizes[m]` tasks of `pools[m]`.
+
+    An episode has `targets` targets and 0 to `context` context points, or what its task has.
+    """
+
+    tasks: Ragged
+    pools: Int[Array, "members pool"]
+    sizes: Int[Array, " members"]
+    masking: Masking = dataclasses.field(metadata={"static": True})
+    batch: int = dataclasses.field(metadata={"static": True})
+    context: int = dataclasses.field(metadata={"static": True})
+    targets: int = dataclasses.field(metadata={"static": True})
+
+    def __call__(self, key: PRNGKeyArray) -> Episode:
+        keys = jax.random.split(key, (self.batch, len(self.sizes)))
+        return jax.vmap(lambda row: jax.vmap(self._episode)(row, self.pools, self.sizes))(keys)
+
+    def _episode(self, key: PRNGKeyArray, pool: Int[Array, " pool"], pool_size: Int[Array, ""]) -> Episode:
+        size, (draw_key, mask_key) = self.context + self.targets, jax.random.split(key)
+        uniform = jax.random.uniform(draw_key, (4 + 2 * size,))
+        which, zoom, where, shown = uniform[:4]
+        within, ranking = uniform[4:].reshape(2, size)
+        task = pool[_below(pool_size, which)]
+        count = self.tasks.counts[task]
+
+        # Some episodes lie in a short window, which teaches how close readings go together.
+        taken = jnp.minimum(count, size)
+        span = jnp.clip((taken * (count / taken) ** (4 * zoom)).astype(int), taken, count)
+        # One row from each of `taken` strata: no repeats, at a cost that does not grow with the task.
+        strata = jnp.minimum(jnp.arange(size + 1), taken)
+        edges = strata * (span // taken) + strata * (span % taken) // taken
+        rows = _below(count - span + 1, where) + edges[:-1] + _below(jnp.diff(edges), within)
+        order = jnp.argsort(jnp.where(jnp.arange(size) < taken, ranking, 2.0))
+        points = self.tasks.points[self.tasks.starts[task] + jnp.minimum(rows, count - 1)[order]].first(taken)
+        context = points[self.targets :].first(_below(self.context + 1, shown))
+        return Episode(context, points[: self.targets], self.masking(mask_key, self.tasks.knowledge_of(task)))
+
+
+def _below(count: Int[ArrayLike, "..."], uniform: Array) -> Int[Array, "..."]:
+    """A uniform whole number under `count`, or 0."""
+    return jnp.maximum(jnp.minimum((uniform * count).astype(int), count - 1), 0)
