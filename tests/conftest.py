@@ -7,7 +7,10 @@ import jax
 import pytest
 from hypothesis import settings
 
+import informed_np as inp
+
 ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "tests" / "fixtures"
 
 # The tests are many small programs, so nearly all of their time is compilation.
 jax.config.update("jax_disable_most_optimizations", True)
@@ -39,3 +42,8 @@ def python():
         )
 
     return start
+
+
+@pytest.fixture(scope="session")
+def growth_model():
+    return inp.load(FIXTURES / "model_format_1")

@@ -7,7 +7,7 @@ from scipy import linalg, special, stats
 from scipy.spatial.distance import cdist
 
 import informed_np as inp
-from informed_np.nn.residuals import MAX_DENSE_POINTS
+from informed_np.core.limits import DENSE_POINTS
 
 KEY = jax.random.key(0)
 SCHEMA = inp.Schema.numbers("p", "q")
@@ -18,13 +18,15 @@ def dense(model, points, knowledge=KNOWLEDGE):
     """Each component's log weight, mean, function covariance and noise over all cells of `points`."""
     prior = jax.tree.map(lambda a: np.asarray(a, float), model.prior(knowledge))
     x = np.asarray(points.x, float)
-    features = np.asarray(jax.jit(lambda x: model.features(x))(points.x), float).reshape(points.y.size, -1)
+    basis = jax.jit(lambda x: model.basis(x))(points.x)
+    features, height = (np.asarray(a, float).reshape(points.y.size, -1) for a in basis)
     rough, outputs = np.zeros((points.y.size,) * 2), model.layout.outputs
     for output, residual in enumerate(model.residuals):
         if hasattr(residual, "log_lengths"):
             scaled = x / np.exp(np.asarray(residual.log_lengths[...], float))
             rough[output::outputs, output::outputs] = float(residual.var()) * np.exp(-cdist(scaled, scaled))
     noise = np.tile([float(residual.noise_var()) for residual in model.residuals], len(x))
+    rough, noise = rough * height * height.T, noise * height[:, 0] ** 2
     for m, scale in enumerate(prior.scales):
         loadings, mean = features @ prior.weights[:-1, :, m].T, features @ prior.weights[-1, :, m]
         yield prior.log_mixture[m], mean, loadings @ loadings.T + scale**2 * rough, scale**2 * noise
@@ -67,7 +69,7 @@ def random_points(seed, count, layout, gaps=0.2):
 @pytest.fixture(scope="module", params=[(1, 1, False), (1, 2, True), (2, 2, True)], ids=["white", "markov", "dense"])
 def model(request):
     inputs, outputs, rough = request.param
-    model = inp.build("conjugate", inp.Layout(SCHEMA, inputs, outputs), KEY, components=3, rough=rough)
+    model = inp.build("conjugate", inp.Layout(SCHEMA, inputs, outputs), KEY, components=3, rough=rough, uneven=rough)
     for output, residual in enumerate(model.residuals if rough else ()):
         residual.log_spread[...] += 1.0 + output / 2
         residual.log_lengths[...] += 0.3 * np.arange(1, inputs + 1)
@@ -129,8 +131,8 @@ def test_trust_is_bayes_rule_between_the_two_priors():
     robust = inp.Robust(model)
     condition = jax.jit(lambda points: robust.condition(points, KNOWLEDGE, KEY))
     assert abs(trust[0] - 0.95) > 0.01
-    assert condition(context).trust == pytest.approx(trust[0], abs=1e-4)
-    assert condition(context.first(0)).trust == pytest.approx(0.95)
+    assert robust.trust(condition(context)) == pytest.approx(trust[0], abs=1e-4)
+    assert robust.trust(condition(context.first(0))) == pytest.approx(0.95)
     mean = trust @ [weights @ means for _, weights, means, _ in each]
     np.testing.assert_allclose(answers(robust, context, targets)[1].mean()[:, 0], mean, atol=1e-4)
 
@@ -143,5 +145,5 @@ def test_trust_needs_evidence():
 
 def test_the_cubic_residual_refuses_too_many_points():
     model = inp.build("conjugate", inp.Layout(SCHEMA, 2, 2), KEY, components=3, rough=True)
-    with pytest.raises(inp.InputError, match="at most 2,048 points"):
-        answers(model, random_points(0, MAX_DENSE_POINTS + 1, model.layout), random_points(0, 1, model.layout))
+    with pytest.raises(inp.InputError, match="the limit is 2,048"):
+        answers(model, random_points(0, DENSE_POINTS + 1, model.layout), random_points(0, 1, model.layout))

@@ -50,7 +50,8 @@ def test_quantile_inverts_the_distribution_function(seed, level):
 
 def test_crps_of_many_components_is_unbiased():
     marginals, _, cdf = mixture(0, components=200)
-    estimates = jax.vmap(lambda key: marginals.crps(np.float32([[0.3]]), key))(jax.random.split(KEY, 400))
+    crps = jax.jit(jax.vmap(inp.Marginals.crps, (None, None, 0)))
+    estimates = crps(marginals, np.float32([[0.3]]), jax.random.split(KEY, 400))
     assert estimates.mean() == pytest.approx(true_crps(cdf, 0.3), abs=0.003)
 
 

@@ -8,19 +8,37 @@ import numpy as np
 import pytest
 
 import informed_np as inp
+from informed_np.baselines.gaussian_fit import fit_gaussian
+from informed_np.data.ragged import Ragged
 from informed_np.data.sinusoid import LAYOUT, SCHEMA
+from informed_np.models.ensemble import Ensemble
+from informed_np.models.widened import Widened
 
 KEY = jax.random.key(0)
 PRIOR = inp.sinusoids().test
 SMALL = {"width": 16, "draws": 256}
+
+
+def small_conjugate(seed):
+    return inp.build("conjugate", LAYOUT, jax.random.key(seed), components=1, rough=True, uneven=True, heavy_tails=True)
+
+
+def gaussian():
+    episodes = jax.device_get(PRIOR.episodes(PRIOR.draw(KEY, 30), KEY, 1, 8))
+    points = jax.tree.map(np.concatenate, episodes.targets)
+    data = Ragged(points, 8 * np.arange(30), np.full(30, 8), episodes.knowledge)
+    return fit_gaussian(data, np.arange(30), None, np.random.default_rng(0))
+
+
 MAKERS = {
     "np": lambda: inp.build("np", LAYOUT, KEY, **SMALL),
     "inp": lambda: inp.build("inp", LAYOUT, KEY, **SMALL),
     "inp_concat_sum": lambda: inp.build("inp", LAYOUT, KEY, aggregator="concat", pooling="sum", **SMALL),
     "inp_film": lambda: inp.build("inp", LAYOUT, KEY, aggregator="film", **SMALL),
     "conjugate": lambda: inp.build("conjugate", LAYOUT, KEY, components=4),
-    "conjugate_rough": lambda: inp.build("conjugate", LAYOUT, KEY, components=4, rough=True),
     "robust": lambda: inp.Robust(inp.build("conjugate", LAYOUT, KEY, components=4), 0.6),
+    "ensemble": lambda: Widened(Ensemble.of([small_conjugate(seed) for seed in (1, 2)])),
+    "gaussian": gaussian,
     "exact": lambda: inp.Quadrature(PRIOR),
 }
 X, Y = np.array([-1.5, 0.2, 0.9, 1.1]), np.array([0.3, 0.6, 0.9, 0.5])
@@ -79,7 +97,7 @@ def test_only_np_ignores_knowledge(model):
 def test_joint_density_of_one_target_is_its_marginal(model):
     *_, marginal, _, joint = answers(model, CONTEXT, KNOWS_B, inp.Points.of([-0.7, 1.6], [-0.6, np.nan]))[:, 0]
     estimated = isinstance(model, inp.LatentNP)
-    assert joint == pytest.approx(marginal, abs=0.25 if estimated else 2e-3)
+    assert float(joint) == pytest.approx(float(marginal), abs=0.25 if estimated else 2e-3)
 
 
 def test_samples_agree_with_the_marginals(model):

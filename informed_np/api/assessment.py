@@ -31,11 +31,15 @@ _KIND = "informed_np evaluation"
 
 @dataclasses.dataclass(frozen=True)
 class Evaluation:
-    """The findings in words, the content of `metrics.csv` and `calibration.csv`, and the report's path if written."""
+    """The findings in words, the content of `metrics.csv`, `calibration.csv` and `tasks.csv`, and the report's path.
+
+    `tasks` has each task's scores, averaged over context sizes. `report` is None if no folder was given.
+    """
 
     verdict: str
     metrics: pd.DataFrame
     calibration: pd.DataFrame
+    tasks: pd.DataFrame
     report: Path | None
 
 
@@ -64,6 +68,8 @@ def evaluate(
         findings.append(f"The model was fitted on {trained_on.sum():,} of these tasks, so these scores flatter it.")
         errors.warn(findings[-1])
     metrics, calibration = summarise_scores(scores, columns, "test"), _calibration(scores)
+    by_task = scores.groupby(["task", "model", "knowledge"], as_index=False)[["nll", "rmse", "coverage90"]].mean()
+    tables = {"metrics": metrics, "calibration": calibration, "tasks": by_task.assign(task=study.ids[by_task.task])}
 
     if out is not None:
         config = {"kind": _KIND, "readings": readings.table.name, "seed": seed}
@@ -71,9 +77,9 @@ def evaluate(
         examples = _examples(fitted, study, tasks[: max(6 // len(columns.outputs), 1)], seed)
         files = _page(fitted, findings, metrics, calibration, examples).render(config)
         write_json(out / "config.json", config)
-        for file, content in (files | {"metrics.csv": to_csv(metrics), "calibration.csv": to_csv(calibration)}).items():
+        for file, content in (files | {f"{label}.csv": to_csv(table) for label, table in tables.items()}).items():
             write_atomically(out / file, content)
-    return Evaluation("\n".join(findings), metrics, calibration, out and out / "report.html")
+    return Evaluation("\n".join(findings), **tables, report=out and out / "report.html")
 
 
 def _calibration(scores: pd.DataFrame) -> pd.DataFrame:

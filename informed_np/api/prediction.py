@@ -53,7 +53,7 @@ class Prediction:
         self.mean, self.std = self._shaped(moments)
         self.trust = self._reported(trust)
 
-    def quantile(self, level: ArrayLike) -> Float[np.ndarray, "*levels targets *outputs"]:
+    def quantile(self, level: ArrayLike) -> Float[np.ndarray, "..."]:
         """The value that a reading falls below with probability `level`. Several levels add a first axis."""
         levels = np.asarray(level, float)
         if not ((levels >= 1e-6) & (levels <= 1 - 1e-6)).all():

@@ -21,28 +21,23 @@ class Recipe:
 
 def recipe(model: str, tasks: int, longest: int, steps: int | None) -> Recipe:
     """With few tasks, each is held out by one member, so all of them both teach and test."""
-    if tasks < 100:
-        members, held, batch, usual, decay = min(6, tasks), tasks, 12, 600, 0.3
-        options = {"components": 4, "rank": 3, "features": 12, "width": 16, "code": 4, "waves": 8, "feature_width": 0}
+    options: dict[str, Any]
+    if tasks < 200:
+        members, held, batch, usual, rate, decay = min(6, tasks), tasks, 24, 500 if tasks < 50 else 900, 7e-3, 0.3
+        options = {"components": 1 if tasks < 50 else 2, "heavy_tails": True, "rank": 5, "features": 12}
+        # Few tasks can't unlearn wiggles that are finer than their readings, so short tasks start smooth.
+        options |= {"width": 16, "code": 4, "waves": 8, "bandwidth": min(max(longest / 3, 3), 8), "feature_width": 0}
     elif tasks < 3000:
-        members, held, batch, usual, decay = 3, tasks * 3 // 10, 32, 2000, 0.1
+        members, held, batch, usual, rate, decay = 3, tasks * 3 // 10, 32, 2000, 1e-2, 0.1
         options = {"components": 8, "rank": 4, "features": 16, "width": 32, "code": 8}
     else:
-        members, held, batch, usual, decay = 1, min(tasks // 10, 1000), 64, 4000, 0.03
+        members, held, batch, usual, rate, decay = 1, min(tasks // 10, 1000), 64, 4000, 1e-2, 0.03
         options = {"components": 24, "rank": 4, "features": 16, "width": 64, "code": 8}
-    rate = 1e-2
     if model == "conjugate":
         options |= {"rough": True, "uneven": True}
     else:
         options, rate, usual = {"width": 64, "noise_floor": 0.01, "draws": 32}, 5e-3, 2 * usual
-    import os, json  # TUNE
-
-    o = json.loads(os.environ.get("TUNE", "{}"))  # TUNE
-    members, batch, usual, decay, rate = (
-        o.pop(k, v) for k, v in dict(members=members, batch=batch, steps=usual, decay=decay, rate=rate).items()
-    )  # TUNE
-    options |= o  # TUNE
     steps = steps or usual
-    training = TrainSettings(steps, rate, cosine=True, weight_decay=decay, validate_every=-(-steps // 20), patience=6)
+    training = TrainSettings(steps, rate, cosine=True, weight_decay=decay, validate_every=-(-steps // 20), patience=8)
     targets = min(4, longest)
     return Recipe(options, training, members, held, batch, max(min(20, longest - targets), 1), targets)

@@ -43,6 +43,7 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         components, rank, features: The mixture's size, the size of ε and the size of φ.
         rough: Include g, which real series need. It costs linear time for one x column, and cubic for several.
         uneven: Learn h, for data whose scatter changes with x. Otherwise h = 1.
+        heavy_tails: Use each component at four widths. With few tasks, this overfits less than more components do.
         width, code: The hidden width of the knowledge network, and how many numbers reshape the components.
         waves, bandwidth: How many frequencies feed φ, and the highest at the start.
     """
@@ -57,13 +58,14 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         features: int = 16,
         rough: bool = False,
         uneven: bool = False,
+        heavy_tails: bool = False,
         width: int = 64,
         code: int = 8,
         waves: int = 12,
         bandwidth: float = 8.0,
         feature_width: int = 32,
     ) -> None:
-        self.layout, self.uneven = layout, uneven
+        self.layout, self.uneven, self.heavy_tails = layout, uneven, heavy_tails
         self.features = FeatureMap(layout, features + uneven, waves, bandwidth, feature_width, rngs)
         self.prior = PriorNetwork(layout.schema, components, rank, features, width, code, rngs)
         kind = MarkovResidual if layout.inputs == 1 else DenseResidual
@@ -73,7 +75,8 @@ class ConjugateNP(Learner[ConjugatePosterior]):
 
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> ConjugatePosterior:
         with _precise:
-            return self._condition(self.prior(knowledge), context)
+            prior = self.prior(knowledge)
+            return self._condition(prior.with_heavy_tails() if self.heavy_tails else prior, context)
 
     def marginals(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"]) -> Marginals:
         with _precise:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 from jaxtyping import Array, Float
 
@@ -11,6 +12,8 @@ from informed_np.core.knowledge import Knowledge, Schema
 from informed_np.nn.mlp import MLP, linear
 
 SMALLEST_SCALE = 1e-4
+# A width's weight, and what it multiplies L and s by.
+_WIDTHS = ((0.45, 1.0, 0.7), (0.3, 1.0, 1.3), (0.17, 2.0, 1.0), (0.08, 2.0, 2.5))
 
 
 class MixturePrior(NamedTuple):
@@ -19,6 +22,14 @@ class MixturePrior(NamedTuple):
     log_mixture: Float[Array, " components"]
     weights: Float[Array, "columns features components"]
     scales: Float[Array, " components"]
+
+    def with_heavy_tails(self) -> "MixturePrior":
+        """Each component at four fixed widths, which allows for tasks more extreme than any in training."""
+        shares, factors, residuals = np.transpose(_WIDTHS)
+        stretch = np.where(np.arange(len(self.weights))[:, None] < len(self.weights) - 1, factors, 1.0)
+        weights = (self.weights[..., None] * stretch[:, None, None]).reshape(*self.weights.shape[:2], -1)
+        log_mixture = self.log_mixture[:, None] + np.log(shares)[None]
+        return MixturePrior(log_mixture.ravel(), weights, jnp.outer(self.scales, residuals).ravel())
 
 
 class PriorNetwork(nnx.Module):

@@ -1,0 +1,107 @@
+import html
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import informed_np as inp
+from informed_np.core.csv_text import to_csv
+from informed_np.evaluation.relevance import relevant_fields
+
+pytestmark = pytest.mark.filterwarnings("ignore::informed_np.InputWarning")
+
+
+def lines(tasks, seed=0):
+    """y = slope · x + an offset of spread 1 + noise of spread 0.3, on a grid. The slope is the knowledge."""
+    rng, x = np.random.default_rng(seed), np.arange(8.0)
+    slope = rng.normal(size=tasks)
+    y = slope[:, None] * x + rng.normal(size=(tasks, 1)) + 0.3 * rng.normal(size=(tasks, 8))
+    readings = pd.DataFrame({"id": np.arange(tasks).repeat(8), "x": np.tile(x, tasks), "y": y.ravel()})
+    return readings, pd.DataFrame({"id": range(tasks), "slope": slope})
+
+
+@pytest.mark.parametrize("on_a_grid", [True, False])
+def test_the_baseline_finds_the_true_posterior_of_a_linear_gaussian_family(on_a_grid):
+    readings, facts = lines(1500)
+    readings = readings.sample(frac=1 if on_a_grid else 0.7, random_state=0)
+    model = inp.fit(readings, task="id", x="x", y="y", knowledge=facts, model="gaussian")
+    prediction = model.predict([1, 6], {"x": [3], "y": [4.0]}, {"slope": 1})
+    gain = 1 / (1 + 0.3**2)
+    np.testing.assert_allclose(prediction.mean, np.array([1, 6]) + gain * (4 - 3), atol=0.1)
+    np.testing.assert_allclose(prediction.std, np.sqrt(1 - gain + 0.3**2), rtol=0.1)
+    nll = model.metrics.query("metric == 'nll' and knowledge == 'given' and n_context == 0").value.item()
+    assert nll == pytest.approx(stats.norm(scale=np.hypot(1, 0.3)).entropy(), abs=0.08)
+
+
+def test_units_and_row_order_change_only_the_units():
+    readings, facts = lines(12)
+    readings = readings.drop(range(1, 8))  # The first task has one row.
+
+    def predict(readings, facts, unit):
+        tables = readings.assign(x=unit(readings.x), y=unit(readings.y)), facts.assign(slope=unit(facts.slope))
+        model = inp.fit(tables[0], task="id", x="x", y="y", knowledge=tables[1], steps=60)
+        assert "The knowledge helped" in model.verdict
+        return model.predict(unit(np.array([0.5, 6])), {"x": [unit(2)], "y": [unit(1)]}, {"slope": unit(0.4)})
+
+    plain = predict(readings, facts, lambda value: value)
+    changed = predict(readings.sample(frac=1, random_state=0), facts[::-1], lambda value: 1000 * value + 1e9)
+    np.testing.assert_allclose((changed.mean - 1e9) / 1000, plain.mean, atol=1e-4)
+    np.testing.assert_allclose(changed.std / 1000, plain.std, rtol=1e-4)
+    np.testing.assert_allclose(changed.log_prob(1e9), plain.log_prob(0) - np.log(1000), atol=1e-3)
+
+
+def test_relevance_passes_real_fields_and_seldom_random_ones():
+    rng, false_alarms = np.random.default_rng(0), 0
+    x, schema = np.tile(np.linspace(-2, 2, 12)[:, None], (80, 1, 1)), inp.Schema.numbers(*"abcdef")
+    for _ in range(40):
+        values = rng.normal(size=(80, 6))
+        y = values[:, :1, None] * x + values[:, 1:2, None] ** 2 + 0.5 * rng.normal(size=(80, 1, 1))
+        points = inp.Points(x, y + 0.2 * rng.normal(size=x.shape), np.ones(x.shape, bool))
+        passed = relevant_fields(points, inp.Knowledge(values, rng.random((80, 6)) > 0.1, schema))
+        assert passed[:2].all()
+        false_alarms += passed[2:].any()
+    assert false_alarms <= 4
+
+
+def test_several_columns_odd_names_and_useless_knowledge(tmp_path):
+    rng, (readings, facts) = np.random.default_rng(0), lines(120)
+    readings = readings.assign(id="=id" + readings.id.astype(str), depth=rng.random(len(readings)))
+    readings["<b>x</b>"] = (50 + 10 * readings.depth + rng.normal(size=len(readings))).mask(readings.index % 5 == 0)
+    readings = readings.rename(columns={"x": "$a_$", "y": "=1+1"})
+    facts = pd.DataFrame({"id": readings.id.unique(), "<i>dice</i>": rng.normal(size=len(facts))})
+    model = inp.fit(readings, task="id", x=["$a_$", "depth"], y=["=1+1", "<b>x</b>"], knowledge=facts, steps=200)
+    assert "The knowledge did not help" in model.verdict
+
+    model.save(tmp_path / "model")
+    prediction = inp.load(tmp_path / "model").predict([[2, 0.1], [2, 0.9]], readings[:16])
+    np.testing.assert_allclose(prediction.mean[:, 1], [51, 59, 51, 59], atol=1.5)
+    header, first, *_ = to_csv(prediction.to_frame()).splitlines()
+    assert header == "id,$a_$,depth,output,mean,std,q05,q50,q95"
+    assert first.startswith("'=id0,2,0.1,'=1+1,")
+    prediction.plot(tmp_path / "plot.svg")
+    assert r"\$a_\$" in (tmp_path / "plot.svg").read_text()
+
+    result = model.evaluate(readings, facts, out=tmp_path / "report")
+    page = result.report.read_text(encoding="utf-8")
+    assert all(html.escape(name) in page and name not in page for name in ("<b>x</b>", "<i>dice</i>"))
+    assert "fitted on 120 of these tasks" in result.verdict
+    assert not any(",=" in path.read_text() or "\n=" in path.read_text() for path in tmp_path.glob("report/*.csv"))
+
+
+def test_the_papers_model_fits_too_and_gives_no_trust(tmp_path):
+    readings, facts = lines(100)
+    inp.fit(readings, task="id", x="x", y="y", knowledge=facts, model="inp", steps=100).save(tmp_path)
+    rising, falling = (inp.load(tmp_path).predict([7], knowledge={"slope": slope}) for slope in (1, -1))
+    assert (rising.mean > 3 > -3 > falling.mean, rising.trust) == (True, None)
+
+
+@pytest.mark.skipif("INFORMED_NP_DATA" not in os.environ, reason="INFORMED_NP_DATA does not name the real data")
+def test_a_dozen_real_curves_give_a_calibrated_model():
+    path = Path(os.environ["INFORMED_NP_DATA"], "growth", "Theoph.csv")
+    metrics = inp.fit(path, task="Subject", x="Time", y="conc", fields=["Wt", "Dose"]).metrics
+    means = metrics.groupby(["metric", "model"]).value.mean()
+    assert means["nll", "conjugate"] < means["nll", "gaussian"]
+    assert 0.8 < means["coverage90", "conjugate"] < 0.95

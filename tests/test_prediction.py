@@ -1,0 +1,122 @@
+"""A fitted model in use. The committed folder stands in for a fit."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import integrate
+
+import informed_np as inp
+from informed_np.api import blocks
+
+HOURS = np.array([20.0, 3.0, 12.5, 8.0])
+TABLES = inp.example_tables()
+TODAY, KNOWN = TABLES["today"], {"temperature": 30, "medium": "lactose", "sugar": 3}
+
+pytestmark = pytest.mark.filterwarnings("error::informed_np.InputWarning")
+
+
+@pytest.fixture(scope="module")
+def prediction(growth_model):
+    return growth_model.predict(HOURS, TODAY, KNOWN)
+
+
+def test_the_density_integrates_to_the_moments_and_quantiles(prediction):
+    y = np.linspace(prediction.quantile(1e-5) / 2, prediction.quantile(1 - 1e-5) * 2, 1500)
+    density = np.exp([prediction.log_prob(row) for row in y])
+    cdf = integrate.cumulative_trapezoid(density, y, axis=0, initial=0)
+    np.testing.assert_allclose(cdf[-1], 1, atol=1e-3)
+    np.testing.assert_allclose(np.trapezoid(y * density, y, axis=0), prediction.mean, rtol=2e-3)
+    variance = np.trapezoid((y - prediction.mean) ** 2 * density, y, axis=0)
+    np.testing.assert_allclose(np.sqrt(variance), prediction.std, rtol=0.02)
+    for level in (0.05, 0.5, 0.95):
+        expected = [np.interp(level, *pair) for pair in zip(cdf.T, y.T, strict=True)]
+        np.testing.assert_allclose(prediction.quantile(level), expected, rtol=3e-3)
+
+
+def test_sampled_curves_follow_the_marginals_and_hang_together(prediction):
+    curves = prediction.sample(2000, seed=1)
+    np.testing.assert_allclose((curves < prediction.quantile(0.8)).mean(axis=0), 0.8, atol=0.035)
+    assert np.corrcoef(curves[:, 2], curves[:, 3])[0, 1] > 0.3
+    np.testing.assert_array_equal(curves, prediction.sample(2000, seed=1))
+
+
+def test_the_table_has_the_promised_columns_in_the_order_asked(prediction):
+    table = prediction.to_frame()
+    assert list(table) == ["hour", "mean", "std", "q05", "q50", "q95", "trust"]
+    np.testing.assert_array_equal(table[["hour", "mean"]], np.c_[HOURS, prediction.mean])
+
+
+def test_many_tasks_together_equal_each_alone(growth_model):
+    test, facts = TABLES["test"], TABLES["facts"].set_index("culture")
+    names = list(test.culture.unique()[:3])
+    at = test[test.culture.isin(names)].groupby("culture").tail(4).sample(frac=1, random_state=0)[:-1]
+    context = test[test.culture.isin(names[:2]) & (test.hour < 9)]
+    together = growth_model.predict(at, context, facts)
+    assert together.to_frame().columns[0] == "culture"
+    for name in names:
+        own = (at.culture == name).to_numpy()
+        alone = growth_model.predict(at.hour[own], context[context.culture == name], facts.loc[name])
+        np.testing.assert_allclose(together.mean[own], alone.mean, rtol=1e-4)
+        assert together.trust[name] == pytest.approx(alone.trust, abs=1e-4)
+
+
+def test_a_new_context_size_or_order_compiles_nothing_and_order_changes_nothing(growth_model, prediction):
+    compiled = blocks.predict_block._cache_size()
+    np.testing.assert_array_equal(growth_model.predict(HOURS, TODAY[::-1], KNOWN).mean, prediction.mean)
+    assert growth_model.predict(HOURS[:3], TODAY[:1]).trust is None
+    assert blocks.predict_block._cache_size() == compiled
+
+
+def test_knowledge_and_readings_each_narrow_the_prediction(growth_model, prediction):
+    nothing, informed = growth_model.predict(HOURS), growth_model.predict(HOURS, knowledge=KNOWN)
+    assert nothing.std[3] > informed.std[3] > prediction.std[3]
+
+
+def test_uncertainty_widens_outside_the_training_range(growth_model):
+    with pytest.warns(inp.InputWarning, match=r"3 target\(s\) lie outside the range of 'hour'.*0 to 24"):
+        low, high = growth_model.predict([24, 26, 40, 400], TODAY, KNOWN).quantile([0.05, 0.95])
+    assert (np.diff(low) < 0).all()
+    assert (np.diff(high) > 0).all()
+
+
+def test_strange_knowledge_is_warned_of(growth_model):
+    with pytest.warns(inp.InputWarning, match="'temperature' is 1e\\+30, outside the range"):
+        assert np.isfinite(growth_model.predict(HOURS, knowledge={"temperature": 1e30}).std).all()
+    with pytest.warns(inp.InputWarning, match="'milk' is a new category"):
+        new = growth_model.predict(HOURS, knowledge={"medium": "milk"})
+    np.testing.assert_array_equal(new.mean, growth_model.predict(HOURS).mean)
+
+
+def test_readings_overrule_wrong_knowledge(growth_model, prediction):
+    with pytest.warns(inp.InputWarning, match="Trust in the knowledge is low"):
+        wrong = growth_model.predict(HOURS, TODAY, {"temperature": 36, "medium": "GLUCOSE"})
+    assert wrong.trust < 0.05 < 0.9 < prediction.trust
+    np.testing.assert_allclose(wrong.quantile(0.5), growth_model.predict(HOURS, TODAY).quantile(0.5), rtol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"knowledge": {"temprature": 3}}, "Did you mean 'temperature'"),
+        ({"knowledge": {"temperature": "warm"}}, "'warm' is not a finite number"),
+        ({"knowledge": {"temperature": np.inf}}, "infinite"),
+        ({"at": [1.0, np.nan]}, "each target needs its x"),
+        ({"at": np.ones((2, 2))}, r"shape \[targets, 1\]"),
+        ({"at": []}, "no rows"),
+        ({"context": TODAY.rename(columns={"density": "densty"})}, "Unknown column 'density'"),
+        ({"context": TODAY.assign(density=-1)}, "is not positive"),
+        ({"context": pd.DataFrame({"hour": np.ones(10_001), "density": 1})}, "the limit is 10,000"),
+    ],
+)
+def test_a_bad_question_is_named(growth_model, arguments, message):
+    with pytest.raises(inp.InputError, match=message):
+        growth_model.predict(**arguments)
+
+
+def test_suggest_asks_for_what_is_uncertain(growth_model):
+    advice = growth_model.suggest([1, 4, 22], TODAY, {"temperature": 30, "medium": "lactose"}, count=2)
+    readings, fields = (advice[advice.kind == kind] for kind in ("reading", "field"))
+    assert readings.hour.iloc[0] == 22  # The early hours have been read, and the plateau depends on the sugar.
+    assert readings.gain.iloc[0] > readings.gain.iloc[1]
+    assert fields.field.tolist() == ["sugar", "shelf"]
+    assert fields.gain.iloc[0] > 0.1 > fields.gain.iloc[1]
