@@ -28,7 +28,10 @@ def read(task: np.ndarray, x: np.ndarray, rng: np.random.Generator) -> pd.DataFr
 
 def compare(model: inp.Model, rng: np.random.Generator) -> dict[str, float]:
     task = draw_task(rng)
-    readings, targets = read(task, CANDIDATES, rng).set_index("x", drop=False), read(task, rng.uniform(-1.95, 1.95, 64), rng)
+    readings, targets = (
+        read(task, CANDIDATES, rng).set_index("x", drop=False),
+        read(task, rng.uniform(-1.95, 1.95, 64), rng),
+    )
 
     def nll(x: list[float]) -> float:
         return -model.predict(targets.x, readings.loc[x]).log_prob(targets.y).mean()

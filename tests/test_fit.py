@@ -76,7 +76,7 @@ def test_several_columns_odd_names_and_useless_knowledge(tmp_path):
     assert "The knowledge did not help" in model.verdict
 
     model.save(tmp_path / "model")
-    prediction = inp.load(tmp_path / "model").predict([[2, 0.1], [2, 0.9]], readings[:16])
+    prediction = inp.load(tmp_path / "model").predict([[2, 0.1], [3, 0.9]], readings[:16])
     np.testing.assert_allclose(prediction.mean[:, 1], [51, 59, 51, 59], atol=1.5)
     header, first, *_ = to_csv(prediction.to_frame()).splitlines()
     assert header == "id,$a_$,depth,output,mean,std,q05,q50,q95"

@@ -32,7 +32,10 @@ def folder(tmp_path):
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_every_format_still_opens_and_predicts_what_it_did(version):
-    model, expected = inp.load(FIXTURES / f"model_format_{version}"), pd.read_csv(FIXTURES / f"model_format_{version}.csv")
+    model, expected = (
+        inp.load(FIXTURES / f"model_format_{version}"),
+        pd.read_csv(FIXTURES / f"model_format_{version}.csv"),
+    )
     context = {"hour": [1, 4], "density": [0.05, 0.19]}
     table = model.predict(expected.hour, context, {"temperature": 30, "medium": "lactose"}).to_frame()
     pd.testing.assert_frame_equal(table[expected.columns], expected, rtol=1e-3)

@@ -89,7 +89,7 @@ def test_strange_knowledge_is_warned_of(growth_model):
 
 def test_readings_overrule_wrong_knowledge(growth_model, prediction):
     with pytest.warns(inp.InputWarning, match="Trust in the knowledge is low"):
-        wrong = growth_model.predict(HOURS, TODAY, {"temperature": 36, "medium": "GLUCOSE"})
+        wrong = growth_model.predict(HOURS, TODAY, {"temperature": 23, "medium": "ACETATE"})
     assert wrong.trust < 0.05 < 0.9 < prediction.trust
     np.testing.assert_allclose(wrong.quantile(0.5), growth_model.predict(HOURS, TODAY).quantile(0.5), rtol=0.05)
 

@@ -117,7 +117,9 @@ def test_knowledge_may_sit_beside_the_readings_or_repeat_itself():
 def test_ids_that_are_dates_join_across_spellings():
     days = dict(zip(IDS, pd.date_range("2024-01-11", periods=6), strict=True))
     facts = FACTS.assign(day=FACTS.day.map(days).dt.strftime("%d/%m/%Y"))
-    np.testing.assert_array_equal(read(READINGS.assign(day=READINGS.day.map(days)), facts).known, read(READINGS, FACTS).known)
+    np.testing.assert_array_equal(
+        read(READINGS.assign(day=READINGS.day.map(days)), facts).known, read(READINGS, FACTS).known
+    )
 
 
 def test_a_kind_can_be_overridden():

@@ -43,7 +43,7 @@ def suggest(fitted: Fitted, question: Question, count: int, seed: int) -> pd.Dat
     x = [for_table(axis.kind, question.target_x[rows, i]) for i, axis in enumerate(columns.axes)]
 
     fields = {}
-    for place in np.flatnonzero(np.isnan(question.known[0])):
+    for place in np.flatnonzero(np.isnan(question.known[0])).tolist():
         fields[columns.facts[place].name] = 0.0
         if columns.facts[place].used and len(answers := _likely_answers(fitted, question.known[0], place)):
             answered = np.tile(question.known, (ANSWERS, 1))

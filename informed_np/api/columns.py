@@ -34,11 +34,11 @@ class Columns:
         def frozen(record: dict[str, Any]) -> dict[str, Any]:
             return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()}
 
-        axes, facts = (
-            tuple(Axis(**frozen(a)) for a in content["axes"]),
-            tuple(Fact(**frozen(f)) for f in content["facts"]),
-        )
-        return cls(**frozen(content) | {"axes": axes, "facts": facts, "units": Units(**frozen(content["units"]))})
+        parts = frozen(content)
+        parts["axes"] = tuple(Axis(**frozen(axis)) for axis in content["axes"])
+        parts["facts"] = tuple(Fact(**frozen(fact)) for fact in content["facts"])
+        parts["units"] = Units(**frozen(content["units"]))
+        return cls(**parts)
 
     @property
     def names(self) -> list[str]:

@@ -124,7 +124,8 @@ def _screened(study: Study) -> Study:
         return study
     data, rng = study.ragged(), np.random.default_rng(0)
     tasks = rng.permutation(len(study.ids))[:_SCREENED_TASKS]
-    passed = iter(relevant_fields(draw_points(data, tasks, min(64, data.counts.max()), rng), data.knowledge_of(tasks)))
+    points = draw_points(data, tasks, min(64, int(data.counts.max())), rng)
+    passed = iter(relevant_fields(points, data.knowledge_of(tasks)))
     facts = tuple(dataclasses.replace(fact, used=fact.used and bool(next(passed))) for fact in study.columns.facts)
     return dataclasses.replace(study, columns=dataclasses.replace(study.columns, facts=facts))
 

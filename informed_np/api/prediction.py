@@ -57,7 +57,7 @@ class Prediction:
         """The value that a reading falls below with probability `level`. Several levels add a first axis."""
         levels = np.asarray(level, float)
         if not ((levels >= 1e-6) & (levels <= 1 - 1e-6)).all():
-            raise InputError(f"A quantile's level must lie between 0 and 1, at least 1e-6 from both, not {level}.")
+            raise InputError(f"A quantile's level must lie between 0 and 1, at least 1e-6 from both, not {levels}.")
         each = self._gather(
             lambda _, m: np.stack([blocks.quantile_block(m, np.float32(q)) for q in levels.flat]), levels.size
         )
@@ -123,7 +123,8 @@ class Prediction:
 
     def _compute(self) -> Iterator[tuple[blocks.Block, Marginals, dict]]:
         for block in blocks.blocks(self._data, self._question.target_task, self._x):
-            yield block, *blocks.predict_block(self._fitted.predictor, block.context, block.knowledge, block.x)
+            marginals, notes = blocks.predict_block(self._fitted.predictor, block.context, block.knowledge, block.x)
+            yield block, marginals, notes
 
     def _gather(self, compute: Callable[[blocks.Block, Marginals], np.ndarray], count: int) -> np.ndarray:
         results = np.empty((count, len(self._x), len(self._units.scale)))

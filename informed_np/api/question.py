@@ -3,7 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from informed_np.data.tables import Source, Table, read_table
 from informed_np.data.task_ids import match_ids, read_ids
 from informed_np.models.widened import EDGE, MARGIN
 
-Given = Source | pd.Series | Sequence[Source] | None
+Given: TypeAlias = Source | pd.Series | Sequence[Source] | None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,7 +46,7 @@ def read_question(fitted: Fitted, at: Any, context: Source | None, knowledge: Gi
     table = None if context is None else read_table(context, "the context", columns.names)
     seen = columns.read(table, spelling, bool(table.find(columns.task))) if table and table.cells.size else None
     facts = knowledge_tables(knowledge, columns)
-    named = [t for t in (targets, seen and seen.table, *facts) if t is not None and t.find(columns.task)]
+    named = [t for t in (targets, seen.table if seen else None, *facts) if t is not None and t.find(columns.task)]
     row_task, ids = read_ids(named[0], columns.task) if named else (None, None)
     if ids is not None and not len(ids):
         raise InputError(f"{named[0].name} has no rows.")
@@ -77,7 +77,7 @@ def knowledge_tables(knowledge: Given, columns: Columns) -> list[Table]:
     tables, names = [], [fact.name for fact in columns.facts]
     for source in [] if knowledge is None else knowledge if isinstance(knowledge, list | tuple) else [knowledge]:
         given = source.to_dict() if isinstance(source, pd.Series) else source
-        table = read_table(given, "the knowledge", columns.names)  # type: ignore[arg-type]
+        table = read_table(given, "the knowledge", columns.names)
         found = {table.find(name) for name in (columns.task, *names)}
         absent = [name for name in names if not table.find(name)]
         others = [name for name in table.columns if name not in found]
@@ -172,9 +172,8 @@ def _warn_of_strange(question: Question, columns: Columns) -> None:
             warn(f"{count:,} target(s) lie {outside}. There the prediction stays level and its uncertainty widens.")
         distance = np.abs(axis.standardise(context)) - EDGE
         if count := (distance > 0).sum():
-            warn(
-                f"{count:,} context reading(s) lie {outside}. Too far outside to be used: {(distance > MARGIN).sum():,}."
-            )
+            unused = (distance > MARGIN).sum()
+            warn(f"{count:,} context reading(s) lie {outside}. Too far outside to be used: {unused:,}.")
     for fact, values in zip(columns.facts, question.known.T, strict=True):
         if fact.known and (strange := (values < fact.low) | (values > fact.high)).any():
             tasks = f" (task {some(question.ids[strange], 3)})" if question.ids is not None else ""

@@ -148,9 +148,8 @@ def _check_enough(readings: Readings, outputs: Sequence[str]) -> None:
             f"Every task in {name} has a single reading, so there are no curves. Is --task the right column?"
         )
     if not counts.all():
-        warn(
-            f"In {name}, {(counts == 0).sum():,} task(s) have no readings and are left out: {some(readings.ids[counts == 0])}."
-        )
+        empty = readings.ids[counts == 0]
+        warn(f"In {name}, {len(empty):,} task(s) have no readings and are left out: {some(empty)}.")
     for output, values in zip(outputs, readings.y.T, strict=True):
         seen = values[~np.isnan(values)]
         if not len(seen) or seen.min() == seen.max():
@@ -165,6 +164,5 @@ def _warn_of_sentinels(name: str, output: str, seen: np.ndarray) -> None:
     for extreme, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
         if len(rest) > 10 and np.abs(rest - extreme).min() > 3 * np.ptp(rest):
             text = as_text(extreme)
-            warn(
-                f"In {name}, column {output!r}: {text} is far from all other values. If it marks a gap, give --missing={text}."
-            )
+            advice = f"If it marks a gap, give --missing={text}."
+            warn(f"In {name}, column {output!r}: {text} is far from all other values. {advice}")

@@ -58,13 +58,14 @@ def _knowledge(model: str, informed: pd.DataFrame, uninformed: pd.DataFrame, col
     if not columns.facts or model == "np":
         return "It uses no knowledge."
     if len(unused) == len(columns.facts):
-        return f"The knowledge did not help: no relation was found between the curves and {some(unused)}, so it is not used."
+        return f"The knowledge did not help: the curves show no relation to {some(unused)}, so it is not used."
     gain, error = paired_difference(uninformed, informed)
     if not gain and not informed.nll.empty:
         return "No knowledge was given for these tasks."
     if gain > 2 * error:
         first = paired_difference(select(uninformed, n_context=0), select(informed, n_context=0))[0]
-        sentence = f"The knowledge helped: it lowers the nll by {gain:.3f} ± {error:.3f}, and by {first:.3f} before any reading."
+        sentence = f"The knowledge helped: it lowers the nll by {gain:.3f} ± {error:.3f}"
+        sentence += f", and by {first:.3f} before any reading."
     elif gain < -2 * error:
         sentence = f"The knowledge did not help: it raises the nll by {-gain:.3f} ± {error:.3f}. Predict without it."
     else:

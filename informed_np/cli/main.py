@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cyclopts
 
@@ -20,7 +20,8 @@ app = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative=()),
     result_action="return_value",
 )
-for order, command in enumerate((fit, predict, suggest, evaluate, info, example, experiment)):
+_COMMANDS: list[Callable[..., None]] = [fit, predict, suggest, evaluate, info, example, experiment]
+for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 
 

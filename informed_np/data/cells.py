@@ -36,7 +36,8 @@ class Spelling:
 def as_text(value: object) -> str:
     """A cell as a person would have typed it."""
     if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else str(int(value)) if value.is_integer() and abs(value) < 1e16 else str(value)
+        whole = value.is_integer() and abs(float(value)) < 1e16
+        return "" if np.isnan(value) else str(int(value)) if whole else str(value)
     if isinstance(value, pd.Timedelta):
         minutes, seconds = divmod(value.total_seconds(), 60)
         return f"{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:09.6f}"

@@ -43,7 +43,7 @@ def parse_days(table: Table, cells: pd.Series, spelling: Spelling) -> Float[np.n
     places, texts = distinct(cells)
     texts = texts.mask(is_missing(texts, spelling), "")
     order = date_order(texts) or spelling.date_order
-    unclear = np.array([bool(m := _DAY_AND_MONTH.match(text)) and int(m[1]) != int(m[2]) for text in texts])
+    unclear = np.array([m is not None and int(m[1]) != int(m[2]) for m in map(_DAY_AND_MONTH.match, texts)])
     if order is None and unclear.any():
         table.refuse(cells, unclear[places], "could be day first or month first. Give --date-order=dmy or mdy.")
     return _days(texts, order, table, cells, places)

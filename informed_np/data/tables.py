@@ -4,7 +4,7 @@ import dataclasses
 import os
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from informed_np.core import limits
 from informed_np.core.errors import InputError, check_choice
 from informed_np.data.delimited import TOP_ROWS, find_header, name_key, read_delimited
 
-Source = str | os.PathLike[str] | pd.DataFrame | Mapping[str, object]
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Mapping[str, Any]
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 
@@ -63,7 +63,7 @@ def read_table(source: Source, role: str, wanted: Collection[str]) -> Table:
     """`role` names a table that is not a file. The `wanted` column names help to find the header."""
     if isinstance(source, Mapping):
         try:
-            source = pd.DataFrame({name: np.atleast_1d(values) for name, values in source.items()})  # type: ignore[call-overload]
+            source = pd.DataFrame({name: np.atleast_1d(values) for name, values in source.items()})
         except ValueError as error:
             raise InputError(f"The columns of {role} must be flat and of one length.") from error
     if isinstance(source, pd.DataFrame):

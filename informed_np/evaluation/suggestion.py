@@ -9,6 +9,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from informed_np.core.batching import map_in_chunks
 from informed_np.core.episode import Points
 from informed_np.core.knowledge import Knowledge
+from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Predictor
 from informed_np.evaluation.uncertainty import uncertainty
 
@@ -77,10 +78,14 @@ def value_of_answers(
 
     each, evidence = map_in_chunks(one, answered, chunk=32)
     log_weights = jax.nn.log_softmax(jnp.where(possible, evidence, -1e30))
-    after = jax.vmap(lambda marginals: sum(uncertainty(marginals, 64)).mean())(each) @ jnp.exp(log_weights)
-    return jnp.maximum(sum(uncertainty(each.merged(log_weights), 64)).mean() - after, 0.0)
+    after = jax.vmap(lambda marginals: _total(marginals, 64))(each) @ jnp.exp(log_weights)
+    return jnp.maximum(_total(each.merged(log_weights), 64) - after, 0.0)
 
 
 def _entropy(predictor: Predictor, posterior: object, reference: Array) -> Float[Array, ""]:
+    return _total(jax.lax.optimization_barrier(predictor.marginals(posterior, reference)), 32)
+
+
+def _total(marginals: Marginals, nodes: int) -> Float[Array, ""]:
     """Information leaves the aleatoric part the same on average, so the total drops as the epistemic part does."""
-    return sum(uncertainty(jax.lax.optimization_barrier(predictor.marginals(posterior, reference)), 32)).mean()
+    return jnp.add(*uncertainty(marginals, nodes)).mean()

@@ -20,6 +20,7 @@ class Ensemble(nnx.Module, Mixture):
     """The members start with equal weights. If they give their evidence, the context reweighs them."""
 
     member_axis: ClassVar[int] = 0
+    model: Learner
 
     def __init__(self, stacked: Learner) -> None:
         self.model, self.size = stacked, len(jax.tree.leaves(stacked)[0])

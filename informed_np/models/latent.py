@@ -81,17 +81,18 @@ class LatentNP(Learner[LatentPosterior]):
         return self._decode(_draw(key, posterior.mean, posterior.var, 1)[0], x)
 
     def log_joint(self, posterior: LatentPosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
-        """Importance-weighted, with the latent that has seen the targets as the proposal."""
+        """Importance-weighted. Half the draws have seen the targets, and the other half keep the weights bounded."""
         targets = targets.checked(self.layout.inputs, self.layout.outputs)
         points = posterior.context.join(targets)
         (mean,), (var,) = self._latents(points, jnp.ones((1, len(points.x)), bool), posterior.code)
 
         def log_weight(z: Float[Array, " width"]) -> Float[Array, ""]:
-            ratio = gaussian.log_pdf(z, posterior.mean, posterior.var) - gaussian.log_pdf(z, mean, var)
-            return self._log_likelihood(z, targets) + ratio.sum()
+            before, after = gaussian.log_pdf(z, posterior.mean, posterior.var), gaussian.log_pdf(z, mean, var)
+            return self._log_likelihood(z, targets) + jax.nn.log_sigmoid((before - after).sum())
 
-        count = max(self.draws // 4, 1)
-        return jax.nn.logsumexp(jax.vmap(log_weight)(_draw(key, mean, var, count))) - math.log(count)
+        half = max(self.draws // 8, 1)
+        draws = jnp.concatenate([posterior.draws[:half], _draw(jax.random.fold_in(key, 1), mean, var, half)])
+        return jax.nn.logsumexp(jax.vmap(log_weight)(draws)) - math.log(half)
 
     def loss(self, episode: Episode, key: PRNGKeyArray) -> Float[Array, ""]:
         """−ELBO a point: E_q(z|T,k) log p(y_T | z) − KL(q(z|T,k) ‖ q(z|C,k)), where T includes C."""

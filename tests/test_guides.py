@@ -1,0 +1,75 @@
+"""The commands and code of the docs, run as they stand."""
+
+import contextlib
+import io
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import ROOT
+
+from informed_np.cli.main import main
+
+
+def code(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def said(tmp_path_factory):
+    """Each command's standard output and error, by its last word. The tests run where the commands ended."""
+    outputs = {}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("guide"))
+        for program, *words in map(shlex.split, "".join(code("docs/your-own-data.md", "sh")).splitlines()):
+            if program == "cd":
+                patch.chdir(*words)
+                continue
+            with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
+                assert (program, main(words)) == ("informed-np", 0), err.getvalue()
+            outputs[words[-1]] = out.getvalue(), err.getvalue()
+        yield outputs
+
+
+def test_fit_says_what_it_read_and_how_it_did(said):
+    verdict, notes = said["--out=model"]
+    assert re.search(r"medium +category", notes)
+    assert re.search(r"shelf +number.*not used", notes)
+    assert all(words in verdict for words in ("knowledge helped", "beats the gaussian baseline", "as they should"))
+    assert verdict.removesuffix("\n\nModel: model\n") in said["model"][0]
+
+
+def test_predictions_cover_new_cultures(said):
+    truth, predicted = pd.read_csv("test.csv"), pd.read_csv("many.csv")
+    assert predicted[["culture", "hour"]].equals(truth[["culture", "hour"]])
+    assert 0.8 < truth.density.between(predicted.q05, predicted.q95).mean() < 0.97
+    assert "beats the gaussian baseline" in said["--out=report"][0]
+
+
+def test_only_wrong_knowledge_loses_trust(said):
+    assert pd.read_csv("doubted.csv").trust[0] < 0.05 < 0.9 < pd.read_csv("pred.csv").trust[0]
+    assert "Trust in the knowledge is low" in said["--out=doubted.csv"][1]
+    assert said["--plot=pred.png"] == ("", "")
+
+
+def test_suggest_asks_for_the_sugar(said):
+    advice = pd.read_csv(io.StringIO(said["medium=lactose"][0]))
+    assert advice.kind.tolist() == ["reading"] * 3 + ["field"] * 2
+    assert advice.field[3] == "sugar"
+
+
+def test_python_gives_what_the_command_gave(said):
+    names = {}
+    exec(*code("docs/your-own-data.md", "python"), names)
+    expected = pd.read_csv("pred.csv").set_index("hour").loc[[8, 12, 24]]
+    np.testing.assert_allclose(names["table"].set_index("hour"), expected, rtol=1e-4)
+    assert names["curves"].shape == (100, 3)
+
+
+def test_the_example_for_researchers_learns(capsys):
+    names = {}
+    exec(*code("docs/models.md", "python"), names)
+    nll = names["scores"].groupby(["knowledge", "n_context"]).nll.mean()
+    assert nll["ab", 15] < nll["ab", 0] < nll["none", 0]
