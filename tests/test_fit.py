@@ -82,7 +82,7 @@ def test_several_columns_odd_names_and_useless_knowledge(tmp_path):
     assert header == "id,$a_$,depth,output,mean,std,q05,q50,q95"
     assert first.startswith("'=id0,2,0.1,'=1+1,")
     prediction.plot(tmp_path / "plot.svg")
-    assert r"\$a_\$" in (tmp_path / "plot.svg").read_text()
+    assert "<!-- $a_$ -->" in (tmp_path / "plot.svg").read_text()  # Matplotlib notes each text as it drew it.
 
     result = model.evaluate(readings, facts, out=tmp_path / "report")
     page = result.report.read_text(encoding="utf-8")

@@ -96,8 +96,9 @@ def test_only_np_ignores_knowledge(model):
 
 def test_joint_density_of_one_target_is_its_marginal(model):
     *_, marginal, _, joint = answers(model, CONTEXT, KNOWS_B, inp.Points.of([-0.7, 1.6], [-0.6, np.nan]))[:, 0]
-    estimated = isinstance(model, inp.LatentNP)
-    assert float(joint) == pytest.approx(float(marginal), abs=0.25 if estimated else 2e-3)
+    # The latent's joint is estimated. Quadrature's marginals come from 512 of its nodes, and its joint from all.
+    tolerance = {inp.LatentNP: 0.25, inp.Quadrature: 0.01}.get(type(model), 2e-3)
+    assert float(joint) == pytest.approx(float(marginal), abs=tolerance)
 
 
 def test_samples_agree_with_the_marginals(model):
