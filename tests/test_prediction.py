@@ -103,6 +103,7 @@ def test_readings_overrule_wrong_knowledge(growth_model, prediction):
         ({"at": [1.0, np.nan]}, "each target needs its x"),
         ({"at": np.ones((2, 2))}, r"shape \[targets, 1\]"),
         ({"at": []}, "no rows"),
+        ({"context": pd.DataFrame(columns=["1", "0.05"])}, "Unknown column 'density'"),
         ({"context": TODAY.rename(columns={"density": "densty"})}, "Unknown column 'density'"),
         ({"context": TODAY.assign(density=-1)}, "is not positive"),
         ({"context": pd.DataFrame({"hour": np.ones(10_001), "density": 1})}, "the limit is 10,000"),
@@ -120,3 +121,28 @@ def test_suggest_asks_for_what_is_uncertain(growth_model):
     assert readings.gain.iloc[0] > readings.gain.iloc[1]
     assert fields.field.tolist() == ["sugar", "shelf"]
     assert fields.gain.iloc[0] > 0.1 > fields.gain.iloc[1]
+
+
+def test_the_mean_stays_inside_the_interval_far_from_the_training_range(growth_model):
+    with pytest.warns(inp.InputWarning, match="read q50"):
+        far = growth_model.predict([72, 1e6], TODAY, KNOWN)
+    assert (far.mean < far.quantile(0.95)).all()
+
+
+def test_fields_may_be_columns_of_the_context(growth_model, prediction):
+    np.testing.assert_array_equal(growth_model.predict(HOURS, TODAY.assign(**KNOWN)).mean, prediction.mean)
+
+
+def test_a_sentinel_can_be_named_when_predicting(growth_model, prediction):
+    context = pd.concat([TODAY, pd.DataFrame({"hour": [6], "density": [-999]})])
+    np.testing.assert_array_equal(growth_model.predict(HOURS, context, KNOWN, missing=-999).mean, prediction.mean)
+
+
+def test_input_that_has_no_effect_or_is_pooled_is_warned_of(growth_model):
+    with pytest.warns(inp.InputWarning, match="does not use 'shelf'"):
+        assert growth_model.predict(HOURS, TODAY, {"shelf": 3}).trust is None
+    two = pd.concat([TODAY.assign(culture="A"), TODAY.assign(culture="8")])
+    with pytest.warns(inp.InputWarning, match="no readings of 'B'. Its readings of '8' are not used"):
+        growth_model.predict({"culture": ["A", "B"], "hour": [5, 5]}, two)
+    with pytest.warns(inp.InputWarning, match="all its rows count as one task's"):
+        growth_model.predict(HOURS, two.rename(columns={"culture": "sample"}))

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 import informed_np as inp
-from informed_np.api.study import read_study
+from informed_np.api.intake import read_study
 from informed_np.core import limits
 from informed_np.data.cells import Spelling
+from informed_np.data.tables import read_table
 
 IDS = ["007", "7", "NA", "café", "b", "c"]
 READINGS = pd.DataFrame(
@@ -102,7 +103,7 @@ def test_timestamps_of_separate_days_become_times_of_day():
 
 def test_knowledge_joins_by_id_and_not_by_row(saved):
     study = read(saved(CLEAN), saved(FACTS[::-1].to_csv(index=False, sep=";", decimal=","), "facts.csv"))
-    low, sky = study.columns.facts
+    low, sky = study.columns.fields
     assert (low.kind, sky.kind, sky.levels) == ("number", "category", ("none", "rain", "sun"))
     expected = [[-1.5, 2], [2, 1], [3, np.nan], [np.nan, 2], [5, 0], [6, 1]]
     np.testing.assert_array_equal(study.known[study.ids.get_indexer(IDS)], expected)
@@ -123,7 +124,7 @@ def test_ids_that_are_dates_join_across_spellings():
 
 
 def test_a_kind_can_be_overridden():
-    assert read(READINGS, FACTS, kinds={"LOW": "category"}).columns.facts[0].levels == ("-1.5", "2", "3", "5", "6")
+    assert read(READINGS, FACTS, kinds={"LOW": "category"}).columns.fields[0].levels == ("-1.5", "2", "3", "5", "6")
 
 
 def test_sentinels_are_gaps_once_named_and_warned_of_before(saved):
@@ -181,3 +182,71 @@ def test_a_damaged_file_is_named(name, saved):
 def test_too_many_rows_are_refused_before_they_are_parsed(saved):
     with pytest.raises(inp.InputError, match="the limit is 10,000,000"):
         read(saved(b'"\n' * (limits.ROWS + 1000)))
+
+
+def wide(*headers):
+    return pd.DataFrame(np.arange(6.0 * len(headers)).reshape(6, -1), columns=headers).assign(day=IDS)
+
+
+@pytest.mark.filterwarnings("error::informed_np.InputWarning")
+@pytest.mark.parametrize(
+    ("headers", "x"),
+    [(("t-2", "t-1", "t0", "t1"), (-2, -1, 0, 1)), (("OD600_0h", "OD600_2h", "OD600_12h"), (0, 2, 12))],
+)
+def test_labelled_headers_give_their_numbers(headers, x):
+    assert tuple(np.unique(read(wide(*headers)).x)) == x
+
+
+def test_wide_form_names_what_it_leaves_out():
+    with pytest.warns(inp.InputWarning, match="Not read: 'baseline', '1 h'"):
+        read(wide("baseline", "0 min", "15 min", "30 min", "45 min", "1 h", "dose"), fields=["dose"])
+    with pytest.raises(inp.InputError, match=r"'time' varies within a task.*--x and --y"):
+        read(pd.concat([wide("ch1", "ch2", "ch3").assign(time=time) for time in (1, 2)]))
+
+
+@pytest.mark.parametrize(
+    ("start", "step", "tasks_apart", "form", "span"),
+    [
+        ("2024-03-01 22:00", "1h", "1D", "%H:%M", "22:00 to 30:00"),
+        ("2024-03-01 22:00", "1h", "1D", "%Y-%m-%d %H:%M", "22:00 to 30:00"),
+        ("2024-03-01 08:00", "1h", "1D", "%H:%M", "08:00 to 16:00"),
+        ("2001-11-01", "15D", "1461D", "%Y-%m-%d", "305 to 425"),
+    ],
+)
+def test_tasks_that_cross_midnight_or_new_year_stay_whole(start, step, tasks_apart, form, span):
+    moments = pd.date_range(start, periods=9, freq=step)
+    table = pd.concat(
+        pd.DataFrame({"day": name, "hour": (moments + n * pd.Timedelta(tasks_apart)).strftime(form), "temp": range(9)})
+        for n, name in enumerate(IDS)
+    )
+    study = read(table)
+    assert study.columns.axes[0].span == span
+    assert np.corrcoef(study.x[:, 0], study.y[:, 0])[0, 1] == pytest.approx(1)
+    np.testing.assert_array_equal(study.columns.read(read_table(table, "", ()), Spelling(), True).x, study.x)
+
+
+@pytest.mark.parametrize("last", ["23:30", "24:00"])
+def test_times_since_a_dose_are_not_taken_for_a_night(last):
+    times = ["0:00", "0:30", "1:00", "2:00", "4:00", "8:00", "12:00", last]
+    assert read(wide(*times)).columns.axes[0].span == f"00:00 to {last}"
+
+
+@pytest.mark.parametrize(
+    ("form", "options"),
+    [("%y-%m-%d", {"date_order": "ymd"}), ("%m.%d.%Y", {"date_order": "mdy"}), ("%Y%m%d", {"kinds": {"hour": "date"}})],
+)
+def test_unusual_dates_are_read_as_the_user_says(form, options):
+    dates = pd.to_datetime(["2024-03-01", "2024-03-02", "2024-03-04"] * len(IDS))
+    assert np.unique(read(READINGS.assign(hour=dates.strftime(form)), **options).x).tolist() == [19783, 19784, 19786]
+
+
+def test_a_year_that_may_come_first_is_asked_about():
+    with pytest.raises(inp.InputError, match="year first or last"):
+        read(READINGS.assign(hour=["24-03-01", "24-03-02", "24-03-04"] * len(IDS)))
+
+
+def test_frequent_text_among_numeric_knowledge_is_named():
+    readings = pd.concat([READINGS.assign(day=READINGS.day + f"_{copy}") for copy in range(5)])
+    facts = pd.DataFrame({"day": readings.day.unique(), "dose": [*np.arange(12.5), *["not recorded"] * 17]})
+    with pytest.raises(inp.InputError, match=r"'not recorded' is not a finite number.*--missing"):
+        read(readings, facts)

@@ -6,10 +6,10 @@ import pandas as pd
 from jaxtyping import Float
 
 from informed_np.api import blocks
-from informed_np.api.facts import to_knowledge
+from informed_np.api.fields import to_knowledge
 from informed_np.api.fitted import Fitted
 from informed_np.api.question import Question
-from informed_np.core.errors import InputError, check_range, some
+from informed_np.core.errors import InputError, check_range, check_seed, some
 from informed_np.data.kinds import for_table
 from informed_np.evaluation.suggestion import best_readings, value_of_answers
 
@@ -22,7 +22,7 @@ ANSWERS = 32
 def suggest(fitted: Fitted, question: Question, count: int, seed: int) -> pd.DataFrame:
     """The question's targets are both the places that could be read and the places that matter."""
     check_range("The number of readings to suggest", count, 1, MOST_READINGS)
-    check_range("seed", seed, 0, 2**31 - 1)
+    check_seed(seed)
     if question.ids is not None and len(question.ids) > 1:
         raise InputError(f"suggest takes one task at a time, and was given {some(question.ids)}.")
     columns, key = fitted.columns, jax.random.key(seed)
@@ -42,27 +42,27 @@ def suggest(fitted: Fitted, question: Question, count: int, seed: int) -> pd.Dat
     rows = candidates[np.asarray(places)]
     x = [for_table(axis.kind, question.target_x[rows, i]) for i, axis in enumerate(columns.axes)]
 
-    fields = {}
+    worth = {}
     for place in np.flatnonzero(np.isnan(question.known[0])).tolist():
-        fields[columns.facts[place].name] = 0.0
-        if columns.facts[place].used and len(answers := _likely_answers(fitted, question.known[0], place)):
+        worth[columns.fields[place].name] = 0.0
+        if columns.fields[place].used and len(answers := _likely_answers(fitted, question.known[0], place)):
             answered = np.tile(question.known, (ANSWERS, 1))
             answered[:, place] = np.resize(answers, ANSWERS)
             knowledge, possible = (
-                to_knowledge(columns.facts, answered, only_used=True),
+                to_knowledge(columns.fields, answered, only_used=True),
                 np.arange(ANSWERS) < len(answers),
             )
-            fields[columns.facts[place].name] = float(
+            worth[columns.fields[place].name] = float(
                 value_of_answers(fitted.predictor, context, knowledge, possible, reference, key)
             )
-    ranked = sorted(fields, key=lambda name: -fields[name])
+    ranked = sorted(worth, key=lambda name: -worth[name])
 
     parts = [
         ("kind", ["reading"] * len(rows) + ["field"] * len(ranked)),
         ("rank", [*range(1, len(rows) + 1), *range(1, len(ranked) + 1)]),
         *((axis.name, values) for axis, values in zip(columns.axes, x, strict=True)),
         ("field", [None] * len(rows) + ranked),
-        ("gain", [*np.asarray(gains, float), *map(fields.get, ranked)]),
+        ("gain", [*np.asarray(gains, float), *map(worth.get, ranked)]),
     ]
     return pd.concat([pd.Series(values, name=name) for name, values in parts], axis=1)
 
@@ -76,12 +76,12 @@ def _spread(x: Float[np.ndarray, "rows inputs"], count: int, ends: bool) -> np.n
 
 def _likely_answers(fitted: Fitted, known: Float[np.ndarray, " fields"], place: int) -> Float[np.ndarray, " answers"]:
     """The field's values in the training tasks that are most like this one in what is already known."""
-    facts, examples = fitted.columns.facts, fitted.arrays["example_facts"]
+    fields, examples = fitted.columns.fields, fitted.arrays["example_knowledge"]
     examples = examples[~np.isnan(examples[:, place])]
     distance = np.zeros(len(examples))
-    for fact, value, others in zip(facts, known, examples.T, strict=True):
-        if fact.used and not np.isnan(value):
+    for field, value, others in zip(fields, known, examples.T, strict=True):
+        if field.used and not np.isnan(value):
             distance += np.where(
-                np.isnan(others), 2.0, ((fact.encode(others) - fact.encode(value[None])) ** 2).sum(axis=1)
+                np.isnan(others), 2.0, ((field.encode(others) - field.encode(value[None])) ** 2).sum(axis=1)
             )
     return examples[np.argsort(distance, kind="stable")[:ANSWERS], place]

@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from informed_np.api.assessment_page import assessment_page, example_bands
 from informed_np.api.fitted import BASELINE, Fitted
-from informed_np.api.plotting import bands
-from informed_np.api.prediction import Prediction
-from informed_np.api.question import Given, Question, add_knowledge, facts_in_readings, knowledge_tables
+from informed_np.api.question import Given, add_knowledge, fields_in_readings, knowledge_tables
 from informed_np.api.scoring import best_informed, score_study, summarise_scores
 from informed_np.api.study import Study
 from informed_np.api.verdict import verdict
@@ -17,13 +16,9 @@ from informed_np.core import errors
 from informed_np.core.csv_text import to_csv
 from informed_np.core.files import claim, write_atomically, write_json
 from informed_np.data.cells import Spelling
-from informed_np.data.kinds import for_plot
 from informed_np.data.tables import Source, read_table
 from informed_np.evaluation.held_out import LEVELS
 from informed_np.models.widened import Widened
-from informed_np.report.band_figures import Band, band_figure, calibration_figure, held_out_figure
-from informed_np.report.page import Page, Section
-from informed_np.report.tables import by_context_size
 
 MOST_TASKS = 5000
 _KIND = "informed_np evaluation"
@@ -46,14 +41,14 @@ class Evaluation:
 def evaluate(
     fitted: Fitted, source: Source, knowledge: Given, out: Path | None, spelling: Spelling, seed: int
 ) -> Evaluation:
-    errors.check_range("seed", seed, 0, 2**31 - 1)
+    errors.check_seed(seed)
     if out is not None:
         claim(out, "config.json", _KIND)
     columns, name = fitted.columns, fitted.record["model"]
     readings = columns.read(read_table(source, "the readings", columns.names), spelling, by_task=True)
     if not len(readings.task):
         raise errors.InputError(f"{readings.table.name} has no readings.")
-    known = facts_in_readings(readings, columns, spelling)
+    known = fields_in_readings(readings, columns, spelling)
     study = Study.of(
         columns, readings, add_knowledge(known, knowledge_tables(knowledge, columns), readings.ids, columns, spelling)
     )
@@ -74,8 +69,8 @@ def evaluate(
     if out is not None:
         config = {"kind": _KIND, "readings": readings.table.name, "seed": seed}
         config |= {"fit": {key: value for key, value in fitted.record.items() if key not in ("metrics", "verdict")}}
-        examples = _examples(fitted, study, tasks[: max(6 // len(columns.outputs), 1)], seed)
-        files = _page(fitted, findings, metrics, calibration, examples).render(config)
+        examples = example_bands(fitted, study, tasks[: max(6 // len(columns.outputs), 1)], seed)
+        files = assessment_page(fitted, findings, metrics, calibration, examples).render(config)
         write_json(out / "config.json", config)
         for file, content in (files | {f"{label}.csv": to_csv(table) for label, table in tables.items()}).items():
             write_atomically(out / file, content)
@@ -89,55 +84,3 @@ def _calibration(scores: pd.DataFrame) -> pd.DataFrame:
         table = {"model": model, "level": np.divide(LEVELS, 100), "value": each.mean(), "stderr": each.sem()}
         frames.append(pd.DataFrame(table | {"n_tasks": len(each)}))
     return pd.concat(frames, ignore_index=True)
-
-
-def _examples(fitted: Fitted, study: Study, tasks: np.ndarray, seed: int) -> list[Band]:
-    """Each task predicted at all its x from three of its readings."""
-    rng, rows = np.random.default_rng(seed), np.flatnonzero(np.isin(study.task, tasks))
-    rows = rng.permutation(rows[np.lexsort((*study.x[rows].T, study.task[rows]))])
-    place = pd.Index(tasks).get_indexer(study.task[rows])
-    given = pd.Series(place).groupby(place).cumcount().to_numpy() < 3
-    x, y = study.x[rows], study.y[rows]
-    question = Question(study.ids[tasks], study.known[tasks], place[given], x[given], y[given], place, x, None)
-    with errors.no_warnings():
-        quantiles = Prediction(fitted, question).quantile([0.05, 0.5, 0.95])
-    made, outputs = bands(fitted.columns, question, quantiles, np.empty(0)), y.shape[1]
-    along = [axis.name for axis in fitted.columns.axes].index(made[0].x_name)
-    shown = for_plot(fitted.columns.axes[along].kind, x[:, along])
-    hidden = [(place == number // outputs) & ~given for number in range(len(made))]
-    return [
-        band._replace(truth=(shown[own], y[own, n % outputs]))
-        for n, (band, own) in enumerate(zip(made, hidden, strict=True))
-    ]
-
-
-def _page(
-    fitted: Fitted, findings: list[str], metrics: pd.DataFrame, calibration: pd.DataFrame, examples: list[Band]
-) -> Page:
-    columns, table = fitted.columns, by_context_size(metrics)
-    introduction = (
-        f"The model was fitted on {fitted.record['tasks']:,} tasks. Here it is given some random readings of each "
-        f"{columns.task}, and predicts others. nll is the negative log density of a reading, in nats and in the "
-        "readings' own units. gaussian is a baseline with one covariance for all tasks. Text and tables give ± one "
-        "standard error over tasks, and bands show two."
-    )
-    sections = [
-        Section(
-            "scores",
-            "How much does each reading help?",
-            "Lower nll and error are better.",
-            held_out_figure(metrics),
-            table,
-        ),
-        Section(
-            "calibration",
-            "Are the intervals honest?",
-            "Over all numbers of readings, with any knowledge. Below the diagonal a model is too sure of itself.",
-            calibration_figure(calibration),
-        ),
-        Section(
-            "examples", "Examples", "Tasks chosen at random, each predicted from three readings.", band_figure(examples)
-        ),
-    ]
-    title = f"{', '.join(columns.outputs)} against {', '.join(axis.name for axis in columns.axes)}"
-    return Page(title, introduction, findings, sections)

@@ -14,6 +14,7 @@ from informed_np.data.readings import Readings
 from informed_np.models.widened import EDGE
 
 MOST_KNOTS = 512
+_PERIODS = {"time": 24, "day_of_year": 365}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,13 +22,15 @@ class Axis:
     """A piecewise linear map that sends `knots` to `places`.
 
     It mostly evens out the training values, so that doses from 0.001 to 1,000, or readings that crowd at the start,
-    get the resolution that they were measured at.
+    get the resolution that they were measured at. If tasks run through midnight or New Year, a value below `cut`
+    belongs to the next day or year, so that 02:00 is 26:00.
     """
 
     name: str
     kind: str
     knots: tuple[float, ...]
     places: tuple[float, ...]
+    cut: float | None = None
 
     @classmethod
     def of(cls, name: str, kind: str, values: Values) -> Self:
@@ -44,6 +47,9 @@ class Axis:
         places = 0.8 * even + 0.2 * (knots - knots[0]) / (knots[-1] - knots[0])
         return cls(name, kind, tuple(knots.tolist()), tuple((EDGE * (2 * places - 1)).tolist()))
 
+    def unwrap(self, values: Values) -> Values:
+        return _unwrap(self.kind, values, self.cut)
+
     def standardise(self, values: Values) -> Values:
         low, high = self.knots[0], self.knots[-1]
         beyond = np.clip((values - np.clip(values, low, high)) / (high - low), -1e6, 1e6)
@@ -58,20 +64,24 @@ class Axis:
         return f"{in_words(self.kind, self.knots[0])} to {in_words(self.kind, self.knots[-1])}"
 
 
-def align_dates(readings: Readings, column: int, name: str, may_change: bool) -> tuple[str, Values]:
+def learn_axis(readings: Readings, column: int, name: str, may_change: bool) -> tuple[Axis, Values]:
     """Tasks must share their x. Dates that don't become the time of day or the day of the year, if that helps."""
     kind, values = readings.kinds[column], readings.x[:, column]
     if kind == "date" and may_change and _overlap(values, readings.task) < 0.5:
         ranges = pd.Series(values).groupby(readings.task).agg(["min", "max"])
-        if (np.floor(ranges["min"]) == np.floor(ranges["max"])).all():
-            kind, values = "time", np.round(values % 1 * 86_400, 3) / 3600
-        elif (ranges["max"] - ranges["min"] < 366).all() and _overlap(day_of_year(values), readings.task) >= 0.5:
+        longest, hours = (ranges["max"] - ranges["min"]).max(), np.round(values % 1 * 86_400, 3) / 3600
+        overnight = longest < 1 and _cut("time", hours) is not None
+        if overnight or (np.floor(ranges["min"]) == np.floor(ranges["max"])).all():
+            kind, values = "time", hours
+        elif longest < 366 and _overlap(day_of_year(values), readings.task) >= 0.5:
             kind, values = "day_of_year", day_of_year(values)
+    cut = _cut(kind, values)
+    values = _unwrap(kind, values, cut)
     if _overlap(values, readings.task) < 0.15:
         warn(
             f"The tasks hardly overlap in {name!r}, so one says little of another. Give x as the time since each began."
         )
-    return kind, values
+    return dataclasses.replace(Axis.of(name, kind, values), cut=cut), values
 
 
 def usual_targets(
@@ -98,3 +108,20 @@ def _overlap(values: Values, task: np.ndarray) -> float:
     """The share of the whole range that the longer tasks cover."""
     ranges = pd.Series(values).groupby(task).agg(["min", "max"])
     return float((ranges["max"] - ranges["min"]).quantile(0.9) / np.ptp(values)) if np.ptp(values) else 1.0
+
+
+def _cut(kind: str, values: Values) -> float | None:
+    """The middle of the idle stretch, if readings run through midnight or New Year and stop for long elsewhere."""
+    if kind not in _PERIODS or len(seen := np.unique(values)) < 4 or seen[0] < 0:
+        return None
+    gaps, across = np.diff(seen), seen[0] + _PERIODS[kind] - seen[-1]
+    widest = int(np.argmax(gaps))
+    usual = np.delete(gaps, widest).max()
+    # Times since a dose also thin out before 24:00, but their gaps grow gradually.
+    runs_through = (across > 0 or kind != "time") and across <= 2 * usual
+    idle = gaps[widest] > max(3 * usual, _PERIODS[kind] / 6)
+    return float(seen[widest] + gaps[widest] / 2) if runs_through and idle else None
+
+
+def _unwrap(kind: str, values: Values, cut: float | None) -> Values:
+    return values if cut is None else np.where(values < cut, values + _PERIODS[kind], values)

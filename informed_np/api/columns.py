@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from informed_np.api.axes import Axis
-from informed_np.api.facts import Fact, Known, to_knowledge
+from informed_np.api.fields import FieldColumn, Known, to_knowledge
 from informed_np.core.episode import Layout, Points
 from informed_np.core.errors import InputError
 from informed_np.core.knowledge import Schema
@@ -26,7 +26,7 @@ class Columns:
     axes: tuple[Axis, ...]
     outputs: tuple[str, ...]
     units: Units
-    facts: tuple[Fact, ...]
+    fields: tuple[FieldColumn, ...]
     missing: tuple[str, ...]
 
     @classmethod
@@ -36,28 +36,32 @@ class Columns:
 
         parts = frozen(content)
         parts["axes"] = tuple(Axis(**frozen(axis)) for axis in content["axes"])
-        parts["facts"] = tuple(Fact(**frozen(fact)) for fact in content["facts"])
+        parts["fields"] = tuple(FieldColumn(**frozen(field)) for field in content["fields"])
         parts["units"] = Units(**frozen(content["units"]))
         return cls(**parts)
 
     @property
     def names(self) -> list[str]:
-        return [self.task, *(axis.name for axis in self.axes), *self.outputs, *(fact.name for fact in self.facts)]
+        return [self.task, *(axis.name for axis in self.axes), *self.outputs, *(field.name for field in self.fields)]
 
     @property
     def layout(self) -> Layout:
-        return Layout(Schema(tuple(fact.field for fact in self.facts if fact.used)), len(self.axes), len(self.outputs))
+        return Layout(
+            Schema(tuple(field.encoding for field in self.fields if field.used)), len(self.axes), len(self.outputs)
+        )
 
     def read(self, table: Table, spelling: Spelling, by_task: bool) -> Readings:
         kinds = {axis.name: axis.kind for axis in self.axes}
-        readings = read_readings(table, self.task if by_task else None, kinds, self.outputs, spelling, self.units.log)
+        task = self.task if by_task else None
+        readings = read_readings(table, task, kinds, self.outputs, spelling, self.units.log, self.names)
         if (far := np.abs(self.units.standardise(readings.y)) > FARTHEST).any():
             row, output = np.argwhere(far)[0]
             raise InputError(
                 f"In {table.name}, column {self.outputs[output]!r}: {readings.y[row, output]:g} is more than "
                 f"{FARTHEST:,.0f} standard deviations from the training readings. Are the units the same?"
             )
-        return readings
+        x = np.column_stack([axis.unwrap(values) for axis, values in zip(self.axes, readings.x.T, strict=True)])
+        return dataclasses.replace(readings, x=x)
 
     def standard_x(self, x: Float[np.ndarray, "rows inputs"]) -> Float[np.ndarray, "rows inputs"]:
         return np.column_stack([axis.standardise(values) for axis, values in zip(self.axes, x.T, strict=True)])
@@ -74,4 +78,4 @@ class Columns:
         order = np.lexsort((*y.T, *x.T[::-1], task))
         standard, counts = self.units.standardise(y[order]), np.bincount(task, minlength=len(known))
         points = Points(self.standard_x(x[order]), snap(np.nan_to_num(standard)), ~np.isnan(standard))  # type: ignore[arg-type]
-        return Ragged(points, np.cumsum(counts) - counts, counts, to_knowledge(self.facts, known, only_used))  # type: ignore[arg-type]
+        return Ragged(points, np.cumsum(counts) - counts, counts, to_knowledge(self.fields, known, only_used))  # type: ignore[arg-type]

@@ -22,7 +22,7 @@ BASELINE = "gaussian"
 class Fitted:
     """`learner` is None if the model is the baseline itself. `record` is JSON: settings, counts and scores.
 
-    `arrays` holds `usual_targets`, `example_facts` (the knowledge of some training tasks) and `fingerprints`.
+    `arrays` holds `usual_targets`, `example_knowledge` (the knowledge of some training tasks) and `fingerprints`.
     """
 
     columns: Columns

@@ -1,7 +1,6 @@
 """`fit`: from the user's tables to a model."""
 
 import dataclasses
-import numbers
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -9,23 +8,24 @@ import pandas as pd
 
 from informed_np.api.axes import usual_targets
 from informed_np.api.fitted import BASELINE, Fitted, guarded
+from informed_np.api.intake import read_study
 from informed_np.api.learning import train_ensemble
 from informed_np.api.model import Model
 from informed_np.api.recipes import recipe
 from informed_np.api.scoring import score_study, summarise_scores
-from informed_np.api.study import Study, read_study
+from informed_np.api.study import Study
 from informed_np.api.verdict import describe_input, verdict
 from informed_np.baselines.gaussian_fit import fit_gaussian, shared_grid
-from informed_np.core.errors import InputError, check_choice, check_range
+from informed_np.core.errors import check_choice, check_seed, check_whole
 from informed_np.core.progress import say
-from informed_np.data.cells import Spelling, as_text
+from informed_np.data.cells import Spelling, as_texts
 from informed_np.data.held_out import draw_points, folds
 from informed_np.data.tables import Source
 from informed_np.evaluation.relevance import relevant_fields
 from informed_np.models.registry import MODELS
 
 Names = str | Sequence[str] | None
-_KEPT_FACTS = 256
+_KEPT_TASKS = 256
 _SCREENED_TASKS = 5000
 
 
@@ -63,7 +63,7 @@ def fit(
         missing: Values that mark a gap, such as -999.
         log_y: Model the logarithm of y, which must be positive. All results are still in y's units.
         decimal: point or comma, for a file in which 1,234 could be either.
-        date_order: dmy or mdy, for a file in which 01/02/2024 could be either.
+        date_order: dmy, mdy or ymd, for a file in which 01/02/2024 could be either.
         model: conjugate, inp, np or gaussian.
         steps: The most training steps. By default it follows from the number of tasks.
         progress: Say what was read, and show a progress bar, on standard error.
@@ -72,13 +72,11 @@ def fit(
         InputError: If a table or an argument is wrong. The message says where.
     """
     check_choice("model", model, (*MODELS, BASELINE))
-    for name, value, low in (("seed", seed, 0), ("steps", 1 if steps is None else steps, 1)):
-        if not isinstance(value, numbers.Integral):
-            raise InputError(f"{name} must be a whole number, not {value!r}.")
-        check_range(name, int(value), low, 2**31 - 1)
-    spelling = Spelling(_texts(missing), decimal, date_order)
-    named = None if fields is None else _texts(fields)
-    study = read_study(readings, str(task), _texts(x), _texts(y), knowledge, named, kinds or {}, spelling, log_y)
+    check_seed(seed)
+    check_whole("steps", 1 if steps is None else steps, 1)
+    spelling = Spelling(as_texts(missing), decimal, date_order)
+    named = None if fields is None else as_texts(fields)
+    study = read_study(readings, str(task), as_texts(x), as_texts(y), knowledge, named, kinds or {}, spelling, log_y)
     if model != BASELINE and not all_fields:
         study = _screened(study)
     if progress:
@@ -112,7 +110,7 @@ def _fit(study: Study, name: str, steps: int | None, seed: int, progress: bool) 
     }
     arrays = {
         "usual_targets": usual_targets(study.columns.axes, study.x),
-        "example_facts": study.known[rng.permutation(len(study.ids))[:_KEPT_FACTS]],
+        "example_knowledge": study.known[rng.permutation(len(study.ids))[:_KEPT_TASKS]],
         "fingerprints": np.sort(study.fingerprints()),
     }
     return Fitted(study.columns, learner, baseline, record, arrays)
@@ -120,16 +118,11 @@ def _fit(study: Study, name: str, steps: int | None, seed: int, progress: bool) 
 
 def _screened(study: Study) -> Study:
     """Leave in use only the fields that show a relation to the curves."""
-    if not any(fact.used for fact in study.columns.facts):
+    if not any(field.used for field in study.columns.fields):
         return study
     data, rng = study.ragged(), np.random.default_rng(0)
     tasks = rng.permutation(len(study.ids))[:_SCREENED_TASKS]
     points = draw_points(data, tasks, min(64, int(data.counts.max())), rng)
     passed = iter(relevant_fields(points, data.knowledge_of(tasks)))
-    facts = tuple(dataclasses.replace(fact, used=fact.used and bool(next(passed))) for fact in study.columns.facts)
-    return dataclasses.replace(study, columns=dataclasses.replace(study.columns, facts=facts))
-
-
-def _texts(given: object) -> tuple[str, ...]:
-    values = () if given is None else given if pd.api.types.is_list_like(given) else [given]
-    return tuple(value.strip() if isinstance(value, str) else as_text(value) for value in values)  # type: ignore[attr-defined]
+    fields = tuple(dataclasses.replace(field, used=field.used and bool(next(passed))) for field in study.columns.fields)
+    return dataclasses.replace(study, columns=dataclasses.replace(study.columns, fields=fields))

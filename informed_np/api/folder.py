@@ -72,7 +72,7 @@ def load(folder: Path) -> Fitted:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(
-            f"The model in {folder} is damaged: model.json is incomplete. Copy or fit it again."
+            f"The model in {folder} is damaged: model.json is incomplete. Copy it again, or fit to a new folder."
         ) from error
 
 

@@ -11,7 +11,7 @@ from informed_np.api.fitted import Fitted
 from informed_np.api.prediction import Prediction
 from informed_np.api.question import Given, read_question
 from informed_np.api.verdict import describe_input
-from informed_np.data.cells import Spelling
+from informed_np.data.cells import Spelling, as_texts
 from informed_np.data.tables import Source
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Model:
     """What `fit` and `load` return. Tables may be DataFrames, dicts of columns or paths.
 
-    Where a file's decimal mark or date order is ambiguous, each method takes `decimal` and `date_order` as `fit` does.
+    Each method that reads tables takes `missing`, `decimal` and `date_order` as `fit` does.
     """
 
     def __init__(self, fitted: Fitted) -> None:
@@ -43,6 +43,7 @@ class Model:
         context: Source | None = None,
         knowledge: Given = None,
         *,
+        missing: object = (),
         decimal: str | None = None,
         date_order: str | None = None,
     ) -> Prediction:
@@ -54,7 +55,7 @@ class Model:
             knowledge: A dict of the fields that are known, or a table with a row for each task. In a list of these,
                 later values replace earlier ones.
         """
-        spelling = self._spelling(decimal, date_order)
+        spelling = self._spelling(missing, decimal, date_order)
         return Prediction(self._fitted, read_question(self._fitted, at, context, knowledge, spelling))
 
     def suggest(
@@ -65,6 +66,7 @@ class Model:
         *,
         count: int = 3,
         seed: int = 0,
+        missing: object = (),
         decimal: str | None = None,
         date_order: str | None = None,
     ) -> pd.DataFrame:
@@ -75,7 +77,7 @@ class Model:
         """
         from informed_np.api.advice import suggest
 
-        question = read_question(self._fitted, at, context, knowledge, self._spelling(decimal, date_order))
+        question = read_question(self._fitted, at, context, knowledge, self._spelling(missing, decimal, date_order))
         return suggest(self._fitted, question, count, seed)
 
     def evaluate(
@@ -85,13 +87,14 @@ class Model:
         *,
         out: str | os.PathLike[str] | None = None,
         seed: int = 0,
+        missing: object = (),
         decimal: str | None = None,
         date_order: str | None = None,
     ) -> "Evaluation":
         """Score the model and the baseline on new tasks. With `out`, write the report to that folder."""
         from informed_np.api.assessment import evaluate  # Matplotlib is slow to import.
 
-        spelling = self._spelling(decimal, date_order)
+        spelling = self._spelling(missing, decimal, date_order)
         return evaluate(self._fitted, readings, knowledge, None if out is None else Path(out), spelling, seed)
 
     def info(self) -> str:
@@ -110,8 +113,8 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {self._fitted.record['model']} of {', '.join(self._fitted.columns.outputs)}>"
 
-    def _spelling(self, decimal: str | None, date_order: str | None) -> Spelling:
-        return Spelling(self._fitted.columns.missing, decimal, date_order)
+    def _spelling(self, missing: object, decimal: str | None, date_order: str | None) -> Spelling:
+        return Spelling(self._fitted.columns.missing + as_texts(missing), decimal, date_order)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

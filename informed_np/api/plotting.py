@@ -34,7 +34,8 @@ def bands(columns: Columns, question: Question, quantiles: np.ndarray, curves: n
         joined = varies.sum() == 1 and len(rows) > 2
         for o, name in enumerate(columns.outputs):
             context = (context_x, question.context_y[seen, o])
-            made.append(Band(title, axis.name, name, x, quantiles[:, rows, o], curves[:, rows, o], context, joined))
+            values = quantiles[:, rows, o], curves[:, rows, o]
+            made.append(Band(title, axis.name, name, x, *values, context, joined, clock=axis.kind == "time"))
     return made
 
 

@@ -16,7 +16,7 @@ from informed_np.api import blocks
 from informed_np.api.fitted import Fitted
 from informed_np.api.question import Question
 from informed_np.core import limits
-from informed_np.core.errors import InputError, check_range, some, warn
+from informed_np.core.errors import InputError, check_seed, check_whole, some, warn
 from informed_np.core.marginals import Marginals
 from informed_np.data.kinds import for_table
 from informed_np.models.robust import PRIOR_TRUST
@@ -36,7 +36,7 @@ class Prediction:
     Attributes:
         mean, std: Of a new reading, so `std` includes the noise.
         trust: The probability that the knowledge holds, given the context: a number, or for several tasks a Series
-            by task. It is None if no knowledge was given, or if the model gives no evidence.
+            by task. It is None if no field that the model uses was given, or if the model gives no evidence.
     """
 
     def __init__(self, fitted: Fitted, question: Question) -> None:
@@ -75,7 +75,8 @@ class Prediction:
 
     def sample(self, count: int, seed: int = 0, noise: bool = True) -> Float[np.ndarray, "count targets *outputs"]:
         """Whole curves, each coherent across its task's targets. Without `noise`, the curves beneath the readings."""
-        check_range("The number of samples", count, 1)
+        check_whole("The number of samples", count, 1)
+        check_seed(seed)
         limits.check("sampled values", count * self.mean.size, limits.SAMPLED_VALUES)
         curves = np.empty((count, len(self._x), len(self._units.scale)))
         for number, b in enumerate(blocks.blocks(self._data, self._question.target_task, self._x, whole=True)):
@@ -136,7 +137,7 @@ class Prediction:
         return values[..., 0] if len(self._units.scale) == 1 else values
 
     def _reported(self, trust: np.ndarray) -> float | pd.Series | None:
-        ids, informed = self._question.ids, ~np.isnan(self._question.known).all(axis=1)
+        ids, informed = self._question.ids, np.asarray(self._data.knowledge.present).any(axis=1)
         if not self._fitted.gives_trust or not informed.any():
             return None
         if (low := trust < LOW_TRUST).any():

@@ -10,16 +10,15 @@ import pandas as pd
 from jaxtyping import Float, Int
 
 from informed_np.api.columns import Columns
-from informed_np.api.facts import Known
+from informed_np.api.fields import Known
 from informed_np.api.fitted import Fitted
-from informed_np.api.study import join
 from informed_np.core import limits
 from informed_np.core.errors import InputError, check_choice, some, warn
 from informed_np.data.cells import Spelling
 from informed_np.data.kinds import for_table, in_words, parse
-from informed_np.data.readings import Readings
+from informed_np.data.readings import Readings, is_wide
 from informed_np.data.tables import Source, Table, read_table
-from informed_np.data.task_ids import match_ids, read_ids
+from informed_np.data.task_ids import join, match_ids, read_ids
 from informed_np.models.widened import EDGE, MARGIN
 
 Given: TypeAlias = Source | pd.Series | Sequence[Source] | None
@@ -43,23 +42,22 @@ def read_question(fitted: Fitted, at: Any, context: Source | None, knowledge: Gi
     """The tasks are those that `at` names, or else the context's, or else the knowledge's."""
     columns = fitted.columns
     targets = None if at is None else _target_table(at, columns)
-    table = None if context is None else read_table(context, "the context", columns.names)
-    seen = columns.read(table, spelling, bool(table.find(columns.task))) if table and table.cells.size else None
-    facts = knowledge_tables(knowledge, columns)
-    named = [t for t in (targets, seen.table if seen else None, *facts) if t is not None and t.find(columns.task)]
+    seen = None if context is None else _read_context(context, columns, spelling)
+    tables = knowledge_tables(knowledge, columns)
+    named = [t for t in (targets, seen.table if seen else None, *tables) if t is not None and t.find(columns.task)]
     row_task, ids = read_ids(named[0], columns.task) if named else (None, None)
     if ids is not None and not len(ids):
         raise InputError(f"{named[0].name} has no rows.")
     count = 1 if ids is None else len(ids)
 
     task, x, y = np.zeros(0, int), np.zeros((0, len(columns.axes))), np.zeros((0, len(columns.outputs)))
-    known = np.full((count, len(columns.facts)), np.nan)
+    known = np.full((count, len(columns.fields)), np.nan)
     if seen is not None:
         place = _places(seen, ids, columns, spelling)
         task, x, y = (a[place[seen.task] >= 0] for a in (place[seen.task], seen.x, seen.y))
         limits.check("context readings of one task", np.bincount(task, minlength=1).max(), fitted.most_context)
-        known[place[place >= 0]] = facts_in_readings(seen, columns, spelling)[place >= 0]
-    known = add_knowledge(known, facts, ids, columns, spelling)
+        known[place[place >= 0]] = fields_in_readings(seen, columns, spelling)[place >= 0]
+    known = add_knowledge(known, tables, ids, columns, spelling)
 
     target_x = fitted.arrays["usual_targets"] if targets is None else _target_values(targets, columns, spelling)
     asked = None if targets is None else _as_asked(targets, target_x, columns)
@@ -74,7 +72,7 @@ def read_question(fitted: Fitted, at: Any, context: Source | None, knowledge: Gi
 
 def knowledge_tables(knowledge: Given, columns: Columns) -> list[Table]:
     """A name in a dict must be a field. A table may have other columns too, but not only others."""
-    tables, names = [], [fact.name for fact in columns.facts]
+    tables, names = [], [field.name for field in columns.fields]
     for source in [] if knowledge is None else knowledge if isinstance(knowledge, list | tuple) else [knowledge]:
         given = source.to_dict() if isinstance(source, pd.Series) else source
         table = read_table(given, "the knowledge", columns.names)
@@ -89,12 +87,12 @@ def knowledge_tables(knowledge: Given, columns: Columns) -> list[Table]:
     return tables
 
 
-def facts_in_readings(readings: Readings, columns: Columns, spelling: Spelling) -> Known:
-    """The fields that fitting took from the table of readings, where this one has them too."""
-    known = np.full((len(readings.ids), len(columns.facts)), np.nan)
-    for place, fact in enumerate(columns.facts):
-        if fact.in_readings and readings.table.find(fact.name):
-            known[:, place] = fact.read(readings.table, readings.row_task, len(known), spelling)
+def fields_in_readings(readings: Readings, columns: Columns, spelling: Spelling) -> Known:
+    """The fields that a table of readings has among its columns."""
+    known = np.full((len(readings.ids), len(columns.fields)), np.nan)
+    for place, field in enumerate(columns.fields):
+        if field.in_readings and readings.table.find(field.name):
+            known[:, place] = field.read(readings.table, readings.row_task, len(known), spelling)
     return known
 
 
@@ -110,11 +108,25 @@ def add_knowledge(
             raise InputError(f"{table.name} has several rows, and no column {columns.task!r} to say whose they are.")
         else:
             row_task, count = np.zeros(len(table.cells), int), 1
-        for place, fact in enumerate(columns.facts):
-            if table.find(fact.name):
-                values = fact.read(table, row_task, count, spelling)
+        for place, field in enumerate(columns.fields):
+            if table.find(field.name):
+                values = field.read(table, row_task, count, spelling)
                 known[:, place] = np.where(np.isnan(values), known[:, place], values)
     return known
+
+
+def _read_context(source: Source, columns: Columns, spelling: Spelling) -> Readings | None:
+    table = read_table(source, "the context", columns.names)
+    if not table.cells.size:
+        for name in columns.outputs if table.columns and not is_wide(table) else ():
+            table.column(name)  # One reading without a header looks like a header without readings.
+        return None
+    by_task = bool(table.find(columns.task))
+    seen = columns.read(table, spelling, by_task)
+    others = set(table.columns) - {table.find(name) for name in columns.names}
+    if not by_task and others and len(np.unique(seen.x, axis=0)) < len(seen.x):
+        warn(f"{table.name} repeats an x and has no column {columns.task!r}, so all its rows count as one task's.")
+    return seen
 
 
 def _places(seen: Readings, ids: pd.Index | None, columns: Columns, spelling: Spelling) -> Int[np.ndarray, " seen"]:
@@ -129,6 +141,11 @@ def _places(seen: Readings, ids: pd.Index | None, columns: Columns, spelling: Sp
     if (places < 0).all():
         raise InputError(
             f"No task of {seen.table.name} ({some(seen.ids, 3)}) is among those to predict ({some(ids, 3)})."
+        )
+    if (places < 0).any() and len(without := ids.delete(places[places >= 0])):
+        warn(
+            f"{seen.table.name} has no readings of {some(without, 3)}. Its readings of {some(seen.ids[places < 0], 3)} "
+            "are not used, since no target has that id."
         )
     return places
 
@@ -149,7 +166,7 @@ def _target_table(at: Any, columns: Columns) -> Table:
 def _target_values(table: Table, columns: Columns, spelling: Spelling) -> Float[np.ndarray, "targets inputs"]:
     values, spelling = [], dataclasses.replace(spelling, missing=())
     for axis in columns.axes:
-        values.append(parse(axis.kind, table, cells := table.column(axis.name), spelling))
+        values.append(axis.unwrap(parse(axis.kind, table, cells := table.column(axis.name), spelling)))
         if np.isnan(values[-1]).any():
             table.refuse(cells, np.isnan(values[-1]), "is missing, and each target needs its x.")
     if not len(table.cells):
@@ -169,15 +186,19 @@ def _warn_of_strange(question: Question, columns: Columns) -> None:
     for axis, targets, context in zip(columns.axes, question.target_x.T, question.context_x.T, strict=True):
         outside = f"outside the range of {axis.name!r} that training saw, {axis.span}"
         if count := (np.abs(axis.standardise(targets)) > EDGE).sum():
-            warn(f"{count:,} target(s) lie {outside}. There the prediction stays level and its uncertainty widens.")
+            skew = " That alone raises the mean of a positive quantity, so read q50." * columns.units.log
+            warn(f"{count:,} target(s) lie {outside}. There the median stays level and the interval widens.{skew}")
         distance = np.abs(axis.standardise(context)) - EDGE
         if count := (distance > 0).sum():
             unused = (distance > MARGIN).sum()
             warn(f"{count:,} context reading(s) lie {outside}. Too far outside to be used: {unused:,}.")
-    for fact, values in zip(columns.facts, question.known.T, strict=True):
-        if fact.known and (strange := (values < fact.low) | (values > fact.high)).any():
+    for field, values in zip(columns.fields, question.known.T, strict=True):
+        if field.known and (strange := (values < field.low) | (values > field.high)).any():
             tasks = f" (task {some(question.ids[strange], 3)})" if question.ids is not None else ""
-            value = in_words(fact.kind, values[strange][0])
-            warn(f"{fact.name!r} is {value}{tasks}, outside the range that training saw, {fact.span}.")
+            value = in_words(field.kind, values[strange][0])
+            warn(f"{field.name!r} is {value}{tasks}, outside the range that training saw, {field.span}.")
+    given = [field for field, values in zip(columns.fields, question.known.T, strict=True) if np.isfinite(values).any()]
+    if given and not any(field.used for field in given):
+        warn(f"The model does not use {some(field.name for field in given)}, so this knowledge changes nothing.")
     if count := (np.abs(columns.units.standardise(question.context_y)) > 20).sum():
         warn(f"{count:,} context reading(s) lie far outside the training readings. Are the units the same?")

@@ -1,25 +1,15 @@
-"""The user's tables of readings and knowledge, checked and joined, for fitting or evaluating."""
+"""Whole curves with their knowledge, as fitting and evaluating take them."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
 
-from informed_np.api.axes import Axis, align_dates
 from informed_np.api.columns import Columns
-from informed_np.api.facts import KINDS, Fact, Known
-from informed_np.core import limits
-from informed_np.core.errors import InputError, check_choice, some, warn
-from informed_np.core.units import Units
-from informed_np.data.cells import Spelling, as_text
-from informed_np.data.delimited import name_key
-from informed_np.data.kinds import QUANTITIES
+from informed_np.api.fields import Known
 from informed_np.data.ragged import Ragged
-from informed_np.data.readings import Readings, is_wide, read_readings
-from informed_np.data.tables import Source, Table, read_table
-from informed_np.data.task_ids import match_ids, read_ids
+from informed_np.data.readings import Readings
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,120 +39,3 @@ class Study:
         """A hash of each task's readings, by which a later evaluation can tell that it was trained on."""
         rows = pd.util.hash_pandas_object(pd.DataFrame(np.c_[self.x, self.y]), index=False)
         return (rows // 2**24).groupby(self.task).sum().to_numpy().astype(np.int64)
-
-
-def read_study(
-    source: Source,
-    task: str,
-    x: Sequence[str],
-    y: Sequence[str],
-    knowledge: Source | None,
-    fields: Sequence[str] | None,
-    kinds: Mapping[str, str],
-    spelling: Spelling,
-    log_y: bool,
-) -> Study:
-    """Read training tables, and learn from them what each column is."""
-    wanted = [part for name in (task, *x, *y, *(fields or ())) for part in (name, *name.split(","))]
-    table = read_table(source, "the readings", wanted)
-    x, y = table.split(x), table.split(y)
-    limits.check("x columns", len(x), limits.X_COLUMNS)
-    limits.check("y columns", len(y), limits.Y_COLUMNS)
-    table.column(task)
-    if not (x and y) and not is_wide(table):
-        raise InputError(f"Name the x and y columns with --x and --y. {table.name} has {some(table.columns, 20)}.")
-    x, y = [table.find(name) or name for name in x or ["x"]], [table.find(name) or name for name in y or ["y"]]
-    facts_table = None if knowledge is None else read_table(knowledge, "the knowledge", wanted)
-    sources = _field_sources(table, facts_table, task, fields)
-    names = pd.Series([table.find(task), *x, *y, *(name for name in sources if sources[name] is table)])
-    if names.duplicated().any():
-        raise InputError(f"The column {names[names.duplicated()].iloc[0]!r} is named for two roles.")
-    kinds = _checked_kinds(kinds, x, list(sources))
-
-    readings = read_readings(table, task, {name: kinds.get(name) for name in x}, y, spelling, log_y)
-    _check_enough(readings, y)
-    aligned = [align_dates(readings, column, name, name not in kinds) for column, name in enumerate(x)]
-    readings = dataclasses.replace(readings, x=np.column_stack([values for _, values in aligned]))
-    axes = tuple(Axis.of(name, *pair) for name, pair in zip(x, aligned, strict=True))
-
-    joined = None if facts_table is None else join(facts_table, task, readings.ids, spelling)
-    facts, known = [], np.empty((len(readings.ids), len(sources)))
-    for place, (name, origin) in enumerate(sources.items()):
-        rows = (readings.table, readings.row_task) if origin is table or joined is None else joined
-        fact, known[:, place] = Fact.learn(rows[0], name, kinds.get(name), rows[1], len(known), spelling)
-        facts.append(dataclasses.replace(fact, in_readings=origin is table))
-    units = Units.of(np.sort(readings.y, axis=0), log_y)
-    return Study.of(Columns(str(names[0]), axes, tuple(y), units, tuple(facts), spelling.missing), readings, known)
-
-
-def join(table: Table, task: str, ids: pd.Index, spelling: Spelling) -> tuple[Table, Int[np.ndarray, " rows"]]:
-    """The table's rows that are about the given tasks, and each one's task."""
-    row_id, offered = read_ids(table, task)
-    found = match_ids(ids, offered, spelling.date_order)
-    if (found < 0).all():
-        raise InputError(
-            f"No id in column {task!r} of {table.name} matches a task. It has {some(offered, 3) or 'no rows'}, "
-            f"and the tasks are {some(ids, 3)}."
-        )
-    if (found < 0).any():
-        warn(f"{table.name} has no row for {(found < 0).sum():,} of the {len(ids):,} tasks: {some(ids[found < 0])}.")
-    task_of = np.full(len(offered), -1)
-    task_of[found[found >= 0]] = np.flatnonzero(found >= 0)
-    return table.only(task_of[row_id] >= 0), task_of[row_id][task_of[row_id] >= 0]
-
-
-def _field_sources(readings: Table, facts: Table | None, task: str, fields: Sequence[str] | None) -> dict[str, Table]:
-    """Each field's header, and the table that has it."""
-    if fields is None:
-        names = [] if facts is None else [name for name in facts.columns if name != facts.column(task).name]
-        if facts is not None and not names:
-            raise InputError(f"{facts.name} has no column but the task's.")
-        fields = names
-    fields = [part for name in fields for part in (facts if facts and facts.find(name) else readings).split([name])]
-    limits.check("knowledge fields", len(fields), limits.FIELDS)
-    tables = [readings if facts is None or (not facts.find(name) and readings.find(name)) else facts for name in fields]
-    return {str(table.column(name).name): table for name, table in zip(fields, tables, strict=True)}
-
-
-def _checked_kinds(kinds: Mapping[str, str], x: Sequence[str], fields: Sequence[str]) -> dict[str, str]:
-    headers, checked = {name_key(name): name for name in (*x, *fields)}, {}
-    for name, kind in kinds.items():
-        header = name if name in headers.values() else headers.get(name_key(name), name)
-        check_choice("x column or knowledge field", header, headers.values())
-        check_choice(f"kind of {header!r}:", kind, QUANTITIES if header in x else KINDS)
-        checked[header] = kind
-    return checked
-
-
-def _check_enough(readings: Readings, outputs: Sequence[str]) -> None:
-    name, counts = readings.table.name, np.bincount(readings.task, minlength=len(readings.ids))
-    if not counts.any():
-        raise InputError(f"{name} has no readings.")
-    if np.count_nonzero(counts) < limits.FEWEST_TASKS:
-        raise InputError(
-            f"{name} has readings of {np.count_nonzero(counts)} task(s): {some(readings.ids[counts > 0])}. Learning "
-            f"what tasks share takes at least {limits.FEWEST_TASKS}, and works well from a dozen."
-        )
-    if counts.max() < 2:
-        raise InputError(
-            f"Every task in {name} has a single reading, so there are no curves. Is --task the right column?"
-        )
-    if not counts.all():
-        empty = readings.ids[counts == 0]
-        warn(f"In {name}, {len(empty):,} task(s) have no readings and are left out: {some(empty)}.")
-    for output, values in zip(outputs, readings.y.T, strict=True):
-        seen = values[~np.isnan(values)]
-        if not len(seen) or seen.min() == seen.max():
-            what = f"{as_text(seen[0])} in every reading" if len(seen) else "always empty"
-            raise InputError(f"In {name}, column {output!r} is {what}: there is nothing to learn.")
-        _warn_of_sentinels(name, output, seen)
-
-
-def _warn_of_sentinels(name: str, output: str, seen: np.ndarray) -> None:
-    """An extreme that stands far from every other value is seldom a measurement."""
-    values = np.unique(seen)
-    for extreme, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
-        if len(rest) > 10 and np.abs(rest - extreme).min() > 3 * np.ptp(rest):
-            text = as_text(extreme)
-            advice = f"If it marks a gap, give --missing={text}."
-            warn(f"In {name}, column {output!r}: {text} is far from all other values. {advice}")

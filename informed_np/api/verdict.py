@@ -17,11 +17,11 @@ def describe_input(columns: Columns, tasks: int, readings: int) -> str:
     for name, centre, scale in zip(columns.outputs, columns.units.centre, columns.units.scale, strict=True):
         of = "its logarithm has " if columns.units.log else ""
         rows.append(("y", name, f"number, {of}mean {centre:.6g} and standard deviation {scale:.3g}"))
-    for fact in columns.facts:
-        known = f", known for {fact.known:,} tasks" if 0 < fact.known < tasks else ""
-        reason = "it never varies" if fact.low == fact.high else "it shows no relation to the curves"
+    for field in columns.fields:
+        known = f", known for {field.known:,} tasks" if 0 < field.known < tasks else ""
+        reason = "it never varies" if field.low == field.high else "it shows no relation to the curves"
         rows.append(
-            ("field", fact.name, f"{fact.kind}, {fact.span}{known}{'' if fact.used else f'; not used: {reason}'}")
+            ("field", field.name, f"{field.kind}, {field.span}{known}{'' if field.used else f'; not used: {reason}'}")
         )
     width = max(len(name) for _, name, _ in rows)
     return "\n".join(f"{role:<6} {name:<{width}}  {details}" for role, name, details in rows)
@@ -34,8 +34,10 @@ def verdict(model: str, scores: pd.DataFrame, columns: Columns, tasks: str = "he
     sentences = [
         f"On {own.task.nunique():,} {tasks}, given {sizes} of each, {model} has an nll of "
         f"{own.groupby('task').nll.mean().mean():.3f} nats a point (lower is better).",
-        _knowledge(model, own, select(scores, model=model, knowledge="none"), columns),
     ]
+    if own.task.nunique() == 1:
+        return [*sentences, "One task is too few to compare models or to judge the intervals."]
+    sentences.append(_knowledge(model, own, select(scores, model=model, knowledge="none"), columns))
     if model != BASELINE:
         change, error = paired_difference(own, best_informed(scores, BASELINE))
         if abs(change) > 2 * error:
@@ -45,19 +47,19 @@ def verdict(model: str, scores: pd.DataFrame, columns: Columns, tasks: str = "he
         else:
             sentences.append(f"It is level with the gaussian baseline, within error ({change:+z.3f} ± {error:.3f}).")
     covered = own.groupby("task").coverage90.mean()
-    fair = abs(covered.mean() - 0.9) <= max(0.03, 2 * covered.sem() if len(covered) > 1 else 0)
+    fair = abs(covered.mean() - 0.9) <= max(0.03, 2 * covered.sem())
     judgement = (
         "as they should" if fair else "so they are too narrow" if covered.mean() < 0.9 else "so they are too wide"
     )
     sentences.append(f"Its 90% intervals cover {covered.mean():.1%} of the readings, {judgement}.")
-    return [sentence.replace(" ± nan", ", with no error from one task") for sentence in sentences]
+    return sentences
 
 
 def _knowledge(model: str, informed: pd.DataFrame, uninformed: pd.DataFrame, columns: Columns) -> str:
-    unused = [fact.name for fact in columns.facts if not fact.used]
-    if not columns.facts or model == "np":
+    unused = [field.name for field in columns.fields if not field.used]
+    if not columns.fields or model == "np":
         return "It uses no knowledge."
-    if len(unused) == len(columns.facts):
+    if len(unused) == len(columns.fields):
         return f"The knowledge did not help: the curves show no relation to {some(unused)}, so it is not used."
     gain, error = paired_difference(uninformed, informed)
     if not gain and not informed.nll.empty:

@@ -4,7 +4,7 @@ import dataclasses
 from pathlib import Path
 
 from informed_np.cli.flags import Ambiguity, Texts, pairs
-from informed_np.core.errors import InputError, some
+from informed_np.core.errors import InputError, check_seed, some
 
 
 def fit(
@@ -18,7 +18,6 @@ def fit(
     fields: Texts = (),
     kind: Texts = (),
     all_fields: bool = False,
-    missing: Texts = (),
     log_y: bool = False,
     model: str = "conjugate",
     steps: int | None = None,
@@ -37,7 +36,6 @@ def fit(
         fields: The knowledge columns, of either table, joined by commas. By default, all of --knowledge.
         kind: COLUMN=KIND, to read a column as number, category, time, date or day_of_year. Repeatable.
         all_fields: Also use the fields that show no relation to the curves.
-        missing: A value that marks a gap, such as -999. Repeatable.
         log_y: Model the logarithm of y, for positive quantities. Results stay in y's units.
         model: conjugate, inp, np or gaussian.
         steps: The most training steps. By default it follows from the number of tasks.
@@ -53,7 +51,7 @@ def fit(
     runtime.use_compilation_cache()
     fitted = fitting.fit(
         readings, task=task, x=x, y=y, knowledge=knowledge, fields=fields or None, kinds=kinds, all_fields=all_fields,
-        missing=missing, log_y=log_y, model=model, steps=steps, seed=seed, progress=True,
+        log_y=log_y, model=model, steps=steps, seed=seed, progress=True,
         **dataclasses.asdict(ambiguity or Ambiguity()),
     )  # fmt: skip
     fitted.save(out)
@@ -81,11 +79,10 @@ def example(folder: Path = Path("example"), /, *, seed: int = 0) -> None:
         seed: Fixes the data.
     """
     from informed_np.core.csv_text import to_csv
-    from informed_np.core.errors import check_range
     from informed_np.core.files import write_atomically
     from informed_np.data.example import example_tables
 
-    check_range("--seed", seed, 0)
+    check_seed(seed)
     files = {folder / f"{name}.csv": to_csv(table).encode() for name, table in example_tables(seed=seed).items()}
     if others := [path for path in files if path.exists() and path.read_bytes() != files[path]]:
         raise InputError(f"{some(others)} would be overwritten. Give a new folder.")

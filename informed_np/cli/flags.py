@@ -18,12 +18,14 @@ class Ambiguity:
     """Only needed when a message asks.
 
     Attributes:
+        missing: A value that marks a gap, such as -999. Repeatable. A model remembers those given to fit.
         decimal: The decimal mark, where 1,234 could be read either way.
-        date_order: The order of day and month, where 01/02/2024 could be read either way.
+        date_order: The order of day, month and year, where 01/02/24 could be read either way.
     """
 
+    missing: Texts = ()
     decimal: Literal["point", "comma"] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
 
 
 @Parameter(name="*")

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from informed_np.cli.flags import Ambiguity, Known, check_outputs
-from informed_np.core.choices import PICTURE_FORMATS
-from informed_np.core.errors import check_choice, check_range
+from informed_np.core.choices import PARQUET_FORMATS, PICTURE_FORMATS, SPREADSHEET_FORMATS
+from informed_np.core.errors import InputError, check_choice, check_range
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,12 +32,12 @@ def predict(
         model: The folder that fit wrote.
         out: Write the CSV table here, and not to standard output.
         plot: Also draw the prediction, as .png, .svg, .pdf or .jpg.
-        samples: Add this many sampled curves to the table and the plot.
+        samples: Add this many sampled curves: with noise to the table, and without it to the plot.
         seed: Fixes the sampled curves.
     """
     known = known or Known()
     check_range("--samples", samples, 0)
-    check_outputs([out, plot], [known.at, known.context, known.knowledge, *model.glob("*")])
+    _check_outputs(model, known, out, plot)
     if plot is not None:
         check_choice("picture format", plot.suffix.lower(), PICTURE_FORMATS)
     prediction = _open(model).predict(**known.arguments(), **dataclasses.asdict(ambiguity or Ambiguity()))
@@ -69,7 +69,7 @@ def suggest(
         seed: Fixes the simulated futures.
     """
     known, options = known or Known(), dataclasses.asdict(ambiguity or Ambiguity())
-    check_outputs([out], [known.at, known.context, known.knowledge, *model.glob("*")])
+    _check_outputs(model, known, out)
     _write(_open(model).suggest(**known.arguments(), count=count, seed=seed, **options).round({"gain": 4}), out)
 
 
@@ -96,6 +96,12 @@ def evaluate(
         readings, knowledge, out=out, seed=seed, **dataclasses.asdict(ambiguity or Ambiguity())
     )
     print(f"{result.verdict}\n\nReport: {result.report}")
+
+
+def _check_outputs(model: Path, known: Known, table: Path | None, plot: Path | None = None) -> None:
+    if table is not None and table.suffix.lower() in (".tsv", *SPREADSHEET_FORMATS, *PARQUET_FORMATS):
+        raise InputError(f"The table is written as CSV, so name it {table.with_suffix('.csv')}.")
+    check_outputs([table, plot], [known.at, known.context, known.knowledge, *model.glob("*")])
 
 
 def _open(folder: Path) -> "Model":

@@ -7,3 +7,5 @@ Aggregator = Literal["sum", "concat", "film"]
 Pooling = Literal["mean", "sum"]
 
 PICTURE_FORMATS = (".png", ".svg", ".pdf", ".jpg")
+SPREADSHEET_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET_FORMATS = (".parquet", ".pq")

@@ -1,6 +1,7 @@
 """The errors that users are meant to see."""
 
 import difflib
+import numbers
 import warnings
 from collections.abc import Iterable
 
@@ -48,3 +49,14 @@ def check_range(what: str, value: float, low: float, high: float = float("inf"))
     if not low <= value <= high:
         bounds = f"at least {low:,}" if high == float("inf") else f"from {low:,} to {high:,}"
         raise InputError(f"{what} must be {bounds}, not {value:,}.")
+
+
+def check_whole(what: str, value: int, low: int) -> None:
+    """Raise an `InputError` unless `value` is a whole number from `low` up that fits JAX's 32 bits."""
+    if not isinstance(value, numbers.Integral):
+        raise InputError(f"{what} must be a whole number, not {value!r}.")
+    check_range(what, value, low, 2**31 - 1)
+
+
+def check_seed(seed: int) -> None:
+    check_whole("The seed", seed, 0)

@@ -30,7 +30,7 @@ class Spelling:
         if self.decimal is not None:
             check_choice("decimal mark", self.decimal, ("point", "comma"))
         if self.date_order is not None:
-            check_choice("date order", self.date_order, ("dmy", "mdy"))
+            check_choice("date order", self.date_order, ("dmy", "mdy", "ymd"))
 
 
 def as_text(value: object) -> str:
@@ -42,6 +42,12 @@ def as_text(value: object) -> str:
         minutes, seconds = divmod(value.total_seconds(), 60)
         return f"{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:09.6f}"
     return " ".join(str(value).split()).removesuffix(" 00:00:00")
+
+
+def as_texts(given: object) -> tuple[str, ...]:
+    """An argument that may be None, one value or several."""
+    values = () if given is None else given if pd.api.types.is_list_like(given) else [given]
+    return tuple(value.strip() if isinstance(value, str) else as_text(value) for value in values)  # type: ignore[attr-defined]
 
 
 def distinct(cells: pd.Series) -> tuple[Int[np.ndarray, " rows"], pd.Series]:

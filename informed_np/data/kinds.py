@@ -19,7 +19,13 @@ def guess_kind(cells: pd.Series, spelling: Spelling) -> str | None:
     places, texts = distinct(cells.iloc[:: 1 + len(cells) // 5000])
     weights = np.bincount(places, minlength=len(texts)) * ~is_missing(texts, spelling)
     tests = {"number": looks_numeric, "time": looks_like_time, "date": looks_like_date}
-    return next((kind for kind, test in tests.items() if 3 * (weights @ test(texts)) >= 2 * weights.sum()), None)
+    for kind, test in tests.items():
+        fits = test(texts) * weights
+        # However often "not recorded" stands among many different numbers, they are no categories.
+        varied = np.count_nonzero(fits) >= max(10, 0.75 * np.count_nonzero(weights))
+        if varied or 3 * fits.sum() >= 2 * weights.sum():
+            return kind
+    return None
 
 
 def parse(kind: str, table: Table, cells: pd.Series, spelling: Spelling, advice: str = "") -> Values:

@@ -42,26 +42,35 @@ def parse_days(table: Table, cells: pd.Series, spelling: Spelling) -> Float[np.n
     """Days since 1970, or NaN for a missing cell."""
     places, texts = distinct(cells)
     texts = texts.mask(is_missing(texts, spelling), "")
-    order = date_order(texts) or spelling.date_order
+    texts = texts.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True)
+    if spelling.date_order is None and _may_start_with_year(texts):
+        given = (texts != "").to_numpy()[places]
+        table.refuse(cells, given, "could have the year first or last. Give --date-order=ymd, dmy or mdy.")
+    order = date_order(texts, spelling.date_order)
     unclear = np.array([m is not None and int(m[1]) != int(m[2]) for m in map(_DAY_AND_MONTH.match, texts)])
     if order is None and unclear.any():
         table.refuse(cells, unclear[places], "could be day first or month first. Give --date-order=dmy or mdy.")
     return _days(texts, order, table, cells, places)
 
 
-def date_order(texts: pd.Series) -> str | None:
-    """What dates such as 13/01/2024 show about the others. Dots are only ever written day first."""
-    for match in filter(None, map(_DAY_AND_MONTH.match, texts)):
-        if int(match[1]) > 12 or int(match[2]) > 12 or "." in match[0]:
+def date_order(texts: pd.Series, said: str | None) -> str | None:
+    """What dates such as 13/01/2024 show about the others, or else what the user said. Dots suggest day first."""
+    matches = list(filter(None, map(_DAY_AND_MONTH.match, texts)))
+    if said == "ymd":
+        if all(len(match[3]) == 2 for match in matches):
+            return said
+        said = None
+    for match in matches:
+        if int(match[1]) > 12 or int(match[2]) > 12:
             return "mdy" if int(match[2]) > 12 else "dmy"
-    return None
+    return said or ("dmy" if any("." in match[0] for match in matches) else None)
 
 
 def to_days(texts: pd.Series, order: str | None) -> Float[np.ndarray, " texts"]:
     """NaN for what is not a date."""
 
     def year_first(match: re.Match[str]) -> str:
-        first, second, year = map(int, match.groups())
+        first, second, year = map(int, match.groups()[:: -1 if order == "ymd" else 1])
         month, day = (first, second) if order == "mdy" or (order is None and second > 12) else (second, first)
         return f"{year + (0 if len(match[3]) == 4 else 2000 if year < 69 else 1900)}-{month:02}-{day:02}"
 
@@ -72,6 +81,12 @@ def to_days(texts: pd.Series, order: str | None) -> Float[np.ndarray, " texts"]:
     with warnings.catch_warnings(action="ignore"):
         moments = pd.to_datetime(pd.Series([standard(text) for text in texts]), format="mixed", errors="coerce")
     return ((moments - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(float)
+
+
+def _may_start_with_year(texts: pd.Series) -> bool:
+    """As in 24-03-01 and 24-03-02, where the last part runs like a day."""
+    parts = np.array([match.groups() for match in map(_DAY_AND_MONTH.match, texts) if match], int).reshape(-1, 3)
+    return len(set(parts[:, 2])) > len(set(parts[:, 0])) and bool((parts[:, 1:] <= (12, 31)).all())
 
 
 def _days(texts: pd.Series, order: str | None, table: Table, cells: pd.Series, places: np.ndarray) -> np.ndarray:

@@ -2,14 +2,14 @@
 
 import dataclasses
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError, warn
+from informed_np.core.errors import InputError, some, warn
 from informed_np.data.cells import Spelling, is_missing, looks_numeric, parse_numbers
 from informed_np.data.kinds import guess_kind, parse
 from informed_np.data.moments import looks_like_date, looks_like_time
@@ -28,7 +28,6 @@ class Readings:
     x: Float[np.ndarray, "readings inputs"]
     y: Float[np.ndarray, "readings outputs"]
     kinds: tuple[str, ...]
-    wide: bool
 
 
 def read_readings(
@@ -37,9 +36,13 @@ def read_readings(
     x: Mapping[str, str | None],
     y: Sequence[str],
     spelling: Spelling,
-    positive: bool = False,
+    positive: bool,
+    others: Collection[str],
 ) -> Readings:
-    """`x` maps names to kinds, where None means guess. Without `task`, all rows are of one task."""
+    """`x` maps names to kinds, where None means guess. Without `task`, all rows are of one task.
+
+    `others` names the columns that are read elsewhere.
+    """
     single = len(x) == len(y) == 1
     headers = _wide_headers(table) if single and not any(table.find(name) for name in (*x, *y)) else {}
     # A row with no task and no reading is a note or a total's label.
@@ -49,6 +52,7 @@ def read_readings(
     row_task, ids = read_ids(table, task) if task else (np.zeros(len(table.cells), int), pd.Index([""], dtype=object))
 
     if headers:
+        _check_left_out(table, headers, [task or "", *others], row_task)
         limits.check(f"readings in {table.name}", len(table.cells) * len(headers), limits.ROWS)
         source = Table(f"the header of {table.name}", pd.DataFrame({"": headers.values()}), table.separator)
         x_cells, y_cells = [source.cells[""]], [table.column(name) for name in headers]
@@ -67,16 +71,29 @@ def read_readings(
 
     if headers:
         rows, columns = np.nonzero(~np.isnan(ys))
-        return Readings(table, ids, row_task, row_task[rows], xs[columns], ys[rows, columns, None], kinds, True)
+        return Readings(table, ids, row_task, row_task[rows], xs[columns], ys[rows, columns, None], kinds)
     placed = ~np.isnan(xs).any(axis=1)
     if not placed.all():
         first = x_cells[0].index[np.argmin(placed)]
         warn(f"In {table.name}, {(~placed).sum():,} reading(s) have no x and are left out, the first in row {first}.")
-    return Readings(table, ids, row_task, row_task[read][placed], xs[placed], ys[placed], kinds, False)
+    return Readings(table, ids, row_task, row_task[read][placed], xs[placed], ys[placed], kinds)
 
 
 def is_wide(table: Table) -> bool:
     return bool(_wide_headers(table))
+
+
+def _check_left_out(table: Table, headers: Collection[str], named: Sequence[str], row_task: np.ndarray) -> None:
+    """Wide form is a guess from the headers, so say what the guess leaves out."""
+    taken = {*headers, *map(table.find, named)}
+    left = [name for name in table.columns if name not in taken]
+    if varying := [name for name in left if table.column(name).groupby(row_task).nunique().max() > 1]:
+        raise InputError(
+            f"In {table.name}, {some(headers, 3)} look like a column for each x, but {some(varying, 3)} varies within "
+            "a task. If a row is one reading, name its columns with --x and --y. Otherwise remove that column."
+        )
+    if left:
+        warn(f"{table.name} is read with a column for each x ({some(headers, 3)}). Not read: {some(left, 10)}.")
 
 
 def _outputs(table: Table, cells: pd.Series, spelling: Spelling, positive: bool) -> Float[np.ndarray, " rows"]:
@@ -103,7 +120,10 @@ def _wide_headers(table: Table) -> dict[str, str]:
     if quantity.sum() >= 3:
         return {name: name for name in names[quantity]}
     groups: dict[tuple[str, str], dict[str, str]] = {}
-    for match in filter(None, (re.fullmatch(r"(\D*?)((?<!\w)-)?(\d+(?:[.,:]\d+)*)(\D*)", name) for name in names)):
+    for match in filter(None, (re.fullmatch(r"(.*?)((?<!\w)-)?(\d+(?:[.,:]\d+)*)(\D*)", name) for name in names)):
         groups.setdefault((match[1].casefold(), match[4].casefold()), {})[match[0]] = (match[2] or "") + match[3]
+    for (label, unit), group in list(groups.items()):
+        # Beside t0 and t1, the dash of t-1 is a sign.
+        group |= {name: f"-{number}" for name, number in groups.get((f"{label}-", unit), {}).items()}
     largest = max(groups.values(), key=len, default={})
     return largest if len(largest) >= max(3, len(names) / 2) else {}

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 
 from informed_np.core import limits
+from informed_np.core.choices import PARQUET_FORMATS, SPREADSHEET_FORMATS
 from informed_np.core.errors import InputError, check_choice
 from informed_np.data.delimited import TOP_ROWS, find_header, name_key, read_delimited
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Mapping[str, Any]
-_SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_PARQUET = (".parquet", ".pq")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,7 +53,8 @@ class Table:
         """Name the first of the bad cells."""
         first, others = int(np.argmax(bad)), int(bad.sum()) - 1
         value = str(cells.iloc[first])
-        place = ", ".join([self.name, *([f"column {cells.name!r}", f"row {cells.index[first]}"] * bool(cells.name))])
+        row = [f"row {cells.index[first]}"] * (list(cells.index[:2]) != [0])  # A dict of single values has no rows.
+        place = ", ".join([self.name, *([f"column {cells.name!r}", *row] * bool(cells.name))])
         more = f" ({others:,} more {'cell is' if others == 1 else 'cells are'} like it.)" if others else ""
         raise InputError(f"In {place}: {value if len(value) < 60 else value[:57] + '...'!r} {problem}{more}")
 
@@ -74,10 +74,10 @@ def read_table(source: Source, role: str, wanted: Collection[str]) -> Table:
     if not path.exists() or path.is_dir():
         raise InputError(f"{path} is a folder, not a table." if path.is_dir() else f"There is no file {path}.")
     limits.check(f"bytes in {path}", path.stat().st_size, limits.FILE_BYTES)
-    if path.suffix.lower() not in _SPREADSHEETS + _PARQUET:
+    if path.suffix.lower() not in SPREADSHEET_FORMATS + PARQUET_FORMATS:
         return _under_header(str(path), *read_delimited(path, wanted))
     try:
-        return _read_parquet(path) if path.suffix.lower() in _PARQUET else _read_spreadsheet(path, wanted)
+        return _read_parquet(path) if path.suffix.lower() in PARQUET_FORMATS else _read_spreadsheet(path, wanted)
     except InputError:
         raise
     except Exception as error:  # Each reader has its own types for a damaged file.

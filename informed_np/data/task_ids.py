@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Int
 
-from informed_np.data.cells import distinct
+from informed_np.core.errors import InputError, some, warn
+from informed_np.data.cells import Spelling, distinct
 from informed_np.data.moments import date_order, looks_like_date, to_days
 from informed_np.data.tables import Table
 
@@ -37,6 +38,22 @@ def match_ids(wanted: pd.Index, offered: pd.Index, order: str | None = None) -> 
     return np.where((places < 0) & ~ours.duplicated(keep=False), loose, places)
 
 
+def join(table: Table, task: str, ids: pd.Index, spelling: Spelling) -> tuple[Table, Int[np.ndarray, " rows"]]:
+    """The table's rows that are about the given tasks, and each one's task."""
+    row_id, offered = read_ids(table, task)
+    found = match_ids(ids, offered, spelling.date_order)
+    if (found < 0).all():
+        raise InputError(
+            f"No id in column {task!r} of {table.name} matches a task. It has {some(offered, 3) or 'no rows'}, "
+            f"and the tasks are {some(ids, 3)}."
+        )
+    if (found < 0).any():
+        warn(f"{table.name} has no row for {(found < 0).sum():,} of the {len(ids):,} tasks: {some(ids[found < 0])}.")
+    task_of = np.full(len(offered), -1)
+    task_of[found[found >= 0]] = np.flatnonzero(found >= 0)
+    return table.only(task_of[row_id] >= 0), task_of[row_id][task_of[row_id] >= 0]
+
+
 def label_key(text: str) -> str:
     """What two spellings of one label share."""
     numeric = re.fullmatch(r"[+-]?\d{1,25}(\.\d*)?", text)
@@ -48,6 +65,6 @@ def _loosely(ids: pd.Index, order: str | None) -> pd.Series:
     keys = texts.map(label_key)
     if not looks_like_date(texts).any():
         return keys
-    order = date_order(texts) or order
+    order = date_order(texts, order)
     days, other = to_days(texts, order or "dmy"), to_days(texts, order or "mdy")
     return keys.mask(days == other, pd.Series(days, dtype=object))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from informed_np.core.choices import Aggregator, Pooling, Shift
-from informed_np.core.errors import InputError, check_choice, check_range
+from informed_np.core.errors import InputError, check_choice, check_range, check_seed
 
 Task = Literal["sinusoid"]
 Study = Literal["wrong_knowledge"]
@@ -53,7 +53,7 @@ class Experiment:
         choices = {"task": Task, "shift": Shift, "budget": Budget, "aggregator": Aggregator, "pooling": Pooling}
         for name, kind in (choices | ({"study": Study} if self.study else {})).items():
             check_choice(name, getattr(self, name), get_args(kind))
-        check_range("--seed", self.seed, 0, 2**31 - 1)
+        check_seed(self.seed)
         check_range("--seeds", self.seeds, 1, MAX_SEEDS)
         check_range("--train-tasks", self.train_tasks, 2, MAX_TRAIN_TASKS)
         if self.steps is not None:

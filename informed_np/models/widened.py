@@ -62,5 +62,9 @@ def _inside(x: Float[Array, "points inputs"]) -> Float[Array, "points inputs"]:
 
 
 def _drift(x: Float[Array, "points inputs"]) -> Float[Array, "points 1"]:
-    """The drift's standard deviation: about that of all y at a quarter of the range outside, then slowly more."""
-    return 1.5 * jnp.log1p(jnp.abs(x - _inside(x)).sum(axis=1, keepdims=True))
+    """The drift's standard deviation: that of all y at a quarter of the range outside, and twice that far away.
+
+    Without the bound, the mean of a positive quantity modelled by its logarithm would grow without limit.
+    """
+    distance = jnp.abs(x - _inside(x)).sum(axis=1, keepdims=True)
+    return 2 * distance / (1 + distance)

@@ -17,7 +17,7 @@ _KNOWLEDGE = {"given": ("with knowledge", "-"), "none": ("without knowledge", ":
 
 
 class Band(NamedTuple):
-    """One output of one task. `joined` says that the targets lie along a line."""
+    """One output of one task. `joined` says that the targets lie along a line, and `clock` that x is in hours."""
 
     title: str
     x_name: str
@@ -27,6 +27,7 @@ class Band(NamedTuple):
     curves: Float[np.ndarray, "samples x"]
     context: tuple[np.ndarray, np.ndarray]
     joined: bool
+    clock: bool
     truth: tuple[np.ndarray, np.ndarray] | None = None
 
 
@@ -75,7 +76,7 @@ def _draw(ax: Axes, band: Band) -> None:
     if band.joined:
         ax.fill_between(band.x, low, high, color=color, alpha=0.18, lw=0, label="90% interval")
         for curve in band.curves[:50]:
-            ax.plot(band.x, curve, color=color, alpha=0.35, lw=0.7)
+            ax.plot(band.x, curve, color=color, alpha=0.35, lw=0.7, label="sampled curves, without noise")
     else:
         ax.vlines(band.x, low, high, color=color, alpha=0.3, lw=2, label="90% interval")
     ax.plot(band.x, median, "-" if band.joined else ".", color=color, label="median")
@@ -85,5 +86,7 @@ def _draw(ax: Axes, band: Band) -> None:
         ax.plot(*band.context, "o", color="black", mec="white", mew=0.5, ms=5.5, label="readings given")
     if band.x.dtype.kind == "M":
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
+    if band.clock:
+        ax.xaxis.set_major_formatter(lambda hours, _: "{:02}:{:02}".format(*divmod(round(hours * 60), 60)))
     ax.set(xlabel=plain(band.x_name), ylabel=plain(band.y_name))
     ax.set_title(plain(band.title), fontsize="medium")

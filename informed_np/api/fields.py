@@ -22,8 +22,11 @@ Known = Float[np.ndarray, "tasks fields"]  # A quantity in the user's units or a
 
 
 @dataclasses.dataclass(frozen=True)
-class Fact:
-    """`in_readings` says that it came from the table of readings, and `used` that the learner was given it."""
+class FieldColumn:
+    """`used` says that the learner was given it, and `in_readings` that a table of readings may supply it.
+
+    It may not if training's readings had another column of that name, such as an hourly value beside the daily one.
+    """
 
     name: str
     kind: str
@@ -33,7 +36,7 @@ class Fact:
     low: float = 0.0
     high: float = 0.0
     known: int = 0
-    in_readings: bool = False
+    in_readings: bool = True
     used: bool = True
 
     @classmethod
@@ -46,30 +49,31 @@ class Fact:
         tasks: int,
         spelling: Spelling,
     ) -> tuple[Self, Values]:
-        """The fact and its value for each task. Rows whose task is −1 play no part."""
+        """The field and its value for each task. Rows whose task is −1 play no part."""
         table, row_task = table.only(row_task >= 0), row_task[row_task >= 0]
         cells = table.column(name)
-        fact = cls(str(cells.name), kind or guess_kind(cells, spelling) or "category")
-        if fact.kind == "category":
-            fact = dataclasses.replace(fact, levels=_levels(cells, row_task, spelling))
-        values = fact.read(table, row_task, tasks, spelling, warn_of_new=False)
+        field = cls(str(cells.name), kind or guess_kind(cells, spelling) or "category")
+        if field.kind == "category":
+            field = dataclasses.replace(field, levels=_levels(cells, row_task, spelling))
+        values = field.read(table, row_task, tasks, spelling, fitting=True)
         seen = np.sort(values[~np.isnan(values)])
         if len(seen):
             scale = seen.std() if seen[0] < seen[-1] else 1.0
-            fact = dataclasses.replace(
-                fact, centre=seen.mean(), scale=scale, low=seen[0], high=seen[-1], known=len(seen)
+            field = dataclasses.replace(
+                field, centre=seen.mean(), scale=scale, low=seen[0], high=seen[-1], known=len(seen)
             )
-        return dataclasses.replace(fact, used=bool(fact.low < fact.high)), values
+        return dataclasses.replace(field, used=bool(field.low < field.high)), values
 
     def read(
-        self, table: Table, row_task: Int[np.ndarray, " rows"], tasks: int, spelling: Spelling, warn_of_new: bool = True
+        self, table: Table, row_task: Int[np.ndarray, " rows"], tasks: int, spelling: Spelling, fitting: bool = False
     ) -> Values:
         """The value for each task. A task's rows must agree, though any of them may be empty."""
         cells = table.column(self.name)
         if self.kind == "category":
-            each = self._level_indices(cells, spelling, warn_of_new)
+            each = self._level_indices(cells, spelling, warn_of_new=not fitting)
         else:
-            each = parse(self.kind, table, cells, spelling, f" For labels, give --kind '{self.name}=category'.")
+            advice = f" For labels, give --kind '{self.name}=category'." * fitting
+            each = parse(self.kind, table, cells, spelling, advice)
         given = np.flatnonzero(~np.isnan(each))[::-1]
         values = np.full(tasks, np.nan)
         values[row_task[given]] = each[given]
@@ -80,7 +84,7 @@ class Fact:
         return values
 
     @property
-    def field(self) -> Field:
+    def encoding(self) -> Field:
         return Field(self.name, "category", len(self.levels)) if self.kind == "category" else Field(self.name)
 
     @property
@@ -109,11 +113,11 @@ class Fact:
         return indices[places]
 
 
-def to_knowledge(facts: Sequence[Fact], known: Known, only_used: bool) -> Knowledge:
+def to_knowledge(fields: Sequence[FieldColumn], known: Known, only_used: bool) -> Knowledge:
     """A batch of knowledge, as NumPy arrays."""
-    chosen = [place for place, fact in enumerate(facts) if fact.used or not only_used]
-    parts = [np.zeros((len(known), 0), np.float32), *(facts[f].encode(known[:, f]) for f in chosen)]
-    return Knowledge(np.hstack(parts), ~np.isnan(known[:, chosen]), Schema(tuple(facts[f].field for f in chosen)))  # type: ignore[arg-type]
+    chosen = [place for place, field in enumerate(fields) if field.used or not only_used]
+    parts = [np.zeros((len(known), 0), np.float32), *(fields[f].encode(known[:, f]) for f in chosen)]
+    return Knowledge(np.hstack(parts), ~np.isnan(known[:, chosen]), Schema(tuple(fields[f].encoding for f in chosen)))  # type: ignore[arg-type]
 
 
 def _no_label(texts: pd.Series, spelling: Spelling) -> np.ndarray:
