@@ -33,6 +33,7 @@ def rescheduled(plan: Recipe, **changes: int) -> Recipe:
 
 def compare_steps(bench: SinusoidBench, tasks: torch.Tensor) -> None:
     plan = rescheduled(recipe("inp", inp.Experiment(budget="paper")), steps=200, validate_every=50)
+    plan = dataclasses.replace(plan, targets=100)  # The paper's, as on the PyTorch side.
     rival, ours, theirs = torch_inp.Training(tasks), [], []
     for _ in range(2):  # In turns, so that a busy machine slows both sides.
         ours += bench.train("inp", plan)[0].history.seconds.diff().dropna().tolist()

@@ -55,6 +55,7 @@ FORMS = {
     "byte-order mark.csv": CLEAN.encode("utf-8-sig"),
     "utf-16.txt": READINGS.to_csv(index=False, sep="\t").encode("utf-16"),
     "windows.csv": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "an accent typed apart.csv": CLEAN.replace("é", "e\u0301", 1),
     "title.csv": 'Station 4, exported in May\n"a note"\n\n' + CLEAN,
     "empty rows.csv": CLEAN.replace("\n", "\n\n,,\n"),
     "letter case.CSV": CLEAN.replace("day,hour,temp", "DAY, Hour ,Temp"),

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 
 import numpy as np
@@ -41,7 +42,7 @@ def as_text(value: object) -> str:
     if isinstance(value, pd.Timedelta):
         minutes, seconds = divmod(value.total_seconds(), 60)
         return f"{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:09.6f}"
-    return " ".join(str(value).split()).removesuffix(" 00:00:00")
+    return " ".join(unicodedata.normalize("NFC", str(value)).split()).removesuffix(" 00:00:00")
 
 
 def as_texts(given: object) -> tuple[str, ...]:

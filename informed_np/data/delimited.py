@@ -5,6 +5,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -20,7 +21,7 @@ TOP_ROWS = 100
 
 def name_key(name: object) -> str:
     """What two spellings of one name share."""
-    return " ".join(str(name).replace("_", " ").split()).casefold()
+    return " ".join(unicodedata.normalize("NFC", str(name)).replace("_", " ").split()).casefold()
 
 
 def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> tuple[int, tuple[int, int]]:

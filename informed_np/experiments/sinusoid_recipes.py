@@ -39,7 +39,8 @@ SIZES = {
 _LATENT = {
     "smoke": Recipe({"width": 32, "draws": 16}, TrainSettings(150, 8e-3, cosine=True), 16, 10, 16),
     "default": Recipe({"width": 64}, TrainSettings(8000, 6e-3, cosine=True, validate_every=1000), 64, 10, 24),
-    "paper": Recipe({"width": 128}, TrainSettings(16_000, 1e-3, validate_every=500, patience=12), 64, 10, 100),
+    # With the paper's 100 targets an episode, reconstruction outweighs the KL term, and a and c go nearly unused.
+    "paper": Recipe({"width": 128}, TrainSettings(16_000, 1e-3, validate_every=500, patience=12), 64, 10, 32),
 }
 
 _DECAYING = functools.partial(TrainSettings, learning_rate=1e-2, cosine=True)
