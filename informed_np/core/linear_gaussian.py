@@ -6,12 +6,16 @@ swamp the answer when there are many points and little noise. The rank is small,
 unrolled: no LAPACK call is made per matrix, and no matrix product can lose precision on an accelerator.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
 from informed_np.core.gaussian import LOG_2PI
+
+BLOCK = 512  # Rows at a time, so that the work stays in the processor's cache.
 
 
 class Factor(NamedTuple):
@@ -29,12 +33,35 @@ class Factor(NamedTuple):
         return -0.5 * (self.misfit / var + log_det + rows * LOG_2PI)
 
 
-def factorise(columns: Float[Array, "columns rows components"], scales: Float[Array, " components"]) -> Factor:
-    """Condition on the rows of [B, e]. A row of zeros has no effect."""
+def factorise(
+    expand: Callable[[Float[Array, "rows width"]], Float[Array, "columns rows components"]],
+    rows: Float[Array, "rows width"],
+    scales: Float[Array, " components"],
+) -> Factor:
+    """Condition on rows, which the linear map `expand` turns into those of [B, e]. A row of zeros has no effect."""
+    columns = expand(rows[:BLOCK])
     rank = len(columns) - 1
-    rest = jnp.concatenate([columns, jnp.eye(rank + 1, rank)[:, :, None] * scales[None, None]], axis=1)
-    pivots, steps = [], []
-    for _ in range(rank):
+    factor = _eliminate(columns, jnp.eye(rank + 1, rank)[:, :, None] * scales[None, None], scales)
+    if len(rows) <= BLOCK:
+        return factor
+
+    def absorb(so_far: Factor, block: Float[Array, "rows width"]) -> tuple[Factor, None]:
+        upper = jnp.stack([jnp.pad(step, ((j + 1, 0), (0, 0))).at[j].set(1) for j, step in enumerate(so_far.steps)], 1)
+        both = _eliminate(expand(block), upper * jnp.sqrt(so_far.pivots)[None], scales)
+        return both._replace(misfit=both.misfit + so_far.misfit), None
+
+    later = jnp.pad(rows[BLOCK:], ((0, -len(rows) % BLOCK), (0, 0)))
+    return jax.lax.scan(absorb, factor, later.reshape(-1, BLOCK, rows.shape[1]))[0]
+
+
+def _eliminate(
+    columns: Float[Array, "columns rows components"],
+    earlier: Float[Array, "columns rank components"],
+    scales: Float[Array, " components"],
+) -> Factor:
+    """`earlier` stands for the prior and for any rows that came before."""
+    rest, pivots, steps = jnp.concatenate([columns, earlier], axis=1), [], []
+    for _ in range(len(columns) - 1):
         products = (rest * rest[:1]).sum(axis=1)
         pivots.append(products[0])
         steps.append(products[1:] / products[:1])

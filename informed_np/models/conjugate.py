@@ -124,7 +124,7 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         columns = jnp.concatenate([features, points.y[..., None]], axis=-1) / height[..., None]
         outputs = [r.whiten(points.x, columns[:, o], points.mask[:, o]) for o, r in enumerate(self.residuals)]
         rows = jnp.concatenate([output.columns for output in outputs])
-        factor = linear_gaussian.factorise(_per_component(prior, rows), prior.scales)
+        factor = linear_gaussian.factorise(lambda block: _per_component(prior, block), rows, prior.scales)
         log_det = sum(output.log_det for output in outputs) + 2 * jnp.log(height).sum(where=points.mask)
         log_joint = prior.log_mixture + factor.log_evidence(points.mask.sum()) - log_det / 2
         return ConjugatePosterior(prior, factor, log_joint, tuple(output.state for output in outputs), points)
