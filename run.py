@@ -2,7 +2,7 @@
 
 import sys
 
-from informed_np.cli.main import main
+from informed_np.cli.main import run
 
 if __name__ == "__main__":
-    sys.exit(main(["experiment", *sys.argv[1:]]))
+    run(["experiment", *sys.argv[1:]])

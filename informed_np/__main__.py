@@ -1,7 +1,5 @@
 """`python -m informed_np`."""
 
-import sys
+from informed_np.cli.main import run
 
-from informed_np.cli.main import main
-
-sys.exit(main())
+run()

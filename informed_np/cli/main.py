@@ -1,9 +1,11 @@
 """The `informed-np` command."""
 
+import gc
 import os
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 import cyclopts
 
@@ -40,6 +42,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except TrainingError as error:
         return _fail(str(error), 1)
     return 0
+
+
+def run(arguments: Sequence[str] | None = None) -> NoReturn:
+    """`main` as a whole process."""
+    # Imports make many long-lived objects. Sweeping them, as they come and again at exit, costs about a second.
+    gc.set_threshold(200_000)
+    code = main(arguments)
+    gc.freeze()
+    sys.exit(code)
 
 
 def _fail(message: str, code: int) -> int:
