@@ -2,17 +2,19 @@
 
     python benchmarks/scaling.py
 
-Each case runs in a process of its own, and gives the mean and standard deviation at every target. `peak MB` is that
-process's, with JAX itself. `program MB` is the compiled program's arguments, results and scratch space. The cost
-does not depend on the weights, so the model is untrained.
+Each case gives the mean and standard deviation at every target. `peak MB` is that of a process of its own, with JAX
+itself. `program MB` is the compiled program's arguments, results and scratch space. The cost does not depend on the
+weights, so the model is untrained.
 """
 
+import functools
 import multiprocessing
 import resource
 import sys
 
 import jax
 import machine
+import numpy as np
 import pandas as pd
 
 import informed_np as inp
@@ -26,7 +28,7 @@ GROWTH = {
 }
 
 
-def measure(rough: bool, tasks: int, context: int, targets: int) -> dict[str, float]:
+def prepare(rough: bool, tasks: int, context: int, targets: int) -> functools.partial:
     family, key = inp.sinusoids(), jax.random.key(0)
     model = inp.build("conjugate", family.layout, key, rough=rough)
     episodes = family.test.episodes(family.test.draw(key, tasks), key, context, targets)
@@ -40,10 +42,18 @@ def measure(rough: bool, tasks: int, context: int, targets: int) -> dict[str, fl
 
     program = jax.jit(predict).lower(model, episodes).compile()
     jax.block_until_ready(program(model, episodes))
-    seconds = machine.seconds(lambda: program(model, episodes), repeats=7)
-    memory = program.memory_analysis()
+    return functools.partial(program, model, episodes)
+
+
+def milliseconds(cases: list[dict[str, int]]) -> np.ndarray:
+    """The sizes take turns, so that a drift in the machine's speed does not pass for growth."""
+    programs = [prepare(**case) for case in cases]
+    return 1e3 * np.median([[machine.seconds(program) for program in programs] for _ in range(9)], axis=0)
+
+
+def megabytes(case: dict[str, int]) -> dict[str, float]:
+    memory = prepare(**case).func.memory_analysis()
     return {
-        "ms": seconds * 1e3,
         "program MB": (memory.argument_size_in_bytes + memory.output_size_in_bytes + memory.temp_size_in_bytes) / 1e6,
         "peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3),
     }
@@ -55,9 +65,10 @@ def main() -> None:
         print(pool.apply(machine.describe))
         for rough in (False, True):
             for grows, sizes in GROWTH.items():
-                for size in sizes:
-                    costs = pool.apply(measure, (rough,), BASE | {grows: size})
-                    rows.append({"rough": rough, "grows": grows, "size": size} | costs)
+                cases = [BASE | {"rough": rough, grows: size} for size in sizes]
+                for case, ms in zip(cases, pool.apply(milliseconds, (cases,)), strict=True):
+                    row = {"rough": rough, "grows": grows, "size": case[grows], "ms": ms}
+                    rows.append(row | pool.apply(megabytes, (case,)))
     table = pd.DataFrame(rows)
     costs = ["ms", "program MB", "peak MB"]
     ratios = table[costs] / table.groupby(["rough", "grows"])[costs].shift()
