@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import optax
 
-from informed_np.core.errors import check_range
+from informed_np.core.errors import check_range, check_whole
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,7 +30,7 @@ class TrainSettings:
     patience: int | None = None
 
     def __post_init__(self) -> None:
-        check_range("steps", self.steps, 1, 2**31 - 1)
+        check_whole("steps", self.steps, 1)
         check_range("validate_every", self.validate_every, 1)
         check_range("learning_rate", self.learning_rate, 0)
 
