@@ -6,7 +6,7 @@ import pandas as pd
 from jaxtyping import Float
 
 from informed_np.api import blocks
-from informed_np.api.fields import to_knowledge
+from informed_np.api.fields import Known, by_field, to_knowledge
 from informed_np.api.fitted import Fitted
 from informed_np.api.question import Question
 from informed_np.core.errors import InputError, check_range, check_seed, some
@@ -43,18 +43,16 @@ def suggest(fitted: Fitted, question: Question, count: int, seed: int) -> pd.Dat
     x = [for_table(axis.kind, question.target_x[rows, i]) for i, axis in enumerate(columns.axes)]
 
     worth = {}
-    for place in np.flatnonzero(np.isnan(question.known[0])).tolist():
-        worth[columns.fields[place].name] = 0.0
-        if columns.fields[place].used and len(answers := _likely_answers(fitted, question.known[0], place)):
-            answered = np.tile(question.known, (ANSWERS, 1))
-            answered[:, place] = np.resize(answers, ANSWERS)
-            knowledge, possible = (
-                to_knowledge(columns.fields, answered, only_used=True),
-                np.arange(ANSWERS) < len(answers),
-            )
-            worth[columns.fields[place].name] = float(
-                value_of_answers(fitted.predictor, context, knowledge, possible, reference, key)
-            )
+    answered = np.tile(question.known, (ANSWERS, 1))
+    for place, (field, own) in enumerate(by_field(columns.fields, answered)):
+        if not np.isnan(own).all():
+            continue
+        worth[field.name] = 0.0
+        if field.used and len(answers := _likely_answers(fitted, question.known, place)):
+            own[:] = np.resize(answers, own.shape)
+            knowledge, possible = to_knowledge(columns.fields, answered, True), np.arange(ANSWERS) < len(answers)
+            worth[field.name] = float(value_of_answers(fitted.predictor, context, knowledge, possible, reference, key))
+            own[:] = np.nan
     ranked = sorted(worth, key=lambda name: -worth[name])
 
     parts = [
@@ -74,14 +72,13 @@ def _spread(x: Float[np.ndarray, "rows inputs"], count: int, ends: bool) -> np.n
     return np.round((len(x) - 1) * (np.linspace(0, 1, count) if ends else (np.arange(count) + 0.5) / count)).astype(int)
 
 
-def _likely_answers(fitted: Fitted, known: Float[np.ndarray, " fields"], place: int) -> Float[np.ndarray, " answers"]:
+def _likely_answers(fitted: Fitted, known: Known, place: int) -> Known:
     """The field's values in the training tasks that are most like this one in what is already known."""
-    fields, examples = fitted.columns.fields, fitted.arrays["example_knowledge"]
-    examples = examples[~np.isnan(examples[:, place])]
-    distance = np.zeros(len(examples))
-    for field, value, others in zip(fields, known, examples.T, strict=True):
-        if field.used and not np.isnan(value):
-            distance += np.where(
-                np.isnan(others), 2.0, ((field.encode(others) - field.encode(value[None])) ** 2).sum(axis=1)
-            )
-    return examples[np.argsort(distance, kind="stable")[:ANSWERS], place]
+    examples = by_field(fitted.columns.fields, fitted.arrays["example_knowledge"])
+    answers = examples[place][1]
+    distance = np.zeros(len(answers))
+    for (field, others), (_, own) in zip(examples, by_field(fitted.columns.fields, known), strict=True):
+        if field.used and not np.isnan(own).all():
+            distance += np.where(np.isnan(others[:, 0]), 2.0, field.distance(own, others))
+    nearest = answers[np.argsort(distance, kind="stable")]
+    return nearest[~np.isnan(nearest[:, 0])][:ANSWERS]

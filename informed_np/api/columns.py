@@ -1,6 +1,7 @@
 """What a fitted model knows of the user's columns, and their readings as the arrays that it works on."""
 
 import dataclasses
+import os
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from jaxtyping import Float, Int
 
 from informed_np.api.axes import Axis
 from informed_np.api.fields import FieldColumn, Known, to_knowledge
+from informed_np.api.text_fields import TextColumn
 from informed_np.core.episode import Layout, Points
 from informed_np.core.errors import InputError
 from informed_np.core.knowledge import Schema
@@ -30,15 +32,29 @@ class Columns:
     missing: tuple[str, ...]
 
     @classmethod
-    def from_json(cls, content: dict[str, Any]) -> Self:
+    def restored(cls, content: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
+        def field(place: int, record: dict[str, Any]) -> FieldColumn:
+            own = {name.removeprefix(f"field/{place}/"): values for name, values in arrays.items()}
+            return (TextColumn if record["kind"] == "text" else FieldColumn).restored(frozen(record), own)
+
         def frozen(record: dict[str, Any]) -> dict[str, Any]:
             return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()}
 
         parts = frozen(content)
         parts["axes"] = tuple(Axis(**frozen(axis)) for axis in content["axes"])
-        parts["fields"] = tuple(FieldColumn(**frozen(field)) for field in content["fields"])
+        parts["fields"] = tuple(field(*each) for each in enumerate(content["fields"]))
         parts["units"] = Units(**frozen(content["units"]))
         return cls(**parts)
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """For a model folder: JSON, and the arrays of the text fields."""
+        fields = [field.stored() for field in self.fields]
+        content = dataclasses.asdict(dataclasses.replace(self, fields=())) | {"fields": [own for own, _ in fields]}
+        return content, {f"field/{i}/{name}": a for i, (_, own) in enumerate(fields) for name, a in own.items()}
+
+    def with_tower(self, source: str | os.PathLike[str]) -> Self:
+        fields = tuple(field.with_tower(source) if isinstance(field, TextColumn) else field for field in self.fields)
+        return dataclasses.replace(self, fields=fields)
 
     @property
     def names(self) -> list[str]:

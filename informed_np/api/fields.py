@@ -1,8 +1,8 @@
 """A knowledge column: what kind it is, what training saw of it, and its map to a model's field."""
 
 import dataclasses
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,14 @@ from informed_np.core.errors import some, warn
 from informed_np.core.knowledge import Field, Knowledge, Schema
 from informed_np.core.units import snap
 from informed_np.data.cells import Spelling, distinct, is_missing
-from informed_np.data.kinds import QUANTITIES, Values, guess_kind, in_words, parse
+from informed_np.data.kinds import QUANTITIES, Values, in_words, parse
 from informed_np.data.tables import Table
 from informed_np.data.task_ids import label_key
 
-KINDS = (*QUANTITIES, "category")
+KINDS = (*QUANTITIES, "category", "text")
 MOST_LEVELS = 64
-Known = Float[np.ndarray, "tasks fields"]  # A quantity in the user's units or a level's index. NaN is missing.
+# The fields side by side: a quantity in the user's units, a level's index, or an encoded text. NaN is missing.
+Known = Float[np.ndarray, "tasks columns"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,15 +45,14 @@ class FieldColumn:
         cls,
         table: Table,
         name: str,
-        kind: str | None,
+        kind: str,
         row_task: Int[np.ndarray, " rows"],
         tasks: int,
         spelling: Spelling,
-    ) -> tuple[Self, Values]:
-        """The field and its value for each task. Rows whose task is −1 play no part."""
-        table, row_task = table.only(row_task >= 0), row_task[row_task >= 0]
+    ) -> tuple[Self, Known]:
+        """The field and its value for each task."""
         cells = table.column(name)
-        field = cls(str(cells.name), kind or guess_kind(cells, spelling) or "category")
+        field = cls(str(cells.name), kind)
         if field.kind == "category":
             field = dataclasses.replace(field, levels=_levels(cells, row_task, spelling))
         values = field.read(table, row_task, tasks, spelling, fitting=True)
@@ -62,26 +62,28 @@ class FieldColumn:
             field = dataclasses.replace(
                 field, centre=seen.mean(), scale=scale, low=seen[0], high=seen[-1], known=len(seen)
             )
-        return dataclasses.replace(field, used=bool(field.low < field.high)), values
+        return dataclasses.replace(field, used=field.varies), values
 
     def read(
         self, table: Table, row_task: Int[np.ndarray, " rows"], tasks: int, spelling: Spelling, fitting: bool = False
-    ) -> Values:
-        """The value for each task. A task's rows must agree, though any of them may be empty."""
+    ) -> Known:
+        """The value for each task."""
         cells = table.column(self.name)
         if self.kind == "category":
             each = self._level_indices(cells, spelling, warn_of_new=not fitting)
         else:
             advice = f" For labels, give --kind '{self.name}=category'." * fitting
             each = parse(self.kind, table, cells, spelling, advice)
-        given = np.flatnonzero(~np.isnan(each))[::-1]
-        values = np.full(tasks, np.nan)
-        values[row_task[given]] = each[given]
-        if (differs := ~np.isnan(each) & (each != values[row_task])).any():
-            table.refuse(
-                cells, differs, "differs from an earlier row of the same task. Knowledge has one value a task."
-            )
-        return values
+        return one_a_task(table, cells, each, row_task, tasks)[:, None]
+
+    @property
+    def width(self) -> int:
+        """Its columns of `Known`."""
+        return 1
+
+    @property
+    def varies(self) -> bool:
+        return bool(self.low < self.high)
 
     @property
     def encoding(self) -> Field:
@@ -95,13 +97,25 @@ class FieldColumn:
             return some(self.levels, 8)
         return f"{in_words(self.kind, self.low)} to {in_words(self.kind, self.high)}"
 
-    def encode(self, values: Values) -> Float[np.ndarray, "tasks size"]:
+    def encode(self, values: Known) -> Float[np.ndarray, "tasks size"]:
         if self.kind == "category":
-            return (values[:, None] == np.arange(len(self.levels))).astype(np.float32)
+            return (values == np.arange(len(self.levels))).astype(np.float32)
         # Far outside its training range a network's answer means nothing, and could overflow.
         reach = self.high - self.low
         near = np.clip(values, self.low - reach, self.high + reach)
-        return snap(np.nan_to_num((near - self.centre) / self.scale))[:, None]
+        return snap(np.nan_to_num((near - self.centre) / self.scale))
+
+    def distance(self, values: Known, others: Known) -> Float[np.ndarray, " tasks"]:
+        """Squared, and about 2 between unrelated tasks."""
+        return ((self.encode(others) - self.encode(values)) ** 2).sum(axis=1)
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """For a model folder: JSON, and any arrays."""
+        return vars(self), {}
+
+    @classmethod
+    def restored(cls, record: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
+        return cls(**record)
 
     def _level_indices(self, cells: pd.Series, spelling: Spelling, warn_of_new: bool) -> Values:
         places, texts = distinct(cells)
@@ -113,11 +127,31 @@ class FieldColumn:
         return indices[places]
 
 
+def one_a_task(table: Table, cells: pd.Series, each: Values, row_task: Int[np.ndarray, " rows"], tasks: int) -> Values:
+    """A task's rows must agree, though any of them may be empty."""
+    given = np.flatnonzero(~np.isnan(each))[::-1]
+    values = np.full(tasks, np.nan)
+    values[row_task[given]] = each[given]
+    if (differs := ~np.isnan(each) & (each != values[row_task])).any():
+        table.refuse(cells, differs, "differs from an earlier row of the same task. Knowledge has one value a task.")
+    return values
+
+
+def unknown(fields: Sequence[FieldColumn], tasks: int) -> Known:
+    return np.full((tasks, sum(field.width for field in fields)), np.nan)
+
+
+def by_field(fields: Sequence[FieldColumn], known: Known) -> list[tuple[FieldColumn, Known]]:
+    """Each field with a view of its columns, so that writing to that fills `known`."""
+    return list(zip(fields, np.hsplit(known, np.cumsum([field.width for field in fields], dtype=int)), strict=False))
+
+
 def to_knowledge(fields: Sequence[FieldColumn], known: Known, only_used: bool) -> Knowledge:
     """A batch of knowledge, as NumPy arrays."""
-    chosen = [place for place, field in enumerate(fields) if field.used or not only_used]
-    parts = [np.zeros((len(known), 0), np.float32), *(fields[f].encode(known[:, f]) for f in chosen)]
-    return Knowledge(np.hstack(parts), ~np.isnan(known[:, chosen]), Schema(tuple(fields[f].encoding for f in chosen)))  # type: ignore[arg-type]
+    chosen = [(field, own) for field, own in by_field(fields, known) if field.used or not only_used]
+    values = np.hstack([np.zeros((len(known), 0), np.float32), *(field.encode(own) for field, own in chosen)])
+    present = ~np.isnan(np.hstack([known[:, :0], *(own[:, :1] for _, own in chosen)]))
+    return Knowledge(values, present, Schema(tuple(field.encoding for field, _ in chosen)))  # type: ignore[arg-type]
 
 
 def _no_label(texts: pd.Series, spelling: Spelling) -> np.ndarray:

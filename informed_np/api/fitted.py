@@ -2,11 +2,14 @@
 
 import dataclasses
 import functools
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
+from informed_np.api.axes import usual_targets
 from informed_np.api.columns import Columns
+from informed_np.api.study import Study
 from informed_np.baselines.gaussian import Gaussian
 from informed_np.core import limits
 from informed_np.core.episode import Layout
@@ -16,6 +19,7 @@ from informed_np.models.robust import Robust
 from informed_np.models.widened import Widened
 
 BASELINE = "gaussian"
+_KEPT_TASKS = 256
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -30,6 +34,27 @@ class Fitted:
     baseline: Gaussian
     record: dict[str, Any]
     arrays: dict[str, np.ndarray]
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        learner: Ensemble | None,
+        baseline: Gaussian,
+        settings: dict[str, Any],
+        verdict: list[str],
+        metrics: pd.DataFrame,
+        rng: np.random.Generator,
+    ) -> Self:
+        """`settings` has `model`, `options`, `best_step` and `seed`."""
+        counts = {"members": 0 if learner is None else learner.size, "tasks": len(study.ids), "readings": len(study.x)}
+        arrays = {
+            "usual_targets": usual_targets(study.columns.axes, study.x),
+            "example_knowledge": study.known[rng.permutation(len(study.ids))[:_KEPT_TASKS]],
+            "fingerprints": np.sort(study.fingerprints()),
+        }
+        record = settings | counts | {"verdict": verdict, "metrics": metrics.to_dict("list")}
+        return cls(study.columns, learner, baseline, record, arrays)
 
     @functools.cached_property
     def predictor(self) -> Predictor:

@@ -1,12 +1,12 @@
 """`fit`: from the user's tables to a model."""
 
 import dataclasses
+import os
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from informed_np.api.axes import usual_targets
 from informed_np.api.fitted import BASELINE, Fitted, guarded
 from informed_np.api.intake import read_study
 from informed_np.api.learning import train_ensemble
@@ -16,6 +16,7 @@ from informed_np.api.scoring import score_study, summarise_scores
 from informed_np.api.study import Study
 from informed_np.api.verdict import describe_input, verdict
 from informed_np.baselines.gaussian_fit import fit_gaussian, shared_grid
+from informed_np.core.choices import DEFAULT_TOWER
 from informed_np.core.errors import check_choice, check_seed, check_whole
 from informed_np.core.progress import say
 from informed_np.data.cells import Spelling, as_texts
@@ -25,7 +26,6 @@ from informed_np.evaluation.relevance import relevant_fields
 from informed_np.models.registry import MODELS
 
 Names = str | Sequence[str] | None
-_KEPT_TASKS = 256
 _SCREENED_TASKS = 5000
 
 
@@ -43,6 +43,7 @@ def fit(
     log_y: bool = False,
     decimal: str | None = None,
     date_order: str | None = None,
+    tower: str | os.PathLike[str] = DEFAULT_TOWER,
     model: str = "conjugate",
     steps: int | None = None,
     seed: int = 0,
@@ -58,12 +59,13 @@ def fit(
         knowledge: A table with a row for each task. Any cell may be empty.
         fields: The knowledge columns, from `knowledge`, or from `readings` if they are constant within each task.
             By default, every column of `knowledge`.
-        kinds: For an x column or a field: number, time, date or day_of_year, or for a field also category.
+        kinds: For an x column or a field: number, time, date or day_of_year, or for a field also category or text.
         all_fields: Also give the model the fields that show no relation to the curves.
         missing: Values that mark a gap, such as -999.
         log_y: Model the logarithm of y, which must be positive. All results are still in y's units.
         decimal: point or comma, for a file in which 1,234 could be either.
         date_order: dmy, mdy or ymd, for a file in which 01/02/2024 could be either.
+        tower: What reads a text field: BERT, MiniLM or RoBERTa, by its name on the Hugging Face hub or from a folder.
         model: conjugate, inp, np or gaussian.
         steps: The most training steps. By default it follows from the number of tasks.
         progress: Say what was read, and show a progress bar, on standard error.
@@ -76,7 +78,9 @@ def fit(
     check_whole("steps", 1 if steps is None else steps, 1)
     spelling = Spelling(as_texts(missing), decimal, date_order)
     named = None if fields is None else as_texts(fields)
-    study = read_study(readings, str(task), as_texts(x), as_texts(y), knowledge, named, kinds or {}, spelling, log_y)
+    study = read_study(
+        readings, str(task), as_texts(x), as_texts(y), knowledge, named, kinds or {}, spelling, log_y, tower, progress
+    )
     if model != BASELINE and not all_fields:
         study = _screened(study)
     if progress:
@@ -86,8 +90,8 @@ def fit(
 
 def _fit(study: Study, name: str, steps: int | None, seed: int, progress: bool) -> Fitted:
     data, whole, rng = study.ragged(), study.ragged(only_used=False), np.random.default_rng(seed)
-    plan = recipe(name, len(study.ids), int(data.counts.max()), steps)
-    parts, grid = folds(len(study.ids), plan.members, plan.held, rng), shared_grid(data)
+    plan, held_out = recipe(name, len(study.ids), int(data.counts.max()), steps)
+    parts, grid = folds(len(study.ids), plan.members, held_out, rng), shared_grid(data)
     baseline = fit_gaussian(whole, np.arange(len(study.ids)), grid, np.random.default_rng(seed))
     rivals = [(fit_gaussian(whole, own, grid, np.random.default_rng(seed)), held) for own, held in parts]
     scores, learner, taken = [score_study(BASELINE, rivals, whole, study.columns, seed)], None, 0
@@ -96,24 +100,10 @@ def _fit(study: Study, name: str, steps: int | None, seed: int, progress: bool) 
         learner, taken = trained.model, int(trained.history.step[trained.history.validation.idxmin()])
         members = [(guarded(learner.member(m), study.columns.layout), held) for m, (_, held) in enumerate(parts)]
         scores.insert(0, score_study(name, members, data, study.columns, seed))
-    held_out = pd.concat(scores, ignore_index=True)
-    record = {
-        "model": name,
-        "options": {} if learner is None else plan.options,
-        "members": 0 if learner is None else plan.members,
-        "best_step": taken,
-        "seed": seed,
-        "tasks": len(study.ids),
-        "readings": len(study.x),
-        "verdict": verdict(name, held_out, study.columns),
-        "metrics": summarise_scores(held_out, study.columns, "validation").to_dict("list"),
-    }
-    arrays = {
-        "usual_targets": usual_targets(study.columns.axes, study.x),
-        "example_knowledge": study.known[rng.permutation(len(study.ids))[:_KEPT_TASKS]],
-        "fingerprints": np.sort(study.fingerprints()),
-    }
-    return Fitted(study.columns, learner, baseline, record, arrays)
+    table = pd.concat(scores, ignore_index=True)
+    findings, metrics = verdict(name, table, study.columns), summarise_scores(table, study.columns, "validation")
+    settings = {"model": name, "options": {} if learner is None else plan.options, "best_step": taken, "seed": seed}
+    return Fitted.of(study, learner, baseline, settings, findings, metrics, rng)
 
 
 def _screened(study: Study) -> Study:

@@ -4,7 +4,6 @@ A save writes the arrays under a new name, and then replaces `model.json` in one
 the folder holds one whole model. Nothing in it is code.
 """
 
-import dataclasses
 import hashlib
 import json
 import re
@@ -37,14 +36,15 @@ def claim_model_folder(folder: Path) -> None:
 def save(fitted: Fitted, folder: Path) -> None:
     claim_model_folder(folder)
     baseline = vars(fitted.baseline) | fitted.baseline.forms._asdict()
-    arrays = fitted.arrays | {f"baseline/{name}": value for name, value in baseline.items() if name != "forms"}
+    columns, arrays = fitted.columns.stored()
+    arrays |= fitted.arrays | {f"baseline/{name}": value for name, value in baseline.items() if name != "forms"}
     if fitted.learner is not None:
         arrays |= {_name(path): weight[...] for path, weight in nnx.to_flat_state(nnx.state(fitted.learner.model))}
     content = safetensors.numpy.save({name: np.array(value, order="C") for name, value in arrays.items()})
     name = _file_name(content)
     write_atomically(folder / name, content)
     manifest = {"kind": _KIND, "format_version": FORMAT_VERSION, "written_by": __version__, "arrays": name}
-    write_json(folder / "model.json", manifest | {"fit": fitted.record, "columns": dataclasses.asdict(fitted.columns)})
+    write_json(folder / "model.json", manifest | {"fit": fitted.record, "columns": columns})
     for path in folder.iterdir():
         if re.fullmatch(_ARRAYS, path.name) and path.name != name:
             path.unlink()
@@ -77,7 +77,7 @@ def load(folder: Path) -> Fitted:
 
 
 def _assemble(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Fitted:
-    columns, record, learner = Columns.from_json(manifest["columns"]), manifest["fit"], None
+    columns, record, learner = Columns.restored(manifest["columns"], arrays), manifest["fit"], None
     if record["members"]:
         blank = nnx.eval_shape(lambda: MODELS[record["model"]](columns.layout, nnx.Rngs(0), **record["options"]))
         for path, weight in nnx.to_flat_state(nnx.state(blank)):

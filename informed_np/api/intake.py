@@ -1,6 +1,7 @@
 """The user's training tables, checked and joined, and what each column is learnt to be."""
 
 import dataclasses
+import os
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -8,14 +9,15 @@ import pandas as pd
 
 from informed_np.api.axes import learn_axis
 from informed_np.api.columns import Columns
-from informed_np.api.fields import KINDS, FieldColumn
+from informed_np.api.fields import KINDS, FieldColumn, Known
 from informed_np.api.study import Study
+from informed_np.api.text_fields import TextColumn, looks_like_text
 from informed_np.core import limits
 from informed_np.core.errors import InputError, check_choice, some, warn
 from informed_np.core.units import Units
 from informed_np.data.cells import Spelling, as_text
 from informed_np.data.delimited import name_key
-from informed_np.data.kinds import QUANTITIES
+from informed_np.data.kinds import QUANTITIES, guess_kind
 from informed_np.data.readings import Readings, is_wide, read_readings
 from informed_np.data.tables import Source, Table, read_table
 from informed_np.data.task_ids import join
@@ -31,6 +33,8 @@ def read_study(
     kinds: Mapping[str, str],
     spelling: Spelling,
     log_y: bool,
+    tower: str | os.PathLike[str],
+    progress: bool,
 ) -> Study:
     """Read training tables, and learn from them what each column is."""
     wanted = [part for name in (task, *x, *y, *(fields or ())) for part in (name, *name.split(","))]
@@ -55,13 +59,31 @@ def read_study(
     readings = dataclasses.replace(readings, x=np.column_stack(values))
 
     joined = None if beside is None else join(beside, task, readings.ids, spelling)
-    learnt, known = [], np.empty((len(readings.ids), len(sources)))
-    for place, (name, origin) in enumerate(sources.items()):
+    learnt, known = [], [np.empty((len(readings.ids), 0))]
+    for name, origin in sources.items():
         rows = (readings.table, readings.row_task) if origin is table or joined is None else joined
-        field, known[:, place] = FieldColumn.learn(rows[0], name, kinds.get(name), rows[1], len(known), spelling)
+        field, own = _learn_field(*rows, name, kinds.get(name), len(readings.ids), spelling, tower, progress)
         learnt.append(dataclasses.replace(field, in_readings=origin is table or not table.find(name)))
+        known.append(own)
     units = Units.of(np.sort(readings.y, axis=0), log_y)
-    return Study.of(Columns(str(names[0]), axes, tuple(y), units, tuple(learnt), spelling.missing), readings, known)
+    columns = Columns(str(names[0]), axes, tuple(y), units, tuple(learnt), spelling.missing)
+    return Study.of(columns, readings, np.hstack(known))
+
+
+def _learn_field(
+    table: Table,
+    row_task: np.ndarray,
+    name: str,
+    kind: str | None,
+    tasks: int,
+    spelling: Spelling,
+    tower: str | os.PathLike[str],
+    progress: bool,
+) -> tuple[FieldColumn, Known]:
+    kind = kind or guess_kind(cells := table.column(name), spelling)
+    if kind == "text" or (kind is None and looks_like_text(cells, row_task, spelling)):
+        return TextColumn.learn_texts(table, name, row_task, tasks, spelling, tower, progress)
+    return FieldColumn.learn(table, name, kind or "category", row_task, tasks, spelling)
 
 
 def _field_sources(readings: Table, beside: Table | None, task: str, fields: Sequence[str] | None) -> dict[str, Table]:

@@ -8,20 +8,21 @@ import numpy as np
 from jax.tree_util import Partial
 from jaxtyping import Array, Float
 
-from informed_np.api.recipes import Recipe
 from informed_np.core.episode import Episode, Layout
-from informed_np.core.masking import compose, drop_all, drop_some
+from informed_np.core.masking import blur_texts, compose, drop_all, drop_some
 from informed_np.data.held_out import Tasks, draw_episodes
 from informed_np.data.ragged import Ragged, RaggedSampler
 from informed_np.evaluation.held_out import context_sizes
 from informed_np.evaluation.sweep import mean_nll, restrict
 from informed_np.models.ensemble import Ensemble
 from informed_np.models.registry import build
+from informed_np.training.recipe import Recipe
 from informed_np.training.trainer import Trained, train
 
 VALIDATION_EPISODES = 768
 # Users may know everything, something or nothing, so training sees all three.
-_MASKING = compose(drop_some(0.4), drop_all(0.2))
+_MASKING = (drop_some(0.4), drop_all(0.2))
+BLUR = blur_texts(0.5)
 
 
 def train_ensemble(
@@ -37,7 +38,8 @@ def train_ensemble(
     train_key, *keys = jax.random.split(jax.random.key(seed), 1 + len(folds))
     pools = np.stack([np.resize(own, len(data.counts)) for own, _ in folds])
     sizes = np.array([len(own) for own, _ in folds])
-    sampler = RaggedSampler(data, pools, sizes, _MASKING, plan.batch, plan.context, plan.targets)  # type: ignore[arg-type]
+    masking = compose(*_MASKING, *[BLUR] * any(field.text is not None for field in layout.schema.fields))
+    sampler = RaggedSampler(data, pools, sizes, masking, plan.batch, plan.context, plan.targets)  # type: ignore[arg-type]
     validate = Partial(_validate, _validation_episodes(data, [held for _, held in folds], seed))
     ensemble = Ensemble.of([build(name, layout, key, **plan.options) for key in keys])
     label = f"training {name}" if progress else None

@@ -1,5 +1,6 @@
 """The fitted model that users hold."""
 
+import dataclasses
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -117,6 +118,10 @@ class Model:
         return Spelling(self._fitted.columns.missing + as_texts(missing), decimal, date_order)
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model folder, on whatever device there is."""
-    return Model(folder.load(Path(path)))
+def load(path: str | os.PathLike[str], *, tower: str | os.PathLike[str] | None = None) -> Model:
+    """Open a model folder, on whatever device there is.
+
+    A model with a text field fetches its tower when it first meets a new text. `tower` names a copy to use instead.
+    """
+    fitted = folder.load(Path(path))
+    return Model(fitted if tower is None else dataclasses.replace(fitted, columns=fitted.columns.with_tower(tower)))

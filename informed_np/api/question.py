@@ -10,7 +10,7 @@ import pandas as pd
 from jaxtyping import Float, Int
 
 from informed_np.api.columns import Columns
-from informed_np.api.fields import Known
+from informed_np.api.fields import Known, by_field, unknown
 from informed_np.api.fitted import Fitted
 from informed_np.core import limits
 from informed_np.core.errors import InputError, check_choice, some, warn
@@ -51,7 +51,7 @@ def read_question(fitted: Fitted, at: Any, context: Source | None, knowledge: Gi
     count = 1 if ids is None else len(ids)
 
     task, x, y = np.zeros(0, int), np.zeros((0, len(columns.axes))), np.zeros((0, len(columns.outputs)))
-    known = np.full((count, len(columns.fields)), np.nan)
+    known = unknown(columns.fields, count)
     if seen is not None:
         place = _places(seen, ids, columns, spelling)
         task, x, y = (a[place[seen.task] >= 0] for a in (place[seen.task], seen.x, seen.y))
@@ -89,10 +89,10 @@ def knowledge_tables(knowledge: Given, columns: Columns) -> list[Table]:
 
 def fields_in_readings(readings: Readings, columns: Columns, spelling: Spelling) -> Known:
     """The fields that a table of readings has among its columns."""
-    known = np.full((len(readings.ids), len(columns.fields)), np.nan)
-    for place, field in enumerate(columns.fields):
+    known = unknown(columns.fields, len(readings.ids))
+    for field, own in by_field(columns.fields, known):
         if field.in_readings and readings.table.find(field.name):
-            known[:, place] = field.read(readings.table, readings.row_task, len(known), spelling)
+            own[:] = field.read(readings.table, readings.row_task, len(known), spelling)
     return known
 
 
@@ -108,10 +108,10 @@ def add_knowledge(
             raise InputError(f"{table.name} has several rows, and no column {columns.task!r} to say whose they are.")
         else:
             row_task, count = np.zeros(len(table.cells), int), 1
-        for place, field in enumerate(columns.fields):
+        for field, own in by_field(columns.fields, known):
             if table.find(field.name):
                 values = field.read(table, row_task, count, spelling)
-                known[:, place] = np.where(np.isnan(values), known[:, place], values)
+                own[:] = np.where(np.isnan(values), own, values)
     return known
 
 
@@ -192,12 +192,13 @@ def _warn_of_strange(question: Question, columns: Columns) -> None:
         if count := (distance > 0).sum():
             unused = (distance > MARGIN).sum()
             warn(f"{count:,} context reading(s) lie {outside}. Too far outside to be used: {unused:,}.")
-    for field, values in zip(columns.fields, question.known.T, strict=True):
-        if field.known and (strange := (values < field.low) | (values > field.high)).any():
+    fields = [(field, own[:, 0]) for field, own in by_field(columns.fields, question.known)]
+    for field, values in fields:
+        if field.known and field.kind != "text" and (strange := (values < field.low) | (values > field.high)).any():
             tasks = f" (task {some(question.ids[strange], 3)})" if question.ids is not None else ""
             value = in_words(field.kind, values[strange][0])
             warn(f"{field.name!r} is {value}{tasks}, outside the range that training saw, {field.span}.")
-    given = [field for field, values in zip(columns.fields, question.known.T, strict=True) if np.isfinite(values).any()]
+    given = [field for field, values in fields if np.isfinite(values).any()]
     if given and not any(field.used for field in given):
         warn(f"The model does not use {some(field.name for field in given)}, so this knowledge changes nothing.")
     if count := (np.abs(columns.units.standardise(question.context_y)) > 20).sum():

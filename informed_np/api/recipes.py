@@ -1,26 +1,13 @@
 """How large a model to fit, and for how long, by the amount of data. All were chosen on held-out training tasks."""
 
-import dataclasses
 from typing import Any
 
+from informed_np.training.recipe import Recipe
 from informed_np.training.settings import TrainSettings
 
 
-@dataclasses.dataclass(frozen=True)
-class Recipe:
-    """`held` tasks are held out, shared among the `members`. An episode has up to `context` + `targets` points."""
-
-    options: dict[str, Any]
-    training: TrainSettings
-    members: int
-    held: int
-    batch: int
-    context: int
-    targets: int
-
-
-def recipe(model: str, tasks: int, longest: int, steps: int | None) -> Recipe:
-    """With few tasks, each is held out by one member, so all of them both teach and test."""
+def recipe(model: str, tasks: int, longest: int, steps: int | None) -> tuple[Recipe, int]:
+    """Also how many tasks to hold out. Of a few, each is held out by one member, so all both teach and test."""
     options: dict[str, Any]
     if tasks < 200:
         members, held, batch, usual, rate, decay = min(6, tasks), tasks, 24, 500 if tasks < 50 else 900, 7e-3, 0.3
@@ -40,4 +27,4 @@ def recipe(model: str, tasks: int, longest: int, steps: int | None) -> Recipe:
     steps = steps or usual
     training = TrainSettings(steps, rate, cosine=True, weight_decay=decay, validate_every=-(-steps // 20), patience=8)
     targets = min(4, longest)
-    return Recipe(options, training, members, held, batch, max(min(20, longest - targets), 1), targets)
+    return Recipe(options, training, batch, max(min(20, longest - targets), 1), targets, members), held

@@ -19,7 +19,7 @@ def describe_input(columns: Columns, tasks: int, readings: int) -> str:
         rows.append(("y", name, f"number, {of}mean {centre:.6g} and standard deviation {scale:.3g}"))
     for field in columns.fields:
         known = f", known for {field.known:,} tasks" if 0 < field.known < tasks else ""
-        reason = "it never varies" if field.low == field.high else "it shows no relation to the curves"
+        reason = "it shows no relation to the curves" if field.varies else "it never varies"
         rows.append(
             ("field", field.name, f"{field.kind}, {field.span}{known}{'' if field.used else f'; not used: {reason}'}")
         )

@@ -53,7 +53,7 @@ class Gaussian(Predictor[GaussianPosterior]):
 
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> GaussianPosterior:
         context = context.checked(len(self.nodes), len(self.forms.noise_var))
-        mask = context.mask.T
+        knowledge, mask = knowledge.plain(), context.mask.T
         mean, _, noise = self._prior(knowledge, context.x)
         covariance = self._covariance(knowledge, context.x, context.x) * (mask[:, None] & mask[..., None])
         root = _cholesky(covariance, jnp.where(mask, noise, 1.0))

@@ -38,7 +38,7 @@ def shared_grid(data: Ragged) -> Float[np.ndarray, " nodes"] | None:
 def fit_gaussian(data: Ragged, tasks: Tasks, grid: np.ndarray | None, rng: np.random.Generator) -> Gaussian:
     """Fit on at most `MOST_TASKS` of `tasks`. `grid` is what `shared_grid` gave."""
     tasks = rng.permutation(tasks)[:MOST_TASKS]
-    knowledge = data.knowledge_of(tasks)
+    knowledge = data.knowledge_of(tasks).plain()
     values = pd.DataFrame(np.where(knowledge.present[:, knowledge.schema.owners], knowledge.values, np.nan))
     centre, spread = values.mean().fillna(0), values.std(ddof=0).fillna(0).replace(0, 1)
     standard = ((values - centre) / spread).fillna(0).to_numpy(float)

@@ -8,9 +8,16 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+import platformdirs
+
 from informed_np.core.errors import InputError
 
 _DRAFT = r"\.[0-9a-f]{32}\.tmp"
+
+
+def cache_folder() -> Path:
+    """Where compiled programs, embeddings and downloaded data are kept. Deleting it loses only time."""
+    return Path(os.environ.get("INFORMED_NP_CACHE") or platformdirs.user_cache_path("informed_np"))
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import chex
 import jax
@@ -11,20 +11,23 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
 from informed_np.core.errors import InputError, check_choice
+from informed_np.core.text_shape import TextShape
 
 
 @dataclasses.dataclass(frozen=True)
 class Field:
     """One named piece of knowledge. A number has size 1, and a category is one-hot over `size` levels.
 
+    A text is laid out as `text` says. Tokens are a text's token ids plus one, padded with zeros, for `Tuned` to read.
     `centre` and `scale` are a typical value and a typical spread, by which networks standardise it.
     """
 
     name: str
-    kind: Literal["number", "category", "vector"] = "number"
+    kind: Literal["number", "category", "vector", "text", "tokens"] = "number"
     size: int = 1
     centre: float = 0.0
     scale: float = 1.0
+    text: TextShape | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,6 +52,11 @@ class Schema:
     def owners(self) -> Int[np.ndarray, " width"]:
         """The field that each entry of `Knowledge.values` belongs to."""
         return np.array([i for i, field in enumerate(self.fields) for _ in range(field.size)], dtype=int)
+
+    def split(self, values: Float[Any, "*batch width"]) -> list[Float[Any, "*batch size"]]:
+        """Each field's part of the values."""
+        ends = np.cumsum([field.size for field in self.fields], dtype=int)
+        return [values[..., end - field.size : end] for field, end in zip(self.fields, ends, strict=True)]
 
     def flags(self, names: Iterable[str]) -> Bool[np.ndarray, " fields"]:
         """True for each of the named fields."""
@@ -94,6 +102,12 @@ class Knowledge:
         owners = self.schema.owners
         centre, scale = np.array([(f.centre, f.scale) for f in self.schema.fields]).reshape(-1, 2)[owners].T
         return jnp.where(self.present[owners], (self.visible() - centre) / scale, 0.0)
+
+    def plain(self) -> Self:
+        """With each text cut down to a vector that a linear model can use."""
+        fields = tuple(Field(f.name, "vector", f.text.plain) if f.text else f for f in self.schema.fields)
+        kept = [part[: f.size] for f, part in zip(fields, self.schema.split(np.arange(self.schema.width)), strict=True)]
+        return type(self)(self.values[..., np.concatenate([np.zeros(0, int), *kept])], self.present, Schema(fields))
 
 
 def _encode(field: Field, value: ArrayLike) -> Float[np.ndarray, " size"]:

@@ -11,6 +11,9 @@ CONTEXT = 10_000
 DENSE_POINTS = 2048  # Points of one task together, where the cost is cubic.
 SAMPLED_VALUES = 100_000_000
 FEWEST_TASKS = 5
+TEXT_TASKS = 100_000
+TEXT_CHARACTERS = 1000  # A longer text is cut, and not refused.
+TEXT_NUMBERS = 16
 
 
 def check(what: str, count: int, limit: int) -> None:

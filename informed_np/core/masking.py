@@ -1,9 +1,11 @@
 """Ways to hide knowledge. Each is a pure function of a key and one task's `Knowledge`, and they compose."""
 
-from collections.abc import Callable, Sequence
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import PRNGKeyArray
 
 from informed_np.core.errors import check_range
@@ -48,6 +50,29 @@ def reveal_some(counts: Sequence[int]) -> Masking:
         count = jnp.asarray(counts)[(draws[0] * len(counts)).astype(int)]
         rank = (draws[1:, None] > draws[None, 1:]).sum(axis=1)
         return knowledge.keep(rank < count)
+
+    return mask
+
+
+def reveal_one_of(chances: Mapping[tuple[str, ...], float]) -> Masking:
+    """Draw one of the sets of fields, each with its chance, and hide the fields outside it."""
+
+    def mask(key: PRNGKeyArray, knowledge: Knowledge) -> Knowledge:
+        flags = jnp.stack([knowledge.schema.flags(names) for names in chances])
+        return knowledge.keep(jax.random.choice(key, flags, p=jnp.array(list(chances.values()))))
+
+    return mask
+
+
+def blur_texts(amount: float) -> Masking:
+    """Add noise to the embedded words of texts and not to their numbers, so that no task is known by its wording."""
+
+    def mask(key: PRNGKeyArray, knowledge: Knowledge) -> Knowledge:
+        if not any(field.text for field in knowledge.schema.fields):
+            return knowledge
+        blurred = np.concatenate([f.text.embedded if f.text else np.zeros(f.size) for f in knowledge.schema.fields])
+        noise = jax.random.uniform(key, blurred.shape, minval=-1.0) * (3**0.5 * amount * blurred)
+        return dataclasses.replace(knowledge, values=knowledge.values + noise).keep(True)
 
     return mask
 

@@ -3,13 +3,14 @@
 import os
 
 import jax
-import platformdirs
+
+from informed_np.core.files import cache_folder
 
 
 def use_compilation_cache() -> None:
     """Keep compiled programs between runs, in the user's cache folder unless JAX has been told of another."""
     if jax.config.values["jax_compilation_cache_dir"] is None:
-        folder = platformdirs.user_cache_path("informed_np") / "compiled"
+        folder = cache_folder() / "compiled"
         if not os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK):
             return
         jax.config.update("jax_compilation_cache_dir", str(folder))

@@ -30,7 +30,8 @@ class Ragged:
 class RaggedSampler:
     """Batches of shape [batch, members]. Member m draws from the first `sizes[m]` tasks of `pools[m]`.
 
-    An episode has `targets` targets and 0 to `context` context points, or what its task has.
+    An episode has `targets` targets and 0 to `context` context points, or what its task has. With `in_order` the
+    context is the earliest of `context` points from all over the task, so that the rest must be forecast.
     """
 
     tasks: Ragged
@@ -40,6 +41,7 @@ class RaggedSampler:
     batch: int = dataclasses.field(metadata={"static": True})
     context: int = dataclasses.field(metadata={"static": True})
     targets: int = dataclasses.field(metadata={"static": True})
+    in_order: bool = dataclasses.field(default=False, metadata={"static": True})
 
     def __call__(self, key: PRNGKeyArray) -> Episode:
         keys = jax.random.split(key, (self.batch, len(self.sizes)))
@@ -56,11 +58,14 @@ class RaggedSampler:
         # Some episodes lie in a short window, which teaches how close readings go together.
         taken = jnp.minimum(count, size)
         span = jnp.clip((taken * (count / taken) ** (4 * zoom)).astype(int), taken, count)
+        span = count if self.in_order else span
         # One row from each of `taken` strata: no repeats, at a cost that does not grow with the task.
         strata = jnp.minimum(jnp.arange(size + 1), taken)
         edges = strata * (span // taken) + strata * (span % taken) // taken
         rows = _below(count - span + 1, where) + edges[:-1] + _below(jnp.diff(edges), within)
         order = jnp.argsort(jnp.where(jnp.arange(size) < taken, ranking, 2.0))
+        if self.in_order:
+            order = order.at[self.targets :].set(jnp.sort(order[self.targets :]))
         points = self.tasks.points[self.tasks.starts[task] + jnp.minimum(rows, count - 1)[order]].first(taken)
         context = points[self.targets :].first(_below(self.context + 1, shown))
         return Episode(context, points[: self.targets], self.masking(mask_key, self.tasks.knowledge_of(task)))

@@ -10,7 +10,8 @@ from jaxtyping import Bool, Float
 from scipy import special
 
 from informed_np.core.episode import Points
-from informed_np.core.knowledge import Knowledge
+from informed_np.core.knowledge import Field, Knowledge
+from informed_np.core.text_shape import OUTLINE
 
 FALSE_ALARMS = 0.05  # The chance that any of a set of irrelevant fields passes on its own.
 Columns = Float[np.ndarray, "tasks columns"]
@@ -19,8 +20,8 @@ Columns = Float[np.ndarray, "tasks columns"]
 def relevant_fields(points: Points, knowledge: Knowledge) -> Bool[np.ndarray, " fields"]:
     """True for a field that is related to the curves, alone or once the fields that are have been allowed for."""
     summaries, shares = _summaries(points)
-    present, values, owners = np.asarray(knowledge.present), np.asarray(knowledge.values), knowledge.schema.owners
-    designs = [_designs(values[:, owners == f], present[:, f]) for f in range(present.shape[1])]
+    present, values = np.asarray(knowledge.present), np.asarray(knowledge.values)
+    designs = list(map(_designs, knowledge.schema.fields, knowledge.schema.split(values), present.T))
     chosen = np.zeros(len(designs), bool)
     while not chosen.all():
         known = np.column_stack([np.ones(len(values)), *(designs[f][-1] for f in np.flatnonzero(chosen))])
@@ -62,8 +63,10 @@ def _summaries(points: Points) -> tuple[Columns, Float[np.ndarray, " columns"]]:
     return _normal_scores(np.c_[components, np.abs(components), np.transpose(roughness)]), shares / shares.sum()
 
 
-def _designs(values: Columns, present: Bool[np.ndarray, " tasks"]) -> tuple[Columns, Columns]:
+def _designs(field: Field, values: Columns, present: Bool[np.ndarray, " tasks"]) -> tuple[Columns, Columns]:
     """A field as regressors: a plain form, and one that can bend."""
+    if field.text:
+        return values[:, :OUTLINE], values[:, : field.text.plain]
     if values.shape[1] > 1:
         return values, values
     scores = np.nan_to_num(_normal_scores(np.where(present[:, None], values, np.nan)))

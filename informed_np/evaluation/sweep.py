@@ -27,7 +27,7 @@ def sweep(
     key: PRNGKeyArray,
     *,
     sizes: Sequence[int] = CONTEXT_SIZES,
-    targets: int | None = None,
+    targets: int | range | None = None,
     joint: bool = True,
     paper: bool = False,
     chunk: int = 8,
@@ -38,7 +38,7 @@ def sweep(
     Args:
         patterns: For each label of the `knowledge` column, the fields to reveal.
         sizes: Each context is the first n points of the episode's, so the contexts are nested.
-        targets: How many of each episode's targets to score. `nll_paper` always takes them all.
+        targets: How many of each episode's targets to score, or which. `nll_paper` always takes them all.
         joint: Add `nll_joint`, in nats for all scored targets together.
         paper: Add `nll_paper`.
         chunk: Tasks on a device at a time, which bounds the memory.
@@ -65,7 +65,7 @@ def _cell(
     flags: Bool[Array, " fields"],
     n: Int[Array, ""],
     key: PRNGKeyArray,
-    targets: int | None,
+    targets: int | range | None,
     joint: bool,
     paper: bool,
     chunk: int,
@@ -74,7 +74,7 @@ def _cell(
         condition_key, crps_key, joint_key, paper_key = jax.random.split(task_key, 4)
         shown = episode.showing(flags, n)
         posterior = predictor.condition(shown.context, shown.knowledge, condition_key)
-        scored = episode.targets[:targets]
+        scored = episode.targets[np.array(targets)] if isinstance(targets, range) else episode.targets[:targets]
         scores = marginal_scores(predictor.marginals(posterior, scored.x), scored, crps_key)
         if joint:
             scores["nll_joint"] = -predictor.log_joint(posterior, scored, joint_key)

@@ -41,7 +41,7 @@ class RunFolder:
         self._earlier = claim(self.path, "config.json", _MARK)
         self.config = {
             "kind": _MARK,
-            "settings": dataclasses.asdict(experiment) | {"out": str(self.path)},
+            "settings": json.loads(json.dumps(vars(experiment) | {"out": self.path}, default=str)),
             "details": details,
             "versions": {"python": platform.python_version()} | {p: importlib.metadata.version(p) for p in _PACKAGES},
             "device": devices.describe(),

@@ -2,17 +2,23 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
-from informed_np.core.choices import Aggregator, Pooling, Shift
+from informed_np.core.choices import Aggregator, Pooling, Shift, TextEncoder
 from informed_np.core.errors import InputError, check_choice, check_range, check_seed
 
-Task = Literal["sinusoid"]
+Task = Literal["sinusoid", "weather"]
 Study = Literal["wrong_knowledge"]
 Budget = Literal["smoke", "default", "paper"]
 
 MAX_SEEDS = 64
 MAX_TRAIN_TASKS = 10_000_000
+MAX_GENERATED = 100
+# The settings that only one task has.
+_OWN = {
+    "sinusoid": ("shift", "study", "train_tasks", "fresh_tasks"),
+    "weather": ("knowledge", "text_encoder", "tower", "generated"),
+}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -23,15 +29,20 @@ class Experiment:
         task: The family of tasks.
         shift: With ood_b, test tasks have higher frequencies than training tasks, and the knowledge is b.
         study: Run this study in place of the task's main comparison.
-        models: Names joined by commas, of np, inp, conjugate, exact and nuts. By default, all that apply.
+        models: Names joined by commas, of np, inp, conjugate, gaussian, exact and nuts. By default, all that apply.
         budget: How much to train and test. smoke only checks that everything runs.
         seed: Fixes the tasks, the weights and every other draw.
         seeds: Train this many seeds of each model in one program, and report their spread.
         steps: Training steps for every model, in place of the budget's.
         train_tasks: How many training tasks there are.
         fresh_tasks: Draw new training tasks at every step.
-        aggregator: How np and inp merge data and knowledge.
-        pooling: How np and inp pool the context points.
+        aggregator: How np and inp merge data and knowledge. By default sum, and for the weather film.
+        pooling: How np and inp pool the context points. By default mean, and for the weather attention.
+        knowledge: For the weather: minmax, text, or by default both, joined by a comma.
+        text_encoder: How inp reads text. tuned is the paper's way, which needs a GPU, and the paper budget's default.
+        tower: The pretrained text model, by hub name or folder. By default MiniLM, and for tuned RoBERTa.
+        generated: How many forecasts to generate about each training day, for conjugate to train on. 0 for none.
+        data_dir: The folder with the task's data, or its parent. By default the data is downloaded.
         out: The folder for the report, the tables and the checkpoints. By default, one under runs/.
     """
 
@@ -45,14 +56,24 @@ class Experiment:
     steps: int | None = None
     train_tasks: int = 1000
     fresh_tasks: bool = False
-    aggregator: Aggregator = "sum"
-    pooling: Pooling = "mean"
+    aggregator: Aggregator | None = None
+    pooling: Pooling | None = None
+    knowledge: str | None = None
+    text_encoder: TextEncoder | None = None
+    tower: str | None = None
+    generated: int | None = None
+    data_dir: Path | None = None
     out: Path | None = None
 
     def check(self) -> None:
-        choices = {"task": Task, "shift": Shift, "budget": Budget, "aggregator": Aggregator, "pooling": Pooling}
-        for name, kind in (choices | ({"study": Study} if self.study else {})).items():
-            check_choice(name, getattr(self, name), get_args(kind))
+        choices = {"task": Task, "shift": Shift, "study": Study, "budget": Budget, "aggregator": Aggregator}
+        for name, kind in (choices | {"pooling": Pooling, "text_encoder": TextEncoder}).items():
+            if name in self._changed():
+                check_choice(name, getattr(self, name), get_args(kind))
+        for task, names in _OWN.items():
+            for name in (name for name in names if name in self._changed() and name not in _OWN[self.task]):
+                raise InputError(f"--{name.replace('_', '-')} belongs to --task={task}, not to --task={self.task}.")
+        check_range("--generated", self.generated or 0, 0, MAX_GENERATED)
         check_seed(self.seed)
         check_range("--seeds", self.seeds, 1, MAX_SEEDS)
         check_range("--train-tasks", self.train_tasks, 2, MAX_TRAIN_TASKS)
@@ -61,14 +82,15 @@ class Experiment:
 
     def chosen_models(self, valid: tuple[str, ...]) -> tuple[str, ...]:
         """The models asked for, in the order of `valid`."""
-        if self.models is None:
-            return valid
-        names = [name.strip() for name in self.models.split(",") if name.strip()]
-        if not names:
-            raise InputError(f"--models is empty. Valid values: {', '.join(valid)}.")
-        for name in names:
-            check_choice("model", name, valid)
-        return tuple(name for name in valid if name in names)
+        return _chosen("models", self.models, valid)
+
+    def chosen_knowledge(self, valid: tuple[str, ...]) -> tuple[str, ...]:
+        """`none` is always scored, so naming it adds nothing."""
+        return tuple(name for name in _chosen("knowledge", self.knowledge, ("none", *valid)) if name != "none")
+
+    @property
+    def tunes_tower(self) -> bool:
+        return self.text_encoder == "tuned" or (self.text_encoder is None and self.budget == "paper")
 
     @property
     def folder(self) -> Path:
@@ -76,9 +98,22 @@ class Experiment:
         if self.out is not None:
             return Path(self.out)
         parts: list[str] = [self.task]
-        for field in dataclasses.fields(self):
-            value = getattr(self, field.name)
-            if value != field.default:
-                text = field.name if value is True else value if isinstance(value, str) else f"{field.name}{value}"
+        for name, value in self._changed().items():
+            if name not in ("task", "data_dir"):
+                text = name if value is True else Path(value).name if isinstance(value, str) else f"{name}{value}"
                 parts.append(text.replace(",", "+").replace(" ", ""))
         return Path("runs", "-".join(parts))
+
+    def _changed(self) -> dict[str, Any]:
+        return {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if getattr(self, f.name) != f.default}
+
+
+def _chosen(flag: str, given: str | None, valid: tuple[str, ...]) -> tuple[str, ...]:
+    if given is None:
+        return valid
+    names = [name.strip() for name in given.split(",") if name.strip()]
+    if not names:
+        raise InputError(f"--{flag} is empty. Valid values: {', '.join(valid)}.")
+    for name in names:
+        check_choice(flag.removesuffix("s"), name, valid)
+    return tuple(name for name in valid if name in names)

@@ -14,9 +14,10 @@ from informed_np.baselines.quadrature import Quadrature
 from informed_np.core.predictor import Predictor
 from informed_np.evaluation.summary import binned, metrics_table, summary_table, with_gap
 from informed_np.experiments import sinusoid_page
+from informed_np.experiments.bench import histories
 from informed_np.experiments.run_folder import Results, RunFolder
 from informed_np.experiments.settings import Experiment
-from informed_np.experiments.sinusoid_bench import SinusoidBench, describe, histories, introduction
+from informed_np.experiments.sinusoid_bench import SinusoidBench, describe, introduction
 from informed_np.experiments.sinusoid_examples import example_sections
 from informed_np.report.page import Page
 from informed_np.report.tables import select

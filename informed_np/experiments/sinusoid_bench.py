@@ -16,27 +16,24 @@ from informed_np.core.episode import Episode
 from informed_np.core.predictor import Predictor
 from informed_np.data.sinusoid import LAYOUT, SinusoidPrior, SinusoidSampler, sinusoids
 from informed_np.evaluation.sweep import CONTEXT_SIZES, mean_nll, spread_over_cells, sweep
-from informed_np.experiments.run_folder import RunFolder
+from informed_np.experiments.bench import Bench
 from informed_np.experiments.settings import Experiment
-from informed_np.experiments.sinusoid_recipes import SIZES, Recipe, recipe
+from informed_np.experiments.sinusoid_recipes import SIZES, recipe
 from informed_np.models.learner import Learner, batch_loss
 from informed_np.models.registry import MODELS, build
+from informed_np.training.recipe import Recipe
 from informed_np.training.trainer import Trained, train_together
 
 PAPER_TARGETS = 100
 
 
-class SinusoidBench:
-    """All draws follow from the experiment's seed and a label, so one model's results don't depend on the others."""
-
+class SinusoidBench(Bench):
     def __init__(self, experiment: Experiment) -> None:
-        self.experiment, self.family, self.sizes = experiment, sinusoids(experiment.shift), SIZES[experiment.budget]
+        super().__init__(experiment)
+        self.family, self.sizes = sinusoids(experiment.shift), SIZES[experiment.budget]
         self.training_tasks = self.family.train.draw(self.key("training tasks"), experiment.train_tasks)
         self.test_tasks = self.family.test.draw(self.key("test tasks"), self.sizes.test_tasks)
         self.test = self.episodes(self.family.test, self.test_tasks, "test")
-
-    def key(self, label: str) -> PRNGKeyArray:
-        return jax.random.fold_in(jax.random.key(self.experiment.seed), zlib.crc32(label.encode()))
 
     def episodes(self, prior: SinusoidPrior, tasks: Float[Array, "tasks 3"], label: str) -> Episode:
         """As NumPy arrays, which can be sliced without compiling anything."""
@@ -53,8 +50,10 @@ class SinusoidBench:
         tasks = None if self.experiment.fresh_tasks else self.training_tasks
         return SinusoidSampler(self.family.train, tasks, self.family.masking, plan.batch, plan.context, plan.targets)
 
-    def train(self, name: str, plan: Recipe | None = None, checkpoints: Path | None = None) -> list[Trained[Learner]]:
-        """One trained model for each seed."""
+    def depends_on(self, name: str) -> Any:
+        return dataclasses.asdict(recipe(name, self.experiment))
+
+    def train(self, name: str, plan: Recipe | None = None, *, checkpoints: Path | None = None) -> list[Trained]:
         plan, seeds = plan or recipe(name, self.experiment), range(self.experiment.seeds)
         return train_together(
             [build(name, LAYOUT, self.key(f"weights {seed}"), **plan.options) for seed in seeds],
@@ -67,40 +66,11 @@ class SinusoidBench:
             progress=f"training {name}",
         )
 
-    def train_in(self, folder: RunFolder, names: Sequence[str]) -> dict[str, list[Trained[Learner]]]:
-        """Train those of `names` that learn, resuming from the folder's checkpoints, and record the times."""
-        tasks = dataclasses.asdict(dataclasses.replace(self.experiment, study=None, models=None, out=None))
-        trained = {}
-        for name in (name for name in names if name in MODELS):
-            checkpoints = folder.checkpoints(name, [tasks, dataclasses.asdict(recipe(name, self.experiment))])
-            with folder.timed(f"train_{name}"):
-                trained[name] = self.train(name, checkpoints=checkpoints)
-            folder.timings[f"train_{name}_compile"] = trained[name][0].compile_seconds
-            folder.timings[f"train_{name}_steps"] = float(trained[name][0].history.seconds.iloc[-1])
-        return trained
-
-    def score(
-        self,
-        name: str,
-        seeds: Sequence[Predictor],
-        episodes: Episode,
-        patterns: Mapping[str, Sequence[str]],
-        **options: Any,
-    ) -> pd.DataFrame:
-        options = {"targets": self.sizes.targets} | options
-        frames = [sweep(predictor, episodes, patterns, self.key("scores"), **options) for predictor in seeds]
-        return pd.concat([frame.assign(model=name, seed=seed) for seed, frame in enumerate(frames)])
-
 
 def describe(experiment: Experiment, models: Sequence[str]) -> dict[str, Any]:
     """What the budget stands for, for `config.json`."""
     recipes = {name: dataclasses.asdict(recipe(name, experiment)) for name in models if name in MODELS}
     return {"models": list(models), "sizes": dataclasses.asdict(SIZES[experiment.budget]), "recipes": recipes}
-
-
-def histories(trained: Mapping[str, Sequence[Trained]]) -> pd.DataFrame:
-    frames = [run.history.assign(model=name, seed=seed) for name in trained for seed, run in enumerate(trained[name])]
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["model", "seed", "step"])
 
 
 def introduction(experiment: Experiment) -> str:

@@ -2,21 +2,10 @@
 
 import dataclasses
 import functools
-from typing import Any
 
 from informed_np.experiments.settings import Experiment
+from informed_np.training.recipe import Recipe
 from informed_np.training.settings import TrainSettings
-
-
-@dataclasses.dataclass(frozen=True)
-class Recipe:
-    """How to build and train one model. An episode has 0 to `context` context points, and `targets` targets."""
-
-    options: dict[str, Any]
-    training: TrainSettings
-    batch: int
-    context: int
-    targets: int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,10 +42,6 @@ _CONJUGATE = {
 
 def recipe(model: str, experiment: Experiment) -> Recipe:
     if model == "conjugate":
-        chosen = _CONJUGATE[experiment.budget]
-    else:
-        chosen = _LATENT[experiment.budget]
-        choices = {"aggregator": experiment.aggregator, "pooling": experiment.pooling}
-        chosen = dataclasses.replace(chosen, options=chosen.options | choices)
-    steps = experiment.steps or chosen.training.steps
-    return dataclasses.replace(chosen, training=dataclasses.replace(chosen.training, steps=steps))
+        return _CONJUGATE[experiment.budget].overridden(experiment.steps)
+    choices = {"aggregator": experiment.aggregator, "pooling": experiment.pooling}
+    return _LATENT[experiment.budget].overridden(experiment.steps, **choices)

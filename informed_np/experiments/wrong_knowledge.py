@@ -8,9 +8,10 @@ import pandas as pd
 from informed_np.core.predictor import Predictor
 from informed_np.data.corruption import noisy, swapped
 from informed_np.evaluation.summary import metrics_table, paired_difference, summary_table
+from informed_np.experiments.bench import histories
 from informed_np.experiments.run_folder import Results, RunFolder
 from informed_np.experiments.settings import Experiment
-from informed_np.experiments.sinusoid_bench import SinusoidBench, describe, histories, introduction
+from informed_np.experiments.sinusoid_bench import SinusoidBench, describe, introduction
 from informed_np.models.robust import PRIOR_TRUST, Robust
 from informed_np.report import score_figures
 from informed_np.report.findings import change

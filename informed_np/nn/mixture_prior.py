@@ -10,6 +10,7 @@ from jaxtyping import Array, Float
 
 from informed_np.core.knowledge import Knowledge, Schema
 from informed_np.nn.mlp import MLP, linear
+from informed_np.nn.text_reader import FieldReader
 
 SMALLEST_SCALE = 1e-4
 # A width's weight, and what it multiplies L and s by.
@@ -44,7 +45,8 @@ class PriorNetwork(nnx.Module):
     def __init__(
         self, schema: Schema, components: int, rank: int, features: int, width: int, code: int, rngs: nnx.Rngs
     ) -> None:
-        inputs = schema.width + len(schema.fields) + 1
+        self.reader = FieldReader(schema, rngs)
+        inputs = self.reader.schema.width + len(schema.fields) + 1
         self.linear_shift = linear(inputs, features, rngs, gain=0.0, bias=False)
         self.trunk = MLP([inputs, width, width, features], rngs, last_gain=0.1)
         self.to_code = linear(width + inputs, code, rngs)
@@ -59,6 +61,7 @@ class PriorNetwork(nnx.Module):
         self.mixture_and_scales = linear(code, 2 * components, rngs, gain=0.1)
 
     def __call__(self, knowledge: Knowledge) -> MixturePrior:
+        knowledge = self.reader(knowledge)
         given = jnp.concatenate([knowledge.standardised(), knowledge.present, knowledge.present.any()[None]])
         hidden = self.trunk.hidden(given)
         code = jnp.tanh(self.to_code(jnp.concatenate([hidden, given])))

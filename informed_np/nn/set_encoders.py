@@ -11,11 +11,13 @@ from informed_np.core.choices import Pooling
 from informed_np.core.episode import Layout, Points
 from informed_np.core.errors import check_choice
 from informed_np.core.knowledge import Knowledge, Schema
+from informed_np.nn.attention import CrossAttention
 from informed_np.nn.mlp import MLP
+from informed_np.nn.text_reader import FieldReader
 
 
 class PointEncoder(nnx.Module):
-    """r = the mean or sum over points of a 3-layer MLP of (x, y), and 0 for no points."""
+    """r = a 3-layer MLP of (x, y), pooled over points by the mean, the sum or attention, and 0 for no points."""
 
     def __init__(self, layout: Layout, width: int, pooling: Pooling, rngs: nnx.Rngs) -> None:
         check_choice("pooling", pooling, get_args(Pooling))
@@ -24,6 +26,7 @@ class PointEncoder(nnx.Module):
         self.sees_mask = layout.outputs > 1
         inputs = layout.inputs + layout.outputs * (1 + self.sees_mask)
         self.mlp = MLP([inputs, width, width, width], rngs)
+        self.attention = CrossAttention(layout.inputs, width, rngs) if pooling == "attention" else None
 
     def __call__(self, points: Points, subsets: Bool[Array, "sets points"]) -> Float[Array, "sets width"]:
         """Encode each point once, and pool each subset."""
@@ -32,6 +35,9 @@ class PointEncoder(nnx.Module):
         members = (subsets & points.mask.any(axis=1)[None]).astype(hidden.dtype)
         count = members.sum(axis=1, keepdims=True)
         # The last layer is linear, so it can follow the pooling and run once a set.
+        if self.attention is not None:
+            attended = jax.vmap(self.attention, (None, None, 0))(points.x, hidden, members > 0)
+            return self.mlp.last(attended) * jnp.minimum(count, 1)
         mean = self.mlp.last(members @ hidden / jnp.maximum(count, 1))
         return mean * (count if self.pooling == "sum" else jnp.minimum(count, 1))
 
@@ -44,11 +50,12 @@ class KnowledgeSetEncoder(nnx.Module):
     """
 
     def __init__(self, schema: Schema, width: int, rngs: nnx.Rngs) -> None:
-        self.inner = MLP([len(schema.fields) + schema.width, width, width], rngs)
+        self.reader = FieldReader(schema, rngs)
+        self.inner = MLP([len(schema.fields) + self.reader.schema.width, width, width], rngs)
         self.outer = MLP([width, width, width], rngs)
 
     def __call__(self, knowledge: Knowledge) -> Float[Array, " width"]:
-        fields = len(knowledge.schema.fields)
+        knowledge, fields = self.reader(knowledge), len(knowledge.schema.fields)
         values = jax.nn.one_hot(knowledge.schema.owners, fields, axis=0) * knowledge.standardised()[None]
         each = self.inner(jnp.concatenate([jnp.eye(fields), values], axis=1))
         pooled = jnp.where(knowledge.present[:, None], each, 0.0).sum(axis=0)

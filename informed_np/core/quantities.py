@@ -1,0 +1,94 @@
+"""The numbers in a text, however they are spelt, taken apart from its words."""
+
+import re
+from typing import NamedTuple
+
+STAND_IN = "7"  # A tower knows the grammar of a number better than that of any symbol.
+
+_ONES = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen"
+).split()
+_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+_WORDS = {word: value for value, word in enumerate(_ONES)} | {word: 10 * (i + 2) for i, word in enumerate(_TENS)}
+_SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
+
+_SMALL = rf"(?:(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_ONES[1:10])}))?|{'|'.join(_ONES)})\b"
+_SCALE = rf"(?: (?:{'|'.join(_SCALES)})\b)+"
+_SPELT = rf"(?!one (?:of|another)\b)(?<!\bno )(?:(?:a|{_SMALL}){_SCALE}(?:(?: and)? {_SMALL}(?:{_SCALE})?)*|{_SMALL})"
+_GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)"
+_DIGITS = rf"(?:{_GROUPED}|(?<!\d,)\d+,\d+(?![,.]?\d)|\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d\d?\b)?"
+_SIGN = r"(?:-|\b(?:minus|negative) )"
+_DEGREES = r"(?: ?(?:°|degrees?\b|deg\b)(?: ?(?:c|f|celsius|fahrenheit)\b)?)?"
+_BELOW = r" below (?:zero|0|freezing)\b"
+_MERIDIEM = r" ?[ap](?:\.m\b\.?|m\b)"
+_CLOCK = rf"(?P<hour>[01]?\d|2[0-4])(?:(?:[:.](?P<minute>[0-5]\d))?(?P<half>{_MERIDIEM})|:(?P<sharp>[0-5]\d)(?::\d\d)?\b)"
+_NUMBER = rf"(?:(?P<sign>{_SIGN})|\+)?(?P<currency>[$€£])?(?P<amount>{_DIGITS}(?:{_SCALE})?|{_SPELT})"
+# Digits that end a name, as in CO2 and COVID-19, are part of the word.
+_TOKEN = re.compile(
+    rf"(?<![\w.])(?<![^\W\d]-)(?:{_CLOCK}|{_NUMBER}(?:(?P<unit>{_DEGREES})(?P<below>{_BELOW}))?)", re.IGNORECASE
+)
+# A dash straight after a number or its unit, or with spaces on both sides, joins a range and is no sign.
+_RANGE = re.compile(r"(\d(?:°[cf]?|%|[ap]m)?)(?:-| - )(?=[-$€£]?\.?\d)", re.IGNORECASE)
+_DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)\b")
+_SHARED_BELOW = re.compile(rf"{_DEGREES} (?:to|and|or) (?:{_DIGITS}|{_SPELT}){_DEGREES}{_BELOW}", re.IGNORECASE)
+_DASHES = str.maketrans("−–‑‒－﹣º", "------°")
+_SWAP_MARKS = str.maketrans(",.", ".,")
+
+
+class Quantity(NamedTuple):
+    """A number, or with `clock` a time of day in hours, and where it stands in `Statement.words`."""
+
+    value: float
+    clock: bool
+    start: int
+    end: int
+
+
+class Statement(NamedTuple):
+    """`words` is the text with one stand-in for every number, so that it says what they are of and not how large."""
+
+    words: str
+    quantities: tuple[Quantity, ...]
+
+
+def read_statement(text: str, decimal: str | None = None) -> Statement:
+    """English number words count too. 1,200 is over a thousand unless `decimal` is comma, and 2,5 is two and a half."""
+    text = " ".join(text.translate(_DASHES).split())
+    if decimal == "comma":
+        text = re.sub(r"\d(?:[.,]\d+)+", lambda digits: digits[0].translate(_SWAP_MARKS), text)
+    text = _RANGE.sub(r"\1 to ", _DATE.sub(r"\1/\2/\3", text))
+    words, quantities, done = "", [], 0
+    for match in _TOKEN.finditer(text):
+        words += text[done : match.start()] + (match["currency"] or "")
+        value, shown = _clock(match) if match["hour"] else (_signed(match), STAND_IN)
+        quantities.append(Quantity(value, bool(match["hour"]), len(words), len(words + shown)))
+        words, done = words + shown + (match["unit"] or ""), match.end()
+    return Statement(words + text[done:], tuple(quantities))
+
+
+def _clock(match: re.Match[str]) -> tuple[float, str]:
+    """A time stays among the words, in one spelling, because it says when the numbers beside it hold."""
+    hour, minute = int(match["hour"]), int(match["minute"] or match["sharp"] or 0)
+    if match["half"] and hour <= 12:
+        hour = hour % 12 + 12 * ("p" in match["half"].lower())
+    shown = f"{hour % 12 or 12}{f':{minute:02}' * bool(minute)}{'pm' if 12 <= hour < 24 else 'am'}"
+    return hour + minute / 60, shown
+
+
+def _signed(match: re.Match[str]) -> float:
+    below = match["below"] or _SHARED_BELOW.match(match.string, match.end())
+    return _amount(match["amount"].lower()) * (-1 if match["sign"] or below else 1)
+
+
+def _amount(text: str) -> float:
+    total = part = 0.0
+    for word in re.split(r" |(?<=ty)-", text):
+        if word in _SCALES:
+            part *= _SCALES[word]
+            total, part = (total, part) if word == "hundred" else (total + part, 0.0)
+        elif word[0].isalpha():
+            part += _WORDS.get(word, word == "a")
+        else:
+            part = float(word.replace(",", "" if re.match(_GROUPED, word) else "."))
+    return total + part

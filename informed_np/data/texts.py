@@ -1,0 +1,122 @@
+"""Texts to the values of a text field, by a frozen tower and a few statistics of the training texts."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from jaxtyping import Float
+
+from informed_np.core import limits
+from informed_np.core.clauses import clauses
+from informed_np.core.errors import some, warn
+from informed_np.core.quantities import Statement, read_statement
+from informed_np.core.text_shape import TextShape
+from informed_np.nn.pretrained.embedding import embed
+from informed_np.nn.pretrained.loading import TowerId
+
+import os
+_RANKS = np.linspace(-1.7, 1.7, 65)  # Evenly spread with a variance near 1.
+_FARTHEST = 5.0
+
+
+class Statements(NamedTuple):
+    """Texts taken apart and embedded. The last five have a row for each number, in order."""
+
+    meanings: Float[np.ndarray, "texts width"]
+    owners: np.ndarray
+    slots: np.ndarray
+    clocks: np.ndarray
+    numbers: Float[np.ndarray, " numbers"]
+    words: Float[np.ndarray, "numbers width"]
+
+
+def read_texts(
+    texts: Sequence[str], name: str, tower: TowerId, most: int, decimal: str | None, progress: bool = False
+) -> Statements:
+    """`name` is the field's. A text is cut to the limit, and only its first `most` numbers are read."""
+    if long := [f"{text:.30}…" for text in texts if len(text) > limits.TEXT_CHARACTERS]:
+        warn(f"{name!r} takes {limits.TEXT_CHARACTERS:,} characters, so {len(long):,} text(s) are cut: {some(long, 2)}.")
+    statements = [read_statement(_cut(text), decimal) for text in texts]
+    if many := [f"{text:.30}…" for text, s in zip(texts, statements, strict=True) if len(s.quantities) > most]:
+        how = f"reads the first {most} numbers of a text" if most else "had no numbers in training, so it reads none"
+        warn(f"{name!r} {how}. {len(many):,} text(s) have more: {some(many, 2)}.")
+    rows = [(t, slot, q.clock, q.value) for t, s in enumerate(statements) for slot, q in enumerate(s.quantities[:most])]
+    owners, slots, clocks, numbers = np.reshape(np.array(rows, float), (-1, 4)).T
+    phrases = [s.words for s in statements] + [clause for s in statements for clause in _clauses(s)[:most]]
+    vectors = embed(phrases, tower, f"reading {name}" if progress else None)
+    return Statements(
+        vectors[: len(texts)], owners.astype(int), slots.astype(int), clocks > 0, numbers, vectors[len(texts) :]
+    )
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class TextCodec:
+    """`meaning` and `words` are affine maps, offset last, to the leading principal components of training's embeddings.
+
+    `knots` holds quantiles of training's numbers. A number is given both standardised, which keeps differences, and as
+    its rank, which keeps the detail of a pH that shares its texts with doses in the thousands.
+    """
+
+    shape: TextShape
+    meaning: Float[np.ndarray, "width+1 meaning"]
+    words: Float[np.ndarray, "width+1 words"]
+    knots: Float[np.ndarray, " knots"]
+
+    @classmethod
+    def learn(cls, seen: Statements, tasks: int) -> Self:
+        """Few tasks get few components, or a model would know each task by its text."""
+        meaning = _components(seen.meanings, np.clip(tasks // 4, 2, int(os.environ.get("G",32))), float(os.environ.get("GW",.5)))
+        words = _components(seen.words, np.clip(tasks // 2, 4, int(os.environ.get("D",96))), 0.0)
+        amounts = seen.numbers[~seen.clocks]
+        knots = np.quantile(amounts if len(amounts) else [0.0], np.linspace(0, 1, len(_RANKS)))
+        slots = min(int(seen.slots.max()) + 3, limits.TEXT_NUMBERS) if len(seen.slots) else 0
+        binding = min(10, tasks // 12, words.shape[1]) * bool(slots)
+        return cls(TextShape(binding, meaning.shape[1], slots, words.shape[1]), meaning, words, knots)
+
+    def encode(self, given: Statements) -> Float[np.ndarray, "texts size"]:
+        text = self.shape.unpack(values := np.zeros((len(given.meanings), self.shape.size)))
+        text.meaning[:] = given.meanings @ self.meaning[:-1] + self.meaning[-1]
+        place = given.owners, given.slots
+        text.words[place] = given.words @ self.words[:-1] + self.words[-1]
+        text.flags[place] = np.c_[np.ones(len(given.clocks)), given.clocks]
+        text.values[place] = np.where(given.clocks[:, None], (given.numbers[:, None] - 12) / 7, self._scaled(given.numbers))
+
+        amounts, standard = text.flags[..., 0] > text.flags[..., 1], text.values[..., 0]
+        mean = (text.values * amounts[..., None]).sum(axis=1) / np.maximum(amounts.sum(axis=1), 1)[:, None]
+        apart = (standard - mean[:, :1]) * amounts
+        spread = apart.max(axis=1, initial=0) - apart.min(axis=1, initial=0)
+        text.outline[:] = np.c_[amounts.any(axis=1), mean[:, 0], spread, mean[:, 1]]
+        text.binding[:] = np.einsum("ts,tsw->tw", apart, text.words[..., : self.shape.binding])
+        return values
+
+    def _scaled(self, numbers: Float[np.ndarray, " numbers"]) -> Float[np.ndarray, "numbers 2"]:
+        # From quantiles, so that a stray year among temperatures leaves their scale alone.
+        low, centre, high = self.knots[[6, 32, 58]]
+        standard = (numbers - centre) / ((high - low) / 2.6 or np.ptp(self.knots) / 2 or 1.0)
+        knots, tied = np.unique(self.knots, return_inverse=True)
+        ranks = np.interp(numbers, knots, np.bincount(tied, _RANKS) / np.bincount(tied))
+        return np.c_[np.clip(standard, -_FARTHEST, _FARTHEST), ranks]
+
+
+def _cut(text: str) -> str:
+    """At a space, so that no number loses digits."""
+    most = limits.TEXT_CHARACTERS
+    return text if len(text) <= most else text[: most + 1].rpartition(" ")[0] or text[:most]
+
+
+def _clauses(statement: Statement) -> list[str]:
+    return [statement.words[start:end].strip() for start, end in clauses(statement)]
+
+
+def _components(vectors: Float[np.ndarray, "rows width"], most: int, whiten: float) -> Float[np.ndarray, "width+1 kept"]:
+    """Scaled to a mean variance of 1. If the rows are all alike, one component that is always zero."""
+    rows = np.asarray(vectors, float)
+    centre = rows.sum(axis=0) / max(len(rows), 1)
+    variances, directions = np.linalg.eigh((rows - centre).T @ (rows - centre) / max(len(rows), 1))
+    kept = np.flatnonzero(variances > 1e-8)[::-1][:most]
+    if not len(kept):
+        return np.zeros((len(centre) + 1, 1), np.float32)
+    weights = variances[kept] ** (-whiten / 2)
+    scaled = directions[:, kept] * weights / np.sqrt((weights**2 * variances[kept]).mean())
+    return np.r_[scaled, -centre[None] @ scaled].astype(np.float32)

@@ -1,0 +1,106 @@
+"""The weather experiment's days and sentences, as the arrays that models take."""
+
+import dataclasses
+import functools
+import hashlib
+
+import numpy as np
+import pandas as pd
+
+from informed_np.api.axes import Axis
+from informed_np.api.columns import Columns
+from informed_np.api.fields import FieldColumn, to_knowledge
+from informed_np.api.study import Study
+from informed_np.api.text_fields import TextColumn
+from informed_np.core import devices
+from informed_np.core.episode import Episode, Points
+from informed_np.core.errors import no_warnings
+from informed_np.core.knowledge import Field, Knowledge, Schema
+from informed_np.core.units import Units, snap
+from informed_np.data.cells import Spelling
+from informed_np.data.forecasts import generate_forecast
+from informed_np.data.ragged import Ragged
+from informed_np.data.tables import read_table
+from informed_np.data.weather import HOURS, Weather
+from informed_np.nn.pretrained.loading import PretrainedText
+
+CANDIDATES = 15
+_TOKENS = 96  # The longest of the paper's forecasts has fewer.
+
+
+class WeatherDays:
+    """`facts` is a table with any of `min`, `max` and `forecast`. Only the training days shape an encoding.
+
+    `told` is the facts of the training days, and then `generated` more rows for each, with generated forecasts.
+    """
+
+    def __init__(self, weather: Weather, fields: tuple[str, ...], tower: str, generated: int, seed: int) -> None:
+        self.weather, self.own = weather, weather.rows("train")
+        rng, days = np.random.default_rng(seed), np.tile(self.own, generated * ("forecast" in fields))
+        more = weather.days.iloc[days].assign(forecast=[generate_forecast(weather.temperatures[d], rng) for d in days])
+        self.told = pd.concat([weather.days.iloc[self.own], more], ignore_index=True)
+
+        table, rows = read_table(self.told, "the forecasts", ()), np.arange(len(self.told))
+        learnt = [
+            TextColumn.learn_texts(table, name, rows, len(rows), Spelling(), tower, devices.is_lead_host())
+            if name == "forecast"
+            else FieldColumn.learn(table, name, "number", rows, len(rows), Spelling())
+            for name in fields
+        ]
+        self._known = np.hstack([np.empty((len(rows), 0)), *(known for _, known in learnt)])
+        x, y = np.tile(HOURS, len(self.own)), weather.temperatures[self.own].reshape(-1, 1)
+        axes, units = (Axis.of("time", "time", x),), Units.of(y, log=False)
+        self.columns = Columns("day", axes, ("temperature",), units, tuple(field for field, _ in learnt), ())
+        task, ids = np.arange(len(self.own)).repeat(len(HOURS)), pd.Index(weather.days.day[self.own])
+        self.study = Study(self.columns, ids, task, x[:, None], y, self._known[: len(self.own)])
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        towers = [field.tower.fingerprint for field in self.columns.fields if isinstance(field, TextColumn)]
+        content = f"{towers}{self.told.to_csv()}{self.weather.days.to_csv()}".encode()
+        return hashlib.sha256(content + self.weather.temperatures.tobytes()).hexdigest()
+
+    def training(self, generated: bool, tuned: PretrainedText | None = None) -> tuple[Ragged, np.ndarray]:
+        """The tasks, and a pool of them in which the real forecasts together weigh as much as the generated ones."""
+        data, days = self.study.ragged(), len(self.own)
+        count = len(self.told) if generated else days
+        knowledge = to_knowledge(self.columns.fields, self._known[:count], only_used=False)
+        knowledge = knowledge if tuned is None else self.knowledge(self.told[:count], tuned)
+        pool = np.r_[np.arange(count), np.tile(np.arange(days), max(count // days - 2, 0))]
+        return Ragged(data.points, np.resize(data.starts, count), np.resize(data.counts, count), knowledge), pool
+
+    def knowledge(self, facts: pd.DataFrame, tuned: PretrainedText | None = None) -> Knowledge:
+        """With `tuned`, the forecast is that tower's tokens."""
+        fields = [field for field in self.columns.fields if not (tuned and field.name == "forecast")]
+        table, rows = read_table(facts, "the facts", ()), np.arange(len(facts))
+        with no_warnings():  # Of a test day that is colder than any in training.
+            known = [field.read(table, rows, len(rows), Spelling()) for field in fields]
+        plain = to_knowledge(fields, np.hstack([np.empty((len(rows), 0)), *known]), only_used=False)
+        if tuned is None:
+            return plain
+        tokens, size = tuned.tokenize(facts.forecast.tolist(), _TOKENS), min(_TOKENS, tuned.tower.most_tokens)
+        ids = np.pad((tokens.ids + 1) * tokens.mask, ((0, 0), (0, size - tokens.ids.shape[1]))).astype(np.float32)
+        schema = Schema((*plain.schema.fields, Field("forecast", "tokens", size)))
+        return Knowledge(np.c_[plain.values, ids], np.c_[plain.present, np.ones(len(rows), bool)], schema)
+
+    def episodes(self, days: np.ndarray, knowledge: Knowledge, rng: np.random.Generator) -> Episode:
+        """The context is 15 random readings in order of time. The targets are those, and then the day's other 273."""
+        order = np.argsort(rng.random((len(days), len(HOURS))), axis=1)
+        order[:, :CANDIDATES].sort(axis=1)
+        y = snap(self.columns.units.standardise(self.weather.temperatures[days[:, None], order, None]))
+        points = Points(self.columns.standard_x(HOURS[:, None])[order], y, np.ones(y.shape, bool))  # type: ignore[arg-type]
+        return Episode(points[:, :CANDIDATES], points, knowledge)
+
+    def in_degrees(self, scores: pd.DataFrame) -> pd.DataFrame:
+        """A sweep's scores of standardised readings, as scores of °C."""
+        (scale,) = self.columns.units.scale
+        points = {"nll": 1, "nll_joint": len(HOURS) - CANDIDATES, "nll_paper": len(HOURS)}
+        changed = {name: scores[name] + count * np.log(scale) for name, count in points.items() if name in scores}
+        return scores.assign(**changed, rmse=scores.rmse * scale, crps=scores.crps * scale)
+
+
+def thinned(weather: Weather, most: int | None) -> Weather:
+    """At most that many days of each split, spread over the seasons."""
+    each = [rows[:: -(-len(rows) // (most or len(rows)))] for rows in weather.days.groupby("split").indices.values()]
+    kept = np.sort(np.concatenate(each))
+    return dataclasses.replace(weather, days=weather.days.iloc[kept].reset_index(drop=True), temperatures=weather.temperatures[kept])

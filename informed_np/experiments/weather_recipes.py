@@ -1,0 +1,43 @@
+"""The sizes of the weather experiment at each budget. All were chosen on the validation days."""
+
+import dataclasses
+import functools
+
+from informed_np.experiments.settings import Experiment
+from informed_np.training.recipe import Recipe
+from informed_np.training.settings import TrainSettings
+
+
+@dataclasses.dataclass(frozen=True)
+class Sizes:
+    """`days` is the most of any split, `contexts` how often each test day is split, and `generated` a day's sentences."""
+
+    days: int | None
+    contexts: int
+    generated: int
+
+
+SIZES = {"smoke": Sizes(16, 1, 1), "default": Sizes(None, 3, 8), "paper": Sizes(None, 10, 16)}
+
+# The paper's floor on the noise is 0.1 °C, which is a hundredth of the readings' spread.
+_PAPERS = {"pooling": "attention", "aggregator": "film", "noise_floor": 0.01}
+_DECAYING = functools.partial(TrainSettings, cosine=True, validate_every=500)
+_LATENT = {
+    "smoke": Recipe(_PAPERS | {"width": 16, "draws": 8}, _DECAYING(100, 8e-3), 8, 15, 16),
+    "default": Recipe(_PAPERS | {"width": 64, "draws": 32}, _DECAYING(4000, 3e-3, weight_decay=0.1), 32, 15, 16),
+    "paper": Recipe(_PAPERS | {"width": 128}, TrainSettings(8000, 1e-3, patience=8), 64, 15, 32),
+}
+
+_REAL = {"rank": 4, "width": 32, "rough": True, "uneven": True}
+_CONJUGATE = {
+    "smoke": Recipe(_REAL | {"components": 2, "rank": 2}, _DECAYING(100, 1e-2), 8, 12, 4),
+    "default": Recipe(_REAL | {"components": 16}, _DECAYING(5000, 1e-2, weight_decay=0.1), 32, 20, 4, members=3),
+    "paper": Recipe(_REAL | {"components": 24}, _DECAYING(8000, 1e-2, weight_decay=0.1), 32, 20, 4, members=6),
+}
+
+
+def recipe(model: str, experiment: Experiment) -> Recipe:
+    if model == "conjugate":
+        return _CONJUGATE[experiment.budget].overridden(experiment.steps)
+    choices = {"aggregator": experiment.aggregator, "pooling": experiment.pooling}
+    return _LATENT[experiment.budget].overridden(experiment.steps, **choices)

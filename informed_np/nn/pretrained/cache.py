@@ -1,0 +1,58 @@
+"""What frozen towers have computed, kept on disk by a hash of the tower and the content."""
+
+import contextlib
+import hashlib
+import sqlite3
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from jaxtyping import Float
+
+from informed_np.core.errors import warn
+from informed_np.core.files import cache_folder
+
+Vector = Float[np.ndarray, " width"]
+
+
+class EmbeddingCache:
+    """Each `store` is a transaction, so an interrupt loses at most one batch. A cache that fails only costs time."""
+
+    def __init__(self, tower: str) -> None:
+        self._tower, self._path, self._warned = tower, cache_folder() / "embeddings.sqlite", False
+
+    def fetch(self, contents: list[str]) -> dict[str, Vector]:
+        found = {}
+        with self._connection() as database:
+            for content in contents:
+                if row := database.execute("SELECT vector FROM vectors WHERE key = ?", [self._key(content)]).fetchone():
+                    found[content] = np.frombuffer(row[0], "<f4")
+        return found
+
+    def store(self, vectors: Mapping[str, Vector]) -> None:
+        rows = [(self._key(content), vector.astype("<f4").tobytes()) for content, vector in vectors.items()]
+        with self._connection() as database:
+            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+
+    def _key(self, content: str) -> bytes:
+        return hashlib.sha256(f"{self._tower}\0{content}".encode()).digest()
+
+    @contextlib.contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        table = "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)"
+        with contextlib.ExitStack() as stack:
+            try:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                (database := stack.enter_context(contextlib.closing(sqlite3.connect(self._path, 60)))).execute(table)
+            except (OSError, sqlite3.Error) as error:
+                self._give_up(error)
+                (database := stack.enter_context(contextlib.closing(sqlite3.connect(":memory:")))).execute(table)
+            try:
+                with database:
+                    yield database
+            except sqlite3.Error as error:
+                self._give_up(error)
+
+    def _give_up(self, error: Exception) -> None:
+        if not self._warned:
+            warn(f"Embeddings can't be kept in {self._path} ({error}). Delete it, or set INFORMED_NP_CACHE to a folder.")
+        self._warned = True

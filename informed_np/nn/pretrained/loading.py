@@ -1,0 +1,109 @@
+"""A text tower with its tokenizer, ready to use. The only module that imports transformers, and only when asked."""
+
+import dataclasses
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+import safetensors.flax
+from jaxtyping import Bool, Int
+
+from informed_np.core.errors import InputError, check_choice
+from informed_np.nn.pretrained.hub import locate
+from informed_np.nn.pretrained.text_tower import ARCHITECTURES, TextTower
+
+
+@dataclasses.dataclass(frozen=True)
+class TowerId:
+    """Which tower: its hub name or folder, its commit on the hub, and a hash of its weights and vocabulary."""
+
+    source: str
+    revision: str | None
+    fingerprint: str
+
+    def __str__(self) -> str:
+        return f"{self.source} at revision {self.revision}" if self.revision else self.source
+
+
+class Tokens(NamedTuple):
+    """Texts padded at the end. `cut` marks those that were too long."""
+
+    ids: Int[np.ndarray, "texts tokens"]
+    mask: Bool[np.ndarray, "texts tokens"]
+    cut: Bool[np.ndarray, " texts"]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class PretrainedText:
+    """What `load_tower` returns. `tower(ids, mask)` takes one row of what `tokenize` gives."""
+
+    tower: TextTower
+    tokenizer: Any
+    id: TowerId
+
+    def tokenize(self, texts: Sequence[str], most: int | None = None) -> Tokens:
+        """Cut to `most` tokens, or to what the tower can take."""
+        most = min(most or self.tower.most_tokens, self.tower.most_tokens)
+        options = {"padding": True, "padding_side": "right", "truncation": True, "return_tensors": "np"}
+        batch = self.tokenizer(list(texts), max_length=most, **options)
+        cut = np.array([bool(encoding.overflowing) for encoding in batch.encodings])
+        return Tokens(batch["input_ids"], batch["attention_mask"].astype(bool), cut)
+
+
+def load_tower(source: str | os.PathLike[str], revision: str | None = None) -> PretrainedText:
+    """BERT, MiniLM or RoBERTa, by its name on the Hugging Face hub or from a folder that transformers saved.
+
+    Raises:
+        InputError: If it can't be fetched or read. The message says how to point at a folder.
+    """
+    folder, commit = locate(source, revision)
+    name = str(source) if commit else str(folder)
+    stamp = tuple((path.name, path.stat().st_mtime_ns) for path in sorted(folder.iterdir()) if path.exists())
+    try:
+        tower, tokenizer, fingerprint = _read(folder, name, stamp)
+    except InputError:
+        raise
+    except Exception as error:  # Three libraries read these files, and each has its own types for a damaged one.
+        cause = f"{type(error).__name__}: {str(error).splitlines()[0][:200]}"
+        raise InputError(f"The files of the tower {name} are damaged or incomplete ({cause}).") from error
+    return PretrainedText(tower, tokenizer, TowerId(name, commit, fingerprint))
+
+
+def reopen(tower: TowerId) -> PretrainedText:
+    """The very tower that a model was fitted with. Another's embeddings would mean nothing to it."""
+    if (found := load_tower(tower.source, tower.revision)).id.fingerprint != tower.fingerprint:
+        raise InputError(
+            f"The tower {tower} has other weights or another vocabulary than the one that the model was fitted with. "
+            "informed-np info names that one. Give --tower=FOLDER (tower= in Python) with a copy of it."
+        )
+    return found
+
+
+@functools.lru_cache(2)
+def _read(folder: Path, name: str, stamp: tuple) -> tuple[TextTower, Any, str]:
+    """`stamp` is only a key, so that files that have changed are read again."""
+    needs = {"config.json": ["config.json"], "model.safetensors": ["model*.safetensors"]}
+    for wanted, patterns in (needs | {"tokenizer.json": ["tokenizer.json", "vocab.*"]}).items():
+        if not any(any(folder.glob(pattern)) for pattern in patterns):
+            raise InputError(f"The tower {name} has no {wanted}.")
+    kind = json.loads((folder / "config.json").read_bytes()).get("model_type")
+    check_choice("architecture", kind, ARCHITECTURES, where=f"the tower {name}")
+
+    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")  # Or it remarks on PyTorch's absence.
+    from transformers import AutoConfig, AutoTokenizer
+
+    weights = {k: v for path in folder.glob("model*.safetensors") for k, v in safetensors.flax.load_file(path).items()}
+    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    tower = TextTower(config, weights)  # type: ignore[arg-type]
+    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    # Of the content and not of the files, so that a copy saved again by transformers counts as the same tower.
+    digest = hashlib.sha256(json.dumps([config.num_attention_heads, sorted(tokenizer.get_vocab().items())]).encode())
+    for leaf in jax.tree.leaves(tower):
+        digest.update(np.ascontiguousarray(leaf))
+    return tower, tokenizer, digest.hexdigest()[:32]
