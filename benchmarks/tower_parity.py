@@ -1,6 +1,6 @@
 """The largest difference between each Flax tower's hidden states and PyTorch's, on a padded batch.
 
-    python benchmarks/tower_parity.py [TOWER ...]
+python benchmarks/tower_parity.py [TOWER ...]
 """
 
 import argparse

@@ -34,6 +34,8 @@ from .models.learner import Learner as Learner
 from .models.learner import batch_loss as batch_loss
 from .models.registry import build as build
 from .models.robust import Robust as Robust
+from .models.tuned import Tuned as Tuned
+from .nn.pretrained.loading import load_tower as load_tower
 from .training.settings import TrainSettings as TrainSettings
 from .training.trainer import train as train
 from .training.trainer import train_together as train_together

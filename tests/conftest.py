@@ -11,6 +11,9 @@ import informed_np as inp
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
+TOWERS = FIXTURES / "towers"
+
+os.environ["HF_HUB_OFFLINE"] = "1"  # No test may reach the network.
 
 # The tests are many small programs, so nearly all of their time is compilation.
 jax.config.update("jax_disable_most_optimizations", True)
@@ -21,6 +24,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def compilation_cache(tmp_path_factory):
     """One cache for this process and its children, and not the user's."""
+    os.environ["INFORMED_NP_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     folder = os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(tmp_path_factory.mktemp("compiled")))
     jax.config.update("jax_compilation_cache_dir", folder)
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

@@ -78,6 +78,7 @@ def test_trust_falls_for_swapped_knowledge(tmp_path):
         ("--budget=huge", ["smoke", "default", "paper"]),
         ("--study=x", ["wrong_knowledge"]),
         ("--models=np,imp", ["Did you mean 'inp'", "conjugate, exact, nuts"]),
+        ("--tower=x", ["belongs to --task=weather"]),
         ("--models=,", ["np, inp"]),
         ("--seeds=0", ["from 1 to"]),
         ("--seed=x", ["seed"]),

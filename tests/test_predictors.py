@@ -34,7 +34,7 @@ MAKERS = {
     "np": lambda: inp.build("np", LAYOUT, KEY, **SMALL),
     "inp": lambda: inp.build("inp", LAYOUT, KEY, **SMALL),
     "inp_concat_sum": lambda: inp.build("inp", LAYOUT, KEY, aggregator="concat", pooling="sum", **SMALL),
-    "inp_film": lambda: inp.build("inp", LAYOUT, KEY, aggregator="film", **SMALL),
+    "inp_film_attention": lambda: inp.build("inp", LAYOUT, KEY, aggregator="film", pooling="attention", **SMALL),
     "conjugate": lambda: inp.build("conjugate", LAYOUT, KEY, components=4),
     "robust": lambda: inp.Robust(inp.build("conjugate", LAYOUT, KEY, components=4), 0.6),
     "ensemble": lambda: Widened(Ensemble.of([small_conjugate(seed) for seed in (1, 2)])),

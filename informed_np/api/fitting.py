@@ -97,7 +97,7 @@ def _fit(study: Study, name: str, steps: int | None, seed: int, progress: bool) 
     scores, learner, taken = [score_study(BASELINE, rivals, whole, study.columns, seed)], None, 0
     if name != BASELINE:
         trained = train_ensemble(name, study.columns.layout, data, parts, plan, seed, progress)
-        learner, taken = trained.model, int(trained.history.step[trained.history.validation.idxmin()])
+        learner, taken = trained.model, trained.best_step
         members = [(guarded(learner.member(m), study.columns.layout), held) for m, (_, held) in enumerate(parts)]
         scores.insert(0, score_study(name, members, data, study.columns, seed))
     table = pd.concat(scores, ignore_index=True)

@@ -22,7 +22,7 @@ from informed_np.training.trainer import Trained, train
 VALIDATION_EPISODES = 768
 # Users may know everything, something or nothing, so training sees all three.
 _MASKING = (drop_some(0.4), drop_all(0.2))
-BLUR = blur_texts(0.5)
+BLUR = blur_texts(0.3)
 
 
 def train_ensemble(

@@ -103,7 +103,8 @@ class TextColumn(FieldColumn):
     @classmethod
     def restored(cls, record: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
         codec = TextCodec(TextShape(**record["codec"]), *(arrays[name] for name in _ARRAYS))
-        return cls(**record | {"tower": TowerId(**record["tower"]), "codec": codec})
+        parts: dict[str, Any] = {"tower": TowerId(**record["tower"]), "codec": codec}
+        return cls(**record | parts)
 
 
 def looks_like_text(cells: pd.Series, row_task: Int[np.ndarray, " rows"], spelling: Spelling) -> bool:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax.scipy.linalg import solve_triangular
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from informed_np.core import limits
@@ -14,6 +13,7 @@ from informed_np.core.gaussian import LOG_2PI
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Draw, Predictor
+from informed_np.core.triangular import cholesky, solve_lower
 
 _precise = jax.default_matmul_precision("highest")
 
@@ -57,7 +57,7 @@ class Gaussian(Predictor[GaussianPosterior]):
         mean, _, noise = self._prior(knowledge, context.x)
         covariance = self._covariance(knowledge, context.x, context.x) * (mask[:, None] & mask[..., None])
         root = _cholesky(covariance, jnp.where(mask, noise, 1.0))
-        whitened = solve_triangular(root, ((context.y.T - mean) * mask)[..., None], lower=True)[..., 0]
+        whitened = jax.vmap(solve_lower)(root, ((context.y.T - mean) * mask)[..., None])[..., 0]
         return GaussianPosterior(context, knowledge, root, whitened)
 
     def marginals(self, posterior: GaussianPosterior, x: Float[Array, "targets inputs"]) -> Marginals:
@@ -83,7 +83,7 @@ class Gaussian(Predictor[GaussianPosterior]):
     def _predict(self, posterior: GaussianPosterior, x: Array) -> tuple[Array, Array, Array, Array]:
         mean, var, noise = self._prior(posterior.knowledge, x)
         cross = self._covariance(posterior.knowledge, posterior.context.x, x) * posterior.context.mask.T[..., None]
-        reach = solve_triangular(posterior.root, cross, lower=True)
+        reach = jax.vmap(solve_lower)(posterior.root, cross)
         mean = mean + (reach * posterior.whitened[..., None]).sum(axis=1)
         return mean, jnp.maximum(var - (reach**2).sum(axis=1), 0.0), noise, reach
 
@@ -124,4 +124,4 @@ def _form(knowledge: Knowledge) -> Int[Array, ""]:
 
 def _cholesky(covariance: Float[Array, "outputs n n"], diagonal: Float[Array, "outputs n"]) -> Array:
     limits.check("points of one task together for the gaussian model", covariance.shape[1], limits.DENSE_POINTS)
-    return jnp.linalg.cholesky(covariance + diagonal[..., None] * jnp.eye(covariance.shape[1])[None])
+    return jax.vmap(cholesky)(covariance + diagonal[..., None] * jnp.eye(covariance.shape[1])[None])

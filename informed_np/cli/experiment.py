@@ -19,7 +19,7 @@ def experiment(
     hosts: Annotated[int, _Hosts] = 1,
     host: Annotated[int, _Hosts] = 0,
 ) -> None:
-    """Train the models on a benchmark, score them beside exact Bayes, and write a report.
+    """Train the models on a benchmark, score them beside baselines, and write a report.
 
     Args:
         coordinator: Host 0's ADDRESS:PORT, or auto on Slurm, Open MPI and TPU pods.

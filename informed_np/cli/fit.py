@@ -4,6 +4,7 @@ import dataclasses
 from pathlib import Path
 
 from informed_np.cli.flags import Ambiguity, Texts, pairs
+from informed_np.core.choices import DEFAULT_TOWER
 from informed_np.core.errors import InputError, check_seed, some
 
 
@@ -19,6 +20,7 @@ def fit(
     kind: Texts = (),
     all_fields: bool = False,
     log_y: bool = False,
+    tower: str = DEFAULT_TOWER,
     model: str = "conjugate",
     steps: int | None = None,
     seed: int = 0,
@@ -34,9 +36,10 @@ def fit(
         y: The y column, or several joined by commas. Optional likewise.
         knowledge: A table with a row of knowledge for each task.
         fields: The knowledge columns, of either table, joined by commas. By default, all of --knowledge.
-        kind: COLUMN=KIND, to read a column as number, category, time, date or day_of_year. Repeatable.
+        kind: COLUMN=KIND, to read a column as number, category, text, time, date or day_of_year. Repeatable.
         all_fields: Also use the fields that show no relation to the curves.
         log_y: Model the logarithm of y, for positive quantities. Results stay in y's units.
+        tower: What reads a text field: BERT, MiniLM or RoBERTa, by its Hugging Face name or from a folder.
         model: conjugate, inp, np or gaussian.
         steps: The most training steps. By default it follows from the number of tasks.
         seed: Fixes the held-out tasks, the weights and every other draw.
@@ -51,7 +54,7 @@ def fit(
     runtime.use_compilation_cache()
     fitted = fitting.fit(
         readings, task=task, x=x, y=y, knowledge=knowledge, fields=fields or None, kinds=kinds, all_fields=all_fields,
-        log_y=log_y, model=model, steps=steps, seed=seed, progress=True,
+        log_y=log_y, tower=tower, model=model, steps=steps, seed=seed, progress=True,
         **dataclasses.asdict(ambiguity or Ambiguity()),
     )  # fmt: skip
     fitted.save(out)
@@ -75,7 +78,7 @@ def example(folder: Path = Path("example"), /, *, seed: int = 0) -> None:
     """Write made-up growth curves to try the other commands on.
 
     Args:
-        folder: Where to put readings.csv, facts.csv, test.csv and today.csv.
+        folder: Where to put readings.csv, facts.csv, notes.csv, test.csv and today.csv.
         seed: Fixes the data.
     """
     from informed_np.core.csv_text import to_csv

@@ -40,7 +40,7 @@ def predict(
     _check_outputs(model, known, out, plot)
     if plot is not None:
         check_choice("picture format", plot.suffix.lower(), PICTURE_FORMATS)
-    prediction = _open(model).predict(**known.arguments(), **dataclasses.asdict(ambiguity or Ambiguity()))
+    prediction = _open(model, known.tower).predict(**known.arguments(), **dataclasses.asdict(ambiguity or Ambiguity()))
     table = prediction.to_frame(samples, seed)
     if plot is not None:
         prediction.plot(plot, samples, seed)
@@ -70,7 +70,8 @@ def suggest(
     """
     known, options = known or Known(), dataclasses.asdict(ambiguity or Ambiguity())
     _check_outputs(model, known, out)
-    _write(_open(model).suggest(**known.arguments(), count=count, seed=seed, **options).round({"gain": 4}), out)
+    advice = _open(model, known.tower).suggest(**known.arguments(), count=count, seed=seed, **options)
+    _write(advice.round({"gain": 4}), out)
 
 
 def evaluate(
@@ -79,6 +80,7 @@ def evaluate(
     /,
     *,
     knowledge: Path | None = None,
+    tower: str | None = None,
     out: Path = Path("report"),
     seed: int = 0,
     ambiguity: Ambiguity | None = None,
@@ -89,10 +91,11 @@ def evaluate(
         model: The folder that fit wrote.
         readings: A table of whole curves, with the columns that the model was fitted on.
         knowledge: A table with a row of knowledge for each task.
+        tower: A folder with a copy of the text model that the model was fitted with, if that can't be fetched.
         out: The folder for the report and its tables.
         seed: Fixes which readings are given and which are predicted.
     """
-    result = _open(model).evaluate(
+    result = _open(model, tower).evaluate(
         readings, knowledge, out=out, seed=seed, **dataclasses.asdict(ambiguity or Ambiguity())
     )
     print(f"{result.verdict}\n\nReport: {result.report}")
@@ -104,12 +107,12 @@ def _check_outputs(model: Path, known: Known, table: Path | None, plot: Path | N
     check_outputs([table, plot], [known.at, known.context, known.knowledge, *model.glob("*")])
 
 
-def _open(folder: Path) -> "Model":
+def _open(folder: Path, tower: str | None) -> "Model":
     from informed_np.api.model import load
     from informed_np.core import runtime
 
     runtime.use_compilation_cache()
-    return load(folder)
+    return load(folder, tower=tower)
 
 
 def _write(table: "pd.DataFrame", out: Path | None) -> None:

@@ -20,7 +20,7 @@ def map_in_chunks(function: Callable[..., Any], *batched: Any, chunk: int) -> An
     rows = jnp.minimum(jnp.arange(rounds * width), count - 1).reshape(rounds, width)
 
     def run(index: jax.Array) -> Any:
-        return jax.vmap(function)(*devices.split_tasks(jax.tree.map(lambda a: a[index], batched)))
+        return jax.vmap(function)(*devices.split_tasks(jax.tree.map(lambda a: jnp.asarray(a)[index], batched)))
 
     results = devices.gather(jax.lax.map(run, rows))
     return jax.tree.map(lambda a: a.reshape(rounds * width, *a.shape[2:])[:count], results)

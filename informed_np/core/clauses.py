@@ -16,7 +16,7 @@ _BORDERS = [
         rf" (?={_JOINING})",
         r" (?=(?:before|after) (?:\w+ly )?(?!morning|evening)\w+ing\b|(?:before|after) (?:it|we|a)\b)",
         r" (?=(?:to|from)\b)",
-        r" (?=\S*$)",
+        r" (?=[^ ]+ $|[^ ]*$)",
     )
 ]
 

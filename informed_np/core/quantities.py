@@ -4,11 +4,30 @@ import re
 from typing import NamedTuple
 
 STAND_IN = "7"  # A tower knows the grammar of a number better than that of any symbol.
+_LARGEST = 1e100
 
-_ONES = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
-    "eighteen nineteen"
-).split()
+_ONES = [
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
+]
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _WORDS = {word: value for value, word in enumerate(_ONES)} | {word: 10 * (i + 2) for i, word in enumerate(_TENS)}
 _SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
@@ -22,7 +41,9 @@ _SIGN = r"(?:-|\b(?:minus|negative) )"
 _DEGREES = r"(?: ?(?:°|degrees?\b|deg\b)(?: ?(?:c|f|celsius|fahrenheit)\b)?)?"
 _BELOW = r" below (?:zero|0|freezing)\b"
 _MERIDIEM = r" ?[ap](?:\.m\b\.?|m\b)"
-_CLOCK = rf"(?P<hour>[01]?\d|2[0-4])(?:(?:[:.](?P<minute>[0-5]\d))?(?P<half>{_MERIDIEM})|:(?P<sharp>[0-5]\d)(?::\d\d)?\b)"
+_CLOCK = (
+    rf"(?P<hour>[01]?\d|2[0-4])(?:(?:[:.](?P<minute>[0-5]\d))?(?P<half>{_MERIDIEM})|:(?P<sharp>[0-5]\d)(?::\d\d)?\b)"
+)
 _NUMBER = rf"(?:(?P<sign>{_SIGN})|\+)?(?P<currency>[$€£])?(?P<amount>{_DIGITS}(?:{_SCALE})?|{_SPELT})"
 # Digits that end a name, as in CO2 and COVID-19, are part of the word.
 _TOKEN = re.compile(
@@ -60,8 +81,10 @@ def read_statement(text: str, decimal: str | None = None) -> Statement:
     text = _RANGE.sub(r"\1 to ", _DATE.sub(r"\1/\2/\3", text))
     words, quantities, done = "", [], 0
     for match in _TOKEN.finditer(text):
-        words += text[done : match.start()] + (match["currency"] or "")
         value, shown = _clock(match) if match["hour"] else (_signed(match), STAND_IN)
+        if not abs(value) < _LARGEST:
+            continue
+        words += text[done : match.start()] + (match["currency"] or "")
         quantities.append(Quantity(value, bool(match["hour"]), len(words), len(words + shown)))
         words, done = words + shown + (match["unit"] or ""), match.end()
     return Statement(words + text[done:], tuple(quantities))

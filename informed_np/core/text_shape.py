@@ -52,4 +52,6 @@ class TextShape:
         """For a NumPy array the parts are views, so writing to them fills it."""
         a, b, c = np.cumsum([OUTLINE, self.binding, self.meaning])
         slots = values[..., c:].reshape(*values.shape[:-1], self.slots, 4 + self.words)
-        return Text(values[..., :a], values[..., a:b], values[..., b:c], slots[..., :2], slots[..., 2:4], slots[..., 4:])
+        return Text(
+            values[..., :a], values[..., a:b], values[..., b:c], slots[..., :2], slots[..., 2:4], slots[..., 4:]
+        )

@@ -4,10 +4,17 @@ import numpy as np
 import pandas as pd
 
 _MEDIA = {"glucose": 1.0, "lactose": 0.75, "acetate": 0.5}
+_REMARKS = (
+    ("grown on {medium}", "fed {medium}", "the medium is {medium}", "{medium} as the carbon source"),
+    ("kept at {temperature} °C", "incubated at {temperature} degrees", "the temperature was {temperature} °C"),
+    ("with {sugar} g/L of sugar", "sugar at {sugar} g/L", "given {sugar} grams of sugar a litre"),
+)
 
 
 def example_tables(cultures: int = 200, seed: int = 0) -> dict[str, pd.DataFrame]:
     """`readings` and `facts` to fit on, `test` to evaluate on, and `today`: the first readings of a new culture.
+
+    `notes` says in a sentence what `facts` says in columns.
 
     Density follows a logistic curve whose rate depends on temperature and medium, and whose plateau on the sugar.
     Each culture also has quirks that no fact explains, and `shelf` has no effect at all.
@@ -38,4 +45,10 @@ def example_tables(cultures: int = 200, seed: int = 0) -> dict[str, pd.DataFrame
         "test": readings[(task >= cultures) & (task < count - 1)],
         "today": readings.loc[(task == count - 1) & (hour <= 6), ["hour", "density"]],
         "facts": known.iloc[:-1],
+        "notes": facts[["culture"]].assign(note=facts.apply(_note, axis=1, rng=rng)).iloc[:-1],
     }
+
+
+def _note(facts: pd.Series, rng: np.random.Generator) -> str:
+    text = ", ".join(rng.permutation([rng.choice(forms).format(**facts) for forms in _REMARKS]))
+    return f"{text[0].upper()}{text[1:]}."

@@ -38,7 +38,8 @@ _MOMENTS = (
 _NAMED = "{name} brings {v}|{name} will be {v}|{name}: {v}|{v} for {name}|{name} sits near {v}|{name} is a {feel} {v}"
 _EXTREMES = "a {extreme} of {v} {when}|the {extreme} of {v} comes {when}|{when} comes the {extreme} of {v}"
 _COURSES = (
-    "{a} {first}, {moving} to {b} {last}|{moving} from {a} {first} to {b} {last}|{moving} to {b} {last}, from {a} {first}"
+    "{a} {first}, {moving} to {b} {last}|{moving} from {a} {first} to {b} {last}"
+    "|{moving} to {b} {last}, from {a} {first}"
     "|it will be {b} {last}, {side} from {a} {first}|{b} {last}, after {a} {first}|from {a} to {b} over the day"
     "|{last} it reaches {b}, having started at {a}|temperatures {move} to {b} {last} after a start at {a}"
     "|the day ends at {b}, {felt} than the {a} that it opens with|the day starts at {a} and finishes at {b}"

@@ -15,7 +15,6 @@ from informed_np.core.text_shape import TextShape
 from informed_np.nn.pretrained.embedding import embed
 from informed_np.nn.pretrained.loading import TowerId
 
-import os
 _RANKS = np.linspace(-1.7, 1.7, 65)  # Evenly spread with a variance near 1.
 _FARTHEST = 5.0
 
@@ -36,7 +35,9 @@ def read_texts(
 ) -> Statements:
     """`name` is the field's. A text is cut to the limit, and only its first `most` numbers are read."""
     if long := [f"{text:.30}…" for text in texts if len(text) > limits.TEXT_CHARACTERS]:
-        warn(f"{name!r} takes {limits.TEXT_CHARACTERS:,} characters, so {len(long):,} text(s) are cut: {some(long, 2)}.")
+        warn(
+            f"{name!r} takes {limits.TEXT_CHARACTERS:,} characters, so {len(long):,} text(s) are cut: {some(long, 2)}."
+        )
     statements = [read_statement(_cut(text), decimal) for text in texts]
     if many := [f"{text:.30}…" for text, s in zip(texts, statements, strict=True) if len(s.quantities) > most]:
         how = f"reads the first {most} numbers of a text" if most else "had no numbers in training, so it reads none"
@@ -66,8 +67,8 @@ class TextCodec:
     @classmethod
     def learn(cls, seen: Statements, tasks: int) -> Self:
         """Few tasks get few components, or a model would know each task by its text."""
-        meaning = _components(seen.meanings, np.clip(tasks // 4, 2, int(os.environ.get("G",32))), float(os.environ.get("GW",.5)))
-        words = _components(seen.words, np.clip(tasks // 2, 4, int(os.environ.get("D",96))), 0.0)
+        meaning = _components(seen.meanings, np.clip(tasks // 4, 2, 32), whiten=0.5)
+        words = _components(seen.words, np.clip(tasks // 2, 4, 96), whiten=0.0)
         amounts = seen.numbers[~seen.clocks]
         knots = np.quantile(amounts if len(amounts) else [0.0], np.linspace(0, 1, len(_RANKS)))
         slots = min(int(seen.slots.max()) + 3, limits.TEXT_NUMBERS) if len(seen.slots) else 0
@@ -80,7 +81,9 @@ class TextCodec:
         place = given.owners, given.slots
         text.words[place] = given.words @ self.words[:-1] + self.words[-1]
         text.flags[place] = np.c_[np.ones(len(given.clocks)), given.clocks]
-        text.values[place] = np.where(given.clocks[:, None], (given.numbers[:, None] - 12) / 7, self._scaled(given.numbers))
+        text.values[place] = np.where(
+            given.clocks[:, None], (given.numbers[:, None] - 12) / 7, self._scaled(given.numbers)
+        )
 
         amounts, standard = text.flags[..., 0] > text.flags[..., 1], text.values[..., 0]
         mean = (text.values * amounts[..., None]).sum(axis=1) / np.maximum(amounts.sum(axis=1), 1)[:, None]
@@ -109,7 +112,9 @@ def _clauses(statement: Statement) -> list[str]:
     return [statement.words[start:end].strip() for start, end in clauses(statement)]
 
 
-def _components(vectors: Float[np.ndarray, "rows width"], most: int, whiten: float) -> Float[np.ndarray, "width+1 kept"]:
+def _components(
+    vectors: Float[np.ndarray, "rows width"], most: int, whiten: float
+) -> Float[np.ndarray, "width+1 kept"]:
     """Scaled to a mean variance of 1. If the rows are all alike, one component that is always zero."""
     rows = np.asarray(vectors, float)
     centre = rows.sum(axis=0) / max(len(rows), 1)

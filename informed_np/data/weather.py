@@ -42,6 +42,21 @@ class Weather:
         return np.flatnonzero(self.days.split == split)
 
 
+def varied(temperatures: Float[np.ndarray, "days 288"], rng: np.random.Generator) -> Float[np.ndarray, "days 288"]:
+    """Days much like these: each a little earlier or later, warmer or colder, flatter or steeper, and with some of
+    another day's departure from the usual course.
+    """
+    count, width = temperatures.shape
+    delay, level, stretch = rng.normal(size=(3, count, 1))
+    places = np.abs(np.arange(width) + np.round(4 * delay).astype(int))
+    days = np.take_along_axis(temperatures, np.minimum(places, 2 * (width - 1) - places), axis=1)
+    shapes = days - (means := days.mean(axis=1, keepdims=True))
+    other = rng.permutation(shapes - shapes.mean(axis=0))
+    share = rng.uniform(-0.4, 0.4, (count, 1)) * shapes.std(axis=1, keepdims=True)
+    shapes += share * other / (other.std(axis=1, keepdims=True) + 1e-9)
+    return (means + 2 * level + shapes * np.exp(0.1 * stretch)).round(1)
+
+
 def download(source: str = SOURCE, checksums: Mapping[str, str] = CHECKSUMS) -> Path:
     """The folder in the cache that has the files. Only those that are missing or damaged are fetched."""
     import pooch

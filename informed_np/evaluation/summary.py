@@ -48,11 +48,19 @@ def paired_difference(first: pd.DataFrame, second: pd.DataFrame, metric: str = "
     return float(difference.mean()), float(difference.sem())
 
 
+def relative_gain(base: pd.Series, better: pd.Series) -> tuple[float, float]:
+    """By what fraction `better` is below `base`, paired by task, and the delta method's standard error.
+
+    It is a ratio of means, because one task's score can be near zero.
+    """
+    gain, scale = base - better, abs(base.mean())
+    return gain.mean() / scale, (gain - base * gain.mean() / base.mean()).sem() / scale
+
+
 def relative_delta_auc(scores: pd.DataFrame) -> pd.DataFrame:
     """The area between the informed and uninformed `nll_paper` curves over n, as a fraction of the uninformed area.
 
-    Negative is better. It is a ratio of means, because one task's area can be near zero. The error is the
-    delta method's.
+    Negative is better.
     """
     rows = []
     for (model, split), group in scores.dropna(subset="nll_paper").groupby(["model", "split"], sort=False):
@@ -60,10 +68,8 @@ def relative_delta_auc(scores: pd.DataFrame) -> pd.DataFrame:
         areas = pd.Series(np.trapezoid(curves.to_numpy(), curves.columns.to_numpy()), curves.index).unstack(0)
         for knowledge in group.knowledge.unique():
             if knowledge != "none":
-                base, change = areas["none"], areas[knowledge] - areas["none"]
-                scale = abs(base.mean())
-                error = (change - base * change.mean() / base.mean()).sem() / scale
-                rows.append((model, split, knowledge, "rel_delta_auc", change.mean() / scale, error, len(base)))
+                gain, error = relative_gain(areas["none"], areas[knowledge])
+                rows.append((model, split, knowledge, "rel_delta_auc", -gain, error, len(areas)))
     return pd.DataFrame(rows, columns=["model", "split", "knowledge", "metric", *_STATISTICS])
 
 

@@ -63,4 +63,8 @@ class Bench(abc.ABC):
 
 def histories(trained: Mapping[str, Sequence[Trained]]) -> pd.DataFrame:
     frames = [run.history.assign(model=name, seed=seed) for name in trained for seed, run in enumerate(trained[name])]
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["model", "seed", "step"])
+    return (
+        pd.concat(frames, ignore_index=True)
+        if frames
+        else pd.DataFrame(columns=["model", "seed", "step", "validation"])
+    )

@@ -5,12 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from informed_np.experiments import sinusoid, wrong_knowledge
+from informed_np.experiments import sinusoid, weather, wrong_knowledge
 from informed_np.experiments.run_folder import RunFolder
 from informed_np.experiments.settings import Experiment
 
 # Each module has details(experiment) and run(experiment, folder).
-_EXPERIMENTS = {("sinusoid", None): sinusoid, ("sinusoid", "wrong_knowledge"): wrong_knowledge}
+_EXPERIMENTS = {
+    ("sinusoid", None): sinusoid,
+    ("sinusoid", "wrong_knowledge"): wrong_knowledge,
+    ("weather", None): weather,
+}
 
 
 @dataclasses.dataclass(frozen=True)

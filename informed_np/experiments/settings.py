@@ -41,7 +41,7 @@ class Experiment:
         knowledge: For the weather: minmax, text, or by default both, joined by a comma.
         text_encoder: How inp reads text. tuned is the paper's way, which needs a GPU, and the paper budget's default.
         tower: The pretrained text model, by hub name or folder. By default MiniLM, and for tuned RoBERTa.
-        generated: How many forecasts to generate about each training day, for conjugate to train on. 0 for none.
+        generated: How many variations on each training day, with generated forecasts, conjugate also trains on.
         data_dir: The folder with the task's data, or its parent. By default the data is downloaded.
         out: The folder for the report, the tables and the checkpoints. By default, one under runs/.
     """

@@ -77,6 +77,8 @@ def _score(bench: SinusoidBench, folder: RunFolder, predictors: Predictors, quie
             seeds = [dataclasses.replace(s, prior=prior) if isinstance(s, Quadrature) else s for s in seeds]
             with folder.timed(f"score_{name}"):
                 label = None if quiet else f"scoring {name}, {split}"
-                frame = bench.score(name, seeds, episodes, patterns, paper=True, progress=label)
+                frame = bench.score(
+                    name, seeds, episodes, patterns, targets=bench.sizes.targets, paper=True, progress=label
+                )
             frames.append(frame.assign(split=split))
     return frames

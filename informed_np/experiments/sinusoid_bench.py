@@ -2,24 +2,21 @@
 
 import dataclasses
 import functools
-import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jax
-import pandas as pd
 from jax.tree_util import Partial
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Float
 
 from informed_np.core.episode import Episode
-from informed_np.core.predictor import Predictor
 from informed_np.data.sinusoid import LAYOUT, SinusoidPrior, SinusoidSampler, sinusoids
-from informed_np.evaluation.sweep import CONTEXT_SIZES, mean_nll, spread_over_cells, sweep
+from informed_np.evaluation.sweep import CONTEXT_SIZES, mean_nll, spread_over_cells
 from informed_np.experiments.bench import Bench
 from informed_np.experiments.settings import Experiment
 from informed_np.experiments.sinusoid_recipes import SIZES, recipe
-from informed_np.models.learner import Learner, batch_loss
+from informed_np.models.learner import batch_loss
 from informed_np.models.registry import MODELS, build
 from informed_np.training.recipe import Recipe
 from informed_np.training.trainer import Trained, train_together

@@ -71,20 +71,25 @@ class WeatherBench(Bench):
         tower = experiment.tower or DEFAULT_TOWER
         self.days = WeatherDays(thinned(weather, self.sizes.days), fields, tower, self.generated, experiment.seed)
 
+    @property
+    def towers(self) -> dict[str, dict[str, Any]]:
+        used = {"frozen": self.days.tower, "tuned": self.tower and self.tower.id}
+        return {role: vars(tower) for role, tower in used.items() if tower}
+
     def depends_on(self, name: str) -> Any:
         tower = self._tower(name)
         data = self.days.fingerprint + (tower.id.fingerprint if tower else "")
         return [dataclasses.asdict(recipe(name, self.experiment)), data]
 
     def train(self, name: str, *, checkpoints: Path | None = None, plan: Recipe | None = None) -> list[Trained]:
-        """Only `conjugate` sees generated forecasts. The paper's models see what they saw in the paper."""
+        """Only `conjugate` sees generated days. The paper's models see what they saw in the paper."""
         plan, tower = plan or recipe(name, self.experiment), self._tower(name)
         data, pool = self.days.training(name == "conjugate", tower)
         schema = data.knowledge.schema
         sets = {fields: p for fields, p in _REVEALED.get(name, {}).items() if set(fields) <= set(schema.names)}
         chances = {fields: p / sum(sets.values()) * (1 - _HIDDEN[name]) for fields, p in sets.items()}
         masking = compose(reveal_one_of(chances | {(): 1 - sum(chances.values())}), *[BLUR] * (name != "np"))
-        pools, sizes = np.tile(pool, (plan.members, 1)), np.full(plan.members, len(pool))
+        pools, sizes = pool[None], np.array([len(pool)])
         shape = (plan.batch, plan.context, plan.targets)
         sampler = RaggedSampler(data, pools, sizes, masking, *shape, in_order=name != "conjugate")  # type: ignore[arg-type]
 
@@ -97,7 +102,7 @@ class WeatherBench(Bench):
         seeds = range(self.experiment.seeds)
         return train_together(
             [Ensemble.of([member(f"weights {seed} {m}") for m in range(plan.members)]) for seed in seeds],
-            Ensemble.loss,
+            Ensemble.joint_loss if name == "conjugate" else Ensemble.loss,
             sampler,
             Partial(mean_nll, self._validation(name), self.key("validation draws")),
             plan.training,
@@ -115,7 +120,9 @@ class WeatherBench(Bench):
     def gaussian(self, fields: tuple[str, ...]) -> Gaussian:
         """Fitted on the real forecasts, and on these fields alone."""
         data = self.days.study.ragged()
-        data = dataclasses.replace(data, knowledge=jax.device_get(data.knowledge.keep(data.knowledge.schema.flags(fields))))
+        data = dataclasses.replace(
+            data, knowledge=jax.device_get(data.knowledge.keep(data.knowledge.schema.flags(fields)))
+        )
         rng = np.random.default_rng(self.experiment.seed)
         return fit_gaussian(data, np.arange(len(data.counts)), shared_grid(data), rng)
 

@@ -21,8 +21,8 @@ from informed_np.data.cells import Spelling
 from informed_np.data.forecasts import generate_forecast
 from informed_np.data.ragged import Ragged
 from informed_np.data.tables import read_table
-from informed_np.data.weather import HOURS, Weather
-from informed_np.nn.pretrained.loading import PretrainedText
+from informed_np.data.weather import HOURS, Weather, varied
+from informed_np.nn.pretrained.loading import PretrainedText, TowerId
 
 CANDIDATES = 15
 _TOKENS = 96  # The longest of the paper's forecasts has fewer.
@@ -31,13 +31,16 @@ _TOKENS = 96  # The longest of the paper's forecasts has fewer.
 class WeatherDays:
     """`facts` is a table with any of `min`, `max` and `forecast`. Only the training days shape an encoding.
 
-    `told` is the facts of the training days, and then `generated` more rows for each, with generated forecasts.
+    `told` is the facts of the training days, and then of `generated` variations on each, with generated forecasts.
     """
 
     def __init__(self, weather: Weather, fields: tuple[str, ...], tower: str, generated: int, seed: int) -> None:
         self.weather, self.own = weather, weather.rows("train")
-        rng, days = np.random.default_rng(seed), np.tile(self.own, generated * ("forecast" in fields))
-        more = weather.days.iloc[days].assign(forecast=[generate_forecast(weather.temperatures[d], rng) for d in days])
+        rng, real = np.random.default_rng(seed), weather.temperatures[self.own]
+        self._generated = varied(np.tile(real, (generated, 1)), rng) if generated else real[:0]
+        more = pd.DataFrame({"min": self._generated.min(axis=1), "max": self._generated.max(axis=1)})
+        if "forecast" in fields:
+            more["forecast"] = [generate_forecast(day, rng) for day in self._generated]
         self.told = pd.concat([weather.days.iloc[self.own], more], ignore_index=True)
 
         table, rows = read_table(self.told, "the forecasts", ()), np.arange(len(self.told))
@@ -51,23 +54,29 @@ class WeatherDays:
         x, y = np.tile(HOURS, len(self.own)), weather.temperatures[self.own].reshape(-1, 1)
         axes, units = (Axis.of("time", "time", x),), Units.of(y, log=False)
         self.columns = Columns("day", axes, ("temperature",), units, tuple(field for field, _ in learnt), ())
+        self._x = self.columns.standard_x(HOURS[:, None])
         task, ids = np.arange(len(self.own)).repeat(len(HOURS)), pd.Index(weather.days.day[self.own])
         self.study = Study(self.columns, ids, task, x[:, None], y, self._known[: len(self.own)])
 
+    @property
+    def tower(self) -> TowerId | None:
+        return next((field.tower for field in self.columns.fields if isinstance(field, TextColumn)), None)
+
     @functools.cached_property
     def fingerprint(self) -> str:
-        towers = [field.tower.fingerprint for field in self.columns.fields if isinstance(field, TextColumn)]
-        content = f"{towers}{self.told.to_csv()}{self.weather.days.to_csv()}".encode()
+        content = f"{self.tower and self.tower.fingerprint}{self.told.to_csv()}{self.weather.days.to_csv()}".encode()
         return hashlib.sha256(content + self.weather.temperatures.tobytes()).hexdigest()
 
     def training(self, generated: bool, tuned: PretrainedText | None = None) -> tuple[Ragged, np.ndarray]:
-        """The tasks, and a pool of them in which the real forecasts together weigh as much as the generated ones."""
-        data, days = self.study.ragged(), len(self.own)
-        count = len(self.told) if generated else days
+        """The tasks, and a pool of them in which real days, with their real forecasts, are at least an eighth."""
+        days = np.r_[self.weather.temperatures[self.own], self._generated[: None if generated else 0]]
+        count, real = len(days), np.arange(len(self.own))
+        x, y = np.tile(self._x, (count, 1)), snap(self.columns.units.standardise(days.reshape(-1, 1)))
         knowledge = to_knowledge(self.columns.fields, self._known[:count], only_used=False)
         knowledge = knowledge if tuned is None else self.knowledge(self.told[:count], tuned)
-        pool = np.r_[np.arange(count), np.tile(np.arange(days), max(count // days - 2, 0))]
-        return Ragged(data.points, np.resize(data.starts, count), np.resize(data.counts, count), knowledge), pool
+        points, counts = Points(x, y, np.ones(y.shape, bool)), np.full(count, len(HOURS))  # type: ignore[arg-type]
+        pool = np.r_[np.arange(count), np.tile(real, count // len(real) // 8)]
+        return Ragged(points, np.cumsum(counts) - counts, counts, knowledge), pool  # type: ignore[arg-type]
 
     def knowledge(self, facts: pd.DataFrame, tuned: PretrainedText | None = None) -> Knowledge:
         """With `tuned`, the forecast is that tower's tokens."""
@@ -88,14 +97,17 @@ class WeatherDays:
         order = np.argsort(rng.random((len(days), len(HOURS))), axis=1)
         order[:, :CANDIDATES].sort(axis=1)
         y = snap(self.columns.units.standardise(self.weather.temperatures[days[:, None], order, None]))
-        points = Points(self.columns.standard_x(HOURS[:, None])[order], y, np.ones(y.shape, bool))  # type: ignore[arg-type]
+        points = Points(self._x[order], y, np.ones(y.shape, bool))  # type: ignore[arg-type]
         return Episode(points[:, :CANDIDATES], points, knowledge)
+
+    def nll_in_degrees(self, nll: pd.Series, points: int = 1) -> pd.Series:
+        return nll + points * np.log(self.columns.units.scale[0])
 
     def in_degrees(self, scores: pd.DataFrame) -> pd.DataFrame:
         """A sweep's scores of standardised readings, as scores of °C."""
         (scale,) = self.columns.units.scale
         points = {"nll": 1, "nll_joint": len(HOURS) - CANDIDATES, "nll_paper": len(HOURS)}
-        changed = {name: scores[name] + count * np.log(scale) for name, count in points.items() if name in scores}
+        changed = {name: self.nll_in_degrees(scores[name], count) for name, count in points.items() if name in scores}
         return scores.assign(**changed, rmse=scores.rmse * scale, crps=scores.crps * scale)
 
 
@@ -103,4 +115,6 @@ def thinned(weather: Weather, most: int | None) -> Weather:
     """At most that many days of each split, spread over the seasons."""
     each = [rows[:: -(-len(rows) // (most or len(rows)))] for rows in weather.days.groupby("split").indices.values()]
     kept = np.sort(np.concatenate(each))
-    return dataclasses.replace(weather, days=weather.days.iloc[kept].reset_index(drop=True), temperatures=weather.temperatures[kept])
+    return dataclasses.replace(
+        weather, days=weather.days.iloc[kept].reset_index(drop=True), temperatures=weather.temperatures[kept]
+    )

@@ -24,7 +24,7 @@ def read_pairs(split: str) -> pd.DataFrame:
 
 
 def score_pairs(bench: WeatherBench, contestant: Contestant, split: str = "test") -> pd.DataFrame:
-    """A row for each seed and pair: the predicted change in °C for each sentence, and whether both signs are `right`."""
+    """A row for each seed and pair: the predicted change in °C for each sentence, and whether both are `right`."""
     pairs, columns, frames = read_pairs(split), bench.days.columns, []
     facts = pd.DataFrame({"forecast": np.concatenate([pairs[course] for course in COURSES]), "min": None, "max": None})
     x = np.tile(columns.standard_x(np.array([[EARLY], [LATE]])), (len(facts), 1, 1))

@@ -10,14 +10,14 @@ from informed_np.training.settings import TrainSettings
 
 @dataclasses.dataclass(frozen=True)
 class Sizes:
-    """`days` is the most of any split, `contexts` how often each test day is split, and `generated` a day's sentences."""
+    """The most days of any split, the contexts drawn of each test day, and the variations on each training day."""
 
     days: int | None
     contexts: int
     generated: int
 
 
-SIZES = {"smoke": Sizes(16, 1, 1), "default": Sizes(None, 3, 8), "paper": Sizes(None, 10, 16)}
+SIZES = {"smoke": Sizes(16, 1, 1), "default": Sizes(None, 3, 12), "paper": Sizes(None, 10, 24)}
 
 # The paper's floor on the noise is 0.1 °C, which is a hundredth of the readings' spread.
 _PAPERS = {"pooling": "attention", "aggregator": "film", "noise_floor": 0.01}
@@ -28,11 +28,11 @@ _LATENT = {
     "paper": Recipe(_PAPERS | {"width": 128}, TrainSettings(8000, 1e-3, patience=8), 64, 15, 32),
 }
 
-_REAL = {"rank": 4, "width": 32, "rough": True, "uneven": True}
+_REAL = {"rank": 3, "width": 32, "rough": True, "uneven": True}
 _CONJUGATE = {
     "smoke": Recipe(_REAL | {"components": 2, "rank": 2}, _DECAYING(100, 1e-2), 8, 12, 4),
-    "default": Recipe(_REAL | {"components": 16}, _DECAYING(5000, 1e-2, weight_decay=0.1), 32, 20, 4, members=3),
-    "paper": Recipe(_REAL | {"components": 24}, _DECAYING(8000, 1e-2, weight_decay=0.1), 32, 20, 4, members=6),
+    "default": Recipe(_REAL | {"components": 16}, _DECAYING(10_000, 1e-2, weight_decay=0.1), 64, 12, 4, members=3),
+    "paper": Recipe(_REAL | {"components": 16}, _DECAYING(20_000, 1e-2, weight_decay=0.1), 64, 12, 4, members=4),
 }
 
 

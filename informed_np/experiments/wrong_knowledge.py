@@ -43,7 +43,8 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
             episodes = dataclasses.replace(bench.test, knowledge=knowledge)
             patterns = {"none": ()} if quality == "none" else informed
             with folder.timed(f"score_{name}"):
-                frame = bench.score(name, seeds, episodes, patterns, joint=False, progress=f"{name}, {quality}")
+                options = {"targets": bench.sizes.targets, "joint": False, "progress": f"{name}, {quality}"}
+                frame = bench.score(name, seeds, episodes, patterns, **options)
             frames.append(frame.assign(split="test", quality=quality))
     scores = pd.concat(frames, ignore_index=True)
 

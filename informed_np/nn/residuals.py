@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jax.scipy.linalg import solve_triangular
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from informed_np.core import limits
+from informed_np.core.triangular import cholesky, solve_lower
 
 
 class Whitened(NamedTuple):
@@ -139,12 +139,12 @@ class DenseResidual(_Exponential):
             jnp.where(mask, self.noise_var(), 1.0)
         )
         root = _cholesky(covariance)
-        whitened = solve_triangular(root, jnp.where(mask[:, None], columns, 0.0), lower=True)
+        whitened = solve_lower(root, jnp.where(mask[:, None], columns, 0.0))
         return Whitened(whitened, 2 * jnp.log(jnp.diagonal(root)).sum(), (x, mask, root, whitened))
 
     def predict(self, state: Any, x: Array) -> tuple[Array, Array]:
         seen, mask, root, whitened = state
-        reach = solve_triangular(root, self._kernel(seen, x) * mask[:, None], lower=True)
+        reach = solve_lower(root, self._kernel(seen, x) * mask[:, None])
         return reach.T @ whitened, jnp.maximum(self.var() - (reach**2).sum(axis=0), 0.0)
 
     def draw(self, x: Array, key: PRNGKeyArray) -> Array:
@@ -158,4 +158,4 @@ class DenseResidual(_Exponential):
 
 def _cholesky(covariance: Float[Array, "points points"]) -> Float[Array, "points points"]:
     limits.check("points of one task together, with several x columns", len(covariance), limits.DENSE_POINTS)
-    return jnp.linalg.cholesky(covariance)
+    return cholesky(covariance)

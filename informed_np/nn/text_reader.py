@@ -11,12 +11,10 @@ from informed_np.core.knowledge import Field, Knowledge, Schema
 from informed_np.core.text_shape import OUTLINE, TextShape
 from informed_np.nn.mlp import gelu, linear
 
-import os
-HEADS = int(os.environ.get("HEADS", 6))
-_HIDDEN = int(os.environ.get("HID", 16))
-_GIST = int(os.environ.get("GIST", 6))
-_RANK = float(os.environ.get("RANK", 1))
-_RV = float(os.environ.get("RV", 1))
+HEADS = 6
+_HIDDEN = 16
+# A rank repeats what the standardised value says, unless quantities differ in scale, so it starts faint.
+_STRENGTHS = (1.0, 0.2)
 
 
 class TextReader(nnx.Module):
@@ -36,7 +34,8 @@ class TextReader(nnx.Module):
         self.by_clock = nnx.Param(jnp.full(HEADS, -6.0).at[-1].set(0.0))
         self.fallback = nnx.Param(jnp.full(HEADS, -3.0))
         self.guess = linear(shape.meaning, 2 * HEADS, rngs, gain=0.1)
-        self.gist = linear(shape.meaning, _GIST if shape.slots else 2 * _GIST, rngs, gain=0.3, bias=False)
+        # Beside numbers, more of the meaning only helps a model to recognise its training tasks.
+        self.gist = linear(shape.meaning, 3 if shape.slots else 12, rngs, gain=0.3, bias=False)
 
     @property
     def size(self) -> int:
@@ -51,11 +50,10 @@ class TextReader(nnx.Module):
         # From −1 for the text's least number to 1 for its greatest, as "between 2 and 9, falling" needs.
         standing = jnp.clip(2 * (text.values[:, :1] - mean) / (spread + 0.02), -1, 1)
         scores = direct + self.by_both(gelu(hidden + self.by_meaning(text.meaning)[None]))
-        scores += _RANK * standing * self.by_size(text.meaning)[None] + clock[:, None] * self.by_clock[...][None]
+        scores += standing * self.by_size(text.meaning)[None] + clock[:, None] * self.by_clock[...][None]
         weights = jax.nn.softmax(jnp.r_[jnp.where(filled[:, None] > 0, scores, -1e9), self.fallback[...][None]], axis=0)
         read = weights[:-1].T @ text.values + weights[-1][:, None] * self.guess(text.meaning).reshape(HEADS, 2)
-        read = read * jnp.array([[1, _RV]])
-        return jnp.concatenate([text.outline, read.ravel(), self.gist(text.meaning)])
+        return jnp.concatenate([text.outline, (read * jnp.array([_STRENGTHS])).ravel(), self.gist(text.meaning)])
 
 
 class FieldReader(nnx.Module):

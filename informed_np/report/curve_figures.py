@@ -30,7 +30,8 @@ def draw_example(ax: Axes, example: Example, color: str) -> None:
     ax.fill_between(example.x, low, high, color=color, alpha=0.12, lw=0)
     ax.plot(example.x, example.samples.T, color=color, alpha=0.5, lw=0.8)
     ax.plot(example.x, example.truth, "--", color="black", lw=1.3, label="true curve")
-    ax.plot(example.context_x, example.context_y, "o", color="black", mec="white", ms=7, label="context")
+    if len(example.context_x):
+        ax.plot(example.context_x, example.context_y, "o", color="black", mec="white", ms=7, label="context")
 
 
 def example_grid(examples: Mapping[str, Mapping[str, Example]], model: str) -> Figure:

@@ -24,9 +24,9 @@ def colour(model: str) -> str:
     return _COLOURS.get(model, "#8a8f98")
 
 
-def plain(text: object) -> str:
+def plain(text: object, most: int = 48) -> str:
     """A user's text as a label, which Matplotlib won't read as mathematics."""
-    return (str(text) if len(str(text)) <= 48 else f"{text!s:.47}…").replace("$", r"\$")
+    return (str(text) if len(str(text)) <= most else f"{str(text)[: most - 1]}…").replace("$", r"\$")
 
 
 def panels(

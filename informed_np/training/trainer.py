@@ -35,6 +35,10 @@ class Trained(Generic[Model]):
     history: pd.DataFrame
     compile_seconds: float
 
+    @property
+    def best_step(self) -> int:
+        return int(self.history.step[self.history.validation.idxmin()])
+
 
 def train(
     model: Model,

@@ -54,5 +54,7 @@ class EmbeddingCache:
 
     def _give_up(self, error: Exception) -> None:
         if not self._warned:
-            warn(f"Embeddings can't be kept in {self._path} ({error}). Delete it, or set INFORMED_NP_CACHE to a folder.")
+            warn(
+                f"Embeddings can't be kept in {self._path} ({error}). Delete it, or set INFORMED_NP_CACHE to a folder."
+            )
         self._warned = True

@@ -18,12 +18,11 @@ def locate(source: str | os.PathLike[str], revision: str | None = None) -> tuple
     if Path(source).is_absolute() or Path(source).exists() or str(source).startswith((".", "~")):
         raise InputError(f"The tower {source} is not a folder. {advice}")
 
-    import huggingface_hub
+    from huggingface_hub import snapshot_download
 
     def fetch(offline: bool) -> tuple[Path, str]:
-        options = {"revision": revision, "allow_patterns": _FILES, "local_files_only": offline}
-        folder = Path(huggingface_hub.snapshot_download(str(source), **options))  # type: ignore[call-overload]
-        return folder, folder.name
+        found = snapshot_download(str(source), revision=revision, allow_patterns=_FILES, local_files_only=offline)
+        return Path(found), Path(found).name
 
     if revision is not None:
         with contextlib.suppress(OSError, ValueError):

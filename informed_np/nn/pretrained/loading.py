@@ -105,5 +105,5 @@ def _read(folder: Path, name: str, stamp: tuple) -> tuple[TextTower, Any, str]:
     # Of the content and not of the files, so that a copy saved again by transformers counts as the same tower.
     digest = hashlib.sha256(json.dumps([config.num_attention_heads, sorted(tokenizer.get_vocab().items())]).encode())
     for leaf in jax.tree.leaves(tower):
-        digest.update(np.ascontiguousarray(leaf))
+        digest.update(np.asarray(leaf).tobytes())
     return tower, tokenizer, digest.hexdigest()[:32]

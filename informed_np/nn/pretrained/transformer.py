@@ -35,10 +35,14 @@ class LayerNorm(nnx.Module):
     """The only part of a tower that training may tune."""
 
     def __init__(self, weight: np.ndarray, bias: np.ndarray, epsilon: float) -> None:
-        self.scale, self.bias, self.epsilon = nnx.Param(jax.device_put(weight)), nnx.Param(jax.device_put(bias)), epsilon
+        self.scale, self.bias, self.epsilon = (
+            nnx.Param(jax.device_put(weight)),
+            nnx.Param(jax.device_put(bias)),
+            epsilon,
+        )
 
     def __call__(self, x: Float[Array, "tokens width"]) -> Float[Array, "tokens width"]:
-        standard = jax.nn.standardize(x, epsilon=self.epsilon, algorithm="stable")
+        standard = (x - x.mean(axis=1, keepdims=True)) * jax.lax.rsqrt(x.var(axis=1, keepdims=True) + self.epsilon)
         return standard * self.scale[...][None] + self.bias[...][None]
 
 

@@ -1,0 +1,79 @@
+"""A day's temperatures from its first readings, given its extremes or a forecast in words (INP paper, 5.2.1)."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from informed_np.api import folder as model_folder
+from informed_np.api.fitted import BASELINE, Fitted
+from informed_np.core import devices
+from informed_np.data.weather import Weather, download, read_weather
+from informed_np.evaluation.summary import metrics_table, summary_table
+from informed_np.experiments import weather_page
+from informed_np.experiments.bench import histories
+from informed_np.experiments.run_folder import Results, RunFolder
+from informed_np.experiments.settings import Experiment
+from informed_np.experiments.weather_bench import MODELS, PATTERNS, Contestant, WeatherBench
+from informed_np.experiments.weather_examples import example_sections
+from informed_np.experiments.weather_pairs import score_pairs
+from informed_np.experiments.weather_recipes import SIZES, recipe
+from informed_np.report.page import Page
+from informed_np.training.trainer import Trained
+
+
+def details(experiment: Experiment) -> dict[str, Any]:
+    """This reads the data, so that a fault in it is found before anything is written."""
+    names, kinds = experiment.chosen_models(MODELS), experiment.chosen_knowledge(tuple(PATTERNS))
+    recipes = {name: dataclasses.asdict(recipe(name, experiment)) for name in names if name != BASELINE}
+    sizes = dataclasses.asdict(SIZES[experiment.budget]) | _read(experiment).days.split.value_counts().to_dict()
+    return {"models": list(names), "knowledge": list(kinds), "sizes": sizes, "recipes": recipes}
+
+
+def run(experiment: Experiment, folder: RunFolder) -> Results:
+    with folder.timed("read"):
+        bench = WeatherBench(experiment, _read(experiment))
+    folder.config["details"]["towers"] = bench.towers
+    trained = bench.train_in(folder, bench.names)
+    contestants = [bench.contestant(name, runs) for name, runs in trained.items()]
+    if BASELINE in bench.names:
+        with folder.timed("train_gaussian"):
+            contestants += [Contestant(BASELINE, {k: own}, [bench.gaussian(own)]) for k, own in bench.patterns.items()]
+
+    frames, pairs = [], []
+    for contestant in contestants:
+        with folder.timed(f"score_{contestant.name}"):
+            frames.append(bench.score_days(contestant))
+            if "text" in contestant.patterns:
+                pairs.append(score_pairs(bench, contestant))
+    scores = pd.concat(frames, ignore_index=True)
+    history = histories(trained).assign(validation=lambda rows: bench.days.nll_in_degrees(rows.validation))
+    tables = {"metrics": metrics_table(scores), "summary": summary_table(scores), "history": history}
+    tables |= {"pairs": pd.concat(pairs, ignore_index=True)} if pairs else {}
+
+    with folder.timed("examples"):
+        examples = example_sections(bench, [contestant for contestant in contestants if contestant.name != BASELINE])
+    findings = weather_page.findings(scores, tables["summary"], tables.get("pairs"))
+    if "conjugate" in trained and devices.is_lead_host():
+        _save(bench, trained["conjugate"][0], findings, tables["metrics"], folder.path / "model")
+    sections = weather_page.sections(scores, tables, examples)
+    page = Page("Informed neural processes on the weather", weather_page.introduction(bench), findings, sections)
+    return Results(page, tables, weather_page.headline(tables["summary"], tables.get("pairs")))
+
+
+def _read(experiment: Experiment) -> Weather:
+    return read_weather(download() if experiment.data_dir is None else Path(experiment.data_dir))
+
+
+def _save(bench: WeatherBench, run: Trained, findings: list[str], metrics: pd.DataFrame, path: Path) -> None:
+    """As a model folder, so that `predict` takes any forecast that the user cares to write."""
+    experiment, study = bench.experiment, bench.days.study
+    settings = {"model": "conjugate", "options": recipe("conjugate", experiment).options, "seed": experiment.seed}
+    settings["best_step"] = run.best_step
+    baseline = bench.gaussian(study.columns.layout.schema.names)
+    own = metrics[metrics.model.isin(["conjugate", BASELINE])].dropna(axis=1)
+    verdict = [finding for finding in findings if "conjugate" in finding]
+    rng = np.random.default_rng(experiment.seed)
+    model_folder.save(Fitted.of(study, run.model, baseline, settings, verdict, own, rng), path)

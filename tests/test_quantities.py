@@ -1,0 +1,81 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from informed_np.core.clauses import clauses
+from informed_np.core.quantities import read_statement
+
+
+def values(text, decimal=None):
+    return [quantity.value for quantity in read_statement(text, decimal).quantities]
+
+
+@pytest.mark.parametrize(
+    "spelt", ["-5", "−5", "–5", "minus 5", "Minus five", "5 below zero", "five below freezing", "-5.0"]
+)
+def test_every_spelling_of_a_number_is_the_same_statement(spelt):
+    assert read_statement(f"Near {spelt} at dawn") == read_statement("Near -5 at dawn")
+    assert values(f"Near {spelt} at dawn") == [-5]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("3-5 degrees", [3, 5]),
+        ("3–5°C, or 3°C-5°C, or 3 - 5", [3, 5] * 3),
+        ("-3 to -4, or -3--1", [-3, -4, -3, -1]),
+        ("3 to 5 degrees below zero", [-3, -5]),
+        ("5 degrees below zero, then 2", [-5, 2]),
+        ("1,200 riders, 1,200,000.5 in all", [1200, 1200000.5]),
+        ("2,5 mg, 0,125 mg, or 1,2,3", [2.5, 0.125, 1, 2, 3]),
+        ("2am, 2 p.m., 14:30 and 12am", [2, 14, 14.5, 0]),
+        ("a 5 amp fuse for 24-hour use", [5, 24]),
+        ("twenty-one, a hundred and five, two thousand three hundred, 2.5 million", [21, 105, 2300, 2.5e6]),
+        ("1e-3 M, .5%, -$5, +3, x=-3 (−4)", [0.001, 0.5, -5, 3, -3, -4]),
+        ("on 2024-03-01", [2024, 3, 1]),
+        ("CO2 and COVID-19: no one knows, one of them, often", []),
+        ("Cold all day.", []),
+        ("9" * 400, []),
+    ],
+)
+def test_numbers_are_read_as_people_mean_them(text, expected):
+    assert values(text) == expected
+
+
+def test_a_decimal_comma_can_be_asked_for():
+    assert values("1,200 g of 1.200,5 g", "comma") == [1.2, 1200.5]
+
+
+def test_times_of_day_are_marked_and_stay_among_the_words():
+    statement = read_statement("2 at 02:00, and 9 at 9 P.M.")
+    assert [quantity.clock for quantity in statement.quantities] == [False, True, False, True]
+    assert statement.words == "7 at 2am, and 7 at 9pm"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("At dawn, about 2; at dusk, about 9.", ["At dawn, about 7;", "at dusk, about 7."]),
+        ("2 before dawn and 9 after dark", ["7 before dawn", "and 7 after dark"]),
+        ("9 at noon before cooling to 2", ["7 at noon", "before cooling to 7"]),
+        ("Down to 2 by 9pm from 9", ["Down to 7 by 9pm", "Down to 7 by 9pm", "from 7"]),
+        ("Age 35 dose 1,200", ["Age 7", "dose 7"]),
+        ("At 2am.", ["At 2am."]),
+    ],
+)
+def test_each_number_keeps_its_own_words(text, expected):
+    statement = read_statement(text)
+    assert [statement.words[start:end].strip() for start, end in clauses(statement)] == expected
+
+
+@given(st.lists(st.floats(-1e7, 1e7).map(lambda value: round(value, 2)), max_size=5), st.sampled_from(["{:,}", "{}°C"]))
+def test_written_numbers_come_back(numbers, form):
+    assert values("First " + ", then ".join(map(form.format, numbers)) + ".") == numbers
+
+
+@given(st.lists(st.sampled_from([*"0123456789.,:-− e$²٣ı", "am", "minus ", "six", "sıx", " hundred", " below zero"])))
+def test_any_text_can_be_read(pieces):
+    statement = read_statement("".join(pieces))
+    for quantity, (start, end) in zip(statement.quantities, clauses(statement), strict=True):
+        assert start <= quantity.start < end
+        assert abs(quantity.value) < float("inf")

@@ -1,0 +1,124 @@
+import functools
+import hashlib
+import http.server
+import os
+import shutil
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import TOWERS
+
+import informed_np as inp
+from informed_np.cli.main import main
+from informed_np.core.quantities import read_statement
+from informed_np.data.forecasts import generate_forecast
+from informed_np.data.weather import CHECKSUMS, HOURS, download, read_weather
+from informed_np.experiments.weather_pairs import read_pairs
+from informed_np.report.tables import select
+
+READINGS, FACTS, TEXTS, SPLITS = CHECKSUMS
+SMOKE = ["experiment", "--task=weather", "--budget=smoke"]
+NOISE = 0.5
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    """Made-up days in the authors' layout: a level, a bump at noon and noise."""
+    folder, rng = tmp_path_factory.mktemp("data") / "temperatures", np.random.default_rng(0)
+    folder.mkdir()
+    days = pd.Index(20210101.0 + np.arange(28), name="LST_DATE")
+    y = (rng.normal(0, 8, (28, 1)) + 2 * np.sin(np.pi * HOURS / 24) + rng.normal(0, NOISE, (28, 288))).round(1)
+    pd.DataFrame(y, days, [100.0 * (n // 12) + 5 * (n % 12) for n in range(288)]).to_csv(folder / READINGS)
+    pd.DataFrame({"min": y.min(axis=1), "max": y.max(axis=1), "month": 1}, days).to_csv(folder / FACTS)
+    pd.DataFrame({"description": [f"$_<b> {day.mean():.1f}°C all day$" for day in y]}, days).to_csv(folder / TEXTS)
+    pd.DataFrame({"split": ["train"] * 16 + ["val", "test"] * 6}, days)[::-1].to_csv(folder / SPLITS)
+    return folder
+
+
+def test_the_run_scores_in_degrees_and_leaves_a_model(data, tmp_path, capsys):
+    flags = [f"--data-dir={data.parent}", f"--tower={TOWERS / 'bert'}", "--text-encoder=tuned", f"--out={tmp_path}"]
+    assert main([*SMOKE, *flags]) == 0
+    metrics = pd.read_csv(tmp_path / "metrics.csv")
+    assert np.isfinite(metrics[["value", "stderr"]]).all().all() and (metrics.n_tasks == 6).all()
+    nll = select(metrics, metric="nll").set_index(["model", "knowledge", "n_context"]).value
+    assert len(nll) == 10 * 6
+    # Nothing beats the noise's entropy. Scores left in standardised units would be 2 below it.
+    assert 0 < nll["gaussian", "minmax", 15] - np.log(NOISE * np.sqrt(2 * np.pi * np.e)) < 0.5
+    assert nll["conjugate", "minmax", 0] < nll["conjugate", "none", 0] > nll["conjugate", "text", 0]
+
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(words in page for words in ("oracle", "Figure 7a", "Figure A.2", "63.5 ± 1.8", "a tuned tower"))
+    assert len(pd.read_csv(tmp_path / "pairs.csv")) == 3 * 20
+    model = inp.load(tmp_path / "model")
+    cold, warm = (model.predict(["12:00"], knowledge={"forecast": f"{t}°C all day"}).mean for t in (-6, 6))
+    assert warm > cold + 4
+
+
+def test_the_reader_joins_by_day_and_reads_the_clock(data):
+    weather, table = read_weather(data), pd.read_csv(data / READINGS)
+    assert weather.rows("train").tolist() == list(range(16))
+    np.testing.assert_array_equal(weather.temperatures[:, HOURS == 13.25], table[["1315.0"]])
+    np.testing.assert_array_equal(weather.temperatures.min(axis=1), weather.days["min"])
+
+
+@pytest.mark.parametrize("name", CHECKSUMS)
+@pytest.mark.parametrize("share", [None, 0.5])
+def test_missing_or_truncated_data_says_what_to_fetch(data, tmp_path, capsys, name, share):
+    path = shutil.copytree(data, tmp_path / "data") / name
+    lines = path.read_bytes().splitlines(keepends=True)
+    path.unlink() if share is None else path.write_bytes(b"".join(lines[: int(share * len(lines))]))
+    assert main([*SMOKE, f"--data-dir={path.parent}", f"--out={tmp_path / 'out'}"]) == 2
+    (message,) = capsys.readouterr().err.splitlines()
+    assert name in message.split("Fetch")[0] and "--data-dir" in message
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_download_checks_keeps_and_repairs_its_files(data, tmp_path, monkeypatch):
+    monkeypatch.setenv("INFORMED_NP_CACHE", str(tmp_path))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    asked, sums = [], {name: hashlib.sha256((data / name).read_bytes()).hexdigest() for name in CHECKSUMS}
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            asked.append(self.path[1:])
+
+    with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=data)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        source = f"http://127.0.0.1:{server.server_port}/"
+        with pytest.raises(inp.InputError, match=f"{READINGS} .*checksum is wrong"):
+            download(source)
+        assert not list(tmp_path.glob("temperatures/*"))
+        (download(source, sums) / FACTS).write_text("damaged")
+        assert read_weather(download(source, sums)).days.equals(read_weather(data).days)
+        assert asked == [READINGS, *CHECKSUMS, FACTS]
+        server.shutdown()
+    (download(source, sums) / TEXTS).unlink()
+    with pytest.raises(inp.InputError, match=f"{TEXTS} can't be downloaded .*--data-dir"):
+        download(source, sums)
+
+
+def test_generated_forecasts_are_true_of_their_day():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        # On this day the temperature is the hour.
+        statement = read_statement(generate_forecast(HOURS, rng))
+        amounts = [q.value for q in statement.quantities if not q.clock]
+        assert 0 <= min(amounts) <= 8 and 20 <= max(amounts) <= 24
+        assert not any(word in statement.words.lower() for word in ("falling", "cooling", "colder", "drop", "{"))
+
+
+def test_only_the_words_tell_a_pair_apart():
+    test, val = read_pairs("test"), read_pairs("val")
+    assert len(test) == 20 and not set(test.to_numpy().ravel()) & set(val.to_numpy().ravel())
+    numbers = pd.concat([test, val]).map(lambda text: [q.value for q in read_statement(text).quantities])
+    assert numbers.warming.tolist() == numbers.cooling.tolist()
+
+
+@pytest.mark.skipif("INFORMED_NP_DATA" not in os.environ, reason="INFORMED_NP_DATA does not name the real data")
+def test_the_real_files_have_the_checksums_and_the_papers_split():
+    folder = Path(os.environ["INFORMED_NP_DATA"])
+    assert {n: hashlib.sha256((folder / "temperatures" / n).read_bytes()).hexdigest() for n in CHECKSUMS} == CHECKSUMS
+    assert read_weather(folder).days.split.value_counts().to_dict() == {"train": 507, "test": 110, "val": 108}
