@@ -34,6 +34,7 @@ def test_every_spelling_of_a_number_is_the_same_statement(spelt):
         ("1e-3 M, .5%, -$5, +3, x=-3 (−4)", [0.001, 0.5, -5, 3, -3, -4]),
         ("on 2024-03-01", [2024, 3, 1]),
         ("CO2 and COVID-19: no one knows, one of them, often", []),
+        ("one dose, falling to one, not the early one.", [1, 1]),
         ("Cold all day.", []),
         ("9" * 400, []),
     ],

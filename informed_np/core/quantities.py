@@ -34,7 +34,7 @@ _SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
 
 _SMALL = rf"(?:(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_ONES[1:10])}))?|{'|'.join(_ONES)})\b"
 _SCALE = rf"(?: (?:{'|'.join(_SCALES)})\b)+"
-_SPELT = rf"(?!one (?:of|another)\b)(?<!\bno )(?:(?:a|{_SMALL}){_SCALE}(?:(?: and)? {_SMALL}(?:{_SCALE})?)*|{_SMALL})"
+_SPELT = rf"(?:(?:a|{_SMALL}){_SCALE}(?:(?: and)? {_SMALL}(?:{_SCALE})?)*|{_SMALL})"
 _GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)"
 _DIGITS = rf"(?:{_GROUPED}|(?<!\d,)\d+,\d+(?![,.]?\d)|\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d\d?\b)?"
 _SIGN = r"(?:-|\b(?:minus|negative) )"
@@ -82,12 +82,20 @@ def read_statement(text: str, decimal: str | None = None) -> Statement:
     words, quantities, done = "", [], 0
     for match in _TOKEN.finditer(text):
         value, shown = _clock(match) if match["hour"] else (_signed(match), STAND_IN)
-        if not abs(value) < _LARGEST:
+        if not abs(value) < _LARGEST or _is_pronoun(match):
             continue
         words += text[done : match.start()] + (match["currency"] or "")
         quantities.append(Quantity(value, bool(match["hour"]), len(words), len(words + shown)))
         words, done = words + shown + (match["unit"] or ""), match.end()
     return Statement(words + text[done:], tuple(quantities))
+
+
+def _is_pronoun(match: re.Match[str]) -> bool:
+    """As in "no one", "one of them" and "the early one"."""
+    before, after = match.string[: match.start()].lower(), match.string[match.end() :]
+    if match[0].lower() != "one" or re.search(r"\b(?:at|to|from|of|about|around|near|is|be|and) $", before):
+        return False
+    return before.endswith("no ") or bool(re.match(r" (?:of|another)\b" + "|[,.;!?]|$" * bool(before), after))
 
 
 def _clock(match: re.Match[str]) -> tuple[float, str]:

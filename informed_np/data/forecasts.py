@@ -16,13 +16,14 @@ _WHEN = {
     (0, 1.5): "at the start of the day|as the day begins|just after midnight|to begin with|at first|at the outset",
     (1, 5): "overnight|in the small hours|before dawn|in the early hours|before sunrise|ahead of daybreak|pre-dawn",
     (4, 8): "in the early morning|at dawn|at daybreak|first thing|at sunrise|early on|early|early in the day"
-    "|when you wake|as the sun comes up|at first light|to start the day|early this morning",
+    "|when you wake|as the sun comes up|at first light|to start the day|early this morning|on getting up|to kick off the day",
     (6, 10): "in the morning|this morning|at breakfast|in the first part of the day|on the way to work",
     (11, 13): "at noon|around midday|at lunchtime|in the middle of the day",
     (13, 17): "in the afternoon|in mid-afternoon|this afternoon|after lunch",
     (18, 21): "in the evening|at dusk|at sunset|this evening|at dinner time|at nightfall|at supper|after sundown",
     (21, 24): "in the late evening|late tonight|at bedtime|late in the day|after dark|tonight|late at night|late"
-    "|late in the evening|when you go to bed|later on|towards midnight|late this evening|to end the day",
+    "|late in the evening|when you go to bed|later on|towards midnight|late this evening|to end the day|that night"
+    "|when the town is going to sleep|to wrap up the day|once it is dark",
     (23, 24): "at midnight|at the end of the day|as the day ends|last thing at night|at the close|at day's end",
 }
 _NAMES = {
@@ -46,6 +47,7 @@ _COURSES = (
     "|before it gets to {b} {last}, it will be {a} {first}|{moving} to {b} from {a} as the day goes on"
     "|temperatures {move} all day, from {a} to {b}|a steady {move} to {b} {last} from {a} {first}"
     "|{a} {first} gives way to {b} {last}|{b} {last} follows {a} {first}|we finish on {b} but begin on {a}"
+    "|we wake to {a} and go to sleep at {b}|the day closes at {b} after opening at {a}|a {b} finish and a {a} start"
     "|between {x} and {y}, {moving} through the day|it gets {felt} as the hours pass, between {x} and {y}"
 )
 _DIRECTIONS = {

@@ -28,6 +28,7 @@ def sweep(
     *,
     sizes: Sequence[int] = CONTEXT_SIZES,
     targets: int | range | None = None,
+    marginal: bool = True,
     joint: bool = True,
     paper: bool = False,
     chunk: int = 8,
@@ -39,6 +40,7 @@ def sweep(
         patterns: For each label of the `knowledge` column, the fields to reveal.
         sizes: Each context is the first n points of the episode's, so the contexts are nested.
         targets: How many of each episode's targets to score, or which. `nll_paper` always takes them all.
+        marginal: Give `nll`, `rmse`, `crps` and `coverage90`.
         joint: Add `nll_joint`, in nats for all scored targets together.
         paper: Add `nll_paper`.
         chunk: Tasks on a device at a time, which bounds the memory.
@@ -51,14 +53,15 @@ def sweep(
     with progress_bar(progress, len(patterns) * len(sizes)) as report:
         for (label, names), n in itertools.product(patterns.items(), sizes):
             flags = episodes.knowledge.schema.flags(names)
-            scores = jax.device_get(_cell(predictor, episodes, flags, np.int32(n), key, targets, joint, paper, chunk))
-            index = {"knowledge": label, "n_context": n, "task": np.arange(len(scores["nll"]))}
+            options = (targets, marginal, joint, paper, chunk)
+            scores = jax.device_get(_cell(predictor, episodes, flags, np.int32(n), key, *options))
+            index = {"knowledge": label, "n_context": n, "task": np.arange(len(episodes.targets.x))}
             frames.append(pd.DataFrame(index | {name: values.astype(float) for name, values in scores.items()}))
             report(len(frames), "")
     return pd.concat(frames, ignore_index=True)
 
 
-@functools.partial(jax.jit, static_argnums=(5, 6, 7, 8))
+@functools.partial(jax.jit, static_argnums=(5, 6, 7, 8, 9))
 def _cell(
     predictor: Predictor,
     episodes: Episode,
@@ -66,6 +69,7 @@ def _cell(
     n: Int[Array, ""],
     key: PRNGKeyArray,
     targets: int | range | None,
+    marginal: bool,
     joint: bool,
     paper: bool,
     chunk: int,
@@ -75,7 +79,7 @@ def _cell(
         shown = episode.showing(flags, n)
         posterior = predictor.condition(shown.context, shown.knowledge, condition_key)
         scored = episode.targets[np.array(targets)] if isinstance(targets, range) else episode.targets[:targets]
-        scores = marginal_scores(predictor.marginals(posterior, scored.x), scored, crps_key)
+        scores = marginal_scores(predictor.marginals(posterior, scored.x), scored, crps_key) if marginal else {}
         if joint:
             scores["nll_joint"] = -predictor.log_joint(posterior, scored, joint_key)
         if paper:

@@ -143,20 +143,28 @@ class WeatherBench(Bench):
     def facts(self, split: str) -> pd.DataFrame:
         return self.days.weather.days.iloc[self.days.weather.rows(split)]
 
-    def score_days(self, contestant: Contestant, split: str = "test", **options: Any) -> pd.DataFrame:
-        """In °C. `nll_paper` is left to the paper's models: one sampled path of a rough process fits no day."""
+    def score_days(self, contestant: Contestant, split: str = "test") -> pd.DataFrame:
+        """In °C. Marginal scores average over many contexts of each day, and scores of the whole day take one.
+
+        `nll_paper` is left to the paper's models: one sampled path of a rough process fits no day.
+        """
         name, facts, frames = contestant.name, self.facts(split), []
-        options = {"targets": range(CANDIDATES, len(HOURS)), "paper": name in ("np", "inp")} | options
+        whole = {"targets": range(CANDIDATES, len(HOURS)), "paper": name in ("np", "inp"), "marginal": False}
+        marginal = {"targets": range(CANDIDATES, CANDIDATES + self.sizes.targets), "joint": False}
         for seed, predictor in enumerate(contestant.seeds):
             episodes = self.episodes(split, self.knowledge(contestant, facts, seed), self.sizes.contexts)
-            frame = self.score(name, [predictor], episodes, contestant.patterns, progress=f"scoring {name}", **options)
-            frames.append(frame.assign(seed=seed, split=split, task=frame.task % len(facts)))
+            for own, options in (
+                (episodes, marginal | {"progress": f"scoring {name}"}),
+                (episodes[: len(facts)], whole),
+            ):
+                frame = self.score(name, [predictor], own, contestant.patterns, **options)
+                frames.append(frame.assign(seed=seed, split=split, task=frame.task % len(facts)))
         return self.days.in_degrees(pd.concat(frames, ignore_index=True))
 
     def _validation(self, name: str) -> Episode:
         """A tuned tower is costly, so it reads each day once."""
         tower, patterns = self._tower(name), self._patterns(name)
-        repeats = 1 if tower else 3 * self.sizes.contexts
+        repeats = 1 if tower else self.sizes.contexts
         full = self.episodes("val", self.days.knowledge(self.facts("val"), tower), repeats)
         full = full[np.random.default_rng(0).permutation(len(full.targets.x))]
         return spread_over_cells(dataclasses.replace(full, targets=full.targets[:, -16:]), patterns)

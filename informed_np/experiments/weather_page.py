@@ -29,7 +29,7 @@ def introduction(bench: WeatherBench) -> str:
     sentences = [
         "Each task is one day of air temperatures at Aleknagik, Alaska, read every five minutes by NOAA's Climate "
         f"Reference Network. The models trained on {counts['train']} days, stopped by {counts['val']} and were scored "
-        f"on {counts['test']}. The context is the earliest n of 15 random readings, and the other 273 are the targets.",
+        f"on {counts['test']}. The context is the earliest n of 15 random readings, and targets come from the rest.",
         "The knowledge is an oracle: minmax is the day's true extremes, and text is a forecast that GPT-4 wrote from "
         "the day's true readings. A real forecast would help less. Most test days also border a training day.",
         "nll is the negative log density of a reading in °C. Text and tables give ± one standard error over days, and "

@@ -10,14 +10,15 @@ from informed_np.training.settings import TrainSettings
 
 @dataclasses.dataclass(frozen=True)
 class Sizes:
-    """The most days of any split, the contexts drawn of each test day, and the variations on each training day."""
+    """The most days of any split, a test day's contexts and the targets of each, and a training day's variations."""
 
     days: int | None
     contexts: int
+    targets: int
     generated: int
 
 
-SIZES = {"smoke": Sizes(16, 1, 1), "default": Sizes(None, 3, 12), "paper": Sizes(None, 10, 24)}
+SIZES = {"smoke": Sizes(16, 1, 16, 1), "default": Sizes(None, 12, 32, 12), "paper": Sizes(None, 12, 273, 24)}
 
 # The paper's floor on the noise is 0.1 °C, which is a hundredth of the readings' spread.
 _PAPERS = {"pooling": "attention", "aggregator": "film", "noise_floor": 0.01}

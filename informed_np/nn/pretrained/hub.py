@@ -1,6 +1,7 @@
 """Finding a tower's files: in a folder, in the Hugging Face cache, or on the hub."""
 
 import contextlib
+import logging
 import os
 from pathlib import Path
 
@@ -28,6 +29,9 @@ def locate(source: str | os.PathLike[str], revision: str | None = None) -> tuple
         with contextlib.suppress(OSError, ValueError):
             if any((found := fetch(offline=True))[0].glob("*.safetensors")):
                 return found
+    log = logging.getLogger("huggingface_hub")
+    level = log.level
+    log.setLevel(logging.ERROR)  # It would report each of its retries.
     try:
         return fetch(offline=False)
     except Exception as error:  # The client and its transport have many types for a failed download.
@@ -36,3 +40,5 @@ def locate(source: str | os.PathLike[str], revision: str | None = None) -> tuple
             f"The tower {which} is no folder here, and can't be fetched from the Hugging Face hub "
             f"({type(error).__name__}). {advice}"
         ) from error
+    finally:
+        log.setLevel(level)
