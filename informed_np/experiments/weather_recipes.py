@@ -23,10 +23,11 @@ SIZES = {"smoke": Sizes(16, 1, 16, 1), "default": Sizes(None, 12, 32, 12), "pape
 # The paper's floor on the noise is 0.1 °C, which is a hundredth of the readings' spread.
 _PAPERS = {"pooling": "attention", "aggregator": "film", "noise_floor": 0.01}
 _DECAYING = functools.partial(TrainSettings, cosine=True, validate_every=500)
+# With 16 targets an episode or more, reconstruction outweighs the KL term, and inp hardly uses its knowledge.
 _LATENT = {
-    "smoke": Recipe(_PAPERS | {"width": 16, "draws": 8}, _DECAYING(100, 8e-3), 8, 15, 16),
-    "default": Recipe(_PAPERS | {"width": 64, "draws": 32}, _DECAYING(4000, 3e-3, weight_decay=0.1), 32, 15, 16),
-    "paper": Recipe(_PAPERS | {"width": 128}, TrainSettings(8000, 1e-3, patience=8), 64, 15, 32),
+    "smoke": Recipe(_PAPERS | {"width": 16, "draws": 8}, _DECAYING(100, 8e-3), 8, 10, 6),
+    "default": Recipe(_PAPERS | {"width": 64, "draws": 32}, _DECAYING(12_000, 5e-3, weight_decay=0.1), 32, 10, 6),
+    "paper": Recipe(_PAPERS | {"width": 128}, TrainSettings(8000, 1e-3, patience=8), 64, 10, 6),
 }
 
 _REAL = {"rank": 3, "width": 32, "rough": True, "uneven": True}
