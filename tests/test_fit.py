@@ -27,7 +27,7 @@ def lines(tasks, seed=0):
 def test_the_baseline_finds_the_true_posterior_of_a_linear_gaussian_family(on_a_grid):
     readings, facts = lines(1500)
     readings = readings.sample(frac=1 if on_a_grid else 0.7, random_state=0)
-    model = inp.fit(readings, task="id", x="x", y="y", knowledge=facts, model="gaussian")
+    model = inp.fit(readings, task="id", x="x", y="y", knowledge=facts.assign(constant=1), model="gaussian")
     prediction = model.predict([1, 6], {"x": [3], "y": [4.0]}, {"slope": 1})
     gain = 1 / (1 + 0.3**2)
     np.testing.assert_allclose(prediction.mean, np.array([1, 6]) + gain * (4 - 3), atol=0.1)

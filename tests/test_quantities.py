@@ -35,12 +35,23 @@ def test_every_spelling_of_a_number_is_the_same_statement(spelt):
         ("on 2024-03-01", [2024, 3, 1]),
         ("CO2 and COVID-19: no one knows, one of them, often", []),
         ("one dose, falling to one, not the early one.", [1, 1]),
+        ("20 °C–25 °C, 5 mg-10 mg, 5g/L-10g/L, 3 COVID-19 cases", [20, 25, 5, 10, 5, 10, 3]),
+        ("1.5 x 10^6, 2×10⁵, 10⁻³ M, 10 000 cells, 12\u202f500 in 2 m²", [1.5e6, 2e5, 1e-3, 1e4, 12500, 2]),
+        ("a 1:10 dilution at 1:30", [1, 10, 1.5]),
+        ("pH7.4, ca.30 °C, mid-20s, 温度25度", [7.4, 30, 20, 25]),
+        ("5+-0.2, plus or minus 5, a high of 3 and 5 degrees below.", [5, 0.2, 5, 3, -5]),
         ("Cold all day.", []),
         ("9" * 400, []),
     ],
 )
 def test_numbers_are_read_as_people_mean_them(text, expected):
     assert values(text) == expected
+
+
+def test_units_are_known_however_they_are_spelt():
+    text = "3-5°C, 4 degrees, 40 °F, 30%, 2 mg, 1-2 mg, 3 grams, $5, 4 late, 2 mild days"
+    units = ["degrees"] * 3 + ["fahrenheit", "percent", "mg", "mg", "mg", "g", "$", "", ""]
+    assert [quantity.unit for quantity in read_statement(text).quantities] == units
 
 
 def test_a_decimal_comma_can_be_asked_for():

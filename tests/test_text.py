@@ -25,7 +25,7 @@ def tables(tasks=240, seed=0):
     bump = 4 * sunny + 3 * site + dose / 3
     y = np.outer(first, 1 - x) + np.outer(last, x) + np.outer(bump, 4 * x * (1 - x)) + rng.normal(0, 0.3, (tasks, 6))
     notes = [
-        ", ".join(rng.permutation([f"{a} at dawn", f"{b} in the evening"])) + (". Mild." if sun else ". Cold.")
+        ", ".join(rng.permutation([f"{a}° at dawn", f"{b} in the evening"])) + (". Mild." if sun else ". Cold.")
         for a, b, sun in zip(first, last, sunny, strict=True)
     ]
     facts = pd.DataFrame({"id": range(tasks), "site": np.where(site, "hill", "lake"), "note": notes, "dose": dose})
@@ -52,13 +52,13 @@ def mean(model, note, at=X, **others):
 
 
 def test_the_words_say_which_number_is_which(model):
-    np.testing.assert_allclose(mean(model, "-5 at dawn, 6 in the evening. Cold."), [-5, 6], atol=1)
-    np.testing.assert_allclose(mean(model, "-5 in the evening, 6 at dawn. Cold."), [6, -5], atol=1)
+    np.testing.assert_allclose(mean(model, "-5° at dawn, 6 in the evening. Cold."), [-5, 6], atol=1)
+    np.testing.assert_allclose(mean(model, "-5 in the evening, 6° at dawn. Cold."), [6, -5], atol=1)
 
 
 def test_words_numbers_and_categories_add_up(model):
     def middle(word, **others):
-        return mean(model, f"1 at dawn, 1 in the evening. {word}.", [0.4, 0.6], **others).mean()
+        return mean(model, f"1° at dawn, 1 in the evening. {word}.", [0.4, 0.6], **others).mean()
 
     assert middle("Cold", site="lake", dose=0) == pytest.approx(1, abs=1)
     assert middle("Mild", site="hill", dose=6) == pytest.approx(1 + 0.96 * 9, abs=1.5)
@@ -70,10 +70,21 @@ def test_spelling_changes_nothing(model, spelt):
     np.testing.assert_array_equal(*(mean(model, f"{a} at dawn, 2 in the evening. Cold.") for a in (spelt, -5)))
 
 
-def test_a_range_a_time_and_a_sentence_without_numbers(model):
-    assert 2 < mean(model, "3-5 degrees at dawn")[0] < 6
-    assert mean(model, "-7 at 2am")[0] < -4
-    assert np.isfinite(mean(model, "Mild.")).all()
+def test_a_range_and_a_time_are_read(model):
+    assert 2 < mean(model, "3-5 degrees at dawn, 4 in the evening")[0] < 6
+    assert mean(model, "-7 at 2am, -7 in the evening")[0] < -4
+
+
+def test_a_number_that_is_left_out_stays_unknown(model):
+    with pytest.warns(inp.InputWarning, match="had 2 number"):
+        half, none = (model.predict(X, knowledge={"note": note}) for note in ("6° at dawn. Cold.", "Cold."))
+    assert half.mean[0] == pytest.approx(6, abs=1.5)
+    assert half.std[0] < 3.5 < min(half.std[1], *none.std)  # Each end has a spread of 5.2.
+
+
+def test_a_number_in_a_foreign_unit_is_passed_over(model):
+    with pytest.warns(inp.InputWarning, match="no numbers in 'percent'"):
+        np.testing.assert_allclose(mean(model, "-5° at dawn, 6 in the evening, 90% humid. Cold."), [-5, 6], atol=1.5)
 
 
 @pytest.mark.parametrize("empty", ["", "  ", None, np.nan, "NA"])
@@ -91,7 +102,7 @@ def test_what_cannot_be_read_is_warned_of(model):
     with pytest.warns(inp.InputWarning, match="the first 4 numbers"):
         mean(model, "1, 2, 3, 4 and 5")
     with pytest.warns(inp.InputWarning, match="number 1200, outside the range"):
-        assert np.isfinite(mean(model, "1,200 at dawn")).all()
+        assert np.isfinite(mean(model, "1,200 at dawn, 2 in the evening")).all()
 
 
 def test_evaluate_and_suggest_take_text(model):
@@ -110,7 +121,7 @@ def test_the_folder_names_its_tower_and_a_copy_can_stand_in(folder, model, capsy
     moved = (folder / "tower").rename(tmp_path / "moved")
     try:
         assert main(command) == 2
-        assert all(words in capsys.readouterr().err for words in [f"{folder / 'tower'} is not a folder. Give --tower"])
+        assert f"{folder / 'tower'} is not a folder. Give --tower" in capsys.readouterr().err
         assert main([*command, f"--tower={TOWERS / 'roberta'}"]) == 2
         assert "other weights" in capsys.readouterr().err
         assert main([*command[:2], "--know", "dose=1"]) == main([*command, f"--tower={moved}"]) == 0

@@ -89,7 +89,8 @@ def fit(
 
 
 def _fit(study: Study, name: str, steps: int | None, seed: int, progress: bool) -> Fitted:
-    data, whole, rng = study.ragged(), study.ragged(only_used=False), np.random.default_rng(seed)
+    # As a rival, the baseline gets the fields that screening drops too.
+    data, whole, rng = study.ragged(), study.ragged(only_used=name == BASELINE), np.random.default_rng(seed)
     plan, held_out = recipe(name, len(study.ids), int(data.counts.max()), steps)
     parts, grid = folds(len(study.ids), plan.members, held_out, rng), shared_grid(data)
     baseline = fit_gaussian(whole, np.arange(len(study.ids)), grid, np.random.default_rng(seed))

@@ -9,7 +9,7 @@ from jax.tree_util import Partial
 from jaxtyping import Array, Float
 
 from informed_np.core.episode import Episode, Layout
-from informed_np.core.masking import blur_texts, compose, drop_all, drop_some
+from informed_np.core.masking import blur_texts, compose, drop_all, drop_numbers, drop_some
 from informed_np.data.held_out import Tasks, draw_episodes
 from informed_np.data.ragged import Ragged, RaggedSampler
 from informed_np.evaluation.held_out import context_sizes
@@ -38,7 +38,9 @@ def train_ensemble(
     train_key, *keys = jax.random.split(jax.random.key(seed), 1 + len(folds))
     pools = np.stack([np.resize(own, len(data.counts)) for own, _ in folds])
     sizes = np.array([len(own) for own, _ in folds])
-    masking = compose(*_MASKING, *[BLUR] * any(field.text is not None for field in layout.schema.fields))
+    masking = compose(
+        *_MASKING, *[drop_numbers(0.4), BLUR] * any(field.text is not None for field in layout.schema.fields)
+    )
     sampler = RaggedSampler(data, pools, sizes, masking, plan.batch, plan.context, plan.targets)  # type: ignore[arg-type]
     validate = Partial(_validate, _validation_episodes(data, [held for _, held in folds], seed))
     ensemble = Ensemble.of([build(name, layout, key, **plan.options) for key in keys])

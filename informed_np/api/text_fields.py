@@ -17,7 +17,7 @@ from informed_np.core.text_shape import TextShape
 from informed_np.core.units import snap
 from informed_np.data.cells import Spelling, distinct, is_missing
 from informed_np.data.tables import Table
-from informed_np.data.texts import TextCodec, read_texts
+from informed_np.data.texts import Statements, TextCodec, read_texts
 from informed_np.nn.pretrained.loading import TowerId, load_tower, reopen
 
 Encoded = Float[np.ndarray, "tasks size"]
@@ -26,11 +26,16 @@ _ARRAYS = ("meaning", "words", "knots")
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class TextColumn(FieldColumn):
-    """Its values are already encoded, so only reading needs the tower. `low` and `high` bound the numbers in it."""
+    """Its values are already encoded, so only reading needs the tower.
+
+    `ranges` bounds training's numbers in each unit, and `fewest` is the least count of them in a text.
+    """
 
     tower: TowerId
     codec: TextCodec
     distinct: int
+    ranges: dict[str, tuple[float, float]]
+    fewest: int
 
     @classmethod
     def learn_texts(
@@ -48,9 +53,14 @@ class TextColumn(FieldColumn):
         if not texts:
             return FieldColumn.learn(table, name, "category", row_task, tasks, spelling)
         header, identity = str(table.column(name).name), load_tower(tower).id
-        seen = read_texts(texts, header, identity, limits.TEXT_NUMBERS, spelling.decimal, progress)
+        seen = read_texts(texts, header, identity, limits.TEXT_NUMBERS, spelling.decimal, (), progress)
         codec = TextCodec.learn(seen, known := int((places >= 0).sum()))
-        facts = {"low": codec.knots[0], "high": codec.knots[-1], "known": known, "used": len(texts) > 1}
+        facts: dict[str, Any] = {
+            "known": known,
+            "used": len(texts) > 1,
+            "ranges": seen.ranges(),
+            "fewest": seen.fewest(),
+        }
         field = cls(header, "text", **facts, tower=identity, codec=codec, distinct=len(texts))
         return field, _by_task(codec.encode(seen), places)
 
@@ -60,12 +70,9 @@ class TextColumn(FieldColumn):
         places, texts = _texts(table, self.name, row_task, tasks, spelling)
         if not texts:
             return np.full((tasks, self.width), np.nan)
-        given = read_texts(texts, self.name, self.tower, self.codec.shape.slots, spelling.decimal)
-        if self.used and (strange := ~given.clocks & ((given.numbers < self.low) | (given.numbers > self.high))).any():
-            warn(
-                f"{self.name!r} holds the number {given.numbers[strange][0]:g}, outside the range that training saw, "
-                f"{self.low:g} to {self.high:g}."
-            )
+        given = read_texts(texts, self.name, self.tower, self.codec.shape.slots, spelling.decimal, self.ranges)
+        if self.used:
+            self._warn_of_strange(given)
         return _by_task(self.codec.encode(given), places)
 
     @property
@@ -82,7 +89,7 @@ class TextColumn(FieldColumn):
 
     @property
     def span(self) -> str:
-        numbers = f" with numbers from {self.low:g} to {self.high:g}" * bool(self.codec.shape.slots)
+        numbers = " with numbers from {:g} to {:g}".format(*self.ranges[""]) if self.ranges else ""
         return f"{self.distinct:,} different{numbers}, read by {self.tower}"
 
     def encode(self, values: Encoded) -> Encoded:
@@ -105,6 +112,19 @@ class TextColumn(FieldColumn):
         codec = TextCodec(TextShape(**record["codec"]), *(arrays[name] for name in _ARRAYS))
         parts: dict[str, Any] = {"tower": TowerId(**record["tower"]), "codec": codec}
         return cls(**record | parts)
+
+    def _warn_of_strange(self, given: Statements) -> None:
+        for unit, (least, most) in given.ranges().items():
+            low, high = self.ranges.get(unit) or self.ranges.get("") or (least, most)
+            if least < low or most > high:
+                number = f"{least if least < low else most:g} {unit}".strip()
+                warn(f"{self.name!r} holds the number {number}, outside the range of training, {low:g} to {high:g}.")
+                break
+        if given.fewest() < self.fewest:
+            warn(
+                f"Every {self.name!r} in training had {self.fewest} number(s) or more, and one here has "
+                f"{given.fewest()}. The model may misread it."
+            )
 
 
 def looks_like_text(cells: pd.Series, row_task: Int[np.ndarray, " rows"], spelling: Spelling) -> bool:

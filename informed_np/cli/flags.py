@@ -59,6 +59,8 @@ def pairs(flag: str, given: Iterable[str]) -> dict[str, str]:
         cut = pair.find("=", 1)
         if cut < 0:
             raise InputError(f"{flag} takes NAME=VALUE, not {pair!r}.")
+        if pair != pair.encode(errors="replace").decode():
+            raise InputError(f"{flag} holds bytes that are not UTF-8: {pair!a}.")
         name, value = pair[:cut].strip(), pair[cut + 1 :].strip()
         if found.setdefault(name, value) != value:
             raise InputError(f"{flag} gives {name!r} two values: {found[name]!r} and {value!r}.")

@@ -77,6 +77,21 @@ def blur_texts(amount: float) -> Masking:
     return mask
 
 
+def drop_numbers(chance: float) -> Masking:
+    """With probability `chance`, hide some of each text's numbers, as a writer who did not know them would."""
+
+    def mask(key: PRNGKeyArray, knowledge: Knowledge) -> Knowledge:
+        parts = knowledge.schema.split(knowledge.values)
+        for place, field in enumerate(knowledge.schema.fields):
+            if field.text and field.text.slots:
+                draws = jax.random.uniform(jax.random.fold_in(key, place), (2 + field.text.slots,))
+                kept = jnp.repeat((draws[0] >= chance) | (draws[2:] >= draws[1]), 4 + field.text.words)
+                parts[place] = parts[place].at[-len(kept) :].multiply(kept)
+        return dataclasses.replace(knowledge, values=jnp.concatenate([knowledge.values[:0], *parts]))
+
+    return mask
+
+
 def compose(*maskings: Masking) -> Masking:
     """Apply the maskings in turn, each with its own key. A field stays only if all of them keep it."""
 

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from informed_np.core.number_spelling import normalise
+
 STAND_IN = "7"  # A tower knows the grammar of a number better than that of any symbol.
 _LARGEST = 1e100
 
@@ -39,7 +41,7 @@ _GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)"
 _DIGITS = rf"(?:{_GROUPED}|(?<!\d,)\d+,\d+(?![,.]?\d)|\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d\d?\b)?"
 _SIGN = r"(?:-|\b(?:minus|negative) )"
 _DEGREES = r"(?: ?(?:°|degrees?\b|deg\b)(?: ?(?:c|f|celsius|fahrenheit)\b)?)?"
-_BELOW = r" below (?:zero|0|freezing)\b"
+_BELOW = r" below(?: (?:zero|0|freezing)\b|(?=[,.;]|$))"
 _MERIDIEM = r" ?[ap](?:\.m\b\.?|m\b)"
 _CLOCK = (
     rf"(?P<hour>[01]?\d|2[0-4])(?:(?:[:.](?P<minute>[0-5]\d))?(?P<half>{_MERIDIEM})|:(?P<sharp>[0-5]\d)(?::\d\d)?\b)"
@@ -47,21 +49,28 @@ _CLOCK = (
 _NUMBER = rf"(?:(?P<sign>{_SIGN})|\+)?(?P<currency>[$€£])?(?P<amount>{_DIGITS}(?:{_SCALE})?|{_SPELT})"
 # Digits that end a name, as in CO2 and COVID-19, are part of the word.
 _TOKEN = re.compile(
-    rf"(?<![\w.])(?<![^\W\d]-)(?:{_CLOCK}|{_NUMBER}(?:(?P<unit>{_DEGREES})(?P<below>{_BELOW}))?)", re.IGNORECASE
+    rf"(?<![a-z\d.])(?<![a-z]-)(?:{_CLOCK}|{_NUMBER}(?:(?P<unit>{_DEGREES})(?P<below>{_BELOW}))?)",
+    re.IGNORECASE | re.ASCII,
 )
-# A dash straight after a number or its unit, or with spaces on both sides, joins a range and is no sign.
-_RANGE = re.compile(r"(\d(?:°[cf]?|%|[ap]m)?)(?:-| - )(?=[-$€£]?\.?\d)", re.IGNORECASE)
-_DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)\b")
-_SHARED_BELOW = re.compile(rf"{_DEGREES} (?:to|and|or) (?:{_DIGITS}|{_SPELT}){_DEGREES}{_BELOW}", re.IGNORECASE)
-_DASHES = str.maketrans("−–‑‒－﹣º", "------°")
-_SWAP_MARKS = str.maketrans(",.", ".,")
+_SHARED_BELOW = re.compile(rf"{_DEGREES} (?:to|or) (?:{_DIGITS}|{_SPELT}){_DEGREES}{_BELOW}", re.IGNORECASE)
+_RATIO = re.compile(
+    r"(?<!\bat )(?<!\bby )(?<!\bto )(?<!\bfrom )(?<![\d:])(\d):(?=\d\d\b(?!:| ?[ap]\.?m\b))", re.IGNORECASE
+)
+# The units that can be told from ordinary words. Each is known by its group's name, or else by its spelling.
+_UNIT = re.compile(
+    r"(?: to -?[\d.,]+)?[ -]?(?:(?P<fahrenheit>(?:°|degrees?) ?f(?:ahrenheit)?\b)|(?P<degrees>°|deg(?:rees?)?\b)"
+    r"|(?P<percent>%|per ?cent\b)|(?:(?P<hours>h|hrs?|hours?)|(?P<minutes>mins?|minutes?)|(?P<g>g|grams?)"
+    r"|(?P<days>days?)|[kmµμnc]?[glm]|mph|kph|knots|inch(?:es)?|feet|ft|miles|hpa|ppm|rpm|weeks|months|years)\b(?!['’]))",
+    re.IGNORECASE,
+)
 
 
 class Quantity(NamedTuple):
-    """A number, or with `clock` a time of day in hours, and where it stands in `Statement.words`."""
+    """A number, or with `clock` a time of day in hours. `unit` may be empty. It stands at `start` in the words."""
 
     value: float
     clock: bool
+    unit: str
     start: int
     end: int
 
@@ -75,17 +84,14 @@ class Statement(NamedTuple):
 
 def read_statement(text: str, decimal: str | None = None) -> Statement:
     """English number words count too. 1,200 is over a thousand unless `decimal` is comma, and 2,5 is two and a half."""
-    text = " ".join(text.translate(_DASHES).split())
-    if decimal == "comma":
-        text = re.sub(r"\d(?:[.,]\d+)+", lambda digits: digits[0].translate(_SWAP_MARKS), text)
-    text = _RANGE.sub(r"\1 to ", _DATE.sub(r"\1/\2/\3", text))
+    text = _RATIO.sub(r"\1 : ", normalise(text, decimal))
     words, quantities, done = "", [], 0
     for match in _TOKEN.finditer(text):
         value, shown = _clock(match) if match["hour"] else (_signed(match), STAND_IN)
         if not abs(value) < _LARGEST or _is_pronoun(match):
             continue
         words += text[done : match.start()] + (match["currency"] or "")
-        quantities.append(Quantity(value, bool(match["hour"]), len(words), len(words + shown)))
+        quantities.append(Quantity(value, bool(match["hour"]), _unit(match), len(words), len(words + shown)))
         words, done = words + shown + (match["unit"] or ""), match.end()
     return Statement(words + text[done:], tuple(quantities))
 
@@ -105,6 +111,11 @@ def _clock(match: re.Match[str]) -> tuple[float, str]:
         hour = hour % 12 + 12 * ("p" in match["half"].lower())
     shown = f"{hour % 12 or 12}{f':{minute:02}' * bool(minute)}{'pm' if 12 <= hour < 24 else 'am'}"
     return hour + minute / 60, shown
+
+
+def _unit(match: re.Match[str]) -> str:
+    found = match["amount"] and _UNIT.match(match.string, match.end("amount"))
+    return (found.lastgroup or re.split(r"[\d -]", found[0])[-1].lower()) if found else match["currency"] or ""
 
 
 def _signed(match: re.Match[str]) -> float:

@@ -25,6 +25,15 @@ class Text(NamedTuple):
     words: Float[Any, "*batch slots words"]
 
 
+def outline(text: Text) -> Float[Any, "*batch 4"]:
+    """From the filled slots that are no times of day, for NumPy or JAX arrays."""
+    amounts, standard = text.flags[..., 0] > text.flags[..., 1], text.values[..., 0]
+    mean = (text.values * amounts[..., None]).sum(axis=-2) / amounts.sum(axis=-1).clip(1)[..., None]
+    apart = (standard - mean[..., :1]) * amounts
+    spread = apart.max(axis=-1, initial=0) - apart.min(axis=-1, initial=0)
+    return mean.__array_namespace__().stack([amounts.any(axis=-1), mean[..., 0], spread, mean[..., 1]], axis=-1)
+
+
 @dataclasses.dataclass(frozen=True)
 class TextShape:
     binding: int

@@ -16,7 +16,8 @@ _WHEN = {
     (0, 1.5): "at the start of the day|as the day begins|just after midnight|to begin with|at first|at the outset",
     (1, 5): "overnight|in the small hours|before dawn|in the early hours|before sunrise|ahead of daybreak|pre-dawn",
     (4, 8): "in the early morning|at dawn|at daybreak|first thing|at sunrise|early on|early|early in the day"
-    "|when you wake|as the sun comes up|at first light|to start the day|early this morning|on getting up|to kick off the day",
+    "|when you wake|as the sun comes up|at first light|to start the day"
+    "|early this morning|on getting up|to kick off the day",
     (6, 10): "in the morning|this morning|at breakfast|in the first part of the day|on the way to work",
     (11, 13): "at noon|around midday|at lunchtime|in the middle of the day",
     (13, 17): "in the afternoon|in mid-afternoon|this afternoon|after lunch",

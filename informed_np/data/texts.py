@@ -1,54 +1,83 @@
 """Texts to the values of a text field, by a frozen tower and a few statistics of the training texts."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from jaxtyping import Float
 
 from informed_np.core import limits
 from informed_np.core.clauses import clauses
 from informed_np.core.errors import some, warn
-from informed_np.core.quantities import Statement, read_statement
-from informed_np.core.text_shape import TextShape
+from informed_np.core.quantities import read_statement
+from informed_np.core.text_shape import TextShape, outline
 from informed_np.nn.pretrained.embedding import embed
 from informed_np.nn.pretrained.loading import TowerId
 
 _RANKS = np.linspace(-1.7, 1.7, 65)  # Evenly spread with a variance near 1.
 _FARTHEST = 5.0
+_COLUMNS = {"owner": int, "clock": bool, "unit": object, "value": float, "words": object}
 
 
 class Statements(NamedTuple):
-    """Texts taken apart and embedded. The last five have a row for each number, in order."""
+    """Texts taken apart and embedded. All but `meanings` have a row for each number, in order."""
 
     meanings: Float[np.ndarray, "texts width"]
     owners: np.ndarray
     slots: np.ndarray
     clocks: np.ndarray
+    units: np.ndarray
     numbers: Float[np.ndarray, " numbers"]
     words: Float[np.ndarray, "numbers width"]
 
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The least and greatest number in each unit. A number with no unit could be any of them."""
+        amounts = pd.Series(self.numbers)[~self.clocks]
+        groups = [*amounts.groupby(self.units[~self.clocks]), ("", amounts)]
+        return {str(unit): (float(own.min()), float(own.max())) for unit, own in groups if len(own)}
+
+    def fewest(self) -> int:
+        return int(np.bincount(self.owners[~self.clocks], minlength=len(self.meanings)).min())
+
 
 def read_texts(
-    texts: Sequence[str], name: str, tower: TowerId, most: int, decimal: str | None, progress: bool = False
+    texts: Sequence[str],
+    name: str,
+    tower: TowerId,
+    most: int,
+    decimal: str | None,
+    units: Collection[str] = (),
+    progress: bool = False,
 ) -> Statements:
-    """`name` is the field's. A text is cut to the limit, and only its first `most` numbers are read."""
+    """`name` is the field's. A text is cut to the limit, and only its first `most` numbers are read.
+
+    If `units` names any, a number in another unit is passed over: a 30% chance of snow is no temperature.
+    """
     if long := [f"{text:.30}…" for text in texts if len(text) > limits.TEXT_CHARACTERS]:
         warn(
             f"{name!r} takes {limits.TEXT_CHARACTERS:,} characters, so {len(long):,} text(s) are cut: {some(long, 2)}."
         )
     statements = [read_statement(_cut(text), decimal) for text in texts]
-    if many := [f"{text:.30}…" for text, s in zip(texts, statements, strict=True) if len(s.quantities) > most]:
+    rows = [
+        (t, q, s.words[a:b].strip())
+        for t, s in enumerate(statements)
+        for q, (a, b) in zip(s.quantities, clauses(s), strict=True)
+    ]
+    table = pd.DataFrame([(t, q.clock, q.unit, q.value, words) for t, q, words in rows], columns=[*_COLUMNS])
+    table = table.astype(_COLUMNS)
+    if any(units) and (foreign := ~table.unit.isin({"", *units})).any():
+        warn(f"Training's {name!r} had no numbers in {some(table.unit[foreign].unique())}, so those are passed over.")
+        table = table[~foreign]
+    slots = table.groupby("owner").cumcount()
+    if many := [f"{texts[owner]:.30}…" for owner in table.owner[slots == most]]:
         how = f"reads the first {most} numbers of a text" if most else "had no numbers in training, so it reads none"
         warn(f"{name!r} {how}. {len(many):,} text(s) have more: {some(many, 2)}.")
-    rows = [(t, slot, q.clock, q.value) for t, s in enumerate(statements) for slot, q in enumerate(s.quantities[:most])]
-    owners, slots, clocks, numbers = np.reshape(np.array(rows, float), (-1, 4)).T
-    phrases = [s.words for s in statements] + [clause for s in statements for clause in _clauses(s)[:most]]
-    vectors = embed(phrases, tower, f"reading {name}" if progress else None)
-    return Statements(
-        vectors[: len(texts)], owners.astype(int), slots.astype(int), clocks > 0, numbers, vectors[len(texts) :]
-    )
+    table = table.assign(slot=slots)[slots < most]
+    vectors = embed([*(s.words for s in statements), *table.words], tower, f"reading {name}" if progress else None)
+    columns = (table[column].to_numpy() for column in ("owner", "slot", "clock", "unit", "value"))
+    return Statements._make([vectors[: len(texts)], *columns, vectors[len(texts) :]])
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -85,11 +114,8 @@ class TextCodec:
             given.clocks[:, None], (given.numbers[:, None] - 12) / 7, self._scaled(given.numbers)
         )
 
-        amounts, standard = text.flags[..., 0] > text.flags[..., 1], text.values[..., 0]
-        mean = (text.values * amounts[..., None]).sum(axis=1) / np.maximum(amounts.sum(axis=1), 1)[:, None]
-        apart = (standard - mean[:, :1]) * amounts
-        spread = apart.max(axis=1, initial=0) - apart.min(axis=1, initial=0)
-        text.outline[:] = np.c_[amounts.any(axis=1), mean[:, 0], spread, mean[:, 1]]
+        text.outline[:] = outline(text)
+        apart = (text.values[..., 0] - text.outline[:, 1:2]) * (text.flags[..., 0] > text.flags[..., 1])
         text.binding[:] = np.einsum("ts,tsw->tw", apart, text.words[..., : self.shape.binding])
         return values
 
@@ -106,10 +132,6 @@ def _cut(text: str) -> str:
     """At a space, so that no number loses digits."""
     most = limits.TEXT_CHARACTERS
     return text if len(text) <= most else text[: most + 1].rpartition(" ")[0] or text[:most]
-
-
-def _clauses(statement: Statement) -> list[str]:
-    return [statement.words[start:end].strip() for start, end in clauses(statement)]
 
 
 def _components(

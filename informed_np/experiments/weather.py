@@ -49,7 +49,7 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
             if "text" in contestant.patterns:
                 pairs.append(score_pairs(bench, contestant))
     scores = pd.concat(frames, ignore_index=True)
-    history = histories(trained).assign(validation=lambda rows: bench.days.nll_in_degrees(rows.validation))
+    history = histories(trained).assign(validation=lambda rows: bench.in_degrees(rows.validation))
     tables = {"metrics": metrics_table(scores), "summary": summary_table(scores), "history": history}
     tables |= {"pairs": pd.concat(pairs, ignore_index=True)} if pairs else {}
 

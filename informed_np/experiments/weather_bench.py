@@ -159,7 +159,13 @@ class WeatherBench(Bench):
             ):
                 frame = self.score(name, [predictor], own, contestant.patterns, **options)
                 frames.append(frame.assign(seed=seed, split=split, task=frame.task % len(facts)))
-        return self.days.in_degrees(pd.concat(frames, ignore_index=True))
+        scores, scale = pd.concat(frames, ignore_index=True), self.days.columns.units.scale[0]
+        points = {"nll": 1, "nll_joint": len(HOURS) - CANDIDATES, "nll_paper": len(HOURS)}
+        nlls = {name: self.in_degrees(scores[name], count) for name, count in points.items() if name in scores}
+        return scores.assign(**nlls, rmse=scores.rmse * scale, crps=scores.crps * scale)
+
+    def in_degrees(self, nll: pd.Series, points: int = 1) -> pd.Series:
+        return nll + points * np.log(self.days.columns.units.scale[0])
 
     def _validation(self, name: str) -> Episode:
         """A tuned tower is costly, so it reads each day once."""

@@ -100,16 +100,6 @@ class WeatherDays:
         points = Points(self._x[order], y, np.ones(y.shape, bool))  # type: ignore[arg-type]
         return Episode(points[:, :CANDIDATES], points, knowledge)
 
-    def nll_in_degrees(self, nll: pd.Series, points: int = 1) -> pd.Series:
-        return nll + points * np.log(self.columns.units.scale[0])
-
-    def in_degrees(self, scores: pd.DataFrame) -> pd.DataFrame:
-        """A sweep's scores of standardised readings, as scores of °C."""
-        (scale,) = self.columns.units.scale
-        points = {"nll": 1, "nll_joint": len(HOURS) - CANDIDATES, "nll_paper": len(HOURS)}
-        changed = {name: self.nll_in_degrees(scores[name], count) for name, count in points.items() if name in scores}
-        return scores.assign(**changed, rmse=scores.rmse * scale, crps=scores.crps * scale)
-
 
 def thinned(weather: Weather, most: int | None) -> Weather:
     """At most that many days of each split, spread over the seasons."""

@@ -8,7 +8,7 @@ from flax import nnx
 from jaxtyping import Array, Float
 
 from informed_np.core.knowledge import Field, Knowledge, Schema
-from informed_np.core.text_shape import OUTLINE, TextShape
+from informed_np.core.text_shape import OUTLINE, TextShape, outline
 from informed_np.nn.mlp import gelu, linear
 
 HEADS = 6
@@ -21,7 +21,7 @@ class TextReader(nnx.Module):
     """Each head attends to the text's numbers and returns their weighted mean.
 
     The words decide only the weights, so values pass through unblurred and can leave the range of training. A number's
-    place in the text plays no part. A head that finds no number falls back on a guess from the meaning.
+    place in the text plays no part. A head that finds no number falls back on a guess from the meaning, and says so.
     """
 
     def __init__(self, shape: TextShape, rngs: nnx.Rngs) -> None:
@@ -39,13 +39,14 @@ class TextReader(nnx.Module):
 
     @property
     def size(self) -> int:
-        return self.gist.out_features + (OUTLINE + 2 * HEADS) * bool(self.shape.slots)
+        return self.gist.out_features + (OUTLINE + 3 * HEADS) * bool(self.shape.slots)
 
     def __call__(self, values: Float[Array, " size"]) -> Float[Array, " read"]:
         text = self.shape.unpack(values)
         if not self.shape.slots:
             return self.gist(text.meaning)
-        (filled, clock), (_, mean, spread, _) = text.flags.T, text.outline
+        overall = outline(text)  # Afresh, since training hides some numbers.
+        (filled, clock), (_, mean, spread, _) = text.flags.T, overall
         direct, hidden = jnp.split(self.by_words(text.words), [HEADS], axis=1)
         # From −1 for the text's least number to 1 for its greatest, as "between 2 and 9, falling" needs.
         standing = jnp.clip(2 * (text.values[:, :1] - mean) / (spread + 0.02), -1, 1)
@@ -53,7 +54,9 @@ class TextReader(nnx.Module):
         scores += standing * self.by_size(text.meaning)[None] + clock[:, None] * self.by_clock[...][None]
         weights = jax.nn.softmax(jnp.r_[jnp.where(filled[:, None] > 0, scores, -1e9), self.fallback[...][None]], axis=0)
         read = weights[:-1].T @ text.values + weights[-1][:, None] * self.guess(text.meaning).reshape(HEADS, 2)
-        return jnp.concatenate([text.outline, (read * jnp.array([_STRENGTHS])).ravel(), self.gist(text.meaning)])
+        return jnp.concatenate(
+            [overall, (read * jnp.array([_STRENGTHS])).ravel(), weights[-1], self.gist(text.meaning)]
+        )
 
 
 class FieldReader(nnx.Module):
