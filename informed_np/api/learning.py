@@ -22,7 +22,7 @@ from informed_np.training.trainer import Trained, train
 VALIDATION_EPISODES = 768
 # Users may know everything, something or nothing, so training sees all three.
 _MASKING = (drop_some(0.4), drop_all(0.2))
-BLUR = blur_texts(0.3)
+_TEXT_MASKING = (drop_numbers(0.4), blur_texts(0.3))
 
 
 def train_ensemble(
@@ -38,9 +38,7 @@ def train_ensemble(
     train_key, *keys = jax.random.split(jax.random.key(seed), 1 + len(folds))
     pools = np.stack([np.resize(own, len(data.counts)) for own, _ in folds])
     sizes = np.array([len(own) for own, _ in folds])
-    masking = compose(
-        *_MASKING, *[drop_numbers(0.4), BLUR] * any(field.text is not None for field in layout.schema.fields)
-    )
+    masking = compose(*_MASKING, *_TEXT_MASKING * any(field.text is not None for field in layout.schema.fields))
     sampler = RaggedSampler(data, pools, sizes, masking, plan.batch, plan.context, plan.targets)  # type: ignore[arg-type]
     validate = Partial(_validate, _validation_episodes(data, [held for _, held in folds], seed))
     ensemble = Ensemble.of([build(name, layout, key, **plan.options) for key in keys])

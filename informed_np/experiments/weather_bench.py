@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 from jax.tree_util import Partial
 
-from informed_np.api.learning import BLUR
 from informed_np.baselines.gaussian import Gaussian
 from informed_np.baselines.gaussian_fit import fit_gaussian, shared_grid
 from informed_np.core.batching import map_in_chunks
 from informed_np.core.choices import DEFAULT_TOWER, PAPER_TOWER
 from informed_np.core.episode import Episode, Layout
 from informed_np.core.knowledge import Knowledge
-from informed_np.core.masking import compose, reveal_one_of
+from informed_np.core.masking import blur_texts, compose, reveal_one_of
 from informed_np.core.predictor import Predictor
 from informed_np.data.ragged import RaggedSampler
 from informed_np.data.weather import HOURS, Weather
@@ -38,9 +37,10 @@ PATTERNS = {"minmax": ("min", "max"), "text": ("forecast",)}
 # How often training reveals each set of fields. The saved model may be given any set, so `conjugate` sees them all.
 _REVEALED = {
     "inp": {("min", "max"): 0.3, ("forecast",): 0.4},
-    "conjugate": {("min", "max"): 0.25, ("forecast",): 0.5, ("min", "max", "forecast"): 0.03}
+    "conjugate": {("min", "max"): 0.33, ("forecast",): 0.45, ("min", "max", "forecast"): 0.03}
     | dict.fromkeys([("min",), ("max",), ("min", "forecast"), ("max", "forecast")], 0.015),
 }
+_BLUR = {"np": 0.0, "inp": 0.3, "conjugate": 0.15}  # Generated forecasts leave less to guard against.
 _HIDDEN = {"np": 1.0, "inp": 0.3, "conjugate": 0.16}
 
 
@@ -88,7 +88,7 @@ class WeatherBench(Bench):
         schema = data.knowledge.schema
         sets = {fields: p for fields, p in _REVEALED.get(name, {}).items() if set(fields) <= set(schema.names)}
         chances = {fields: p / sum(sets.values()) * (1 - _HIDDEN[name]) for fields, p in sets.items()}
-        masking = compose(reveal_one_of(chances | {(): 1 - sum(chances.values())}), *[BLUR] * (name != "np"))
+        masking = compose(reveal_one_of(chances | {(): 1 - sum(chances.values())}), blur_texts(_BLUR[name]))
         pools, sizes = pool[None], np.array([len(pool)])
         shape = (plan.batch, plan.context, plan.targets)
         sampler = RaggedSampler(data, pools, sizes, masking, *shape, in_order=name != "conjugate")  # type: ignore[arg-type]

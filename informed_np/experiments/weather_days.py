@@ -40,6 +40,10 @@ class WeatherDays:
         self._generated = varied(np.tile(real, (generated, 1)), rng) if generated else real[:0]
         more = pd.DataFrame({"min": self._generated.min(axis=1), "max": self._generated.max(axis=1)})
         if "forecast" in fields:
+            # Few real days cool strongly, so a third run backwards. Only their forecasts could tell, so they have no
+            # extremes.
+            backwards = np.arange(len(more)) >= len(more) * 2 / 3
+            self._generated[backwards], more[backwards] = self._generated[backwards, ::-1], np.nan
             more["forecast"] = [generate_forecast(day, rng) for day in self._generated]
         self.told = pd.concat([weather.days.iloc[self.own], more], ignore_index=True)
 
