@@ -53,6 +53,7 @@ def test_a_model_scores_the_same_alone_and_a_rerun_resumes(run, tmp_path, capsys
     assert alone == together
 
 
+@pytest.mark.slow
 def test_the_unshifted_run_with_two_seeds(tmp_path):
     assert main([*SMOKE, "--models=inp", "--seeds=2", "--fresh-tasks", "--steps=20", f"--out={tmp_path}"]) == 0
     metrics = select(pd.read_csv(tmp_path / "metrics.csv"), model="inp", metric="nll")
@@ -61,6 +62,7 @@ def test_the_unshifted_run_with_two_seeds(tmp_path):
     assert "[292.7]" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_trust_falls_for_swapped_knowledge(tmp_path):
     assert main([*SMOKE, "--study=wrong_knowledge", "--models=conjugate", f"--out={tmp_path}"]) == 0
     means = (

@@ -99,6 +99,7 @@ def test_the_papers_model_fits_too_and_gives_no_trust(tmp_path):
 
 
 @pytest.mark.skipif("INFORMED_NP_DATA" not in os.environ, reason="INFORMED_NP_DATA does not name the real data")
+@pytest.mark.slow
 def test_a_dozen_real_curves_give_a_calibrated_model():
     path = Path(os.environ["INFORMED_NP_DATA"], "growth", "Theoph.csv")
     metrics = inp.fit(path, task="Subject", x="Time", y="conc", fields=["Wt", "Dose"]).metrics

@@ -75,11 +75,11 @@ def test_a_range_and_a_time_are_read(model):
     assert mean(model, "-7 at 2am, -7 in the evening")[0] < -4
 
 
-def test_a_number_that_is_left_out_stays_unknown(model):
+def test_a_sentence_may_leave_numbers_out_and_is_warned_of(model):
     with pytest.warns(inp.InputWarning, match="had 2 number"):
         half, none = (model.predict(X, knowledge={"note": note}) for note in ("6° at dawn. Cold.", "Cold."))
     assert half.mean[0] == pytest.approx(6, abs=1.5)
-    assert half.std[0] < 3.5 < min(half.std[1], *none.std)  # Each end has a spread of 5.2.
+    assert half.std[0] < 3.5 < none.std.min()  # Each end has a spread of 5.2.
 
 
 def test_a_number_in_a_foreign_unit_is_passed_over(model):

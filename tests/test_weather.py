@@ -38,6 +38,7 @@ def data(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_the_run_scores_in_degrees_and_leaves_a_model(data, tmp_path, capsys):
     flags = [f"--data-dir={data.parent}", f"--tower={TOWERS / 'bert'}", "--text-encoder=tuned", f"--out={tmp_path}"]
     assert main([*SMOKE, *flags]) == 0

@@ -13,6 +13,7 @@ from informed_np.api.fields import KINDS, FieldColumn, Known
 from informed_np.api.study import Study
 from informed_np.api.text_fields import TextColumn, looks_like_text
 from informed_np.core import limits
+from informed_np.core.choices import DEFAULT_TOWER
 from informed_np.core.errors import InputError, check_choice, some, warn
 from informed_np.core.units import Units
 from informed_np.data.cells import Spelling, as_text
@@ -33,8 +34,8 @@ def read_study(
     kinds: Mapping[str, str],
     spelling: Spelling,
     log_y: bool,
-    tower: str | os.PathLike[str],
-    progress: bool,
+    tower: str | os.PathLike[str] = DEFAULT_TOWER,
+    progress: bool = False,
 ) -> Study:
     """Read training tables, and learn from them what each column is."""
     wanted = [part for name in (task, *x, *y, *(fields or ())) for part in (name, *name.split(","))]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from informed_np.report.style import PALETTE, colour, legend, line, panels
 from informed_np.report.tables import select
@@ -110,7 +111,7 @@ def learning_curves(history: pd.DataFrame, value: str = "validation", label: str
     for (model, _), rows in history.groupby(["model", "seed"], sort=False):
         ax.plot(rows.seconds, rows[value], marker="o", markersize=2.5, color=colour(str(model)), label=model)
     ax.set(xscale="log", xlabel="seconds of training", ylabel=label)
-    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set(major_formatter="{x:g}", minor_formatter="", major_locator=LogLocator(subs=(1, 3)))
     legend(figure)
     return figure
 
