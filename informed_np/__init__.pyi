@@ -28,10 +28,16 @@ from .evaluation.sweep import sweep as sweep
 from .evaluation.uncertainty import uncertainty as uncertainty
 from .experiments.runner import run_experiment as run_experiment
 from .experiments.settings import Experiment as Experiment
+from .models.attentive import AttentiveNP as AttentiveNP
+from .models.autoregression import Autoregressive as Autoregressive
+from .models.conditional import ConditionalNP as ConditionalNP
 from .models.conjugate import ConjugateNP as ConjugateNP
+from .models.convolutional import ConvNP as ConvNP
 from .models.latent import LatentNP as LatentNP
+from .models.learner import ConditionalLearner as ConditionalLearner
 from .models.learner import Learner as Learner
 from .models.learner import batch_loss as batch_loss
+from .models.maml import MAML as MAML
 from .models.registry import build as build
 from .models.robust import Robust as Robust
 from .models.tuned import Tuned as Tuned

@@ -14,7 +14,9 @@ from informed_np.baselines.gaussian import Gaussian
 from informed_np.core import limits
 from informed_np.core.episode import Layout
 from informed_np.core.predictor import Predictor
+from informed_np.models.autoregression import Autoregressive
 from informed_np.models.ensemble import Ensemble
+from informed_np.models.learner import Learner
 from informed_np.models.robust import Robust
 from informed_np.models.widened import Widened
 
@@ -66,14 +68,21 @@ class Fitted:
 
     @property
     def most_context(self) -> int:
-        return limits.DENSE_POINTS if self.learner is None or len(self.columns.axes) > 1 else limits.CONTEXT
+        if self.learner is None or len(self.columns.axes) > 1:
+            return limits.DENSE_POINTS
+        return self.learner.model.most_context
 
 
-def has_evidence(model: Predictor) -> bool:
-    inner = model.model if isinstance(model, Ensemble) else model
-    return type(inner).log_evidence is not Predictor.log_evidence
+def has_evidence(model: Learner | Ensemble) -> bool:
+    return type(_member(model)).log_evidence is not Predictor.log_evidence
 
 
-def guarded(model: Predictor, layout: Layout) -> Predictor:
+def guarded(model: Learner | Ensemble, layout: Layout) -> Predictor:
     """The model as users meet it: wary of wrong knowledge where it can be, and of x that it never saw."""
-    return Widened(Robust(model) if layout.schema.fields and has_evidence(model) else model)
+    if layout.schema.fields and has_evidence(model):
+        return Widened(Robust(model))
+    return Widened(model if _member(model).samples_well else Autoregressive(model))
+
+
+def _member(model: Learner | Ensemble) -> Learner:
+    return model.model if isinstance(model, Ensemble) else model

@@ -66,7 +66,7 @@ def fit(
         decimal: point or comma, for a file in which 1,234 could be either.
         date_order: dmy, mdy or ymd, for a file in which 01/02/2024 could be either.
         tower: What reads a text field: BERT, MiniLM or RoBERTa, by its name on the Hugging Face hub or from a folder.
-        model: conjugate, inp, np or gaussian.
+        model: conjugate, inp, np, cnp, anp, convcnp (for one x column), maml or gaussian.
         steps: The most training steps. By default it follows from the number of tasks.
         progress: Say what was read, and show a progress bar, on standard error.
 
@@ -89,17 +89,19 @@ def fit(
 
 
 def _fit(study: Study, name: str, steps: int | None, seed: int, progress: bool) -> Fitted:
-    # As a rival, the baseline gets the fields that screening drops too.
-    data, whole, rng = study.ragged(), study.ragged(only_used=name == BASELINE), np.random.default_rng(seed)
+    data, rng, layout = study.ragged(), np.random.default_rng(seed), study.columns.layout
     plan, held_out = recipe(name, len(study.ids), int(data.counts.max()), steps)
     parts, grid = folds(len(study.ids), plan.members, held_out, rng), shared_grid(data)
+    # First, so that a model which can't take this table says so at once.
+    trained = None if name == BASELINE else train_ensemble(name, layout, data, parts, plan, seed, progress)
+    # As a rival, the baseline gets the fields that screening drops too.
+    whole = data if trained is None else study.ragged(only_used=False)
     baseline = fit_gaussian(whole, np.arange(len(study.ids)), grid, np.random.default_rng(seed))
     rivals = [(fit_gaussian(whole, own, grid, np.random.default_rng(seed)), held) for own, held in parts]
     scores, learner, taken = [score_study(BASELINE, rivals, whole, study.columns, seed)], None, 0
-    if name != BASELINE:
-        trained = train_ensemble(name, study.columns.layout, data, parts, plan, seed, progress)
+    if trained is not None:
         learner, taken = trained.model, trained.best_step
-        members = [(guarded(learner.member(m), study.columns.layout), held) for m, (_, held) in enumerate(parts)]
+        members = [(guarded(learner.member(m), layout), held) for m, (_, held) in enumerate(parts)]
         scores.insert(0, score_study(name, members, data, study.columns, seed))
     table = pd.concat(scores, ignore_index=True)
     findings, metrics = verdict(name, table, study.columns), summarise_scores(table, study.columns, "validation")

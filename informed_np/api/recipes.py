@@ -2,8 +2,12 @@
 
 from typing import Any
 
+from informed_np.models.convolutional import placed
 from informed_np.training.recipe import Recipe
 from informed_np.training.settings import TrainSettings
+
+_LATENT = {"width": 64, "noise_floor": 0.01, "draws": 32}
+_OPTIONS: dict[str, dict[str, Any]] = {"np": _LATENT, "inp": _LATENT, "anp": _LATENT, "convcnp": placed(32, 3)}
 
 
 def recipe(model: str, tasks: int, longest: int, steps: int | None) -> tuple[Recipe, int]:
@@ -23,7 +27,7 @@ def recipe(model: str, tasks: int, longest: int, steps: int | None) -> tuple[Rec
     if model == "conjugate":
         options |= {"rough": True, "uneven": True}
     else:
-        options, rate, usual = {"width": 64, "noise_floor": 0.01, "draws": 32}, 5e-3, 2 * usual
+        options, rate, usual = _OPTIONS.get(model, {}), 5e-3, 2 * usual
     steps = steps or usual
     training = TrainSettings(steps, rate, cosine=True, weight_decay=decay, validate_every=-(-steps // 20), patience=8)
     targets = min(4, longest)

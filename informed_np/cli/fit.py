@@ -40,7 +40,7 @@ def fit(
         all_fields: Also use the fields that show no relation to the curves.
         log_y: Model the logarithm of y, for positive quantities. Results stay in y's units.
         tower: What reads a text field: BERT, MiniLM or RoBERTa, by its Hugging Face name or from a folder.
-        model: conjugate, inp, np or gaussian.
+        model: conjugate, inp, np, cnp, anp, convcnp (for one x column), maml or gaussian.
         steps: The most training steps. By default it follows from the number of tasks.
         seed: Fixes the held-out tasks, the weights and every other draw.
         out: The folder to save the model in.

@@ -79,6 +79,15 @@ class Marginals:
         low, high = jax.lax.fori_loop(0, 26, halve, (mean - std / odds, mean + std * odds))
         return (low + high) / 2
 
+    def draw(self, key: PRNGKeyArray) -> tuple[Float[Array, "targets outputs"], Float[Array, "targets outputs"]]:
+        """The function's value and the noise's variance, drawn at each target on its own."""
+        which_key, value_key = jax.random.split(key)
+        which = jax.random.categorical(which_key, self.log_weights, shape=self.means.shape[:2])[..., None]
+        mean, function_var, noise_var = (
+            jnp.take_along_axis(a, which, axis=-1)[..., 0] for a in (self.means, self.function_var, self.noise_var)
+        )
+        return mean + jnp.sqrt(function_var) * jax.random.normal(value_key, mean.shape), noise_var
+
     def merged(self, log_weights: Float[Array, " batch"]) -> Self:
         """One mixture from a batch of predictions of the same targets, weighted as given."""
         weighted = dataclasses.replace(self, log_weights=self.log_weights + log_weights[:, None])

@@ -85,6 +85,12 @@ def sinusoids(shift: Shift = "none") -> SinusoidFamily:
     return SinusoidFamily(prior(dist.Uniform(0.0, 6.0)), prior(dist.Uniform(0.0, 6.0)), hide, patterns)
 
 
+def correlated_tasks(key: PRNGKeyArray, count: int, covariance: float) -> Float[Array, "count 3"]:
+    """Section A.8.3: a is N(0, 1), b has mean 3 and variance 2, and c is 0."""
+    a, rest = jax.random.normal(key, (2, count))
+    return jnp.stack([a, 3 + covariance * a + (2 - covariance**2) ** 0.5 * rest, jnp.zeros(count)], axis=1)
+
+
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class SinusoidSampler:

@@ -1,7 +1,7 @@
 """The informed neural process of Kobalczyk and van der Schaar (ICLR 2025), and the plain neural process."""
 
 import math
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import chex
 import jax
@@ -40,6 +40,8 @@ class LatentNP(Learner[LatentPosterior]):
     authors'. Lower `noise_floor` for data with less noise than that.
     """
 
+    reconstructs_context: ClassVar[bool] = True
+
     def __init__(
         self,
         layout: Layout,
@@ -74,21 +76,24 @@ class LatentNP(Learner[LatentPosterior]):
         return LatentPosterior(mean, var, _draw(key, mean, var, self.draws), context, code)
 
     def marginals(self, posterior: LatentPosterior, x: Float[Array, "targets inputs"]) -> Marginals:
-        means, variances = jax.vmap(self._decode, (0, None), -1)(posterior.draws, x)
+        features = self.target_features(posterior.context, posterior.code, x)
+        means, variances = jax.vmap(self._decode, (0, None), -1)(posterior.draws, features)
         return Marginals.of(means, variances)
 
     def sample(self, posterior: LatentPosterior, x: Float[Array, "targets inputs"], key: PRNGKeyArray) -> Draw:
-        return self._decode(_draw(key, posterior.mean, posterior.var, 1)[0], x)
+        features = self.target_features(posterior.context, posterior.code, x)
+        return self._decode(_draw(key, posterior.mean, posterior.var, 1)[0], features)
 
     def log_joint(self, posterior: LatentPosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
         """Importance-weighted. Half the draws have seen the targets, and the other half keep the weights bounded."""
         targets = targets.checked(self.layout.inputs, self.layout.outputs)
         points = posterior.context.join(targets)
         (mean,), (var,) = self._latents(points, jnp.ones((1, len(points.x)), bool), posterior.code)
+        features = self.target_features(posterior.context, posterior.code, targets.x)
 
         def log_weight(z: Float[Array, " width"]) -> Float[Array, ""]:
             before, after = gaussian.log_pdf(z, posterior.mean, posterior.var), gaussian.log_pdf(z, mean, var)
-            return self._log_likelihood(z, targets) + jax.nn.log_sigmoid((before - after).sum())
+            return self._log_likelihood(z, features, targets) + jax.nn.log_sigmoid((before - after).sum())
 
         half = max(self.draws // 8, 1)
         draws = jnp.concatenate([posterior.draws[:half], _draw(jax.random.fold_in(key, 1), mean, var, half)])
@@ -99,10 +104,20 @@ class LatentNP(Learner[LatentPosterior]):
         points = episode.context.join(episode.targets).checked(self.layout.inputs, self.layout.outputs)
         in_context = jnp.arange(len(points.x)) < len(episode.context.x)
         subsets = jnp.stack([jnp.ones_like(in_context), in_context])
-        means, variances = self._latents(points, subsets, self._encode(episode.knowledge))
+        code, n = self._encode(episode.knowledge), len(episode.context.x)
+        means, variances = self._latents(points, subsets, code)
         z = _draw(key, means[0], variances[0], 1)[0]
         divergence = gaussian.kl(means[0], variances[0], means[1], variances[1]).sum()
-        return (divergence - self._log_likelihood(z, points)) / jnp.maximum(points.mask.sum(), 1)
+        scored = points if self.reconstructs_context else points[n:]
+        log_likelihood = self._log_likelihood(z, self.target_features(points[:n], code, scored.x), scored)
+        return (divergence - log_likelihood) / jnp.maximum(scored.mask.sum(), 1)
+
+    def target_features(
+        self, context: Points, code: Float[Array, " width"], x: Float[Array, "targets inputs"]
+    ) -> Float[Array, "targets width"]:
+        """What the decoder is given besides z."""
+        chex.assert_shape(x, (None, self.layout.inputs))
+        return self.decode_x(x)
 
     def _encode(self, knowledge: Knowledge) -> Float[Array, " width"]:
         return jnp.zeros(self.width) if self.knowledge_encoder is None else self.knowledge_encoder(knowledge)
@@ -114,13 +129,12 @@ class LatentNP(Learner[LatentPosterior]):
         mean, raw = jnp.split(merged, 2, axis=1)
         return mean, _variance(raw, self.latent_floor)
 
-    def _decode(self, z: Float[Array, " width"], x: Float[Array, "targets inputs"]) -> Draw:
-        chex.assert_shape(x, (None, self.layout.inputs))
-        mean, raw = jnp.split(self.decoder(gelu(self.decode_x(x) + self.decode_z(z)[None])), 2, axis=1)
+    def _decode(self, z: Float[Array, " width"], features: Float[Array, "targets width"]) -> Draw:
+        mean, raw = jnp.split(self.decoder(gelu(features + self.decode_z(z)[None])), 2, axis=1)
         return Draw(mean, _variance(raw, self.noise_floor))
 
-    def _log_likelihood(self, z: Float[Array, " width"], points: Points) -> Float[Array, ""]:
-        return gaussian.log_pdf(points.y, *self._decode(z, points.x)).sum(where=points.mask)
+    def _log_likelihood(self, z: Float[Array, " width"], features: Array, points: Points) -> Float[Array, ""]:
+        return gaussian.log_pdf(points.y, *self._decode(z, features)).sum(where=points.mask)
 
 
 def _variance(raw: Float[Array, "..."], floor: float) -> Float[Array, "..."]:

@@ -10,13 +10,21 @@ from jaxtyping import PRNGKeyArray
 
 from informed_np.core.episode import Layout
 from informed_np.core.errors import check_choice
+from informed_np.models.attentive import AttentiveNP
+from informed_np.models.conditional import ConditionalNP
 from informed_np.models.conjugate import ConjugateNP
+from informed_np.models.convolutional import ConvNP
 from informed_np.models.latent import LatentNP
 from informed_np.models.learner import Learner
+from informed_np.models.maml import MAML
 
 MODELS: dict[str, Callable[..., Learner]] = {
     "np": functools.partial(LatentNP, informed=False),
     "inp": LatentNP,
+    "cnp": ConditionalNP,
+    "anp": AttentiveNP,
+    "convcnp": ConvNP,
+    "maml": MAML,
     "conjugate": ConjugateNP,
 }
 

@@ -49,14 +49,19 @@ class KnowledgeSetEncoder(nnx.Module):
     fields of any kind and size can mix.
     """
 
-    def __init__(self, schema: Schema, width: int, rngs: nnx.Rngs) -> None:
+    def __init__(self, schema: Schema, width: int, rngs: nnx.Rngs, outputs: int | None = None) -> None:
         self.reader = FieldReader(schema, rngs)
         self.inner = MLP([len(schema.fields) + self.reader.schema.width, width, width], rngs)
-        self.outer = MLP([width, width, width], rngs)
+        self.outer = MLP([width, width, outputs or width], rngs)
 
-    def __call__(self, knowledge: Knowledge) -> Float[Array, " width"]:
+    def __call__(self, knowledge: Knowledge) -> Float[Array, " outputs"]:
         knowledge, fields = self.reader(knowledge), len(knowledge.schema.fields)
         values = jax.nn.one_hot(knowledge.schema.owners, fields, axis=0) * knowledge.standardised()[None]
         each = self.inner(jnp.concatenate([jnp.eye(fields), values], axis=1))
         pooled = jnp.where(knowledge.present[:, None], each, 0.0).sum(axis=0)
         return jnp.where(knowledge.present.any(), self.outer(pooled), 0.0)
+
+
+def knowledge_encoder(schema: Schema, width: int, outputs: int, rngs: nnx.Rngs) -> KnowledgeSetEncoder | None:
+    """None for tasks that have no knowledge, so that they pay nothing for it."""
+    return KnowledgeSetEncoder(schema, width, rngs, outputs) if schema.fields else None

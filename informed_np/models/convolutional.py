@@ -1,0 +1,105 @@
+"""The convolutional conditional neural process of Gordon et al. (ICLR 2020), informed."""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Bool, Float, PRNGKeyArray
+
+from informed_np.core.episode import Layout, Points
+from informed_np.core.errors import InputError
+from informed_np.core.knowledge import Knowledge
+from informed_np.core.marginals import Marginals
+from informed_np.models.learner import ConditionalLearner
+from informed_np.nn.features import FeatureMap
+from informed_np.nn.heads import GaussianHead, saturating
+from informed_np.nn.mlp import gelu, linear
+from informed_np.nn.set_encoders import knowledge_encoder
+from informed_np.nn.unet import UNet
+
+
+def placed(nodes: int, levels: int) -> dict[str, Any]:
+    """The options for tasks on [−2, 2] in which it matters where x is, as it does for a slope or a time of day."""
+    return {"stationary": False, "span": 4.4, "nodes": nodes, "levels": levels}
+
+
+class OnGrid(NamedTuple):
+    features: Float[Array, "nodes channels"]
+    centre: Float[Array, ""]
+    anchored: Bool[Array, ""]
+
+
+class ConvNP(ConditionalLearner):
+    """A set convolution puts the context on a grid, a U-Net works on that, and targets are read off between nodes.
+
+    The grid is centred on the context, so shifting all x shifts the prediction exactly. Readings off the grid are
+    left out, and a target off it is read at its edge. Knowledge scales and shifts the U-Net's channels.
+
+    Args:
+        span, nodes: The grid's length in units of x, and its size, a multiple of 2 ** levels.
+        stationary: With False the grid is centred on 0 and each node knows its x, for tasks in which place matters.
+        noise_floor: The least standard deviation.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        rngs: nnx.Rngs,
+        *,
+        channels: int = 32,
+        levels: int = 4,
+        span: float = 6.0,
+        nodes: int = 48,
+        stationary: bool = True,
+        noise_floor: float = 0.01,
+    ) -> None:
+        if layout.inputs != 1:
+            raise InputError(f"convcnp takes one x column, not {layout.inputs}. Give one, or choose another model.")
+        if nodes % 2**levels:
+            raise InputError(f"A U-Net of {levels} levels needs a multiple of {2**levels} nodes, not {nodes}.")
+        self.layout, self.span, self.nodes, self.levels = layout, span, nodes, levels
+        self.log_reach = nnx.Param(jnp.zeros(()))
+        self.lift = linear(4 * layout.outputs, channels, rngs, gain=2.0)
+        single = dataclasses.replace(layout, outputs=1)
+        self.places = None if stationary else FeatureMap(single, channels, 6, 6.0, 0, rngs)
+        self.knowledge_encoder = knowledge_encoder(layout.schema, channels, 2 * (levels + 1) * channels, rngs)
+        self.unet = UNet(channels, levels, rngs)
+        self.mix = linear(2 * channels, channels, rngs)
+        self.target_layer = linear(channels, channels, rngs)
+        self.head = GaussianHead(channels, layout.outputs, noise_floor, rngs)
+
+    def encode(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> OnGrid:
+        context = context.checked(1, self.layout.outputs)
+        x, real = context.x[:, 0], context.mask.any(axis=1)
+        centre = (x.min(where=real, initial=1e30) + x.max(where=real, initial=-1e30)) / 2
+        centre = centre if self.places is None else jnp.zeros(())
+        signal = self.lift(self._set_convolution(self._in_nodes(x - centre), context))
+        if self.places is not None:
+            signal += self.places(jnp.linspace(-self.span / 2, self.span / 2, self.nodes)[:, None])[:, 0]
+        film = None
+        if self.knowledge_encoder is not None:
+            both = self.knowledge_encoder(knowledge).reshape(self.levels + 1, 2, -1)
+            signal, film = signal * (1 + both[0, :1]) + both[0, 1:], both[1:]
+        return OnGrid(self.mix(self.unet(signal, film)), centre, real.any() | (self.places is not None))
+
+    def decode(self, state: OnGrid, x: Float[Array, "targets 1"]) -> Marginals:
+        chex.assert_shape(x, (None, 1))
+        # With no context, nothing tells one place from another.
+        place = jnp.clip(self._in_nodes(jnp.where(state.anchored, x - state.centre, 0.0)), 0, self.nodes - 1)
+        hidden = jax.nn.relu(1 - jnp.abs(place - jnp.arange(self.nodes)[None])) @ state.features
+        return self.head(hidden + gelu(self.target_layer(hidden)))
+
+    def _in_nodes(self, offset: Float[Array, "..."]) -> Float[Array, "..."]:
+        return (offset / self.span + 0.5) * (self.nodes - 1)
+
+    def _set_convolution(self, place: Float[Array, " points"], context: Points) -> Float[Array, "nodes 4*outputs"]:
+        """At each node the density of readings, their mean, and their mean offset, which a coarse grid would lose."""
+        offsets = place[None] - jnp.arange(self.nodes)[:, None]
+        # The floor keeps the exponential clear of subnormal numbers, which are slow.
+        weights = jnp.exp(jnp.maximum(-0.5 * (offsets * jnp.exp(-self.log_reach[...])) ** 2, -30.0))
+        present = context.mask.astype(weights.dtype)
+        density, total = jnp.split(weights @ jnp.c_[present, context.y], 2, axis=1)
+        return jnp.c_[saturating(density), jnp.c_[total, (weights * offsets) @ present] / jnp.tile(density + 1e-2, 2)]

@@ -1,0 +1,92 @@
+"""Model-agnostic meta-learning (Finn, Abbeel and Levine, 2017), from a start that the knowledge sets."""
+
+import itertools
+from typing import NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+import optax
+from flax import nnx
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from informed_np.core.episode import Layout, Points
+from informed_np.core.errors import check_whole
+from informed_np.core.knowledge import Knowledge
+from informed_np.core.marginals import Marginals
+from informed_np.models.learner import ConditionalLearner
+from informed_np.nn.heads import saturating
+from informed_np.nn.mlp import MLP, linear
+from informed_np.nn.set_encoders import knowledge_encoder
+
+Weights = list[tuple[Float[Array, "inputs outputs"], Float[Array, " outputs"]]]
+_LONGEST_GRADIENT = 10.0
+
+
+class Adapted(NamedTuple):
+    """The network after its steps, and what the model of its errors is told of the task."""
+
+    weights: Weights
+    notes: Float[Array, " notes"]
+
+
+class MAML(ConditionalLearner):
+    """Gradient steps on the context's squared error adapt an MLP. Training differentiates through them.
+
+    Knowledge rescales each unit's starting weights and shifts its bias. Each layer learns its step size. MAML gives
+    only a curve, so a second network predicts the size of its errors.
+    """
+
+    def __init__(
+        self, layout: Layout, rngs: nnx.Rngs, *, width: int = 32, inner_steps: int = 3, noise_floor: float = 0.01
+    ) -> None:
+        check_whole("inner_steps", inner_steps, 1)
+        self.layout, self.inner_steps, self.noise_floor = layout, inner_steps, noise_floor
+        sizes = itertools.pairwise([layout.inputs, width, width, layout.outputs])
+        self.start = nnx.List([linear(a, b, rngs, gain=gain) for (a, b), gain in zip(sizes, (2, 1, 0.3), strict=True)])
+        self.start[0].bias = nnx.Param(jnp.linspace(-3.0, 3.0, width))
+        self.log_rates = nnx.Param(jnp.log(jnp.array([0.5, 0.1, 0.05])))
+        self.knowledge_encoder = knowledge_encoder(layout.schema, width, 2 * (2 * width + layout.outputs), rngs)
+        self.errors = MLP([width + 4 * layout.outputs, width, layout.outputs], rngs, last_gain=0.3)
+
+    def encode(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> Adapted:
+        context = context.checked(self.layout.inputs, self.layout.outputs)
+        counts = context.mask.sum(axis=0)
+
+        def squared_errors(weights: Weights) -> Float[Array, " outputs"]:
+            # The two extra points make a short context count for less.
+            return ((_network(weights, context.x)[0] - context.y) ** 2).sum(axis=0, where=context.mask) / (counts + 2)
+
+        weights = self.initial(knowledge)
+        before = squared_errors(weights)
+        for _ in range(self.inner_steps):  # Unrolled: there are few, and training differentiates through them.
+            gradient = jax.grad(lambda w: squared_errors(w).sum())(weights)
+            # An outlier must not throw the weights far from all that training saw.
+            rates = jnp.exp(self.log_rates[...]) * jax.lax.rsqrt(
+                1 + optax.tree.norm(gradient, squared=True) / _LONGEST_GRADIENT**2
+            )
+            weights = [optax.tree.add_scale(w, -rate, g) for w, rate, g in zip(weights, rates, gradient, strict=True)]
+        misfits = jnp.r_[before, squared_errors(weights)]
+        return Adapted(weights, jnp.r_[saturating(counts), misfits / (0.2 + misfits)])
+
+    def decode(self, state: Adapted, x: Float[Array, "targets inputs"]) -> Marginals:
+        chex.assert_shape(x, (None, self.layout.inputs))
+        mean, hidden = _network(state.weights, x)
+        raw = self.errors(jnp.c_[hidden, jnp.tile(3 * state.notes, (len(x), 1))])
+        return Marginals.of(mean[..., None], (self.noise_floor + jax.nn.softplus(raw[..., None])) ** 2)
+
+    def initial(self, knowledge: Knowledge) -> Weights:
+        """The weights before any step."""
+        weights = [(layer.kernel[...], layer.bias[...]) for layer in self.start]  # type: ignore[index]
+        if self.knowledge_encoder is None:
+            return weights
+        ends = list(itertools.accumulate(len(bias) for _, bias in weights[:-1]))
+        changes = jnp.split(self.knowledge_encoder(knowledge).reshape(2, -1), ends, axis=1)
+        return [(kernel * (1 + c[:1]), bias + c[1]) for (kernel, bias), c in zip(weights, changes, strict=True)]
+
+
+def _network(weights: Weights, x: Float[Array, "points inputs"]) -> tuple[Array, Float[Array, "points width"]]:
+    """The curve, and the last hidden layer."""
+    for kernel, bias in weights[:-1]:
+        x = jnp.tanh(x @ kernel + bias[None])
+    return x @ weights[-1][0] + weights[-1][1][None], x
