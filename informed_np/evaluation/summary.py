@@ -12,11 +12,11 @@ CELL = ["model", "split", "knowledge", "n_context"]
 _STATISTICS = {"value": "mean", "stderr": "sem", "n_tasks": "count"}
 
 
-def with_gap(scores: pd.DataFrame, truth: str = "exact") -> pd.DataFrame:
-    """Add `gap`: each row's `nll` minus the ground truth's on the same task, context and knowledge."""
+def with_gap(scores: pd.DataFrame, truth: str = "exact", metric: str = "nll") -> pd.DataFrame:
+    """Add `gap`: each row's metric minus the ground truth's on the same task, context and knowledge."""
     pairing = ["split", "knowledge", "n_context", "task"]
-    exact = scores.loc[scores.model == truth].groupby(pairing).nll.mean()
-    return scores.assign(gap=scores.nll - exact.reindex(pd.MultiIndex.from_frame(scores[pairing])).to_numpy())
+    exact = scores.loc[scores.model == truth].groupby(pairing)[metric].mean()
+    return scores.assign(gap=scores[metric] - exact.reindex(pd.MultiIndex.from_frame(scores[pairing])).to_numpy())
 
 
 def metrics_table(scores: pd.DataFrame, varied: Sequence[str] = ()) -> pd.DataFrame:
@@ -37,7 +37,7 @@ def summary_table(scores: pd.DataFrame, varied: Sequence[str] = ()) -> pd.DataFr
     long = gains.melt([*CELL, *varied, "task", "seed"], var_name="metric", value_name="score").dropna()
     keys = ["model", "split", "knowledge", *varied, "metric"]
     tables = [_over_tasks(long, keys), _over_tasks(long.assign(knowledge="all"), keys)]
-    if "nll_paper" in scores:
+    if "nll_paper" in scores and (scores.knowledge != "none").any():
         tables.append(relative_delta_auc(scores))
     return pd.concat(tables, ignore_index=True)
 
@@ -57,6 +57,12 @@ def relative_gain(base: pd.Series, better: pd.Series) -> tuple[float, float]:
     return gain.mean() / scale, (gain - base * gain.mean() / base.mean()).sem() / scale
 
 
+def paper_areas(scores: pd.DataFrame) -> pd.Series:
+    """Each task's area under `nll_paper` against the context size."""
+    curves = scores.pivot_table("nll_paper", "task", "n_context")
+    return pd.Series(np.trapezoid(curves.to_numpy(), curves.columns.to_numpy()), curves.index)
+
+
 def relative_delta_auc(scores: pd.DataFrame) -> pd.DataFrame:
     """The area between the informed and uninformed `nll_paper` curves over n, as a fraction of the uninformed area.
 
@@ -64,12 +70,11 @@ def relative_delta_auc(scores: pd.DataFrame) -> pd.DataFrame:
     """
     rows = []
     for (model, split), group in scores.dropna(subset="nll_paper").groupby(["model", "split"], sort=False):
-        curves = group.pivot_table("nll_paper", ["knowledge", "task"], "n_context")
-        areas = pd.Series(np.trapezoid(curves.to_numpy(), curves.columns.to_numpy()), curves.index).unstack(0)
-        for knowledge in group.knowledge.unique():
+        areas = {knowledge: paper_areas(own) for knowledge, own in group.groupby("knowledge", sort=False)}
+        for knowledge in areas:
             if knowledge != "none":
                 gain, error = relative_gain(areas["none"], areas[knowledge])
-                rows.append((model, split, knowledge, "rel_delta_auc", -gain, error, len(areas)))
+                rows.append((model, split, knowledge, "rel_delta_auc", -gain, error, len(areas[knowledge])))
     return pd.DataFrame(rows, columns=["model", "split", "knowledge", "metric", *_STATISTICS])
 
 

@@ -2,8 +2,9 @@
 
 import abc
 import dataclasses
+import functools
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,11 @@ from jaxtyping import PRNGKeyArray
 from informed_np.core.episode import Episode
 from informed_np.core.predictor import Predictor
 from informed_np.evaluation.sweep import sweep
+from informed_np.experiments.lineup import as_named, learner_of, learners_of
 from informed_np.experiments.run_folder import RunFolder
 from informed_np.experiments.settings import Experiment
-from informed_np.models.registry import MODELS
+from informed_np.report.page import Section
+from informed_np.report.score_figures import learning_curves
 from informed_np.training.trainer import Trained
 
 
@@ -38,16 +41,22 @@ class Bench(abc.ABC):
         """JSON of what shapes a model's weights besides the experiment's settings."""
 
     def train_in(self, folder: RunFolder, names: Sequence[str]) -> dict[str, list[Trained]]:
-        """Train those of `names` that learn, resuming from the folder's checkpoints, and record the times."""
+        """Train the learners behind `names`."""
+        return {
+            name: self.resume(folder, name, self.depends_on(name), functools.partial(self.train, name))
+            for name in learners_of(names)
+        }
+
+    def resume(
+        self, folder: RunFolder, label: str, depends_on: Any, train: Callable[..., list[Trained]]
+    ) -> list[Trained]:
+        """Train on from the folder's checkpoints, and record the times."""
         settings = dataclasses.replace(self.experiment, study=None, models=None, data_dir=None, out=None)
-        trained = {}
-        for name in (name for name in names if name in MODELS):
-            checkpoints = folder.checkpoints(name, [dataclasses.asdict(settings), self.depends_on(name)])
-            with folder.timed(f"train_{name}"):
-                trained[name] = self.train(name, checkpoints=checkpoints)
-            folder.timings[f"train_{name}_compile"] = trained[name][0].compile_seconds
-            folder.timings[f"train_{name}_steps"] = float(trained[name][0].history.seconds.iloc[-1])
-        return trained
+        with folder.timed(f"train_{label}"):
+            runs = train(checkpoints=folder.checkpoints(label, [dataclasses.asdict(settings), depends_on]))
+        folder.timings[f"train_{label}_compile"] = runs[0].compile_seconds
+        folder.timings[f"train_{label}_steps"] = float(runs[0].history.seconds.iloc[-1])
+        return runs
 
     def score(
         self,
@@ -61,10 +70,27 @@ class Bench(abc.ABC):
         return pd.concat([frame.assign(model=name, seed=seed) for seed, frame in enumerate(frames)])
 
 
+def predictors(names: Sequence[str], trained: Mapping[str, Sequence[Trained]]) -> dict[str, list[Predictor]]:
+    """For each name that stands for a learner, a predictor for each seed."""
+    learned = (name for name in names if learner_of(name) in trained)
+    return {name: [as_named(name, run.model) for run in trained[learner_of(name)]] for name in learned}
+
+
 def histories(trained: Mapping[str, Sequence[Trained]]) -> pd.DataFrame:
     frames = [run.history.assign(model=name, seed=seed) for name in trained for seed, run in enumerate(trained[name])]
     return (
         pd.concat(frames, ignore_index=True)
         if frames
         else pd.DataFrame(columns=["model", "seed", "step", "validation"])
+    )
+
+
+def training_sections(history: pd.DataFrame) -> list[Section]:
+    caption = "Compilation and validation are not counted. Each model keeps the weights that validated best."
+    return [Section("training", "Training", caption, learning_curves(history))] if len(history) else []
+
+
+def smoke_warning(experiment: Experiment) -> str:
+    return " The smoke budget only checks that everything runs: do not quote these figures." * (
+        experiment.budget == "smoke"
     )

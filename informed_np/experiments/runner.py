@@ -2,18 +2,31 @@
 
 import dataclasses
 from pathlib import Path
+from types import ModuleType
 
 import pandas as pd
 
-from informed_np.experiments import sinusoid, weather, wrong_knowledge
+from informed_np.experiments import (
+    aggregators,
+    complexity,
+    correlation,
+    gp,
+    sinusoid,
+    task_count,
+    weather,
+    wrong_knowledge,
+)
 from informed_np.experiments.run_folder import RunFolder
 from informed_np.experiments.settings import Experiment
 
 # Each module has details(experiment) and run(experiment, folder).
-_EXPERIMENTS = {
-    ("sinusoid", None): sinusoid,
-    ("sinusoid", "wrong_knowledge"): wrong_knowledge,
-    ("weather", None): weather,
+_TASKS = {"sinusoid": sinusoid, "weather": weather, "gp": gp}
+_STUDIES: dict[str | None, ModuleType] = {
+    "wrong_knowledge": wrong_knowledge,
+    "task_count": task_count,
+    "complexity": complexity,
+    "correlation": correlation,
+    "aggregators": aggregators,
 }
 
 
@@ -29,7 +42,7 @@ class Run:
 def run_experiment(experiment: Experiment) -> Run:
     """Train, score and report. Running the same settings again resumes from the checkpoints."""
     experiment.check()
-    module = _EXPERIMENTS[experiment.task, experiment.study]
+    module = _STUDIES.get(experiment.study, _TASKS[experiment.task])
     folder = RunFolder(experiment, module.details(experiment))
     results = module.run(experiment, folder)
     folder.finish(results)

@@ -7,8 +7,10 @@ from typing import Any, Literal, get_args
 from informed_np.core.choices import Aggregator, Pooling, Shift, TextEncoder
 from informed_np.core.errors import InputError, check_choice, check_range, check_seed
 
-Task = Literal["sinusoid", "weather"]
-Study = Literal["wrong_knowledge"]
+Task = Literal["sinusoid", "weather", "gp"]
+SinusoidStudy = Literal["wrong_knowledge", "task_count", "complexity", "correlation", "aggregators"]
+GPStudy = Literal["eq", "matern", "sawtooth", "informed"]
+Study = Literal[SinusoidStudy, GPStudy]
 Budget = Literal["smoke", "default", "paper"]
 
 MAX_SEEDS = 64
@@ -16,8 +18,16 @@ MAX_TRAIN_TASKS = 10_000_000
 MAX_GENERATED = 100
 # The settings that only one task has.
 _OWN = {
-    "sinusoid": ("shift", "study", "train_tasks", "fresh_tasks"),
+    "sinusoid": ("shift", "train_tasks", "fresh_tasks"),
     "weather": ("knowledge", "text_encoder", "tower", "generated"),
+}
+_STUDIES = {"sinusoid": get_args(SinusoidStudy), "gp": get_args(GPStudy)}
+# The settings that a study fixes or varies itself.
+_TAKEN = {
+    "task_count": ("shift", "fresh_tasks", "train_tasks"),
+    "complexity": ("shift", "fresh_tasks", "train_tasks"),
+    "correlation": ("shift", "fresh_tasks"),
+    "aggregators": ("shift", "fresh_tasks", "aggregator"),
 }
 
 
@@ -28,16 +38,18 @@ class Experiment:
     Attributes:
         task: The family of tasks.
         shift: With ood_b, test tasks have higher frequencies than training tasks, and the knowledge is b.
-        study: Run this study in place of the task's main comparison.
-        models: Names joined by commas, of np, inp, conjugate, gaussian, exact and nuts. By default, all that apply.
+        study: For sinusoid, a study in place of the main comparison. For gp, the process: eq (the default), matern,
+            sawtooth or informed.
+        models: Names joined by commas, of np, inp, cnp, anp, convcnp, maml, conjugate, and the task's baselines
+            (gaussian, exact, nuts). Add _ar to a name to score it autoregressively. Each task has its own default.
         budget: How much to train and test. smoke only checks that everything runs.
         seed: Fixes the tasks, the weights and every other draw.
         seeds: Train this many seeds of each model in one program, and report their spread.
         steps: Training steps for every model, in place of the budget's.
         train_tasks: How many training tasks there are.
         fresh_tasks: Draw new training tasks at every step.
-        aggregator: How np and inp merge data and knowledge. By default sum, and for the weather film.
-        pooling: How np and inp pool the context points. By default mean, and for the weather attention.
+        aggregator: How np, inp and anp merge data and knowledge. By default sum, and for the weather film.
+        pooling: How np, inp and anp pool the context points. By default mean, and for the weather attention.
         knowledge: For the weather: minmax, text, or by default both, joined by a comma.
         text_encoder: How inp reads text. tuned is the paper's way, which needs a GPU, and the paper budget's default.
         tower: The pretrained text model, by hub name or folder. By default MiniLM, and for tuned RoBERTa.
@@ -71,8 +83,9 @@ class Experiment:
             if name in self._changed():
                 check_choice(name, getattr(self, name), get_args(kind))
         for task, names in _OWN.items():
-            for name in (name for name in names if name in self._changed() and name not in _OWN[self.task]):
+            for name in (name for name in names if name in self._changed() and task != self.task):
                 raise InputError(f"--{name.replace('_', '-')} belongs to --task={task}, not to --task={self.task}.")
+        self._check_study()
         check_range("--generated", self.generated or 0, 0, MAX_GENERATED)
         check_seed(self.seed)
         check_range("--seeds", self.seeds, 1, MAX_SEEDS)
@@ -80,9 +93,13 @@ class Experiment:
         if self.steps is not None:
             check_range("--steps", self.steps, 1, 10_000_000)
 
-    def chosen_models(self, valid: tuple[str, ...]) -> tuple[str, ...]:
-        """The models asked for, in the order of `valid`."""
-        return _chosen("models", self.models, valid)
+    def chosen_models(self, usual: tuple[str, ...], valid: tuple[str, ...] | None = None) -> tuple[str, ...]:
+        """The models asked for, in the order of `valid`, which by default is only the usual ones."""
+        return usual if self.models is None else _chosen("models", self.models, valid or usual)
+
+    def options_of(self, model: str) -> dict[str, Any]:
+        """The flags that go to the model's class."""
+        return {"aggregator": self.aggregator, "pooling": self.pooling} if model in ("np", "inp", "anp") else {}
 
     def chosen_knowledge(self, valid: tuple[str, ...]) -> tuple[str, ...]:
         """`none` is always scored, so naming it adds nothing."""
@@ -103,6 +120,12 @@ class Experiment:
                 text = name if value is True else Path(value).name if isinstance(value, str) else f"{name}{value}"
                 parts.append(text.replace(",", "+").replace(" ", ""))
         return Path("runs", "-".join(parts))
+
+    def _check_study(self) -> None:
+        for task in (task for task, studies in _STUDIES.items() if self.study in studies and task != self.task):
+            raise InputError(f"--study={self.study} belongs to --task={task}, not to --task={self.task}.")
+        for name in (name for name in _TAKEN.get(str(self.study), ()) if name in self._changed()):
+            raise InputError(f"--study={self.study} makes that choice itself, so leave out --{name.replace('_', '-')}.")
 
     def _changed(self) -> dict[str, Any]:
         return {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if getattr(self, f.name) != f.default}

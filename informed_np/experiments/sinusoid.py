@@ -14,7 +14,8 @@ from informed_np.baselines.quadrature import Quadrature
 from informed_np.core.predictor import Predictor
 from informed_np.evaluation.summary import binned, metrics_table, summary_table, with_gap
 from informed_np.experiments import sinusoid_page
-from informed_np.experiments.bench import histories
+from informed_np.experiments.bench import histories, predictors
+from informed_np.experiments.lineup import AR, all_names, learner_of
 from informed_np.experiments.run_folder import Results, RunFolder
 from informed_np.experiments.settings import Experiment
 from informed_np.experiments.sinusoid_bench import SinusoidBench, describe, introduction
@@ -27,11 +28,11 @@ Predictors = dict[str, list[Predictor]]  # For each name, one for each seed.
 
 
 def details(experiment: Experiment) -> dict[str, Any]:
-    return describe(experiment, experiment.chosen_models(MODELS))
+    return describe(experiment, _names(experiment))
 
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
-    names, bench = experiment.chosen_models(MODELS), SinusoidBench(experiment)
+    names, bench = _names(experiment), SinusoidBench(experiment)
     truths: Predictors = {"exact": [Quadrature(bench.family.test)]}  # Always there: the gap needs it.
     if "nuts" in names:
         truths["nuts"] = [NUTS(bench.family.test)]
@@ -42,13 +43,13 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
         if experiment.budget == "smoke" and jax.device_count() == 1:
             score_truths = pool.submit(score_truths, quiet=True).result
         trained = bench.train_in(folder, names)
-        learners: Predictors = {name: [run.model for run in runs] for name, runs in trained.items()}
+        learners = predictors(names, trained)
         scores = with_gap(pd.concat([*_score(bench, folder, learners), *score_truths()], ignore_index=True))
     metrics, summary, history = metrics_table(scores), summary_table(scores), histories(trained)
 
     with folder.timed("examples"):
-        shown = {name: seeds[0] for name, seeds in (learners | truths).items() if name not in ("np", "nuts")}
-        examples, uncertainty = example_sections(bench, shown)
+        shown = {name: runs[0].model for name, runs in trained.items() if name != "np"}
+        examples, uncertainty = example_sections(bench, shown | {"exact": truths["exact"][0]})
     sections = sinusoid_page.score_sections(metrics, summary, experiment.shift)
     if experiment.shift == "ood_b":
         test_b, training_b = (np.asarray(tasks)[:, 1] for tasks in (bench.test_tasks, bench.training_tasks))
@@ -62,14 +63,18 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
     return Results(page, tables, sinusoid_page.headline(summary))
 
 
-def _score(bench: SinusoidBench, folder: RunFolder, predictors: Predictors, quiet: bool = False) -> list[pd.DataFrame]:
+def _names(experiment: Experiment) -> tuple[str, ...]:
+    return experiment.chosen_models(MODELS, all_names("exact", "nuts"))
+
+
+def _score(bench: SinusoidBench, folder: RunFolder, scored: Predictors, quiet: bool = False) -> list[pd.DataFrame]:
     splits = {"test": (bench.test, bench.family.test)}
     if bench.experiment.shift == "ood_b":
         tasks = bench.training_tasks[: bench.sizes.test_tasks]
         splits["train"] = (bench.episodes(bench.family.train, tasks, "train"), bench.family.train)
     frames = []
-    for name, seeds in predictors.items():
-        patterns = {"none": ()} if name == "np" else bench.family.patterns
+    for name, seeds in scored.items():
+        patterns = {"none": ()} if learner_of(name) == "np" else bench.family.patterns
         for split in ["test"] if name == "nuts" else splits:
             episodes, prior = splits[split]
             episodes = episodes[: bench.sizes.nuts_tasks] if name == "nuts" else episodes
@@ -77,8 +82,8 @@ def _score(bench: SinusoidBench, folder: RunFolder, predictors: Predictors, quie
             seeds = [dataclasses.replace(s, prior=prior) if isinstance(s, Quadrature) else s for s in seeds]
             with folder.timed(f"score_{name}"):
                 label = None if quiet else f"scoring {name}, {split}"
-                frame = bench.score(
-                    name, seeds, episodes, patterns, targets=bench.sizes.targets, paper=True, progress=label
-                )
+                # The paper's estimator would take 32 autoregressive samples of 100 targets in every cell.
+                options = {"targets": bench.sizes.targets, "paper": not name.endswith(AR), "progress": label}
+                frame = bench.score(name, seeds, episodes, patterns, **options)
             frames.append(frame.assign(split=split))
     return frames

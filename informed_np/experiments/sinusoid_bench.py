@@ -8,16 +8,17 @@ from typing import Any
 
 import jax
 from jax.tree_util import Partial
-from jaxtyping import Array, Float
+from jaxtyping import Array, ArrayLike, Float
 
 from informed_np.core.episode import Episode
 from informed_np.data.sinusoid import LAYOUT, SinusoidPrior, SinusoidSampler, sinusoids
 from informed_np.evaluation.sweep import CONTEXT_SIZES, mean_nll, spread_over_cells
-from informed_np.experiments.bench import Bench
+from informed_np.experiments.bench import Bench, smoke_warning
+from informed_np.experiments.lineup import learners_of
 from informed_np.experiments.settings import Experiment
 from informed_np.experiments.sinusoid_recipes import SIZES, recipe
 from informed_np.models.learner import batch_loss
-from informed_np.models.registry import MODELS, build
+from informed_np.models.registry import build
 from informed_np.training.recipe import Recipe
 from informed_np.training.trainer import Trained, train_together
 
@@ -32,15 +33,18 @@ class SinusoidBench(Bench):
         self.test_tasks = self.family.test.draw(self.key("test tasks"), self.sizes.test_tasks)
         self.test = self.episodes(self.family.test, self.test_tasks, "test")
 
-    def episodes(self, prior: SinusoidPrior, tasks: Float[Array, "tasks 3"], label: str) -> Episode:
+    def episodes(self, prior: SinusoidPrior, tasks: Float[ArrayLike, "tasks 3"], label: str) -> Episode:
         """As NumPy arrays, which can be sliced without compiling anything."""
         return jax.device_get(prior.episodes(tasks, self.key(f"{label} points"), max(CONTEXT_SIZES), PAPER_TARGETS))
 
     @functools.cached_property
-    def validation(self) -> Episode:
+    def validation_tasks(self) -> Float[Array, "tasks 3"]:
         """From the training distribution: under a shift, nothing about the test tasks guides training."""
-        tasks = self.family.train.draw(self.key("validation tasks"), self.sizes.validation_tasks)
-        full = self.episodes(self.family.train, tasks, "validation")
+        return self.family.train.draw(self.key("validation tasks"), self.sizes.validation_tasks)
+
+    @functools.cached_property
+    def validation(self) -> Episode:
+        full = self.episodes(self.family.train, self.validation_tasks, "validation")
         return spread_over_cells(dataclasses.replace(full, targets=full.targets[:, :16]), self.family.patterns)
 
     def sampler(self, plan: Recipe) -> SinusoidSampler:
@@ -66,7 +70,7 @@ class SinusoidBench(Bench):
 
 def describe(experiment: Experiment, models: Sequence[str]) -> dict[str, Any]:
     """What the budget stands for, for `config.json`."""
-    recipes = {name: dataclasses.asdict(recipe(name, experiment)) for name in models if name in MODELS}
+    recipes = {name: dataclasses.asdict(recipe(name, experiment)) for name in learners_of(models)}
     return {"models": list(models), "sizes": dataclasses.asdict(SIZES[experiment.budget]), "recipes": recipes}
 
 
@@ -79,11 +83,10 @@ def introduction(experiment: Experiment) -> str:
         else "b is uniform on [0, 6], and knowledge reveals up to two of a, b and c"
     )
     tasks = "new tasks at every step" if experiment.fresh_tasks else f"{experiment.train_tasks:,} tasks"
-    warning = " The smoke budget only checks that everything runs: do not quote these figures."
     return (
         f"Each task is y = ax + sin(bx) + c plus noise of standard deviation 0.2, with a and c uniform on [−1, 1]; "
         f"{b}. The models trained on {tasks}, and were scored on {sizes.targets} targets of each of "
         f"{sizes.test_tasks} unseen tasks. nll is the negative log density of a target, in nats, and gap is nll minus "
         f"that of the true Bayesian posterior (exact). Text and tables give ± one standard error, and bands show two."
-        f"{warning if experiment.budget == 'smoke' else ''}"
+        f"{smoke_warning(experiment)}"
     )

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from informed_np.evaluation.summary import paired_difference
+from informed_np.experiments.bench import training_sections
+from informed_np.experiments.lineup import AR
 from informed_np.report import findings as words
 from informed_np.report import score_figures
 from informed_np.report.page import Section
@@ -32,13 +34,15 @@ def headline(summary: pd.DataFrame) -> pd.DataFrame:
         "gain from b at n=0": {"metric": "nll_gain_n0", "knowledge": "b"},
         "coverage90": {"metric": "coverage90", "knowledge": "all"},
     }
+    if summary.model.str.endswith(AR).any():
+        columns["nll_joint"] = {"metric": "nll_joint", "knowledge": "all"}
     test = select(summary, split="test")
     # NUTS runs on fewer tasks, so only its paired gap can stand beside the others' figures.
     return by_model(test[(test.model != "nuts") | (test.metric == "gap")], columns)
 
 
 def findings(scores: pd.DataFrame, summary: pd.DataFrame, shift: str) -> list[str]:
-    test, means = select(scores, split="test"), select(summary, split="test")
+    test, means = (select(table[~table.model.str.endswith(AR)], split="test") for table in (scores, summary))
     models = [str(model) for model in test.model.unique()]
     sentences = words.closeness(means, [model for model in models if model not in ("exact", "nuts")])
     sentences += words.knowledge_gains(means)
@@ -51,11 +55,11 @@ def findings(scores: pd.DataFrame, summary: pd.DataFrame, shift: str) -> list[st
             f"By the paper's own estimator inp scores {with_error(ours, 1)} over the cells of its Table A.3, "
             f"where the paper has {PAPER_TABLE.to_numpy().mean():.1f}."
         )
-    return sentences + words.nuts_check(means)
+    return sentences + words.nuts_check(means) + words.autoregression(select(scores, split="test"), "nll_joint")
 
 
 def score_sections(metrics: pd.DataFrame, summary: pd.DataFrame, shift: str) -> list[Section]:
-    test = select(metrics, split="test")
+    test = select(metrics[~metrics.model.str.endswith(AR)], split="test")
     patterns = ["none", "b"] if shift == "ood_b" else ["none", "a", "b", "ab"]
     sections = [
         Section(
@@ -100,7 +104,4 @@ def closing_sections(metrics: pd.DataFrame, history: pd.DataFrame, shift: str) -
             )
             caption = caption if not sections else "The same estimator."
             sections.append(Section(f"paper_{model}", f"nll_paper of {model}", caption, table=grid(rows, 1, beside)))
-    if len(history):
-        caption = "Compilation and validation are not counted. Each model keeps the weights that validated best."
-        sections.append(Section("training", "Training", caption, score_figures.learning_curves(history)))
-    return sections
+    return sections + training_sections(history)

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 
 from informed_np.experiments.settings import Experiment
+from informed_np.models.convolutional import placed
 from informed_np.training.recipe import Recipe
 from informed_np.training.settings import TrainSettings
 
@@ -39,9 +40,32 @@ _CONJUGATE = {
     "paper": Recipe({"components": 48}, _DECAYING(12_000, weight_decay=0.05, validate_every=1000), 96, 16, 2),
 }
 
+_FAMILY = {
+    "smoke": Recipe({}, _DECAYING(150, learning_rate=5e-3, clip=1.0), 16, 20, 8),
+    "default": Recipe({}, _DECAYING(8000, learning_rate=5e-3, clip=1.0, validate_every=1000), 32, 20, 16),
+    "paper": Recipe({}, _DECAYING(32_000, learning_rate=3e-3, clip=1.0, validate_every=1000), 64, 20, 16),
+}
+_OPTIONS = {"convcnp": placed(nodes=32, levels=3)}
+_RECIPES = {"np": _LATENT, "inp": _LATENT, "conjugate": _CONJUGATE}
+
+# A study trains dozens of models, so at the default budget each is smaller.
+_STUDY_RECIPES = {
+    "inp": Recipe({"width": 64, "draws": 32}, _DECAYING(5000, learning_rate=6e-3), 32, 10, 16),
+    "conjugate": Recipe({"components": 16}, _DECAYING(1600, weight_decay=0.1), 32, 16, 4),
+}
+
 
 def recipe(model: str, experiment: Experiment) -> Recipe:
-    if model == "conjugate":
-        return _CONJUGATE[experiment.budget].overridden(experiment.steps)
-    choices = {"aggregator": experiment.aggregator, "pooling": experiment.pooling}
-    return _LATENT[experiment.budget].overridden(experiment.steps, **choices)
+    return _chosen(_RECIPES.get(model, _FAMILY)[experiment.budget], model, experiment)
+
+
+def study_recipe(model: str, experiment: Experiment) -> Recipe:
+    """It validates often, since a model with few tasks is at its best early."""
+    plan = recipe(model, experiment)
+    if experiment.budget == "default" and model in _STUDY_RECIPES:
+        plan = _chosen(_STUDY_RECIPES[model], model, experiment)
+    return dataclasses.replace(plan, training=dataclasses.replace(plan.training, validate_every=200, patience=None))
+
+
+def _chosen(plan: Recipe, model: str, experiment: Experiment) -> Recipe:
+    return plan.overridden(experiment.steps, **_OPTIONS.get(model, {}), **experiment.options_of(model))

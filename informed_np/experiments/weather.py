@@ -14,9 +14,10 @@ from informed_np.data.weather import Weather, download, read_weather
 from informed_np.evaluation.summary import metrics_table, summary_table
 from informed_np.experiments import weather_page
 from informed_np.experiments.bench import histories
+from informed_np.experiments.lineup import learner_of, learners_of
 from informed_np.experiments.run_folder import Results, RunFolder
 from informed_np.experiments.settings import Experiment
-from informed_np.experiments.weather_bench import MODELS, PATTERNS, Contestant, WeatherBench
+from informed_np.experiments.weather_bench import PATTERNS, Contestant, WeatherBench, chosen_models
 from informed_np.experiments.weather_examples import example_sections
 from informed_np.experiments.weather_pairs import score_pairs
 from informed_np.experiments.weather_recipes import SIZES, recipe
@@ -26,8 +27,8 @@ from informed_np.training.trainer import Trained
 
 def details(experiment: Experiment) -> dict[str, Any]:
     """This reads the data, so that a fault in it is found before anything is written."""
-    names, kinds = experiment.chosen_models(MODELS), experiment.chosen_knowledge(tuple(PATTERNS))
-    recipes = {name: dataclasses.asdict(recipe(name, experiment)) for name in names if name != BASELINE}
+    names, kinds = chosen_models(experiment), experiment.chosen_knowledge(tuple(PATTERNS))
+    recipes = {name: dataclasses.asdict(recipe(name, experiment)) for name in learners_of(names)}
     sizes = dataclasses.asdict(SIZES[experiment.budget]) | _read(experiment).days.split.value_counts().to_dict()
     return {"models": list(names), "knowledge": list(kinds), "sizes": sizes, "recipes": recipes}
 
@@ -37,7 +38,7 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
         bench = WeatherBench(experiment, _read(experiment))
     folder.config["details"]["towers"] = bench.towers
     trained = bench.train_in(folder, bench.names)
-    contestants = [bench.contestant(name, runs) for name, runs in trained.items()]
+    contestants = [bench.contestant(name, trained[learner_of(name)]) for name in bench.names if name != BASELINE]
     if BASELINE in bench.names:
         with folder.timed("train_gaussian"):
             contestants += [Contestant(BASELINE, {k: own}, [bench.gaussian(own)]) for k, own in bench.patterns.items()]

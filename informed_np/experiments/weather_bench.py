@@ -21,27 +21,22 @@ from informed_np.data.ragged import RaggedSampler
 from informed_np.data.weather import HOURS, Weather
 from informed_np.evaluation.sweep import mean_nll, spread_over_cells
 from informed_np.experiments.bench import Bench
+from informed_np.experiments.lineup import all_names, as_named, learner_of
 from informed_np.experiments.settings import Experiment
 from informed_np.experiments.weather_days import CANDIDATES, WeatherDays, thinned
-from informed_np.experiments.weather_recipes import SIZES, recipe
+from informed_np.experiments.weather_recipes import SIZES, exposure, recipe
 from informed_np.models.ensemble import Ensemble
 from informed_np.models.learner import Learner
 from informed_np.models.registry import build
 from informed_np.models.tuned import Tuned
 from informed_np.nn.pretrained.loading import PretrainedText, load_tower
-from informed_np.training.recipe import Recipe
 from informed_np.training.trainer import Trained, train_together
 
-MODELS = ("np", "inp", "conjugate", "gaussian")
 PATTERNS = {"minmax": ("min", "max"), "text": ("forecast",)}
-# How often training reveals each set of fields. The saved model may be given any set, so `conjugate` sees them all.
-_REVEALED = {
-    "inp": {("min", "max"): 0.3, ("forecast",): 0.4},
-    "conjugate": {("min", "max"): 0.33, ("forecast",): 0.45, ("min", "max", "forecast"): 0.03}
-    | dict.fromkeys([("min",), ("max",), ("min", "forecast"), ("max", "forecast")], 0.015),
-}
-_BLUR = {"np": 0.0, "inp": 0.3, "conjugate": 0.15}  # Generated forecasts leave less to guard against.
-_HIDDEN = {"np": 1.0, "inp": 0.3, "conjugate": 0.16}
+
+
+def chosen_models(experiment: Experiment) -> tuple[str, ...]:
+    return experiment.chosen_models(("np", "inp", "conjugate", "gaussian"), all_names("gaussian"))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,13 +54,14 @@ class WeatherBench(Bench):
 
     def __init__(self, experiment: Experiment, weather: Weather) -> None:
         super().__init__(experiment)
-        self.sizes, self.names = SIZES[experiment.budget], experiment.chosen_models(MODELS)
-        kinds = experiment.chosen_knowledge(tuple(PATTERNS)) if self.names != ("np",) else ()
+        self.sizes, self.names = SIZES[experiment.budget], chosen_models(experiment)
+        informed = {learner_of(name) for name in self.names} - {"np"}
+        kinds = experiment.chosen_knowledge(tuple(PATTERNS)) if informed else ()
         self.patterns = {"none": ()} | {kind: PATTERNS[kind] for kind in kinds}
         self.tower: PretrainedText | None = None
-        if experiment.tunes_tower and "text" in kinds and "inp" in self.names:
+        if experiment.tunes_tower and "text" in kinds and "inp" in informed:
             self.tower = load_tower(experiment.tower or PAPER_TOWER)
-        frozen = self.tower is None or {"conjugate", "gaussian"} & set(self.names)
+        frozen = self.tower is None or informed - {"inp"}
         fields = tuple(field for kind in kinds if kind != "text" or frozen for field in PATTERNS[kind])
         self.generated = self.sizes.generated if experiment.generated is None else experiment.generated
         tower = experiment.tower or DEFAULT_TOWER
@@ -81,14 +77,13 @@ class WeatherBench(Bench):
         data = self.days.fingerprint + (tower.id.fingerprint if tower else "")
         return [dataclasses.asdict(recipe(name, self.experiment)), data]
 
-    def train(self, name: str, *, checkpoints: Path | None = None, plan: Recipe | None = None) -> list[Trained]:
-        """Only `conjugate` sees generated days. The paper's models see what they saw in the paper."""
-        plan, tower = plan or recipe(name, self.experiment), self._tower(name)
-        data, pool = self.days.training(name == "conjugate", tower)
+    def train(self, name: str, *, checkpoints: Path | None = None) -> list[Trained]:
+        plan, shown, tower = recipe(name, self.experiment), exposure(name), self._tower(name)
+        data, pool = self.days.training(shown.generated, tower)
         schema = data.knowledge.schema
-        sets = {fields: p for fields, p in _REVEALED.get(name, {}).items() if set(fields) <= set(schema.names)}
-        chances = {fields: p / sum(sets.values()) * (1 - _HIDDEN[name]) for fields, p in sets.items()}
-        masking = compose(reveal_one_of(chances | {(): 1 - sum(chances.values())}), blur_texts(_BLUR[name]))
+        sets = {fields: p for fields, p in shown.revealed.items() if set(fields) <= set(schema.names)}
+        chances = {fields: p / sum(sets.values()) * (1 - shown.hidden) for fields, p in sets.items()}
+        masking = compose(reveal_one_of(chances | {(): 1 - sum(chances.values())}), blur_texts(shown.blur))
         pools, sizes = pool[None], np.array([len(pool)])
         shape = (plan.batch, plan.context, plan.targets)
         sampler = RaggedSampler(data, pools, sizes, masking, *shape, in_order=name != "conjugate")  # type: ignore[arg-type]
@@ -113,9 +108,9 @@ class WeatherBench(Bench):
 
     def contestant(self, name: str, runs: list[Trained]) -> Contestant:
         seeds: list[Any] = [run.model if run.model.size > 1 else run.model.member(0) for run in runs]
-        if self._tower(name):
-            return Contestant(name, self.patterns, [tuned.model for tuned in seeds], seeds)
-        return Contestant(name, self._patterns(name), seeds)
+        if self._tower(learner_of(name)):
+            return Contestant(name, self.patterns, [as_named(name, tuned.model) for tuned in seeds], seeds)
+        return Contestant(name, self._patterns(learner_of(name)), [as_named(name, model) for model in seeds])
 
     def gaussian(self, fields: tuple[str, ...]) -> Gaussian:
         """Fitted on the real forecasts, and on these fields alone."""
@@ -143,22 +138,22 @@ class WeatherBench(Bench):
     def facts(self, split: str) -> pd.DataFrame:
         return self.days.weather.days.iloc[self.days.weather.rows(split)]
 
-    def score_days(self, contestant: Contestant, split: str = "test") -> pd.DataFrame:
+    def score_days(self, contestant: Contestant) -> pd.DataFrame:
         """In °C. Marginal scores average over many contexts of each day, and scores of the whole day take one.
 
         `nll_paper` is left to the paper's models: one sampled path of a rough process fits no day.
         """
-        name, facts, frames = contestant.name, self.facts(split), []
+        name, facts, frames = contestant.name, self.facts("test"), []
         whole = {"targets": range(CANDIDATES, len(HOURS)), "paper": name in ("np", "inp"), "marginal": False}
         marginal = {"targets": range(CANDIDATES, CANDIDATES + self.sizes.targets), "joint": False}
         for seed, predictor in enumerate(contestant.seeds):
-            episodes = self.episodes(split, self.knowledge(contestant, facts, seed), self.sizes.contexts)
+            episodes = self.episodes("test", self.knowledge(contestant, facts, seed), self.sizes.contexts)
             for own, options in (
                 (episodes, marginal | {"progress": f"scoring {name}"}),
                 (episodes[: len(facts)], whole),
             ):
                 frame = self.score(name, [predictor], own, contestant.patterns, **options)
-                frames.append(frame.assign(seed=seed, split=split, task=frame.task % len(facts)))
+                frames.append(frame.assign(seed=seed, split="test", task=frame.task % len(facts)))
         scores, scale = pd.concat(frames, ignore_index=True), self.days.columns.units.scale[0]
         points = {"nll": 1, "nll_joint": len(HOURS) - CANDIDATES, "nll_paper": len(HOURS)}
         nlls = {name: self.in_degrees(scores[name], count) for name, count in points.items() if name in scores}

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from informed_np.evaluation.summary import paired_difference, relative_gain
+from informed_np.experiments.bench import smoke_warning, training_sections
 from informed_np.experiments.weather_bench import WeatherBench
 from informed_np.experiments.weather_pairs import EARLY, LATE
-from informed_np.report import score_figures
 from informed_np.report.findings import change
 from informed_np.report.page import Section
 from informed_np.report.tables import by_context_size, select, with_error
@@ -43,9 +43,7 @@ def introduction(bench: WeatherBench) -> str:
     if "text" in bench.patterns and "inp" in bench.names:
         how = "the paper's encoder, a tuned tower" if bench.tower else "a frozen tower, where the paper tunes RoBERTa"
         sentences.append(f"inp reads text with {how}.")
-    if experiment.budget == "smoke":
-        sentences.append("The smoke budget only checks that everything runs: do not quote these figures.")
-    return " ".join(sentences)
+    return " ".join(sentences) + smoke_warning(experiment)
 
 
 def headline(summary: pd.DataFrame, pairs: pd.DataFrame | None) -> pd.DataFrame:
@@ -100,10 +98,7 @@ def sections(scores: pd.DataFrame, tables: Mapping[str, pd.DataFrame], examples:
             "They are model-written and were kept out of training. pairs.csv has them all."
         )
         parts.append(Section("pairs", "Does it read the words?", caption, pairs_figure(tables["pairs"])))
-    if len(history):
-        caption = "Compilation and validation are not counted. Each model keeps the weights that validated best."
-        parts.append(Section("training", "Training", caption, score_figures.learning_curves(history)))
-    return parts
+    return parts + training_sections(history)
 
 
 def _beside_the_paper(scores: pd.DataFrame) -> pd.DataFrame:

@@ -1,9 +1,11 @@
-"""The sizes of the weather experiment at each budget. All were chosen on the validation days."""
+"""The sizes of the weather experiment at each budget. Those of the default models were chosen on validation days."""
 
 import dataclasses
 import functools
+from typing import Any
 
 from informed_np.experiments.settings import Experiment
+from informed_np.models.convolutional import placed
 from informed_np.training.recipe import Recipe
 from informed_np.training.settings import TrainSettings
 
@@ -38,8 +40,43 @@ _CONJUGATE = {
 }
 
 
+_FAMILY = {
+    "smoke": Recipe({}, _DECAYING(100, 5e-3), 8, 15, 6),
+    "default": Recipe({}, _DECAYING(6000, 3e-3, weight_decay=0.1, clip=1.0), 32, 15, 12),
+    "paper": Recipe({}, _DECAYING(20_000, 2e-3, weight_decay=0.1, clip=1.0), 64, 15, 12),
+}
+_OPTIONS: dict[str, dict[str, Any]] = {"anp": {"noise_floor": 0.01}, "convcnp": placed(nodes=48, levels=4)}
+_RECIPES = {"np": _LATENT, "inp": _LATENT, "conjugate": _CONJUGATE}
+
+
+@dataclasses.dataclass(frozen=True)
+class Exposure:
+    """What training shows a model. `revealed` has the odds of each set of fields, when any is shown."""
+
+    revealed: dict[tuple[str, ...], float]
+    hidden: float = 0.3
+    blur: float = 0.3
+    generated: bool = False
+
+
+_EITHER = Exposure({("min", "max"): 0.3, ("forecast",): 0.4})
+_EXPOSURES = {
+    "np": Exposure({}, hidden=1.0, blur=0.0),
+    # The saved model may be given any set, so it sees them all. Generated forecasts leave less for blur to prevent.
+    "conjugate": Exposure(
+        {("min", "max"): 0.33, ("forecast",): 0.45, ("min", "max", "forecast"): 0.03}
+        | dict.fromkeys([("min",), ("max",), ("min", "forecast"), ("max", "forecast")], 0.015),
+        hidden=0.16,
+        blur=0.15,
+        generated=True,
+    ),
+}
+
+
 def recipe(model: str, experiment: Experiment) -> Recipe:
-    if model == "conjugate":
-        return _CONJUGATE[experiment.budget].overridden(experiment.steps)
-    choices = {"aggregator": experiment.aggregator, "pooling": experiment.pooling}
-    return _LATENT[experiment.budget].overridden(experiment.steps, **choices)
+    plan = _RECIPES.get(model, _FAMILY)[experiment.budget]
+    return plan.overridden(experiment.steps, **_OPTIONS.get(model, {}), **experiment.options_of(model))
+
+
+def exposure(model: str) -> Exposure:
+    return _EXPOSURES.get(model, _EITHER)

@@ -5,40 +5,39 @@ from typing import Any
 
 import pandas as pd
 
-from informed_np.core.predictor import Predictor
 from informed_np.data.corruption import noisy, swapped
 from informed_np.evaluation.summary import metrics_table, paired_difference, summary_table
-from informed_np.experiments.bench import histories
+from informed_np.experiments.bench import histories, predictors
 from informed_np.experiments.run_folder import Results, RunFolder
 from informed_np.experiments.settings import Experiment
 from informed_np.experiments.sinusoid_bench import SinusoidBench, describe, introduction
+from informed_np.models.registry import MODELS
 from informed_np.models.robust import PRIOR_TRUST, Robust
 from informed_np.report import score_figures
 from informed_np.report.findings import change
 from informed_np.report.page import Page, Section
 from informed_np.report.tables import by_model, select
 
-MODELS = ("inp", "conjugate")
 NOISE = 0.5
 
 
 def details(experiment: Experiment) -> dict[str, Any]:
-    return describe(experiment, experiment.chosen_models(MODELS)) | {"noise": NOISE, "prior_trust": PRIOR_TRUST}
+    return describe(experiment, _names(experiment)) | {"noise": NOISE, "prior_trust": PRIOR_TRUST}
 
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
     bench = SinusoidBench(experiment)
-    trained = bench.train_in(folder, experiment.chosen_models(MODELS))
-    predictors: dict[str, list[Predictor]] = {name: [run.model for run in runs] for name, runs in trained.items()}
-    if "conjugate" in predictors:
-        predictors["conjugate_unguarded"] = predictors["conjugate"]
-        predictors["conjugate"] = [Robust(model) for model in predictors["conjugate"]]
+    trained = bench.train_in(folder, _names(experiment))
+    scored = predictors(list(trained), trained)
+    if "conjugate" in scored:
+        scored["conjugate_unguarded"] = scored["conjugate"]
+        scored["conjugate"] = [Robust(model) for model in scored["conjugate"]]
 
     true = bench.test.knowledge
     qualities = {"true": true, "noisy": noisy(true, bench.key("knowledge noise"), NOISE), "swapped": swapped(true)}
     informed = {label: fields for label, fields in bench.family.patterns.items() if fields}
     frames = []
-    for name, seeds in predictors.items():
+    for name, seeds in scored.items():
         for quality, knowledge in ({"none": true} | qualities).items():
             episodes = dataclasses.replace(bench.test, knowledge=knowledge)
             patterns = {"none": ()} if quality == "none" else informed
@@ -54,13 +53,17 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
     caption = (
         f"Averaged over knowledge patterns. Noisy knowledge has Gaussian errors of {NOISE} times each parameter's "
         f"spread, and swapped knowledge is another task's. conjugate starts with a trust of {PRIOR_TRUST} and updates "
-        "it by Bayes' rule; conjugate_unguarded is the same model with full trust. inp has no evidence, so no trust."
+        "it by Bayes' rule; conjugate_unguarded is the same model with full trust. Other models give no trust."
     )
     figure = score_figures.wrong_knowledge(pooled, list(qualities))
     section = Section("wrong_knowledge", "Score and trust as readings arrive", caption, figure, headline)
     page = Page("When the knowledge is wrong", introduction(experiment), _findings(scores), [section])
     tables = {"metrics": metrics_table(scores, ["quality"]), "summary": summary_table(scores, ["quality"])}
     return Results(page, tables | {"history": histories(trained)}, headline)
+
+
+def _names(experiment: Experiment) -> tuple[str, ...]:
+    return experiment.chosen_models(("inp", "conjugate"), tuple(name for name in MODELS if name != "np"))
 
 
 def _findings(scores: pd.DataFrame) -> list[str]:

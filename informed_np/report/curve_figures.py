@@ -17,7 +17,7 @@ class Example(NamedTuple):
     """One model's prediction of one task."""
 
     x: Float[np.ndarray, " x"]
-    truth: Float[np.ndarray, " x"]
+    truth: Float[np.ndarray, " x"] | None
     mean: Float[np.ndarray, " x"]
     std: Float[np.ndarray, " x"]
     samples: Float[np.ndarray, "samples x"]
@@ -29,7 +29,8 @@ def draw_example(ax: Axes, example: Example, color: str) -> None:
     low, high = example.mean - 2 * example.std, example.mean + 2 * example.std
     ax.fill_between(example.x, low, high, color=color, alpha=0.12, lw=0)
     ax.plot(example.x, example.samples.T, color=color, alpha=0.5, lw=0.8)
-    ax.plot(example.x, example.truth, "--", color="black", lw=1.3, label="true curve")
+    if example.truth is not None:
+        ax.plot(example.x, example.truth, "--", color="black", lw=1.3, label="true curve")
     if len(example.context_x):
         ax.plot(example.context_x, example.context_y, "o", color="black", mec="white", ms=7, label="context")
 
@@ -41,6 +42,20 @@ def example_grid(examples: Mapping[str, Mapping[str, Example]], model: str) -> F
     for row, (row_label, cells) in zip(axes, examples.items(), strict=True):
         row[0].set_ylabel(row_label)
         for ax, top, (title, example) in zip(row, axes[0], cells.items(), strict=True):
+            draw_example(ax, example, colour(model))
+            top.set_title(title, fontsize="medium")
+    legend(figure)
+    return figure
+
+
+def model_grid(examples: Mapping[str, Mapping[str, Example]], targets: Float[np.ndarray, "targets 2"]) -> Figure:
+    """A row for each model, all on one task."""
+    columns = len(next(iter(examples.values())))
+    figure, axes = panels(len(examples), columns, (10.5 / columns, 1.6), sharex=True, sharey=True)
+    for row, (model, cells) in zip(axes, examples.items(), strict=True):
+        row[0].set_ylabel(model)
+        for ax, top, (title, example) in zip(row, axes[0], cells.items(), strict=True):
+            ax.plot(*targets.T, ".", color="#8a8f98", ms=3, label="targets")
             draw_example(ax, example, colour(model))
             top.set_title(title, fontsize="medium")
     legend(figure)

@@ -17,11 +17,15 @@ _COLOURS = {
     "conjugate_unguarded": PALETTE[5],
     "exact": "#222222",
     "gaussian": PALETTE[4],
+    "cnp": PALETTE[5],
+    "anp": "#882255",
+    "convcnp": "#117733",
+    "maml": "#999933",
 }
 
 
 def colour(model: str) -> str:
-    return _COLOURS.get(model, "#8a8f98")
+    return _COLOURS.get(model.removesuffix("_ar"), "#8a8f98")
 
 
 def plain(text: object, most: int = 48) -> str:
@@ -46,15 +50,19 @@ def panels(
     return figure, axes
 
 
-def line(ax: Axes, rows: pd.DataFrame, label: str, color: str, x: str = "n_context", style: str = "-") -> None:
+def line(
+    ax: Axes, rows: pd.DataFrame, label: str, color: str, x: str = "n_context", style: str = "-", dots: bool = True
+) -> None:
     """`value` against `x`, in a band of two standard errors."""
-    ax.plot(rows[x], rows.value, style, marker="o", markersize=3.5, color=color, label=label)
+    ax.plot(rows[x], rows.value, style, marker="o" * dots, markersize=3.5, color=color, label=label)
     ax.fill_between(rows[x], rows.value - 2 * rows.stderr, rows.value + 2 * rows.stderr, color=color, alpha=0.13, lw=0)
     if x == "n_context":
         ax.set(xticks=rows[x], xlabel="context points")
 
 
-def legend(figure: Figure, columns: int = 5) -> None:
+def legend(figure: Figure, columns: int = 5, title: str | None = None) -> None:
     """One legend under the figure, with each label once."""
     entries = {label: h for ax in figure.axes for h, label in zip(*ax.get_legend_handles_labels(), strict=True)}
-    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns, frameon=False)
+    figure.legend(
+        entries.values(), entries.keys(), loc="outside lower center", ncols=columns, frameon=False, title=title
+    )

@@ -35,11 +35,11 @@ def by_context_size(metrics: pd.DataFrame) -> pd.DataFrame:
     return cells.pivot_table("text", keys, "n", aggfunc="first", sort=False).rename_axis(columns=None).reset_index()
 
 
-def grid(metrics: pd.DataFrame, digits: int, beside: pd.DataFrame | None = None) -> pd.DataFrame:
-    """One model's metric by context size and knowledge, with another table's figures in brackets."""
+def grid(metrics: pd.DataFrame, digits: int, beside: pd.DataFrame | None = None, by: str = "knowledge") -> pd.DataFrame:
+    """One model's metric by context size and `by`, with another table's figures in brackets."""
     text = [with_error(row, digits) for row in metrics.itertuples()]
-    table = metrics.assign(text=text).pivot(index="n_context", columns="knowledge", values="text")
-    table = table[metrics.knowledge.unique()]
+    table = metrics.assign(text=text).pivot(index="n_context", columns=by, values="text")
+    table = table[metrics[by].unique()]
     if beside is not None:
         table += beside.loc[table.index, table.columns].map(lambda value: f"  [{value:z.{digits}f}]")
     return table.rename_axis(index="context points", columns=None).reset_index()

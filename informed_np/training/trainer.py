@@ -73,8 +73,8 @@ def train(
 def train_together(
     models: Sequence[Model],
     loss: Loss,
-    sample_batch: Callable[[PRNGKeyArray], Any],
-    validate: Callable[[Model], Float[Array, ""]],
+    sample_batch: Callable[[PRNGKeyArray], Any] | list[Callable[[PRNGKeyArray], Any]],
+    validate: Callable[[Model], Float[Array, ""]] | list[Callable[[Model], Float[Array, ""]]],
     settings: TrainSettings,
     keys: Sequence[PRNGKeyArray],
     *,
@@ -82,10 +82,13 @@ def train_together(
     checkpoints: str | Path | None = None,
     progress: str | None = None,
 ) -> list[Trained[Model]]:
-    """`train` for several models of one shape, each with its own key, in one compiled program."""
+    """`train` for several models of one shape, each with its own key, in one compiled program.
+
+    `sample_batch` and `validate` may be lists with an entry for each model: pytrees that differ only in their values.
+    """
     graph = nnx.graphdef(models[0])
     halves = [jax.device_get(nnx.split(model, trainable, ...)[1:]) for model in models]
-    params, frozen = devices.replicate(jax.tree.map(lambda *leaves: np.stack(leaves), *halves))
+    params, frozen = devices.replicate(_stack(halves))
     run_keys, sampler, validator = devices.replicate((jnp.stack(keys), _as_pytree(sample_batch), _as_pytree(validate)))
     rounds = Rounds(graph, loss, settings)
     state: RunState = devices.replicate(jax.jit(jax.vmap(rounds.start))(params))
@@ -107,8 +110,10 @@ def train_together(
         compile_seconds = 0.0
         if next_step() is not None:
             started = time.perf_counter()
-            advance = _compile(rounds.advance, (state, frozen, run_keys), (sampler, np.int32(0)))
-            judge = _compile(rounds.judge, (state, frozen), (validator,))
+            own_batches, own_validation = isinstance(sample_batch, list), isinstance(validate, list)
+            arguments = (state, frozen, run_keys, sampler, np.int32(0))
+            advance = _compile(rounds.advance, arguments, (True, True, True, own_batches, False))
+            judge = _compile(rounds.judge, (state, frozen, validator), (True, True, own_validation))
             compile_seconds = time.perf_counter() - started
 
         while (first := next_step()) is not None:
@@ -132,21 +137,29 @@ def train_together(
     ]
 
 
-def _compile(function: Callable, each: tuple, shared: tuple) -> Callable:
+def _compile(function: Callable, example: tuple, per_run: tuple[bool, ...]) -> Callable:
     """Compile a function of one run for all runs. The first argument is donated."""
-    axes = (0,) * len(each) + (None,) * len(shared)
 
     def over_runs(*arguments: Any) -> Any:
-        if len(each[0].best) > 1:
-            return devices.gather(jax.vmap(function, axes)(*arguments))
+        def one(own: list[Any]) -> Any:
+            return function(*(a if flag else b for a, b, flag in zip(own, arguments, per_run, strict=True)))
+
+        each = [argument if flag else None for argument, flag in zip(arguments, per_run, strict=True)]
+        if len(example[0].best) > 1:
+            return devices.gather(jax.vmap(one)(each))
         # A batch axis of one would make every matrix product a batched one, which is slower.
-        single = jax.tree.map(lambda a: a[0], arguments[: len(each)])
-        return devices.gather(jax.tree.map(lambda a: a[None], function(*single, *arguments[len(each) :])))
+        return devices.gather(jax.tree.map(lambda a: a[None], one(jax.tree.map(lambda a: a[0], each))))
 
-    return jax.jit(over_runs, donate_argnums=0).lower(*each, *shared).compile()
+    return jax.jit(over_runs, donate_argnums=0).lower(*example).compile()
 
 
-def _as_pytree(function: Callable) -> Callable:
+def _stack(trees: Sequence[Any]) -> Any:
+    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
+
+
+def _as_pytree(function: Callable | list[Callable]) -> Callable:
+    if isinstance(function, list):
+        return _stack([_as_pytree(one) for one in function])
     return jax.tree_util.Partial(function) if jax.tree_util.all_leaves([function]) else function
 
 
