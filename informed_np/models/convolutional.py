@@ -20,6 +20,8 @@ from informed_np.nn.mlp import gelu, linear
 from informed_np.nn.set_encoders import knowledge_encoder
 from informed_np.nn.unet import UNet
 
+_PLACES = 12  # Channels that tell a node its x.
+
 
 def placed(nodes: int, levels: int) -> dict[str, Any]:
     """The options for tasks on [−2, 2] in which it matters where x is, as it does for a slope or a time of day."""
@@ -62,12 +64,12 @@ class ConvNP(ConditionalLearner):
             raise InputError(f"A U-Net of {levels} levels needs a multiple of {2**levels} nodes, not {nodes}.")
         self.layout, self.span, self.nodes, self.levels = layout, span, nodes, levels
         self.log_reach = nnx.Param(jnp.zeros(()))
-        self.lift = linear(4 * layout.outputs, channels, rngs, gain=2.0)
+        inputs = 4 * layout.outputs + (0 if stationary else _PLACES)
         single = dataclasses.replace(layout, outputs=1)
-        self.places = None if stationary else FeatureMap(single, channels, 6, 6.0, 0, rngs)
-        self.knowledge_encoder = knowledge_encoder(layout.schema, channels, 2 * (levels + 1) * channels, rngs)
-        self.unet = UNet(channels, levels, rngs)
-        self.mix = linear(2 * channels, channels, rngs)
+        self.places = None if stationary else FeatureMap(single, _PLACES, 6, 6.0, 0, rngs)
+        self.knowledge_encoder = knowledge_encoder(layout.schema, channels, 2 * levels * channels, rngs)
+        self.unet = UNet(inputs, channels, levels, rngs)
+        self.mix = linear(inputs + channels, channels, rngs)
         self.target_layer = linear(channels, channels, rngs)
         self.head = GaussianHead(channels, layout.outputs, noise_floor, rngs)
 
@@ -76,20 +78,18 @@ class ConvNP(ConditionalLearner):
         x, real = context.x[:, 0], context.mask.any(axis=1)
         centre = (x.min(where=real, initial=1e30) + x.max(where=real, initial=-1e30)) / 2
         centre = centre if self.places is None else jnp.zeros(())
-        signal = self.lift(self._set_convolution(self._in_nodes(x - centre), context))
+        signal = 2 * self._set_convolution(self._in_nodes(x - centre), context)
         if self.places is not None:
-            signal += self.places(jnp.linspace(-self.span / 2, self.span / 2, self.nodes)[:, None])[:, 0]
-        film = None
-        if self.knowledge_encoder is not None:
-            both = self.knowledge_encoder(knowledge).reshape(self.levels + 1, 2, -1)
-            signal, film = signal * (1 + both[0, :1]) + both[0, 1:], both[1:]
-        return OnGrid(self.mix(self.unet(signal, film)), centre, real.any() | (self.places is not None))
+            signal = jnp.c_[signal, self.places(jnp.linspace(-self.span / 2, self.span / 2, self.nodes)[:, None])[:, 0]]
+        encoder = self.knowledge_encoder
+        film = None if encoder is None else encoder(knowledge).reshape(self.levels, 2, -1)
+        return OnGrid(self.unet(signal, film), centre, real.any() | (self.places is not None))
 
     def decode(self, state: OnGrid, x: Float[Array, "targets 1"]) -> Marginals:
         chex.assert_shape(x, (None, 1))
         # With no context, nothing tells one place from another.
         place = jnp.clip(self._in_nodes(jnp.where(state.anchored, x - state.centre, 0.0)), 0, self.nodes - 1)
-        hidden = jax.nn.relu(1 - jnp.abs(place - jnp.arange(self.nodes)[None])) @ state.features
+        hidden = self.mix(jax.nn.relu(1 - jnp.abs(place - jnp.arange(self.nodes)[None])) @ state.features)
         return self.head(hidden + gelu(self.target_layer(hidden)))
 
     def _in_nodes(self, offset: Float[Array, "..."]) -> Float[Array, "..."]:

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import optax
 from flax import nnx
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from informed_np.core.episode import Layout, Points
 from informed_np.core.errors import check_whole
@@ -20,21 +20,22 @@ from informed_np.nn.mlp import MLP, linear
 from informed_np.nn.set_encoders import knowledge_encoder
 
 Weights = list[tuple[Float[Array, "inputs outputs"], Float[Array, " outputs"]]]
-_LONGEST_GRADIENT = 10.0
 
 
 class Adapted(NamedTuple):
-    """The network after its steps, and what the model of its errors is told of the task."""
+    """The network after its steps, and for each output the context's size and the squared error left on it."""
 
     weights: Weights
-    notes: Float[Array, " notes"]
+    counts: Int[Array, " outputs"]
+    misfit: Float[Array, " outputs"]
 
 
 class MAML(ConditionalLearner):
     """Gradient steps on the context's squared error adapt an MLP. Training differentiates through them.
 
-    Knowledge rescales each unit's starting weights and shifts its bias. Each layer learns its step size. MAML gives
-    only a curve, so a second network predicts the size of its errors.
+    Knowledge rescales each unit's starting weights and shifts its bias. Each layer learns its step size, and a step
+    that would overshoot is shortened. MAML gives only a curve, so a second network predicts the size of its
+    errors.
     """
 
     def __init__(
@@ -47,7 +48,7 @@ class MAML(ConditionalLearner):
         self.start[0].bias = nnx.Param(jnp.linspace(-3.0, 3.0, width))
         self.log_rates = nnx.Param(jnp.log(jnp.array([0.5, 0.1, 0.05])))
         self.knowledge_encoder = knowledge_encoder(layout.schema, width, 2 * (2 * width + layout.outputs), rngs)
-        self.errors = MLP([width + 4 * layout.outputs, width, layout.outputs], rngs, last_gain=0.3)
+        self.errors = MLP([width + 2 * layout.outputs, width, 2 * layout.outputs], rngs, last_gain=0.3)
 
     def encode(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> Adapted:
         context = context.checked(self.layout.inputs, self.layout.outputs)
@@ -58,22 +59,22 @@ class MAML(ConditionalLearner):
             return ((_network(weights, context.x)[0] - context.y) ** 2).sum(axis=0, where=context.mask) / (counts + 2)
 
         weights = self.initial(knowledge)
-        before = squared_errors(weights)
         for _ in range(self.inner_steps):  # Unrolled: there are few, and training differentiates through them.
-            gradient = jax.grad(lambda w: squared_errors(w).sum())(weights)
-            # An outlier must not throw the weights far from all that training saw.
-            rates = jnp.exp(self.log_rates[...]) * jax.lax.rsqrt(
-                1 + optax.tree.norm(gradient, squared=True) / _LONGEST_GRADIENT**2
-            )
+            error, gradient = jax.value_and_grad(lambda w: squared_errors(w).sum())(weights)
+            rates = jnp.exp(self.log_rates[...])
+            # A step that promises more than twice the error overshoots, and unusual contexts would then diverge.
+            promised = rates @ jnp.stack([optax.tree.norm(layer, squared=True) for layer in gradient])
+            rates *= jax.lax.rsqrt(1 + (promised / (2 * error + 1e-6)) ** 2)
             weights = [optax.tree.add_scale(w, -rate, g) for w, rate, g in zip(weights, rates, gradient, strict=True)]
-        misfits = jnp.r_[before, squared_errors(weights)]
-        return Adapted(weights, jnp.r_[saturating(counts), misfits / (0.2 + misfits)])
+        return Adapted(weights, counts, squared_errors(weights))
 
     def decode(self, state: Adapted, x: Float[Array, "targets inputs"]) -> Marginals:
         chex.assert_shape(x, (None, self.layout.inputs))
         mean, hidden = _network(state.weights, x)
-        raw = self.errors(jnp.c_[hidden, jnp.tile(3 * state.notes, (len(x), 1))])
-        return Marginals.of(mean[..., None], (self.noise_floor + jax.nn.softplus(raw[..., None])) ** 2)
+        raw, share = jnp.split(self.errors(jnp.c_[hidden, jnp.tile(3 * saturating(state.counts), (len(x), 1))]), 2, 1)
+        # The misfit adds no more than twice itself. Given to the network, it would feed on itself in autoregression.
+        variance = (self.noise_floor + jax.nn.softplus(raw)) ** 2 + 2 * jax.nn.sigmoid(share) * state.misfit[None]
+        return Marginals.of(mean[..., None], variance[..., None])
 
     def initial(self, knowledge: Knowledge) -> Weights:
         """The weights before any step."""

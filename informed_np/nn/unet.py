@@ -30,15 +30,15 @@ def expand(layer: nnx.Linear, signal: Float[Array, "nodes channels"]) -> Float[A
 class UNet(nnx.Module):
     """Each level halves the grid on the way down and doubles it on the way up, where it joins what went down."""
 
-    def __init__(self, channels: int, levels: int, rngs: nnx.Rngs) -> None:
-        self.down = nnx.List([linear(KERNEL * channels, channels, rngs, gain=1.4) for _ in range(levels)])
-        inputs = [channels] + [2 * channels] * (levels - 1)
-        self.up = nnx.List([linear(size, KERNEL * channels, rngs, gain=0.8, bias=False) for size in inputs])
+    def __init__(self, inputs: int, channels: int, levels: int, rngs: nnx.Rngs) -> None:
+        falling, rising = [inputs] + [channels] * (levels - 1), [channels] + [2 * channels] * (levels - 1)
+        self.down = nnx.List([linear(KERNEL * size, channels, rngs, gain=1.4) for size in falling])
+        self.up = nnx.List([linear(size, KERNEL * channels, rngs, gain=0.8, bias=False) for size in rising])
         self.biases = nnx.Param(jnp.zeros((levels, channels)))
 
     def __call__(
-        self, signal: Float[Array, "nodes channels"], film: Float[Array, "levels 2 channels"] | None
-    ) -> Float[Array, "nodes 2*channels"]:
+        self, signal: Float[Array, "nodes inputs"], film: Float[Array, "levels 2 channels"] | None
+    ) -> Float[Array, "nodes inputs+channels"]:
         """`film` scales and shifts each level on the way down. The nodes must be a multiple of 2 ** levels."""
         skips = []
         for level, layer in enumerate(self.down):
