@@ -81,6 +81,11 @@ def test_trust_falls_for_swapped_knowledge(tmp_path):
         ("--study=x", ["wrong_knowledge"]),
         ("--models=np,imp", ["Did you mean 'inp'", "conjugate, exact, nuts"]),
         ("--tower=x", ["belongs to --task=weather"]),
+        ("--study=eq", ["belongs to --task=gp"]),
+        ("--task=gp --study=complexity", ["belongs to --task=sinusoid"]),
+        ("--task=gp --study=sawtooth --models=exact", ["convcnp_ar"]),
+        ("--study=task_count --train-tasks=50", ["leave out --train-tasks"]),
+        ("--study=aggregators --models=conjugate", ["Valid values: inp."]),
         ("--models=,", ["np, inp"]),
         ("--seeds=0", ["from 1 to"]),
         ("--seed=x", ["seed"]),
@@ -89,7 +94,7 @@ def test_trust_falls_for_swapped_knowledge(tmp_path):
     ],
 )
 def test_bad_flags_exit_with_2_and_say_what_is_valid(flag, words, tmp_path, capsys):
-    assert main(["experiment", flag, f"--out={tmp_path / 'out'}"]) == 2
+    assert main(["experiment", *flag.split(), f"--out={tmp_path / 'out'}"]) == 2
     message = capsys.readouterr().err
     assert all(word in message for word in words), message
     assert not (tmp_path / "out").exists()

@@ -98,6 +98,24 @@ def test_the_papers_model_fits_too_and_gives_no_trust(tmp_path):
     assert (rising.mean > 3 > -3 > falling.mean, rising.trust) == (True, None)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["cnp", "anp", "convcnp", "maml"])
+def test_the_family_uses_knowledge_and_samples_whole_curves(name):
+    readings, facts = lines(300)
+    model = inp.fit(readings, task="id", x="x", y="y", knowledge=facts, model=name, steps=600)
+    prediction = model.predict([5, 6], knowledge={"slope": 1})
+    np.testing.assert_allclose(prediction.mean, [5, 6], atol=0.7)
+    curves = prediction.sample(400)
+    np.testing.assert_allclose(curves.std(axis=0), prediction.std, rtol=0.35)
+    assert np.corrcoef(curves.T)[0, 1] > 0.4  # The two share an offset.
+
+
+def test_convcnp_refuses_a_second_x_column():
+    readings = lines(12)[0].assign(depth=lambda rows: rows.index % 3)
+    with pytest.raises(inp.InputError, match="convcnp takes one x column, not 2"):
+        inp.fit(readings, task="id", x=["x", "depth"], y="y", model="convcnp")
+
+
 @pytest.mark.skipif("INFORMED_NP_DATA" not in os.environ, reason="INFORMED_NP_DATA does not name the real data")
 @pytest.mark.slow
 def test_a_dozen_real_curves_give_a_calibrated_model():

@@ -10,7 +10,9 @@ import pandas as pd
 import pytest
 from conftest import ROOT
 
+import informed_np as inp
 from informed_np.cli.main import main
+from informed_np.models.registry import MODELS
 
 
 def code(page, language):
@@ -73,3 +75,21 @@ def test_the_example_for_researchers_learns(capsys):
     exec(*code("docs/models.md", "python"), names)
     nll = names["scores"].groupby(["knowledge", "n_context"]).nll.mean()
     assert nll["ab", 15] < nll["ab", 0] < nll["none", 0]
+
+
+def test_the_new_model_learns_the_new_family_from_the_new_knowledge():
+    names = {}
+    exec("".join(code("docs/extending.md", "python")), names)
+    means = names["scores"].groupby(["knowledge", "n_context"]).nll.mean()
+    assert means["none", 0] - 0.5 > max(means["none", 8], means["both", 0])
+
+
+@pytest.mark.slow
+def test_one_line_in_the_table_brings_a_new_model_to_fit(monkeypatch, tmp_path):
+    names, tables = {}, inp.example_tables()
+    exec("".join(code("docs/extending.md", "python")).partition("\nkeys = ")[0], names)
+    monkeypatch.setitem(MODELS, "smoother", names["Smoother"])
+    columns = {"task": "culture", "x": "hour", "y": "density", "knowledge": tables["facts"]}
+    inp.fit(tables["readings"], **columns, model="smoother", steps=500).save(tmp_path)
+    assert "The knowledge helped" in inp.load(tmp_path).verdict
+    assert inp.load(tmp_path).predict([2, 20]).sample(3).shape == (3, 2)

@@ -1,6 +1,7 @@
 """The properties that every model and baseline has."""
 
 import dataclasses
+import functools
 
 import jax
 import jax.numpy as jnp
@@ -12,11 +13,14 @@ from informed_np.baselines.gaussian_fit import fit_gaussian
 from informed_np.data.ragged import Ragged
 from informed_np.data.sinusoid import LAYOUT, SCHEMA
 from informed_np.models.ensemble import Ensemble
+from informed_np.models.registry import MODELS
 from informed_np.models.widened import Widened
 
 KEY = jax.random.key(0)
 PRIOR = inp.sinusoids().test
 SMALL = {"width": 16, "draws": 256}
+OPTIONS = {"np": SMALL, "inp": SMALL, "anp": SMALL, "conjugate": {"components": 4}}
+OPTIONS |= {"cnp": {"width": 8}, "convcnp": {"channels": 8, "levels": 2, "nodes": 16}, "maml": {"inner_steps": 1}}
 
 
 def small_conjugate(seed):
@@ -31,11 +35,9 @@ def gaussian():
 
 
 MAKERS = {
-    "np": lambda: inp.build("np", LAYOUT, KEY, **SMALL),
-    "inp": lambda: inp.build("inp", LAYOUT, KEY, **SMALL),
+    **{name: functools.partial(inp.build, name, LAYOUT, KEY, **OPTIONS.get(name, {})) for name in MODELS},
     "inp_concat_sum": lambda: inp.build("inp", LAYOUT, KEY, aggregator="concat", pooling="sum", **SMALL),
     "inp_film_attention": lambda: inp.build("inp", LAYOUT, KEY, aggregator="film", pooling="attention", **SMALL),
-    "conjugate": lambda: inp.build("conjugate", LAYOUT, KEY, components=4),
     "robust": lambda: inp.Robust(inp.build("conjugate", LAYOUT, KEY, components=4), 0.6),
     "ensemble": lambda: Widened(Ensemble.of([small_conjugate(seed) for seed in (1, 2)])),
     "gaussian": gaussian,
@@ -75,6 +77,33 @@ def test_amount_and_content_of_padding_change_nothing(model):
     assert_same(answers(model, dirty, KNOWS_B), answers(model, CONTEXT, KNOWS_B))
 
 
+def test_a_prediction_depends_on_no_other_task_or_target(model):
+    @jax.jit
+    def moments(model, contexts, knowledge):
+        def one(context, knowledge):
+            marginals = model.marginals(model.condition(context, knowledge, KEY), jnp.r_[TARGETS.x, [[-2.0], [0.3]]])
+            return jnp.concatenate([marginals.mean()[:2], marginals.std()[:2]])
+
+        return jax.vmap(one)(contexts, knowledge)
+
+    other = (inp.Points.of([-2, 2], [3, -3], size=6), inp.Knowledge.of(SCHEMA, {"a": 1, "c": -1}))
+    batch = jax.tree.map(lambda *leaves: np.stack(leaves), other, (CONTEXT, KNOWS_B))
+    assert_same(moments(model, *batch)[1], answers(model, CONTEXT, KNOWS_B)[:4])
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_saved_model_predicts_the_same(name, growth_model, tmp_path):
+    fitted, options = growth_model._fitted, OPTIONS.get(name, {})
+    learner = Ensemble.of([inp.build(name, fitted.columns.layout, jax.random.key(1), **options)])
+    record = fitted.record | {"model": name, "options": options, "members": 1}
+    model = inp.Model(dataclasses.replace(fitted, learner=learner, record=record))
+    model.save(tmp_path)
+    question = ([4, 20], {"hour": [2], "density": [0.1]}, {"temperature": 30})
+    before, after = model.predict(*question), inp.load(tmp_path).predict(*question)
+    assert np.isfinite([before.mean, before.std]).all()
+    np.testing.assert_array_equal([before.mean, before.std], [after.mean, after.std])
+
+
 def test_context_matters_and_may_be_empty(model):
     empty = answers(model, CONTEXT.first(0), inp.Knowledge.of(SCHEMA))
     assert np.isfinite(empty).all()
@@ -97,7 +126,7 @@ def test_only_np_ignores_knowledge(model):
 def test_joint_density_of_one_target_is_its_marginal(model):
     *_, marginal, _, joint = answers(model, CONTEXT, KNOWS_B, inp.Points.of([-0.7, 1.6], [-0.6, np.nan]))[:, 0]
     # The latent's joint is estimated. Quadrature's marginals come from 512 of its nodes, and its joint from all.
-    tolerance = {inp.LatentNP: 0.25, inp.Quadrature: 0.01}.get(type(model), 2e-3)
+    tolerance = {inp.LatentNP: 0.25, inp.AttentiveNP: 0.25, inp.Quadrature: 0.01}.get(type(model), 2e-3)
     assert float(joint) == pytest.approx(float(marginal), abs=tolerance)
 
 
@@ -105,7 +134,11 @@ def test_samples_agree_with_the_marginals(model):
     @jax.jit
     def moments(model):
         posterior = model.condition(CONTEXT, KNOWS_B, KEY)
-        draws = jax.vmap(lambda key: model.sample(posterior, TARGETS.x, key))(jax.random.split(KEY, 4000))
+        keys = jax.random.split(KEY, 4000)
+        if isinstance(model, inp.ConditionalLearner):  # Untrained, it is consistent only for a target on its own.
+            readings = jax.vmap(lambda x: jax.vmap(lambda k: model.draw_readings(posterior, x[None], k)[0])(keys))
+            return readings(TARGETS.x).mean(axis=1), readings(TARGETS.x).std(axis=1)
+        draws = jax.vmap(lambda key: model.sample(posterior, TARGETS.x, key))(keys)
         return draws.function.mean(axis=0), jnp.sqrt(draws.function.var(axis=0) + draws.noise_var.mean(axis=0))
 
     (mean, std), expected = moments(model), answers(model, CONTEXT, KNOWS_B)

@@ -63,6 +63,20 @@ def test_seeds_trained_together_equal_seeds_trained_apart():
         np.testing.assert_allclose(weights(run), weights(apart), atol=1e-5)
 
 
+def test_runs_trained_together_can_each_have_their_own_data():
+    def shifted(offset, key):
+        x, y = sample(key)
+        return x, y + offset
+
+    def validate_shifted(offset, model):
+        return loss(model, shifted(offset, KEY), None)
+
+    own = [[jax.tree_util.Partial(f, jnp.float32(offset)) for offset in (0, 1)] for f in (shifted, validate_shifted)]
+    runs = inp.train_together([line(), line()], loss, *own, SETTINGS, [KEY, KEY])
+    np.testing.assert_allclose([weights(run) for run in runs], [[2, -1, 0.5], [2, -1, 1.5]], atol=0.05)
+    assert max(run.history.validation.min() for run in runs) < 1e-2
+
+
 def test_early_stopping_keeps_the_best_weights():
     settings = inp.TrainSettings(steps=1000, learning_rate=0.01, validate_every=10, patience=3)
     trained = fit(settings, loss=lambda model, *_: model.bias.sum(), validate=lambda model: abs(model.bias.sum() + 0.5))

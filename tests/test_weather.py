@@ -58,6 +58,14 @@ def test_the_run_scores_in_degrees_and_leaves_a_model(data, tmp_path, capsys):
     assert warm > cold + 4
 
 
+@pytest.mark.slow
+def test_the_family_reads_forecasts_too(data, tmp_path):
+    flags = [f"--data-dir={data}", f"--tower={TOWERS / 'bert'}", "--models=convcnp", f"--out={tmp_path}"]
+    assert main([*SMOKE, *flags]) == 0
+    nll = select(pd.read_csv(tmp_path / "metrics.csv"), metric="nll", n_context=0).set_index("knowledge").value
+    assert max(nll["minmax"], nll["text"]) < nll["none"]
+
+
 def test_the_reader_joins_by_day_and_reads_the_clock(data):
     weather, table = read_weather(data), pd.read_csv(data / READINGS)
     assert weather.rows("train").tolist() == list(range(16))

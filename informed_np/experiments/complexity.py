@@ -97,7 +97,7 @@ def _agreement(scores: pd.DataFrame, gains: pd.DataFrame) -> list[str]:
         claim("simpler knowledge gains more", "over all task counts, the share of area saved", simpler),
         claim("more tasks help", "from 25 to 1,000, the share of area saved", ends),
         claim("from 50 tasks on, inp beats np", "its least certain auc_gain", helps),
-        claim("with 25 tasks, inp is worse than np", "the share that it loses", harms),
+        claim("with 25 tasks, inp is worse than np", "np's lead, as a share of its area,", harms),
     ]
 
 

@@ -49,6 +49,8 @@ def page(
     )
     if metric == "kl":
         caption += " exact_independent does so with the true marginals, so it is their limit."
+    if len(bench.patterns) > 1:
+        caption += " Each kl is from the posterior with the same knowledge, so only nll shows what knowledge gains."
     sections = [
         Section("scores", "How good is each model?", caption, by_split(curves, metric), headline(bench, summary)),
         _examples(bench, models),
@@ -96,7 +98,7 @@ def _introduction(bench: GPBench) -> str:
 def _findings(bench: GPBench, scores: pd.DataFrame, summary: pd.DataFrame) -> list[str]:
     metric, test = _metric(bench), select(scores, split="test")
     means = select(summary, split="test", metric=metric).query("knowledge != 'all' and model != 'exact'")
-    ranked = means.groupby("model").tail(1).sort_values("value", ascending=metric == "kl")
+    ranked = select(means, knowledge=list(bench.patterns)[-1]).sort_values("value", ascending=metric == "kl")
     sentences = [f"By {metric}, best first: {', '.join(f'{r.model} {with_error(r)}' for r in ranked.itertuples())}."]
     sentences += autoregression(test, metric)
     gains = select(summary, split="test", metric="nll_gain", knowledge="length_scale")
@@ -144,5 +146,8 @@ def _examples(bench: GPBench, models: Mapping[str, Predictor]) -> Section:
             f"n = {n}": Example(x, None, mean[i], std[i], samples[i, :5], *context[:n].T)
             for i, n in enumerate(_SHOWN_SIZES)
         }
-    caption = "The first test task: sampled curves, in a band of two standard deviations of a reading."
+    caption = (
+        "The first test task: sampled curves, in a band of two standard deviations of a reading. Those of cnp, convcnp "
+        "and maml are autoregressive."
+    )
     return Section("samples", "What does each model predict?", caption, model_grid(rows, targets))

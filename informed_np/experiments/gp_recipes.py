@@ -35,7 +35,7 @@ _PLANS: dict[str, _Plan] = {
 _OTHER: _Plan = ({}, 5000, 5e-3, 32, 16)
 # Without noise, the score depends on placing each tooth finely.
 _SAWTOOTH: dict[str, _Plan] = {
-    "convcnp": ({"nodes": 96, "levels": 5, "noise_floor": 1e-3}, 24_000, 2e-3, 16, 64),
+    "convcnp": ({"nodes": 96, "levels": 5, "noise_floor": 1e-3}, 20_000, 2e-3, 16, 64),
     "conjugate": ({"components": 48, "rank": 2, "features": 24, "waves": 16, "bandwidth": 20.0}, 2000, 1e-2, 32, 4),
 }
 _PAPER_TASKS = 100 * 2**14

@@ -67,7 +67,8 @@ def results(
         f"{setting} Each model keeps the weights that did best on {bench.sizes.validation_tasks} validation tasks, "
         f"and is scored on {bench.sizes.test_tasks} test tasks. Agreement is judged for inp by the paper's estimator, "
         "nll_paper; nll is the sounder score. Text and tables give ± one standard error over tasks, and bands two. "
-        f"With {experiment.seeds} seed(s) a model, these errors leave out the luck of training: --seeds adds more."
+        f"Scores are means over {experiment.seeds} seed(s), on one draw of training tasks. Unless a finding says so, "
+        "errors leave out the luck of training, so a narrow verdict may not hold for another --seed."
         f"{smoke_warning(experiment)}"
     )
     if "inp" not in set(scores.model):

@@ -68,7 +68,7 @@ def _agreement(scores: pd.DataFrame, gains: pd.DataFrame) -> list[str]:
     widening = {f"for {model}": _widening(select(scores, model=model)) for model in ("inp", "np")}
     return [
         claim("from 50 tasks on, inp beats np", "its auc_gain", helps),
-        claim("with 25 tasks, inp is worse than np", "the share that it loses", harms),
+        claim("with 25 tasks, inp is worse than np", "np's lead, as a share of its area,", harms),
         claim(
             "fewer tasks widen the gap between training and test",
             "from 1,000 to 25 the growth of the gap in area",

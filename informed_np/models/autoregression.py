@@ -18,6 +18,7 @@ from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Draw, Predictor
 
 CURVE_READINGS = 64
+_PAST_ANY_RANK = 2**31 - 1
 
 
 class Encoded(NamedTuple):
@@ -31,7 +32,8 @@ class Encoded(NamedTuple):
 class Autoregression(Predictor[Encoded]):
     """A predictor that needs only `encode` and `decode`.
 
-    The key shuffles the targets, so their order and padding change nothing. The outputs at one x go in together.
+    The key shuffles the targets, so their padding changes nothing, nor does their order unless they share an x. The
+    outputs at one x go in together.
     """
 
     @abc.abstractmethod
@@ -86,7 +88,7 @@ class Autoregression(Predictor[Encoded]):
     ) -> Points:
         shape = (len(x), posterior.context.y.shape[1])
         x, mask = jnp.where(real[:, None], x, 0.0), jnp.broadcast_to(real[:, None], shape)
-        keys = jax.random.split(jax.random.fold_in(key, limits.AUTOREGRESSIVE_TARGETS), (len(x), 2))
+        keys = jax.random.split(jax.random.fold_in(key, _PAST_ANY_RANK), (len(x), 2))
 
         def draw(step: Int[Array, ""], y: Float[Array, "targets outputs"]) -> Float[Array, "targets outputs"]:
             marginals = self._given(posterior, Points(x, y, mask).first(step), x[step][None], key)

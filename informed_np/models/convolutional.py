@@ -76,8 +76,7 @@ class ConvNP(ConditionalLearner):
     def encode(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> OnGrid:
         context = context.checked(1, self.layout.outputs)
         x, real = context.x[:, 0], context.mask.any(axis=1)
-        centre = (x.min(where=real, initial=1e30) + x.max(where=real, initial=-1e30)) / 2
-        centre = centre if self.places is None else jnp.zeros(())
+        centre = self._middle(x, real) if self.places is None else jnp.zeros(())
         signal = 2 * self._set_convolution(self._in_nodes(x - centre), context)
         if self.places is not None:
             signal = jnp.c_[signal, self.places(jnp.linspace(-self.span / 2, self.span / 2, self.nodes)[:, None])[:, 0]]
@@ -91,6 +90,12 @@ class ConvNP(ConditionalLearner):
         place = jnp.clip(self._in_nodes(jnp.where(state.anchored, x - state.centre, 0.0)), 0, self.nodes - 1)
         hidden = self.mix(jax.nn.relu(1 - jnp.abs(place - jnp.arange(self.nodes)[None])) @ state.features)
         return self.head(hidden + gelu(self.target_layer(hidden)))
+
+    def _middle(self, x: Float[Array, " points"], real: Bool[Array, " points"]) -> Float[Array, ""]:
+        """Of the readings near the median, so that a far one can't pull the grid off the others."""
+        median = jnp.sort(jnp.where(real, x, jnp.inf))[real.sum() // 2]
+        near = real & (jnp.abs(x - median) <= 0.7 * self.span)
+        return (x.min(where=near, initial=1e30) + x.max(where=near, initial=-1e30)) / 2
 
     def _in_nodes(self, offset: Float[Array, "..."]) -> Float[Array, "..."]:
         return (offset / self.span + 0.5) * (self.nodes - 1)

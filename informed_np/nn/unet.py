@@ -10,13 +10,10 @@ from informed_np.nn.mlp import linear
 KERNEL = 5
 
 
-def convolve(layer: nnx.Linear, signal: Float[Array, "nodes channels"], stride: int) -> Float[Array, "fewer out"]:
-    """A convolution with zero padding. `layer` takes a window's nodes side by side."""
-    reach = KERNEL // 2
-    blocks = jnp.pad(signal, ((reach, reach), (0, 0))).reshape(-1, stride * signal.shape[1])
-    length = len(signal) // stride
-    windows = jnp.concatenate([blocks[i : i + length] for i in range(-(-KERNEL // stride))], axis=1)
-    return layer(windows[:, : layer.in_features])
+def convolve(layer: nnx.Linear, signal: Float[Array, "nodes channels"]) -> Float[Array, "nodes/2 out"]:
+    """A convolution of stride 2, with zero padding. `layer` takes a window's nodes side by side."""
+    pairs = jnp.pad(signal, ((2, 2), (0, 0))).reshape(-1, 2 * signal.shape[1])
+    return layer(jnp.c_[pairs[:-2], pairs[1:-1], pairs[2:, : signal.shape[1]]])
 
 
 def expand(layer: nnx.Linear, signal: Float[Array, "nodes channels"]) -> Float[Array, "2*nodes out"]:
@@ -43,7 +40,7 @@ class UNet(nnx.Module):
         skips = []
         for level, layer in enumerate(self.down):
             skips.append(signal)
-            signal = convolve(layer, signal, 2)
+            signal = convolve(layer, signal)
             signal = jax.nn.relu(signal if film is None else signal * (1 + film[level, :1]) + film[level, 1:])
         for layer, bias in zip(self.up, self.biases[...], strict=True):
             signal = jnp.c_[skips.pop(), jax.nn.relu(expand(layer, signal) + bias[None])]

@@ -73,7 +73,7 @@ def autoregression(scores: pd.DataFrame, metric: str) -> list[str]:
     names = list(scores.model.unique())
     pairs = {name: (select(scores, model=f"{name}_ar"), select(scores, model=name)) for name in names}
     return [
-        f"For {name}, autoregression {change(*paired_difference(*pair, metric), what=metric)}."
+        f"For {name}, autoregression {change(*paired_difference(*pair, metric), what=metric)}, on the same tasks."
         for name, pair in pairs.items()
         if f"{name}_ar" in names
     ]
