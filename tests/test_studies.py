@@ -93,6 +93,7 @@ def test_a_study_varies_its_setting_and_judges_the_papers_findings(study, arms, 
     assert select(metrics, metric="nll", n_context=5).value.is_unique
     assert page.count("the paper that") + page.count("the paper's finding that") == claims
     assert words in page
+    assert not pd.read_csv(next(tmp_path.rglob("summary.csv"))).metric.isin(arms).any()
 
 
 @pytest.mark.slow

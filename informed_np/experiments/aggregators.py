@@ -32,7 +32,7 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
         bench.add("inp", [bench.arm(experiment.train_tasks, aggregator=name)], ONE_OR_TWO, options={"aggregator": name})
     scores, history = bench.results()
 
-    pooled = metrics_table(scores.assign(n_context=0, model=scores.aggregator))
+    pooled = metrics_table(scores.assign(n_context=0, model=scores.aggregator).drop(columns=_VARIED))
     columns = {metric: {"metric": metric, "knowledge": bench.label} for metric in ("nll", "gap", "nll_paper")}
     table = by_model(pooled, columns | {"nll, no knowledge": {"metric": "nll", "knowledge": "none"}})
     table["seed_std of nll"] = select(pooled, **columns["nll"]).seed_std.map("{:.3f}".format).to_numpy()

@@ -62,7 +62,9 @@ def results(
     others, experiment = dict(tables), bench.experiment
     scores = others.pop("scores")
     arms: Any = scores.groupby(list(varied), sort=False)
-    summary = pd.concat([summary_table(rows).assign(**dict(zip(varied, arm, strict=True))) for arm, rows in arms])
+    summary = pd.concat(
+        summary_table(rows.drop(columns=varied)).assign(**dict(zip(varied, arm, strict=True))) for arm, rows in arms
+    )
     introduction = (
         f"{setting} Each model keeps the weights that did best on {bench.sizes.validation_tasks} validation tasks, "
         f"and is scored on {bench.sizes.test_tasks} test tasks. Agreement is judged for inp by the paper's estimator, "
