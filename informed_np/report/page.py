@@ -43,5 +43,5 @@ class Page:
 
 def to_png(figure: Figure) -> bytes:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=150)
+    figure.savefig(buffer, format="png", dpi=150, bbox_inches="tight")  # The layout alone can clip an outer label.
     return buffer.getvalue()

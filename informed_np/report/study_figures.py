@@ -24,6 +24,7 @@ def by_split(metrics: pd.DataFrame, label: str) -> Figure:
         if rows.value.abs().max() > 10:
             ax.set_yscale("symlog", linthresh=1, linscale=2)
             ax.yaxis.set_major_formatter("{x:g}")
+            ax.set_ylim(bottom=rows.value.min() - 0.1 * max(1, -rows.value.min()))  # Wide bands would reach far below.
             split = f"{split} (log scale past ±1)"
         ax.set(title=split, ylabel=f"{label} (nats a point)", xticks=[1, *range(5, rows.n_context.max() + 1, 5)])
     legend(figure)
