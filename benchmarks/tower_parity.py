@@ -1,4 +1,4 @@
-"""The largest difference between each Flax tower's hidden states and PyTorch's, on a padded batch.
+"""The largest difference between each Flax tower's output and PyTorch's, on a padded batch.
 
 python benchmarks/tower_parity.py [TOWER ...]
 """
@@ -10,10 +10,14 @@ import machine
 import numpy as np
 import torch
 import transformers
+from PIL import Image
 
+from informed_np.core.choices import DEFAULT_TOWER, IMAGE_TOWER, PAPER_TOWER
+from informed_np.nn.pretrained.clip import ARCHITECTURES
 from informed_np.nn.pretrained.loading import load_tower
+from informed_np.nn.pretrained.paired import PairedTowers
 
-TOWERS = ["sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased", "FacebookAI/roberta-base"]
+TOWERS = [DEFAULT_TOWER, "google-bert/bert-base-uncased", PAPER_TOWER, IMAGE_TOWER]
 TEXTS = [
     "Cold.",
     "A frosty −5.5°C at 2am, then 3-5 degrees by noon.",
@@ -31,6 +35,19 @@ def difference(source: str) -> float:
     return float(np.abs(states - expected)[tokens.mask].max())
 
 
+def paired_differences(source: str) -> tuple[float, float]:
+    """Of the embeddings of images and of texts, before they are scaled to unit length."""
+    ours, theirs = PairedTowers(source), transformers.AutoModel.from_pretrained(source).eval()
+    rng = np.random.default_rng(0)
+    images = [Image.fromarray(rng.integers(256, size=(n, n, 3), dtype=np.uint8)).resize((300, 200)) for n in (3, 9, 90)]
+    pixels, tokens = ours.pixels(images), ours.tokenize(TEXTS[:2])
+    with torch.no_grad():
+        seen = theirs.get_image_features(torch.tensor(pixels)).pooler_output.numpy()
+        read = theirs.get_text_features(torch.tensor(tokens)).pooler_output.numpy()
+    run = jax.jit(lambda tower, batch: jax.vmap(tower)(batch))
+    return np.abs(run(ours.image_tower, pixels) - seen).max(), np.abs(run(ours.text_tower, tokens) - read).max()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("towers", nargs="*", default=TOWERS)
@@ -38,7 +55,10 @@ def main() -> None:
     transformers.logging.set_verbosity_error()
     print(machine.describe())
     for source in towers:
-        print(f"{source}: {difference(source):.1e}")
+        if transformers.AutoConfig.from_pretrained(source).model_type in ARCHITECTURES:
+            print("{}: {:.1e} for images, {:.1e} for texts".format(source, *paired_differences(source)))
+        else:
+            print(f"{source}: {difference(source):.1e}")
 
 
 if __name__ == "__main__":

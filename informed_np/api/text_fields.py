@@ -18,7 +18,8 @@ from informed_np.core.units import snap
 from informed_np.data.cells import Spelling, distinct, is_missing
 from informed_np.data.tables import Table
 from informed_np.data.texts import Statements, TextCodec, read_texts
-from informed_np.nn.pretrained.loading import TowerId, load_tower, reopen
+from informed_np.nn.pretrained.hub import TowerId
+from informed_np.nn.pretrained.loading import load_tower, reopen
 
 Encoded = Float[np.ndarray, "tasks size"]
 _ARRAYS = ("meaning", "words", "knots")

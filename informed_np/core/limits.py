@@ -15,6 +15,11 @@ FEWEST_TASKS = 5
 TEXT_TASKS = 100_000
 TEXT_CHARACTERS = 1000  # A longer text is cut, and not refused.
 TEXT_NUMBERS = 16
+IMAGE_PIXELS = 80_000_000
+IMAGE_BYTES = 500_000_000
+IMAGES = 200_000
+CLASSES = 1000
+CLASS_TEXTS = 100_000
 
 
 def check(what: str, count: int, limit: int) -> None:

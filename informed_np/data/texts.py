@@ -14,7 +14,7 @@ from informed_np.core.errors import some, warn
 from informed_np.core.quantities import read_statement
 from informed_np.core.text_shape import TextShape, outline
 from informed_np.nn.pretrained.embedding import embed
-from informed_np.nn.pretrained.loading import TowerId
+from informed_np.nn.pretrained.hub import TowerId
 
 _RANKS = np.linspace(-1.7, 1.7, 65)  # Evenly spread with a variance near 1.
 _FARTHEST = 5.0

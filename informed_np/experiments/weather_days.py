@@ -22,7 +22,8 @@ from informed_np.data.forecasts import generate_forecast
 from informed_np.data.ragged import Ragged
 from informed_np.data.tables import read_table
 from informed_np.data.weather import HOURS, Weather, varied
-from informed_np.nn.pretrained.loading import PretrainedText, TowerId
+from informed_np.nn.pretrained.hub import TowerId
+from informed_np.nn.pretrained.loading import PretrainedText
 
 CANDIDATES = 15
 _TOKENS = 96  # The longest of the paper's forecasts has fewer.

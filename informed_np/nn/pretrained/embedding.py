@@ -9,7 +9,8 @@ from jaxtyping import Array, Bool, Float, Int
 from informed_np.core.errors import some, warn
 from informed_np.core.progress import progress_bar
 from informed_np.nn.pretrained.cache import EmbeddingCache
-from informed_np.nn.pretrained.loading import TowerId, reopen
+from informed_np.nn.pretrained.hub import TowerId
+from informed_np.nn.pretrained.loading import reopen
 from informed_np.nn.pretrained.text_tower import TextTower
 
 _BATCH = 32

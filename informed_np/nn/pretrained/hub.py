@@ -1,44 +1,113 @@
-"""Finding a tower's files: in a folder, in the Hugging Face cache, or on the hub."""
+"""A tower's files: in a folder, in the Hugging Face cache, or on the hub."""
 
 import contextlib
+import dataclasses
+import itertools
+import json
 import logging
 import os
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from informed_np.core.errors import InputError
+import numpy as np
+import safetensors.flax
+
+from informed_np.core.errors import InputError, check_choice
 
 # Weights come as safetensors only: PyTorch's own format is a pickle.
-_FILES = ["config.json", "model*.safetensors", "tokenizer*.json", "special_tokens_map.json", "vocab.*", "merges.txt"]
+Needs = Mapping[str, Sequence[str]]  # The usual name of a file, and the patterns that would do.
+TEXT_NEEDS = {
+    "config.json": ["config.json"],
+    "model.safetensors": ["model*.safetensors"],
+    "tokenizer.json": ["tokenizer.json", "vocab.*", "spiece.model"],
+}
+IMAGE_NEEDS = TEXT_NEEDS | {"preprocessor_config.json": ["*processor_config.json"]}
+FILES = [*itertools.chain(*TEXT_NEEDS.values()), "*_config.json", "special_tokens_map.json", "merges.txt"]
 
 
-def locate(source: str | os.PathLike[str], revision: str | None = None) -> tuple[Path, str | None]:
-    """The folder of a tower's files, and its commit if it is from the hub. A known commit needs no network."""
+@dataclasses.dataclass(frozen=True)
+class TowerId:
+    """Which tower: its hub name or folder, its commit on the hub, and a hash of its weights and vocabulary."""
+
+    source: str
+    revision: str | None
+    fingerprint: str
+
+    def __str__(self) -> str:
+        return f"{self.source} at revision {self.revision}" if self.revision else self.source
+
+
+def locate(source: str | os.PathLike[str], revision: str | None, needs: Needs) -> tuple[Path, str, str | None]:
+    """The folder of a tower's files, its name, and its commit if it is from the hub.
+
+    A hub name may end in @REVISION. A copy in the Hugging Face cache is used without asking the network.
+    """
     if Path(source).is_dir():
-        return Path(source).resolve(), None
+        return Path(source).resolve(), str(Path(source).resolve()), None
     advice = "Give --tower=FOLDER (tower= in Python), a folder with its config.json, model.safetensors and tokenizer."
     if Path(source).is_absolute() or Path(source).exists() or str(source).startswith((".", "~")):
         raise InputError(f"The tower {source} is not a folder. {advice}")
 
     from huggingface_hub import snapshot_download
 
-    def fetch(offline: bool) -> tuple[Path, str]:
-        found = snapshot_download(str(source), revision=revision, allow_patterns=_FILES, local_files_only=offline)
-        return Path(found), Path(found).name
+    name, _, named_revision = str(source).partition("@")
+    revision = revision or named_revision or None
 
-    if revision is not None:
-        with contextlib.suppress(OSError, ValueError):
-            if any((found := fetch(offline=True))[0].glob("*.safetensors")):
-                return found
-    log = logging.getLogger("huggingface_hub")
-    level = log.level
-    log.setLevel(logging.ERROR)  # It would report each of its retries.
+    def fetch(offline: bool) -> tuple[Path, str, str]:
+        found = snapshot_download(name, revision=revision, allow_patterns=FILES, local_files_only=offline)
+        return Path(found), name, Path(found).name
+
+    with contextlib.suppress(OSError, ValueError):
+        if not _lacking((found := fetch(offline=True))[0], needs):
+            return found
     try:
-        return fetch(offline=False)
+        with quiet("huggingface_hub"):  # It would report each of its retries.
+            return fetch(offline=False)
     except Exception as error:  # The client and its transport have many types for a failed download.
-        which = f"{source} at revision {revision}" if revision else source
+        which = f"{name} at revision {revision}" if revision else name
         raise InputError(
             f"The tower {which} is no folder here, and can't be fetched from the Hugging Face hub "
             f"({type(error).__name__}). {advice}"
         ) from error
+
+
+@contextlib.contextmanager
+def quiet(library: str) -> Iterator[None]:
+    log = logging.getLogger(library)
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
     finally:
         log.setLevel(level)
+
+
+def check_files(folder: Path, name: str, needs: Needs, architectures: Sequence[str]) -> None:
+    if "config.json" not in (lacking := _lacking(folder, needs)):
+        kind = json.loads((folder / "config.json").read_bytes()).get("model_type")
+        check_choice("architecture", kind, architectures, where=f"the tower {name}")
+    for wanted in lacking:
+        advice = " Other formats are not read. On the hub, a pull request often adds it: give NAME@refs/pr/N."
+        raise InputError(f"The tower {name} has no {wanted}.{advice * wanted.endswith('safetensors')}")
+
+
+def _lacking(folder: Path, needs: Needs) -> list[str]:
+    return [name for name, patterns in needs.items() if not any(any(folder.glob(own)) for own in patterns)]
+
+
+def read_weights(folder: Path) -> dict[str, np.ndarray]:
+    files = (safetensors.flax.load_file(path) for path in folder.glob("model*.safetensors"))
+    return {name: np.asarray(weight, np.float32) for file in files for name, weight in file.items()}
+
+
+@contextlib.contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Whatever goes wrong inside is blamed on the tower's files."""
+    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")  # Or it remarks on PyTorch's absence.
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # Three libraries read these files, and each has its own types for a damaged one.
+        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
+        raise InputError(f"The files of the tower {name} are damaged or incomplete ({cause}).") from error

@@ -1,4 +1,4 @@
-"""A text tower with its tokenizer, ready to use. The only module that imports transformers, and only when asked."""
+"""A text tower with its tokenizer, ready to use. transformers is imported only when one is asked for."""
 
 import dataclasses
 import functools
@@ -11,24 +11,11 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-import safetensors.flax
 from jaxtyping import Bool, Int
 
-from informed_np.core.errors import InputError, check_choice
-from informed_np.nn.pretrained.hub import locate
+from informed_np.core.errors import InputError
+from informed_np.nn.pretrained.hub import TEXT_NEEDS, TowerId, check_files, locate, read_weights, reading
 from informed_np.nn.pretrained.text_tower import ARCHITECTURES, TextTower
-
-
-@dataclasses.dataclass(frozen=True)
-class TowerId:
-    """Which tower: its hub name or folder, its commit on the hub, and a hash of its weights and vocabulary."""
-
-    source: str
-    revision: str | None
-    fingerprint: str
-
-    def __str__(self) -> str:
-        return f"{self.source} at revision {self.revision}" if self.revision else self.source
 
 
 class Tokens(NamedTuple):
@@ -62,16 +49,10 @@ def load_tower(source: str | os.PathLike[str], revision: str | None = None) -> P
     Raises:
         InputError: If it can't be fetched or read. The message says how to point at a folder.
     """
-    folder, commit = locate(source, revision)
-    name = str(source) if commit else str(folder)
+    folder, name, commit = locate(source, revision, TEXT_NEEDS)
     stamp = tuple((path.name, path.stat().st_mtime_ns) for path in sorted(folder.iterdir()) if path.exists())
-    try:
+    with reading(name):
         tower, tokenizer, fingerprint = _read(folder, name, stamp)
-    except InputError:
-        raise
-    except Exception as error:  # Three libraries read these files, and each has its own types for a damaged one.
-        cause = f"{type(error).__name__}: {str(error).splitlines()[0][:200]}"
-        raise InputError(f"The files of the tower {name} are damaged or incomplete ({cause}).") from error
     return PretrainedText(tower, tokenizer, TowerId(name, commit, fingerprint))
 
 
@@ -88,19 +69,12 @@ def reopen(tower: TowerId) -> PretrainedText:
 @functools.lru_cache(2)
 def _read(folder: Path, name: str, stamp: tuple) -> tuple[TextTower, Any, str]:
     """`stamp` is only a key, so that files that have changed are read again."""
-    needs = {"config.json": ["config.json"], "model.safetensors": ["model*.safetensors"]}
-    for wanted, patterns in (needs | {"tokenizer.json": ["tokenizer.json", "vocab.*"]}).items():
-        if not any(any(folder.glob(pattern)) for pattern in patterns):
-            raise InputError(f"The tower {name} has no {wanted}.")
-    kind = json.loads((folder / "config.json").read_bytes()).get("model_type")
-    check_choice("architecture", kind, ARCHITECTURES, where=f"the tower {name}")
+    check_files(folder, name, TEXT_NEEDS, ARCHITECTURES)
 
-    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")  # Or it remarks on PyTorch's absence.
     from transformers import AutoConfig, AutoTokenizer
 
-    weights = {k: v for path in folder.glob("model*.safetensors") for k, v in safetensors.flax.load_file(path).items()}
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-    tower = TextTower(config, weights)  # type: ignore[arg-type]
+    tower = TextTower(config, read_weights(folder))
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     # Of the content and not of the files, so that a copy saved again by transformers counts as the same tower.
     digest = hashlib.sha256(json.dumps([config.num_attention_heads, sorted(tokenizer.get_vocab().items())]).encode())

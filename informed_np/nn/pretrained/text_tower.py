@@ -1,17 +1,14 @@
 """BERT, MiniLM and RoBERTa: one encoder, filled from the weights that transformers saves."""
 
 import re
-from collections.abc import Mapping
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
-from informed_np.core.errors import check_choice
-from informed_np.nn.pretrained.transformer import ACTIVATIONS, Encoder, Frozen, LayerNorm, Pair
+from informed_np.nn.pretrained.transformer import Encoder, Frozen, LayerNorm, Weights, pair
 
 ARCHITECTURES = ("bert", "roberta", "xlm-roberta")
 _PARTS = {
@@ -29,23 +26,15 @@ _PARTS = {
 class TextTower(nnx.Module):
     """Tokens to their last hidden states. `config` is transformers' own, and any head in `weights` is left out."""
 
-    def __init__(self, config: Any, weights: Mapping[str, np.ndarray]) -> None:
-        check_choice("activation", config.hidden_act, ACTIVATIONS)
-        named = {_plain_name(name): np.asarray(weight, np.float32) for name, weight in weights.items()}
-
-        def stacked(part: str) -> Pair:
-            layers = [f"encoder.layer.{layer}.{part}" for layer in range(config.num_hidden_layers)]
-            return np.stack([named[f"{n}.weight"] for n in layers]), np.stack([named[f"{n}.bias"] for n in layers])
-
+    def __init__(self, config: Any, weights: Weights) -> None:
+        named = {_plain_name(name): weight for name, weight in weights.items()}
         # RoBERTa counts positions from just past its padding token. A single text is all of the first segment.
         first = 0 if config.model_type == "bert" else config.pad_token_id + 1
         places = named["embeddings.position_embeddings.weight"][first:]
         self.words = Frozen(jax.device_put(named["embeddings.word_embeddings.weight"]))
         self.places = Frozen(jax.device_put(places + named["embeddings.token_type_embeddings.weight"][:1]))
-        epsilon = config.layer_norm_eps
-        self.norm = LayerNorm(named["embeddings.LayerNorm.weight"], named["embeddings.LayerNorm.bias"], epsilon)
-        parts = {name: stacked(part) for name, part in _PARTS.items()}
-        self.encoder = Encoder(parts, config.num_attention_heads, config.hidden_act, epsilon)
+        self.norm = LayerNorm(*pair(named, "embeddings.LayerNorm"), config.layer_norm_eps)
+        self.encoder = Encoder(config, named, {part: f"encoder.layer.{{}}.{name}" for part, name in _PARTS.items()})
 
     @property
     def width(self) -> int:
@@ -59,7 +48,7 @@ class TextTower(nnx.Module):
         """Padding comes last, and has no effect on the states of the real tokens."""
         embedded = jnp.asarray(self.words[...])[tokens] + self.places[: len(tokens)]
         with jax.default_matmul_precision("highest"):
-            return self.encoder(self.norm(embedded), mask)
+            return self.encoder(self.norm(embedded), mask[None])
 
 
 def _plain_name(name: str) -> str:

@@ -1,6 +1,7 @@
 """The transformer encoder that pretrained towers share. Its layers are stacked, so one compiles for all."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -8,19 +9,40 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
+from informed_np.core.errors import check_choice
 from informed_np.nn.mlp import gelu
 
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "gelu": gelu,
     "gelu_new": jax.nn.gelu,
     "gelu_pytorch_tanh": jax.nn.gelu,
+    "quick_gelu": lambda x: x * jax.nn.sigmoid(1.702 * x),
     "relu": jax.nn.relu,
 }
 Pair = tuple[Float[np.ndarray, "..."], Float[np.ndarray, "..."]]  # A layer's weight and bias, as PyTorch lays them out.
+Weights = Mapping[str, np.ndarray]
 
 
 class Frozen(nnx.Variable):
-    """A pretrained weight. It is no `nnx.Param`, so `train` neither changes nor saves it."""
+    """A pretrained weight. It is no `nnx.Param`, so unless it is told to, `train` neither changes nor saves it."""
+
+
+def pair(weights: Weights, name: str) -> Pair:
+    weight = weights[f"{name}.weight"]
+    return weight, weights.get(f"{name}.bias", np.zeros(len(weight), np.float32))
+
+
+def attend(
+    query: Float[Array, "queries width"],
+    key: Float[Array, "tokens width"],
+    value: Float[Array, "tokens width"],
+    heads: int,
+    mask: Bool[Array, "#queries tokens"] | None = None,
+) -> Float[Array, "queries width"]:
+    query, key, value = (part.reshape(len(part), heads, -1) for part in (query, key, value))
+    scores = jnp.einsum("qhd,khd->hqk", query, key) / query.shape[-1] ** 0.5
+    weights = jax.nn.softmax(scores, where=None if mask is None else mask[None])
+    return jnp.einsum("hqk,khd->qhd", weights, value).reshape(len(query), -1)
 
 
 class Dense(nnx.Module):
@@ -32,7 +54,7 @@ class Dense(nnx.Module):
 
 
 class LayerNorm(nnx.Module):
-    """The only part of a tower that training may tune."""
+    """The only part of a tower that training tunes by default."""
 
     def __init__(self, weight: np.ndarray, bias: np.ndarray, epsilon: float) -> None:
         self.scale, self.bias, self.epsilon = (
@@ -47,23 +69,42 @@ class LayerNorm(nnx.Module):
 
 
 class Encoder(nnx.Module):
-    """Self-attention and an MLP, each added to its input and then normalised. Every weight has a leading layer axis."""
+    """Layers of self-attention and an MLP, each added to its input. Every weight has a leading layer axis.
 
-    def __init__(self, parts: Mapping[str, Pair], heads: int, activation: str, epsilon: float) -> None:
-        self.heads, self.activation = heads, activation
-        self.query, self.key, self.value = (Dense(*parts[name]) for name in ("query", "key", "value"))
-        self.mix, self.widen, self.narrow = (Dense(*parts[name]) for name in ("mix", "widen", "narrow"))
-        self.attention_norm = LayerNorm(*parts["attention_norm"], epsilon)
-        self.mlp_norm = LayerNorm(*parts["mlp_norm"], epsilon)
+    `names` gives each part's name in `weights`, with {} for the layer. BERT normalises after each sum, and with
+    `norm_first` it is each branch's input that is normalised, as in CLIP.
+    """
 
-    def __call__(self, x: Float[Array, "tokens width"], mask: Bool[Array, " tokens"]) -> Float[Array, "tokens width"]:
+    def __init__(self, config: Any, weights: Weights, names: Mapping[str, str], norm_first: bool = False) -> None:
+        check_choice("activation", config.hidden_act, ACTIVATIONS)
+
+        def stacked(part: str) -> Pair:
+            layers = [pair(weights, names[part].format(layer)) for layer in range(config.num_hidden_layers)]
+            return np.stack([weight for weight, _ in layers]), np.stack([bias for _, bias in layers])
+
+        self.heads, self.activation, self.norm_first = config.num_attention_heads, config.hidden_act, norm_first
+        self.query, self.key, self.value = (Dense(*stacked(part)) for part in ("query", "key", "value"))
+        self.mix, self.widen, self.narrow = (Dense(*stacked(part)) for part in ("mix", "widen", "narrow"))
+        self.attention_norm = LayerNorm(*stacked("attention_norm"), config.layer_norm_eps)
+        self.mlp_norm = LayerNorm(*stacked("mlp_norm"), config.layer_norm_eps)
+
+    def __call__(
+        self, x: Float[Array, "tokens width"], mask: Bool[Array, "#tokens tokens"] | None = None
+    ) -> Float[Array, "tokens width"]:
+        """A row of `mask` says which tokens that token may attend to."""
         # Recomputing each layer in the backward pass keeps one layer's activations in memory, and not all.
         step = jax.checkpoint(lambda state, layer: (layer._layer(state, mask), None), prevent_cse=False)
         return jax.lax.scan(step, x, self)[0]
 
-    def _layer(self, x: Float[Array, "tokens width"], mask: Bool[Array, " tokens"]) -> Float[Array, "tokens width"]:
-        query, key, value = (part(x).reshape(len(x), self.heads, -1) for part in (self.query, self.key, self.value))
-        scores = jnp.einsum("qhd,khd->hqk", query, key) / query.shape[-1] ** 0.5
-        weights = jax.nn.softmax(scores, where=mask[None, None])
-        x = self.attention_norm(x + self.mix(jnp.einsum("hqk,khd->qhd", weights, value).reshape(x.shape)))
-        return self.mlp_norm(x + self.narrow(ACTIVATIONS[self.activation](self.widen(x))))
+    def _layer(
+        self, x: Float[Array, "tokens width"], mask: Bool[Array, "#tokens tokens"] | None
+    ) -> Float[Array, "tokens width"]:
+        def attention(x: Float[Array, "tokens width"]) -> Float[Array, "tokens width"]:
+            return self.mix(attend(self.query(x), self.key(x), self.value(x), self.heads, mask))
+
+        def mlp(x: Float[Array, "tokens width"]) -> Float[Array, "tokens width"]:
+            return self.narrow(ACTIVATIONS[self.activation](self.widen(x)))
+
+        for branch, norm in ((attention, self.attention_norm), (mlp, self.mlp_norm)):
+            x = x + branch(norm(x)) if self.norm_first else norm(x + branch(x))
+        return x

@@ -1,0 +1,106 @@
+import json
+import shutil
+
+import jax
+import numpy as np
+import pytest
+from conftest import TOWERS
+from PIL import Image, ImageOps
+
+import informed_np as inp
+from informed_np.data.photos import Photo, embed_photos, find_photos
+from informed_np.nn.pretrained import paired
+from informed_np.nn.pretrained.paired import PairedTowers
+
+RNG = np.random.default_rng(0)
+PICTURE = Image.fromarray(RNG.integers(256, size=(3, 4, 3), dtype=np.uint8)).resize((32, 24), Image.Resampling.NEAREST)
+
+
+def saved(image, path, **options):
+    image.save(path, **options)
+    return Photo(path.name, path)
+
+
+@pytest.mark.parametrize("name", ["clip", "siglip"])
+def test_both_towers_match_pytorchs(name):
+    towers, expected = PairedTowers(TOWERS / name), json.loads((TOWERS / name / "pytorch.json").read_text())
+    run = jax.jit(lambda tower, batch: jax.vmap(tower)(batch))
+    pixels = towers.pixels([Image.fromarray(np.uint8(image)) for image in expected["images"]])
+    np.testing.assert_allclose(run(towers.image_tower, pixels), expected["seen"], atol=1e-4)
+    np.testing.assert_allclose(run(towers.text_tower, towers.tokenize(expected["texts"])), expected["read"], atol=1e-4)
+    assert towers.scale == pytest.approx(np.exp(3))
+
+
+def test_a_photo_is_embedded_once_whatever_its_name_and_an_interrupt_loses_one_batch(monkeypatch, tmp_path):
+    monkeypatch.setenv("INFORMED_NP_CACHE", str(tmp_path))
+    photos = [saved(PICTURE.rotate(10 * n), tmp_path / f"{n}.png") for n in range(12)]
+    embed, calls = paired._unit_vectors, []
+
+    def interrupted(*arguments):
+        calls.append(1)
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+        return embed(*arguments)
+
+    monkeypatch.setattr(paired, "_unit_vectors", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        embed_photos(photos, PairedTowers(TOWERS / "clip"))
+    vectors = embed_photos(photos, PairedTowers(TOWERS / "clip"))
+    copy = PairedTowers(shutil.copytree(TOWERS / "clip", tmp_path / "copy"))
+    np.testing.assert_array_equal(embed_photos([Photo("other", photos[3].source.read_bytes())], copy), vectors[3:4])
+    assert len(calls) == 3
+
+    assert not np.allclose(embed_photos([saved(PICTURE.rotate(5), photos[3].source)], copy), vectors[3], atol=1e-3)
+    settings = tmp_path / "copy" / "preprocessor_config.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"image_mean": [0, 0, 0]}))
+    assert not np.allclose(embed_photos(photos[:1], PairedTowers(tmp_path / "copy")), vectors[0], atol=1e-3)
+
+
+def test_a_long_text_warns_and_a_wrong_tower_is_named():
+    with pytest.warns(inp.InputWarning, match="reads 48 tokens"):
+        PairedTowers(TOWERS / "siglip").embed_texts(["red bird " * 50])
+    with pytest.raises(inp.InputError, match=r"'bert' in the tower .* clip, siglip"):
+        PairedTowers(TOWERS / "bert")
+
+
+def test_images_open_as_they_look(tmp_path):
+    def check(image, name, expected, tolerance=0, **options):
+        opened = saved(image, tmp_path / name, **options).open()
+        assert (opened.mode, opened.size) == ("RGB", expected.size)
+        assert np.abs(np.int16(opened) - np.int16(expected.convert("RGB"))).mean() <= tolerance
+
+    grey, turned = ImageOps.autocontrast(PICTURE.convert("L")), Image.Exif()
+    turned[0x0112] = 6
+    check(grey, "grey.png", grey)
+    check(Image.fromarray(np.uint16(grey) * 16), "twelve_bits.tif", grey)
+    check(PICTURE.convert("CMYK"), "print.JPG", PICTURE, 2, quality=100)
+    check(PICTURE.rotate(90, expand=True), "phone.jpg", PICTURE, 2, quality=100, subsampling=0, exif=turned)
+    check(PICTURE, "really_png.jpg", PICTURE, format="PNG")
+    clear, white = PICTURE.convert("RGBA"), PICTURE.copy()
+    clear.paste((9, 9, 9, 0), (0, 0, 8, 8))
+    white.paste("white", (0, 0, 8, 8))
+    for name in ("clear.png", "clear.gif", "clear.webp"):
+        check(clear, name, white, lossless=True)
+
+
+def test_a_bad_image_is_named(tmp_path):
+    whole = saved(PICTURE, tmp_path / "whole.jpg").source.read_bytes()
+    for photo, message in [
+        (Photo("empty.jpg", b""), "empty.jpg is damaged"),
+        (Photo("cut.jpg", whole[:-200]), "cut.jpg can't be read"),
+        (saved(Image.new("1", (10_000, 9000)), tmp_path / "huge.png"), "pixels in huge.png"),
+        (saved(Image.new("1", (20_000, 20_000)), tmp_path / "vast.png"), "pixels in vast.png"),
+        (saved(Image.new("L", (5000, 1)), tmp_path / "line.png"), "line.png is 5000 × 1"),
+        (Photo("gone.png", tmp_path / "gone.png"), "gone.png can't be read"),
+    ]:
+        with pytest.raises(inp.InputError, match=message):
+            photo.open()
+
+
+def test_a_folder_gives_its_images_and_no_litter(tmp_path):
+    for name in ("B.JPG", "trip/a.png", ".DS_Store", "._B.JPG", "Thumbs.db", "__MACOSX/c.jpg", "d.HEIC"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "trip" / "back").symlink_to(tmp_path)
+    with pytest.warns(inp.InputWarning, match=r"Skipped[^']*'[^']*d.HEIC'\.$"):
+        assert [photo.source for photo in find_photos(tmp_path)] == [tmp_path / "B.JPG", tmp_path / "trip/a.png"]
