@@ -1,4 +1,5 @@
 from .api.assessment import Evaluation as Evaluation
+from .api.classification import classify as classify
 from .api.fitting import fit as fit
 from .api.model import Model as Model
 from .api.model import load as load
@@ -6,6 +7,8 @@ from .api.prediction import Prediction as Prediction
 from .baselines.nuts import NUTS as NUTS
 from .baselines.quadrature import Quadrature as Quadrature
 from .core import masking as masking
+from .core.classes import ClassEpisode as ClassEpisode
+from .core.classes import Classes as Classes
 from .core.episode import Episode as Episode
 from .core.episode import Layout as Layout
 from .core.episode import Points as Points
@@ -18,6 +21,8 @@ from .core.knowledge import Schema as Schema
 from .core.marginals import Marginals as Marginals
 from .core.predictor import Draw as Draw
 from .core.predictor import Predictor as Predictor
+from .data.class_pool import ClassPool as ClassPool
+from .data.class_pool import ClassSampler as ClassSampler
 from .data.example import example_tables as example_tables
 from .data.sinusoid import SinusoidSampler as SinusoidSampler
 from .data.sinusoid import sinusoids as sinusoids
@@ -30,8 +35,11 @@ from .experiments.runner import run_experiment as run_experiment
 from .experiments.settings import Experiment as Experiment
 from .models.attentive import AttentiveNP as AttentiveNP
 from .models.autoregression import Autoregressive as Autoregressive
+from .models.class_prior import fit_class_prior as fit_class_prior
+from .models.classifier import LatentClassifier as LatentClassifier
 from .models.conditional import ConditionalNP as ConditionalNP
 from .models.conjugate import ConjugateNP as ConjugateNP
+from .models.conjugate_classifier import ConjugateClassifier as ConjugateClassifier
 from .models.convolutional import ConvNP as ConvNP
 from .models.latent import LatentNP as LatentNP
 from .models.learner import ConditionalLearner as ConditionalLearner

@@ -72,9 +72,15 @@ def test_python_gives_what_the_command_gave(said):
 
 def test_the_example_for_researchers_learns(capsys):
     names = {}
-    exec(*code("docs/models.md", "python"), names)
+    exec(code("docs/models.md", "python")[0], names)
     nll = names["scores"].groupby(["knowledge", "n_context"]).nll.mean()
     assert nll["ab", 15] < nll["ab", 0] < nll["none", 0]
+
+
+def test_the_example_classifier_needs_no_shots():
+    names = {}
+    exec(code("docs/models.md", "python")[1], names)
+    assert (names["labels"] == np.arange(10)).mean() >= 0.7
 
 
 def test_the_new_model_learns_the_new_family_from_the_new_knowledge():

@@ -65,15 +65,3 @@ def pairs(flag: str, given: Iterable[str]) -> dict[str, str]:
         if found.setdefault(name, value) != value:
             raise InputError(f"{flag} gives {name!r} two values: {found[name]!r} and {value!r}.")
     return found
-
-
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    """Refuse, before any work, an output that can't be written or that would replace an input or another output."""
-    from informed_np.core.files import check_writable
-
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        check_writable(path)
-        if path.resolve() in taken:
-            raise InputError(f"{path} is already an input or an output of this command. Choose another name.")
-        taken.add(path.resolve())

@@ -10,6 +10,7 @@ from typing import NoReturn
 import cyclopts
 
 from informed_np import __version__
+from informed_np.cli.classify import classify
 from informed_np.cli.experiment import experiment
 from informed_np.cli.fit import example, fit, info
 from informed_np.cli.predict import evaluate, predict, suggest
@@ -22,7 +23,7 @@ app = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative=()),
     result_action="return_value",
 )
-_COMMANDS: list[Callable[..., None]] = [fit, predict, suggest, evaluate, info, example, experiment]
+_COMMANDS: list[Callable[..., None]] = [fit, predict, suggest, evaluate, info, classify, example, experiment]
 for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 

@@ -1,17 +1,15 @@
 """`informed-np predict`, `suggest` and `evaluate`: the commands that put a fitted model to use."""
 
 import dataclasses
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from informed_np.cli.flags import Ambiguity, Known, check_outputs
-from informed_np.core.choices import PARQUET_FORMATS, PICTURE_FORMATS, SPREADSHEET_FORMATS
-from informed_np.core.errors import InputError, check_choice, check_range
+from informed_np.cli.flags import Ambiguity, Known
+from informed_np.cli.outputs import check_outputs, check_table_name, write_table
+from informed_np.core.choices import PICTURE_FORMATS
+from informed_np.core.errors import check_choice, check_range
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from informed_np.api.model import Model
 
 
@@ -44,7 +42,7 @@ def predict(
     table = prediction.to_frame(samples, seed)
     if plot is not None:
         prediction.plot(plot, samples, seed)
-    _write(table, out)
+    write_table(table, out)
 
 
 def suggest(
@@ -71,7 +69,7 @@ def suggest(
     known, options = known or Known(), dataclasses.asdict(ambiguity or Ambiguity())
     _check_outputs(model, known, out)
     advice = _open(model, known.tower).suggest(**known.arguments(), count=count, seed=seed, **options)
-    _write(advice.round({"gain": 4}), out)
+    write_table(advice.round({"gain": 4}), out)
 
 
 def evaluate(
@@ -102,8 +100,7 @@ def evaluate(
 
 
 def _check_outputs(model: Path, known: Known, table: Path | None, plot: Path | None = None) -> None:
-    if table is not None and table.suffix.lower() in (".tsv", *SPREADSHEET_FORMATS, *PARQUET_FORMATS):
-        raise InputError(f"The table is written as CSV, so name it {table.with_suffix('.csv')}.")
+    check_table_name(table)
     check_outputs([table, plot], [known.at, known.context, known.knowledge, *model.glob("*")])
 
 
@@ -113,13 +110,3 @@ def _open(folder: Path, tower: str | None) -> "Model":
 
     runtime.use_compilation_cache()
     return load(folder, tower=tower)
-
-
-def _write(table: "pd.DataFrame", out: Path | None) -> None:
-    from informed_np.core.csv_text import to_csv
-    from informed_np.core.files import write_atomically
-
-    if out is None:
-        sys.stdout.write(to_csv(table))
-    else:
-        write_atomically(out, to_csv(table))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from informed_np.experiments import (
     aggregators,
+    birds,
     complexity,
     correlation,
     gp,
@@ -20,7 +21,7 @@ from informed_np.experiments.run_folder import RunFolder
 from informed_np.experiments.settings import Experiment
 
 # Each module has details(experiment) and run(experiment, folder).
-_TASKS = {"sinusoid": sinusoid, "weather": weather, "gp": gp}
+_TASKS = {"sinusoid": sinusoid, "weather": weather, "birds": birds, "gp": gp}
 _STUDIES: dict[str | None, ModuleType] = {
     "wrong_knowledge": wrong_knowledge,
     "task_count": task_count,

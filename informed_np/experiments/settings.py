@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 from informed_np.core.choices import Aggregator, Pooling, Shift, TextEncoder
 from informed_np.core.errors import InputError, check_choice, check_range, check_seed
 
-Task = Literal["sinusoid", "weather", "gp"]
+Task = Literal["sinusoid", "weather", "birds", "gp"]
 SinusoidStudy = Literal["wrong_knowledge", "task_count", "complexity", "correlation", "aggregators"]
 GPStudy = Literal["eq", "matern", "sawtooth", "informed"]
 Study = Literal[SinusoidStudy, GPStudy]
@@ -16,11 +16,15 @@ Budget = Literal["smoke", "default", "paper"]
 MAX_SEEDS = 64
 MAX_TRAIN_TASKS = 10_000_000
 MAX_GENERATED = 100
-# The settings that only one task has.
+# The settings that only some tasks have.
 _OWN = {
-    "sinusoid": ("shift", "train_tasks", "fresh_tasks"),
-    "weather": ("knowledge", "text_encoder", "tower", "generated"),
+    ("sinusoid",): ("shift", "train_tasks", "fresh_tasks"),
+    ("sinusoid", "weather", "gp"): ("aggregator", "pooling"),
+    ("weather",): ("generated",),
+    ("weather", "birds"): ("knowledge", "text_encoder", "tower"),
+    ("birds",): ("tfds",),
 }
+_ENCODERS = {"weather": ("quantities", "tuned"), "birds": ("frozen", "tuned")}
 _STUDIES = {"sinusoid": get_args(SinusoidStudy), "gp": get_args(GPStudy)}
 # The settings that a study fixes or varies itself.
 _TAKEN = {
@@ -42,6 +46,7 @@ class Experiment:
             sawtooth or informed.
         models: Names joined by commas, of np, inp, cnp, anp, convcnp, maml, conjugate, and the task's baselines
             (gaussian, exact, nuts). Add _ar to a name to score it autoregressively. Each task has its own default.
+            The birds have np, inp, conjugate, nearest_mean and zero_shot.
         budget: How much to train and test. smoke only checks that everything runs.
         seed: Fixes the tasks, the weights and every other draw.
         seeds: Train this many seeds of each model in one program, and report their spread.
@@ -50,11 +55,15 @@ class Experiment:
         fresh_tasks: Draw new training tasks at every step.
         aggregator: How np, inp and anp merge data and knowledge. By default sum, and for the weather film.
         pooling: How np, inp and anp pool the context points. By default mean, and for the weather attention.
-        knowledge: For the weather: minmax, text, or by default both, joined by a comma.
-        text_encoder: How inp reads text. tuned is the paper's way, which needs a GPU, and the paper budget's default.
-        tower: The pretrained text model, by hub name or folder. By default MiniLM, and for tuned RoBERTa.
+        knowledge: Kinds joined by commas, and by default all. For the weather: minmax, text. For the birds: attributes,
+            captions, descriptions.
+        text_encoder: How inp reads text: quantities (weather), frozen (birds) or tuned. tuned is the paper's way, which
+            needs a GPU, and the paper budget's default.
+        tower: The pretrained model, by hub name or folder. For the weather MiniLM, or for tuned RoBERTa. For the birds
+            SigLIP, or any CLIP.
         generated: How many variations on each training day, with generated forecasts, conjugate also trains on.
-        data_dir: The folder with the task's data, or its parent. By default the data is downloaded.
+        data_dir: The folder or archive with the task's data, or its parent. By default the weather is downloaded.
+        tfds: Take the photos from tensorflow-datasets.
         out: The folder for the report, the tables and the checkpoints. By default, one under runs/.
     """
 
@@ -75,6 +84,7 @@ class Experiment:
     tower: str | None = None
     generated: int | None = None
     data_dir: Path | None = None
+    tfds: bool = False
     out: Path | None = None
 
     def check(self) -> None:
@@ -82,9 +92,12 @@ class Experiment:
         for name, kind in (choices | {"pooling": Pooling, "text_encoder": TextEncoder}).items():
             if name in self._changed():
                 check_choice(name, getattr(self, name), get_args(kind))
-        for task, names in _OWN.items():
-            for name in (name for name in names if name in self._changed() and task != self.task):
-                raise InputError(f"--{name.replace('_', '-')} belongs to --task={task}, not to --task={self.task}.")
+        for tasks, names in _OWN.items():
+            for name in (name for name in names if name in self._changed() and self.task not in tasks):
+                flag = name.replace("_", "-")
+                raise InputError(f"--{flag} belongs to --task={' or '.join(tasks)}, not to --task={self.task}.")
+        if self.text_encoder is not None:
+            check_choice("text_encoder", self.text_encoder, _ENCODERS[self.task], where=f"--task={self.task}")
         self._check_study()
         check_range("--generated", self.generated or 0, 0, MAX_GENERATED)
         check_seed(self.seed)

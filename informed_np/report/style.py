@@ -1,6 +1,7 @@
 """The look that all figures share. Figures are built without pyplot, so no global state is touched."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,8 @@ _COLOURS = {
     "anp": "#882255",
     "convcnp": "#117733",
     "maml": "#999933",
+    "nearest_mean": "#222222",
+    "zero_shot": PALETTE[2],
 }
 
 
@@ -51,10 +54,10 @@ def panels(
 
 
 def line(
-    ax: Axes, rows: pd.DataFrame, label: str, color: str, x: str = "n_context", style: str = "-", dots: bool = True
+    ax: Axes, rows: pd.DataFrame, label: str, color: str, x: str = "n_context", style: Any = "-", dots: bool = True
 ) -> None:
     """`value` against `x`, in a band of two standard errors."""
-    ax.plot(rows[x], rows.value, style, marker="o" * dots, markersize=3.5, color=color, label=label)
+    ax.plot(rows[x], rows.value, linestyle=style, marker="o" * dots, markersize=3.5, color=color, label=label)
     ax.fill_between(rows[x], rows.value - 2 * rows.stderr, rows.value + 2 * rows.stderr, color=color, alpha=0.13, lw=0)
     if x == "n_context":
         ax.set(xticks=rows[x], xlabel="context points")

@@ -64,7 +64,7 @@ class Rounds(NamedTuple):
 
     def judge(self, state: RunState, frozen: Any, validate: Callable) -> tuple[RunState, Float[Array, ""]]:
         """Validate, and keep the weights if they are the best yet. A run that is out of patience stays as it was."""
-        value = validate(nnx.merge(self.graph, state.params, frozen))
+        value = jnp.asarray(validate(nnx.merge(self.graph, state.params, frozen)))
         better = (value < state.best) & (state.stale < (self.settings.patience or self.settings.steps))
         state = state._replace(
             best_params=optax.tree.where(better, state.params, state.best_params),

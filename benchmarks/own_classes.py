@@ -1,0 +1,83 @@
+"""How well `classify` does on unseen bird species, with even and uneven shots.
+
+python benchmarks/own_classes.py --data-dir=DIR [--fit]
+
+With --fit, it first fits the classifier's constants on the training and validation classes, and prints them.
+"""
+
+import argparse
+import dataclasses
+from pathlib import Path
+
+import jax
+import machine
+import numpy as np
+import pandas as pd
+from jax.tree_util import Partial
+
+from informed_np.baselines.matching import NearestMean, ZeroShot
+from informed_np.core.choices import IMAGE_TOWER
+from informed_np.core.masking import drop_all
+from informed_np.data.class_pool import ClassPool, ClassSampler
+from informed_np.data.cub import plain_name, read_birds
+from informed_np.evaluation.classification import calibration_error, mean_class_nll, sweep_classes
+from informed_np.experiments.birds_pool import embedded, known, thinned
+from informed_np.experiments.birds_recipes import SIZES
+from informed_np.models.general_classifier import GeneralClassifier
+from informed_np.models.learner import batch_loss
+from informed_np.nn.pretrained.paired import PairedTowers
+from informed_np.training.settings import TrainSettings
+from informed_np.training.trainer import train
+
+SHOTS = {"0": [0] * 10, "1": [1] * 10, "5": [5] * 10, "0 or 5": [0, 5] * 5}
+
+
+def fitted(pools: list[ClassPool]) -> GeneralClassifier:
+    """On tasks of 3 and 10 classes with each kind of text. Half have uneven shots, and some classes no text."""
+
+    def sample(samplers: list[ClassSampler], key: jax.Array) -> list:
+        return [own(k) for own, k in zip(samplers, jax.random.split(key, len(samplers)), strict=True)]
+
+    def loss(model: GeneralClassifier, batches: list, key: jax.Array) -> jax.Array:
+        return sum(batch_loss(model, batch, key) for batch in batches) / len(batches)
+
+    samplers = [ClassSampler(pool, drop_all(0.15), 4, ways, uneven=0.6) for pool in pools for ways in (3, 10)]
+    validate = Partial(mean_class_nll, dataclasses.replace(samplers[1], batch=64), jax.random.key(1))
+    settings = TrainSettings(600, 5e-2, cosine=True, validate_every=600)
+    return train(GeneralClassifier(), loss, Partial(sample, samplers), validate, settings, jax.random.key(0)).model
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--data-dir", type=Path, required=True)
+    parser.add_argument("--split", default="test", choices=["val", "test"])
+    parser.add_argument("--fit", action="store_true")
+    arguments = parser.parse_args()
+    birds, towers = thinned(read_birds(arguments.data_dir, 0), SIZES["default"]), PairedTowers(IMAGE_TOWER)
+    texts = birds.texts | {"names": [[f"a photo of {plain_name(name)}"] for name in birds.names]}
+    photos, model = embedded(birds, (), towers), GeneralClassifier()
+    pools = {
+        kind: dataclasses.replace(photos, knowledge=known({"text": towers.embed_groups(own)}, len(own)))
+        for kind, own in texts.items()
+    }
+    if arguments.fit:
+        model = fitted([pool[np.r_[birds.rows("train"), birds.rows("val")]] for pool in pools.values()])
+        print({name: np.asarray(value, float).round(3).tolist() for name, value in model.constants.items()})
+
+    rows, key, split = {}, jax.random.key(2), birds.rows(arguments.split)
+    picks = photos[split].picks(key, 10, 300)
+    rivals = {("nearest_mean", "none"): (NearestMean(), ["1", "5"]), ("classify", "none"): (model, ["1", "5"])}
+    for kind in pools:
+        rivals |= {("zero_shot", kind): (ZeroShot(towers.scale, "text"), ["0"]), ("classify", kind): (model, SHOTS)}
+    for (name, kind), (classifier, cells) in rivals.items():
+        pool, patterns = pools.get(kind, pools["names"])[split], {kind: ["text"] * (kind != "none")}
+        for cell in cells:
+            scores = sweep_classes(classifier, pool, picks, [np.array(SHOTS[cell])], patterns, key)
+            ece = f" ({calibration_error(np.stack(scores.bins).sum(axis=0)):.2f})" * (name != "nearest_mean")
+            rows.setdefault((name, kind), {})[cell] = f"{scores.accuracy.mean():.3f} ± {scores.accuracy.sem():.3f}{ece}"
+    print(f"{machine.describe()}\n10-way accuracy (and ece) by shots a class")
+    print(pd.DataFrame(rows).T[list(SHOTS)].fillna("").to_string())
+
+
+if __name__ == "__main__":
+    main()

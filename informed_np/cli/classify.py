@@ -1,0 +1,44 @@
+"""`informed-np classify`."""
+
+from pathlib import Path
+
+from informed_np.cli.flags import Texts
+from informed_np.cli.outputs import check_outputs, check_table_name, write_table
+from informed_np.core.choices import IMAGE_TOWER
+from informed_np.core.errors import InputError
+
+
+def classify(
+    *images: Path,
+    examples: Path | None = None,
+    knowledge: Path | None = None,
+    fields: Texts = (),
+    names: bool = False,
+    tower: str = IMAGE_TOWER,
+    out: Path | None = None,
+) -> None:
+    """Sort images into your own classes, from a few examples of each, or from words alone.
+
+    Args:
+        images: The image files to label, or folders of them.
+        examples: A folder with a folder of images for each class. Any may be empty.
+        knowledge: A table with a column named class, and others that describe each class in words.
+        fields: The columns of --knowledge to read, joined by commas. By default, all but those of numbers.
+        names: Also read each class's name as words about it. Use this if the names are like "oak" and not like "A3".
+        tower: What reads the images and the words: SigLIP or CLIP, by its Hugging Face name or from a folder.
+        out: Write the CSV table here, and not to standard output.
+    """
+    check_table_name(out)
+    check_outputs([out], [knowledge, *images])
+
+    from informed_np.api import classification
+    from informed_np.core import runtime
+    from informed_np.data.photos import SUFFIXES
+
+    if out is not None and out.suffix.lower() in SUFFIXES:
+        raise InputError(
+            f"{out} is the name of an image, and the result is a table. Name it {out.with_suffix('.csv')}."
+        )
+    runtime.use_compilation_cache()
+    options = {"fields": fields or None, "names": names, "tower": tower, "progress": True}
+    write_table(classification.classify(images, examples=examples, knowledge=knowledge, **options), out)  # type: ignore[arg-type]

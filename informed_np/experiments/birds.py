@@ -1,0 +1,87 @@
+"""Bird species that no model has seen, from a few photos or none, given what is known of them (INP paper, 5.2.2)."""
+
+import dataclasses
+import functools
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from informed_np.core.choices import IMAGE_TOWER
+from informed_np.core.errors import InputError, no_warnings
+from informed_np.core.progress import say
+from informed_np.data.cub import ADVICE, SPLITS, Birds, read_birds
+from informed_np.evaluation.classification import class_metrics
+from informed_np.experiments import birds_page
+from informed_np.experiments.bench import histories
+from informed_np.experiments.birds_bench import BirdBench
+from informed_np.experiments.birds_examples import example_sections
+from informed_np.experiments.birds_pool import thinned
+from informed_np.experiments.birds_recipes import INFORMED, KINDS, MODELS, SIZES, recipe
+from informed_np.experiments.run_folder import Results, RunFolder
+from informed_np.experiments.settings import Experiment
+from informed_np.nn.pretrained.paired import PairedTowers
+
+_FILES = {"captions": "a folder text of captions", "descriptions": "descriptions.csv"}
+
+
+def details(experiment: Experiment) -> dict[str, Any]:
+    """This finds the data and the tower, so that a fault in either shows before anything is written."""
+    with no_warnings():
+        birds, names, kinds, towers = _inputs(experiment)
+    return {
+        "models": list(names),
+        "knowledge": list(kinds),
+        "sizes": dataclasses.asdict(SIZES[experiment.budget]),
+        "classes": {split: [birds.names[row] for row in birds.rows(split)] for split in SPLITS},
+        "recipes": {name: dataclasses.asdict(recipe(name, experiment)) for name in names if name != "zero_shot"},
+        "tower": vars(towers.id),
+    }
+
+
+def run(experiment: Experiment, folder: RunFolder) -> Results:
+    birds, names, kinds, towers = _inputs(experiment)
+    if lacking := birds_page.lacking(birds):
+        say(lacking)
+    with folder.timed("embed"):
+        bench = BirdBench(experiment, birds, kinds, towers)
+    trained = {
+        label: bench.resume(folder, label, bench.depends_on(label), functools.partial(bench.train, label))
+        for label in bench.labels(names)
+    }
+    contestants = [bench.contestant(label, runs) for label, runs in trained.items()] + bench.zero_shots()
+    contestants = [contestant for contestant in contestants if contestant.name in names]
+
+    with folder.timed("score"):
+        scores = pd.concat([bench.score_split(contestant, "test") for contestant in contestants], ignore_index=True)
+        trials = [bench.score_split(own, "val", (0, 1)) for own in contestants if own.name in INFORMED and kinds]
+    tables = {"metrics": class_metrics(scores), "history": histories(trained)}
+    tables |= {"validation": class_metrics(pd.concat(trials, ignore_index=True))} if trials else {}
+    chosen = birds_page.choose(tables.get("validation"))
+    with folder.timed("examples"):
+        examples = example_sections(bench, contestants, chosen)
+    page = birds_page.page(bench, scores, tables, chosen, examples)
+    return Results(page, tables, birds_page.beside_the_paper(tables["metrics"], paper=False))
+
+
+def _inputs(experiment: Experiment) -> tuple[Birds, tuple[str, ...], tuple[str, ...], PairedTowers]:
+    """The data, the models and kinds of knowledge that it allows, and the tower."""
+    names, asked = experiment.chosen_models(MODELS), experiment.chosen_knowledge(KINDS)
+    if experiment.data_dir is None:
+        raise InputError(f"--task=birds needs --data-dir. {ADVICE}")
+    birds = thinned(read_birds(Path(experiment.data_dir), experiment.seed, experiment.tfds), SIZES[experiment.budget])
+    kinds = tuple(kind for kind in asked if kind == "attributes" or kind in birds.texts)
+    for kind in (kind for kind in asked if kind not in kinds and experiment.knowledge is not None):
+        raise InputError(f"--knowledge={kind} needs {_FILES[kind]} beside the photos in {experiment.data_dir}.")
+    served = {"inp": bool(kinds), "zero_shot": any(kind in birds.texts for kind in kinds)}
+    for name in (name for name in names if not served.get(name, True) and experiment.models is not None):
+        raise InputError(
+            f"{name} needs {'knowledge' if name == 'inp' else 'captions or descriptions'}. This run has none."
+        )
+    names = tuple(name for name in names if served.get(name, True))
+    return (
+        birds,
+        names,
+        kinds if {*INFORMED, "zero_shot"} & set(names) else (),
+        PairedTowers(experiment.tower or IMAGE_TOWER),
+    )

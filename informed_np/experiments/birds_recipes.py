@@ -1,0 +1,45 @@
+"""The sizes of the bird experiment at each budget. The default ones were chosen on the validation classes."""
+
+import dataclasses
+
+from informed_np.data.class_pool import MOST_SHOTS, TARGETS
+from informed_np.experiments.settings import Experiment
+from informed_np.training.recipe import Recipe
+from informed_np.training.settings import TrainSettings
+
+MODELS = ("np", "inp", "conjugate", "nearest_mean", "zero_shot")
+INFORMED = ("inp", "conjugate")
+KINDS = ("attributes", "captions", "descriptions")
+WAYS, SHOTS = (5, 10), (0, 1, 3, 5, 10)
+
+
+@dataclasses.dataclass(frozen=True)
+class Sizes:
+    """Tasks for each number of ways, and the most classes of a split, photos of a class and captions of a class."""
+
+    validation_tasks: int
+    test_tasks: int
+    classes: int | None
+    photos: int | None
+    captions: int
+
+
+SIZES = {
+    "smoke": Sizes(4, 4, 10, 12, 2),
+    "default": Sizes(200, 600, None, None, 30),
+    "paper": Sizes(400, 2000, None, None, 1000),
+}
+
+
+def recipe(model: str, experiment: Experiment) -> Recipe:
+    budget = experiment.budget
+    if model not in ("np", "inp"):
+        options, batch, steps = {}, 8, {"smoke": 50, "default": 600, "paper": 3000}[budget]
+        training = TrainSettings(steps, 5e-2, cosine=True, validate_every=min(steps, 200))
+    elif budget == "paper":
+        options, batch, training = {"width": 512}, 32, TrainSettings(20_000, 1e-4, patience=12)
+    elif budget == "smoke":
+        options, batch, training = {"width": 16}, 4, TrainSettings(50, 3e-3)
+    else:
+        options, batch, training = {"width": 256}, 8, TrainSettings(1500, 1e-3, cosine=True, validate_every=100)
+    return Recipe(options, training, batch, MOST_SHOTS, TARGETS).overridden(experiment.steps)

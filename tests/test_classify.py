@@ -1,0 +1,107 @@
+import io
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import TOWERS
+from PIL import Image
+
+import informed_np as inp
+from informed_np.cli.main import main
+from informed_np.data.own_classes import read_classes
+
+COLOURS = {"red": (220, 30, 30), "sea_green": (30, 200, 90), "=blue": (30, 30, 220)}
+TOWER = TOWERS / "siglip"
+TABLE = "class,description\nred,a red bird\nSea Green,a green bird\n=blue,blue wings\ngrey,a grey square\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """One, two and three examples, an empty class, and an image of each colour to label."""
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    for count, (name, colour) in enumerate(COLOURS.items()):
+        for path in [f"new/{count}.PNG", *(f"examples/{name}/{n}.jpg" for n in range(count + 1))]:
+            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(np.uint8(colour + rng.uniform(-20, 20, (20, 30, 3)))).save(path)
+    (tmp_path / "examples" / "grey").mkdir()
+    for path in ("examples/.DS_Store", "examples/red/.DS_Store", "new/Thumbs.db"):
+        (tmp_path / path).write_bytes(b"\0")
+    (tmp_path / "classes.csv").write_text(TABLE)
+    return tmp_path
+
+
+def command(flags):
+    return main(f"classify {flags} --tower={TOWER}".split())
+
+
+def texts(table, fields=None, names=False):
+    return {own.name: own.texts for own in read_classes(None, table, fields, names)}
+
+
+def test_the_command_labels_images_and_python_agrees(capsys):
+    assert command("new --examples=examples --knowledge=classes.csv") == 0
+    table = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert table.columns.tolist() == ["image", "label", "p_red", "p_sea_green", "p_=blue", "p_grey"]
+    assert table.label.tolist() == ["red", "sea_green", "'=blue"]
+    np.testing.assert_allclose(table.iloc[:, 2:].sum(axis=1), 1, atol=1e-5)
+
+    examples = {name: f"examples/{name}" for name in reversed(COLOURS)}
+    one = inp.classify("new/1.PNG", examples=examples, knowledge=pd.read_csv("classes.csv")[::-1], tower=TOWER)
+    assert one.columns[2] == "p_grey"
+    np.testing.assert_allclose(one[table.columns[2:]], table.iloc[1:2, 2:], atol=1e-4)
+
+
+def test_words_alone_or_examples_alone_are_enough(folder):
+    swapped = pd.read_csv("classes.csv").assign(description=lambda rows: rows.description[::-1].to_numpy())
+    first, second = (
+        inp.classify("new", knowledge=table, tower=TOWER).iloc[:, 2:] for table in ("classes.csv", swapped)
+    )
+    assert np.ptp(first.to_numpy(), axis=1).min() > 0.01
+    np.testing.assert_allclose(first, second.iloc[:, ::-1], atol=1e-4)
+    with pytest.warns(inp.InputWarning, match="no example and no description, 'grey'"):
+        assert inp.classify("new", examples="examples", tower=TOWER).label.tolist() == list(COLOURS)
+
+
+def test_a_table_becomes_words(folder):
+    table = {"Name": ["oak", "pine", "OAK"], "Bark": ["grey", "", "NA"], "ever_green": ["no", "Yes", ""]}
+    table |= {"height": [30, 41.5, 2], "Description": ["lobed", "needles", "acorns"]}
+    with pytest.warns(inp.InputWarning, match="'height' .* holds numbers"):
+        assert texts(table) == {"oak": ["grey bark; lobed", "acorns"], "pine": ["ever green; needles"]}
+    assert texts(table, ["bark"], names=True) == {"oak": ["a photo of oak, grey bark"], "pine": ["a photo of pine"]}
+    (folder / "saved.csv").write_text("My classes\n\n" + TABLE.replace(",", ";").replace("class;", "CLASS;"), "utf-16")
+    assert texts("saved.csv") == texts("classes.csv")
+
+
+def test_a_misspelt_class_is_pointed_out():
+    table = pd.read_csv("classes.csv").replace("grey", "gray")
+    with pytest.warns(inp.InputWarning) as caught:
+        read_classes("examples", table, None, False)
+    assert "'grey' and 'gray' count as two classes" in str(caught[0].message)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("new", "At least two classes"),
+        ("examples/grey --knowledge=classes.csv", "no images to label"),
+        ("absent --knowledge=classes.csv", "no file or folder absent"),
+        ("new --examples=classes.csv", "classes.csv is no folder"),
+        ("new --examples=empty", "give --names"),
+        ("new --knowledge=bare.csv", "Unknown column 'class'"),
+        ("new --knowledge=classes.csv --fields=descripton", "Did you mean 'description'"),
+        ("new broken.jpg --knowledge=classes.csv", "broken.jpg is damaged"),
+        ("new --knowledge=classes.csv --out=classes.csv", "already an input"),
+        ("new --knowledge=classes.csv --out=new/0.PNG", "the name of an image"),
+    ],
+)
+def test_bad_input_gets_one_message_and_changes_nothing(folder, capsys, flags, message):
+    (folder / "bare.csv").write_text(TABLE.partition("\n")[2])
+    shutil.copy("classes.csv", "broken.jpg")
+    for name in "ab":
+        (folder / "empty" / name).mkdir(parents=True)
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    assert command(flags + " --out=labels.csv" * ("--out" not in flags)) == 2
+    assert message in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before
