@@ -29,7 +29,8 @@ from informed_np.nn.pretrained.paired import PairedTowers
 from informed_np.training.settings import TrainSettings
 from informed_np.training.trainer import train
 
-SHOTS = {"0": [0] * 10, "1": [1] * 10, "5": [5] * 10, "0 or 5": [0, 5] * 5}
+SHOTS = {"0": [0] * 10, "1": [1] * 10, "5": [5] * 10, "0 or 5": [0, 5] * 5, "1 or 10": [1, 10] * 5}
+SHOWN = ["1", "5", "1 or 10"]
 
 
 def fitted(pools: list[ClassPool]) -> GeneralClassifier:
@@ -66,7 +67,7 @@ def main() -> None:
 
     rows, key, split = {}, jax.random.key(2), birds.rows(arguments.split)
     picks = photos[split].picks(key, 10, 300)
-    rivals = {("nearest_mean", "none"): (NearestMean(), ["1", "5"]), ("classify", "none"): (model, ["1", "5"])}
+    rivals = {("nearest_mean", "none"): (NearestMean(), SHOWN), ("classify", "none"): (model, SHOWN)}
     for kind in pools:
         rivals |= {("zero_shot", kind): (ZeroShot(towers.scale, "text"), ["0"]), ("classify", kind): (model, SHOTS)}
     for (name, kind), (classifier, cells) in rivals.items():

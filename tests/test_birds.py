@@ -145,7 +145,7 @@ def test_the_run_scores_every_model_and_never_learns_from_the_test_classes(data,
     np.testing.assert_allclose(blind.value, 1 / blind.n_way, atol=1e-5)
     told = select(metrics, metric="accuracy", n_context=0, model="conjugate", knowledge="attributes", n_way=5)
     assert told.value.item() > 0.4
-    assert all(words in page for words in ("[87.5]", "differs from the paper's CLIP", "crops of 8 × 8", "Akata"))
+    assert all(words in page for words in ("[87.5]", "differs from the paper's CLIP", "is 8 × 8 pixels", "Akata"))
 
     for name in json.loads((tmp_path / "first" / "config.json").read_text())["details"]["classes"]["test"]:
         for path in (data / "CUB_200_2011" / "images" / name).iterdir():

@@ -9,6 +9,7 @@ from PIL import Image
 
 import informed_np as inp
 from informed_np.cli.main import main
+from informed_np.data.class_table import read_descriptions
 from informed_np.data.own_classes import read_classes
 
 COLOURS = {"red": (220, 30, 30), "sea_green": (30, 200, 90), "=blue": (30, 30, 220)}
@@ -60,18 +61,47 @@ def test_words_alone_or_examples_alone_are_enough(folder):
     )
     assert np.ptp(first.to_numpy(), axis=1).min() > 0.01
     np.testing.assert_allclose(first, second.iloc[:, ::-1], atol=1e-4)
-    with pytest.warns(inp.InputWarning, match="no example and no description, 'grey'"):
-        assert inp.classify("new", examples="examples", tower=TOWER).label.tolist() == list(COLOURS)
+    with pytest.warns(inp.InputWarning, match="no example and no description of 'grey'"):
+        shown = inp.classify("new", examples="examples", tower=TOWER)
+    assert (shown.label.tolist(), shown.p_grey.max()) == (list(COLOURS), 0)
+    with pytest.raises(inp.InputError, match="leaves no choice"):
+        inp.classify("new", examples={"red": "examples/red", "other": []}, tower=TOWER)
 
 
 def test_a_table_becomes_words(folder):
-    table = {"Name": ["oak", "pine", "OAK"], "Bark": ["grey", "", "NA"], "ever_green": ["no", "Yes", ""]}
+    table = {"Name": ["oak", "pine", "oak"], "Bark": ["grey", "", "NA"], "ever_green": ["no", "Yes", ""]}
     table |= {"height": [30, 41.5, 2], "Description": ["lobed", "needles", "acorns"]}
     with pytest.warns(inp.InputWarning, match="'height' .* holds numbers"):
         assert texts(table) == {"oak": ["grey bark; lobed", "acorns"], "pine": ["ever green; needles"]}
     assert texts(table, ["bark"], names=True) == {"oak": ["a photo of oak, grey bark"], "pine": ["a photo of pine"]}
     (folder / "saved.csv").write_text("My classes\n\n" + TABLE.replace(",", ";").replace("class;", "CLASS;"), "utf-16")
     assert texts("saved.csv") == texts("classes.csv")
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "expected"),
+    [
+        ("what it looks like", ["a leaf with lobes", "grey"], ["a leaf with lobes", "grey what it looks like"]),
+        ("Descriptions", ["lobed", "needles"], ["lobed", "needles"]),
+        ("evergreen", ["no", "mostly"], [None, "mostly evergreen"]),
+        ("evergreen", ["1.0", "0.0"], ["evergreen", None]),
+        ("id", [0, 1], [None, None]),
+        ("image", ["1.JPG", "https://example.org/2"], [None, None]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Column")
+def test_a_column_is_read_by_what_it_holds(column, cells, expected):
+    found = read_descriptions({"class": ["1.1", "1.10"], column: cells}, None)
+    assert [next(iter(found[name]), None) for name in ("1.1", "1.10")] == expected
+
+
+def test_merged_spellings_and_a_data_sets_root_are_pointed_out(folder):
+    with pytest.warns(inp.InputWarning, match="'OAK = oak'"):
+        assert len(texts({"class": ["oak", "OAK", "pine"], "text": ["a", "b", "c"]})["oak"]) == 2
+    for part in ("train", "test"):
+        shutil.copytree("examples", folder / "set" / part)
+    with pytest.warns(inp.InputWarning, match="one level down"):
+        read_classes("set", None, None, False)
 
 
 def test_a_misspelt_class_is_pointed_out():
@@ -89,7 +119,7 @@ def test_a_misspelt_class_is_pointed_out():
         ("absent --knowledge=classes.csv", "no file or folder absent"),
         ("new --examples=classes.csv", "classes.csv is no folder"),
         ("new --examples=empty", "give --names"),
-        ("new --knowledge=bare.csv", "Unknown column 'class'"),
+        ("new --knowledge=bare.csv", "Name that column class"),
         ("new --knowledge=classes.csv --fields=descripton", "Did you mean 'description'"),
         ("new broken.jpg --knowledge=classes.csv", "broken.jpg is damaged"),
         ("new --knowledge=classes.csv --out=classes.csv", "already an input"),

@@ -146,3 +146,8 @@ def test_input_that_has_no_effect_or_is_pooled_is_warned_of(growth_model):
         growth_model.predict({"culture": ["A", "B"], "hour": [5, 5]}, two)
     with pytest.warns(inp.InputWarning, match="all its rows count as one task's"):
         growth_model.predict(HOURS, two.rename(columns={"culture": "sample"}))
+
+
+def test_a_reading_in_other_units_is_pointed_out(growth_model):
+    with pytest.warns(inp.InputWarning, match="Are the units the same"):
+        growth_model.predict(HOURS, TODAY.assign(density=10_000 * TODAY.density))

@@ -32,6 +32,20 @@ def test_a_claim_needs_two_standard_errors_everywhere(differences, verdict):
     assert claim("it helps", "its gain", {f"at {d}": (d, 1.0) for d in differences}).startswith(verdict)
 
 
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--models=cnp --aggregator=film", "--aggregator belongs to np, inp and anp"),
+        ("--task=birds --pooling=sum", "not to --task=birds"),
+        ("--task=gp --study=sawtooth --models=exact", "'exact' in --study=sawtooth"),
+    ],
+)
+def test_a_flag_that_would_do_nothing_is_refused(flags, message, tmp_path, capsys):
+    assert main(["experiment", *flags.split(), f"--out={tmp_path / 'run'}"]) == 2
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "run").exists()
+
+
 def test_gains_are_against_the_twin_of_the_same_arm():
     nll = {("inp", "b"): 1.0, ("inp", "none"): 1.5, ("np", "none"): 4.0}
     rows = [

@@ -52,11 +52,11 @@ def classify(
     """
     if not (photos := find_photos(images)):
         raise InputError("There are no images to label. Give image files, or folders that hold some.")
-    own = read_classes(examples, knowledge, as_texts(fields), names)
+    every = read_classes(examples, knowledge, as_texts(fields), names)
+    own = [one for one in every if not one.is_blank]
     shots = [photo for one in own for photo in one.examples]
     if progress:
-        described, shown = (sum(bool(getattr(one, part)) for one in own) for part in ("texts", "examples"))
-        say(f"{len(own):,} classes, {shown:,} with examples and {described:,} with words. To label: {len(photos):,}.")
+        say(_summary(own, len(photos)))
     towers = PairedTowers(tower)
     vectors = embed_photos([*shots, *photos], towers, "embedding images" if progress else None)
     classes = _as_arrays(own, vectors[: len(shots)], towers, "embedding texts" if progress else None)
@@ -65,8 +65,15 @@ def classify(
     chunks = np.pad(targets, ((0, -len(targets) % _CHUNK), (0, 0))).reshape(-1, _CHUNK, targets.shape[1])
     probabilities = np.exp(np.concatenate(_log_probs(model, classes, chunks), dtype=float))[: len(targets)]
     labels = [own[place].name for place in probabilities.argmax(axis=1)]
-    columns = {f"p_{one.name}": column for one, column in zip(own, probabilities.round(6).T, strict=True)}
+    columns = {f"p_{one.name}": 0.0 for one in every}
+    columns |= {f"p_{one.name}": column for one, column in zip(own, probabilities.round(6).T, strict=True)}
     return pd.DataFrame({"image": [photo.name for photo in photos], "label": labels} | columns)
+
+
+def _summary(own: list[OwnClass], images: int) -> str:
+    shown, described = sum(bool(one.examples) for one in own), [one for one in own if one.texts]
+    sample = "".join(f"\n{one.name!r} is read as {one.texts[0][:200]!r}." for one in described[:3])
+    return f"{images:,} to label. {len(own):,} classes: {shown:,} with examples, {len(described):,} with words.{sample}"
 
 
 def _as_arrays(

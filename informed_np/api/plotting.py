@@ -49,6 +49,6 @@ def plot_prediction(
         return band_figure(parts, pyplot.figure)
     check_choice("picture format", path.suffix.lower(), PICTURE_FORMATS)
     figure, buffer = band_figure(parts), io.BytesIO()
-    figure.savefig(buffer, format=path.suffix.lower()[1:], dpi=150)
+    figure.savefig(buffer, format=path.suffix.lower()[1:], dpi=150, bbox_inches="tight")
     write_atomically(path, buffer.getvalue())
     return figure

@@ -121,6 +121,11 @@ def _read_context(source: Source, columns: Columns, spelling: Spelling) -> Readi
         for name in columns.outputs if table.columns and not is_wide(table) else ():
             table.column(name)  # One reading without a header looks like a header without readings.
         return None
+    if 0 < len(absent := [name for name in columns.outputs if not table.find(name)]) < len(columns.outputs):
+        raise InputError(
+            f"{table.name} has no column {some(absent)}, only {some(table.columns)}. The model needs one for each "
+            "y. It may be empty."
+        )
     by_task = bool(table.find(columns.task))
     seen = columns.read(table, spelling, by_task)
     others = set(table.columns) - {table.find(name) for name in columns.names}
@@ -201,5 +206,5 @@ def _warn_of_strange(question: Question, columns: Columns) -> None:
     given = [field for field, values in fields if np.isfinite(values).any()]
     if given and not any(field.used for field in given):
         warn(f"The model does not use {some(field.name for field in given)}, so this knowledge changes nothing.")
-    if count := (np.abs(columns.units.standardise(question.context_y)) > 20).sum():
+    if count := (np.abs(columns.units.standardise(question.context_y)) > (5 if columns.units.log else 20)).sum():
         warn(f"{count:,} context reading(s) lie far outside the training readings. Are the units the same?")

@@ -156,7 +156,7 @@ def _captions(folder: Path, names: list[str]) -> list[list[str]]:
 
 def _by_class(path: Path, column: str, names: list[str]) -> list[list[str]]:
     """The column's cells for each class, whether or not its name has the publisher's number in front."""
-    table, cells = read_table(path, "", ["class_name", column]), collections.defaultdict(list)
+    table, cells = read_table(path, "", ["class_name", column]), collections.defaultdict[str, list[str]](list)
     for name, cell in zip(table.column("class_name").map(as_text), table.column(column).map(as_text), strict=True):
         cells[name_key(plain_name(name))] += [cell] if cell else []
     if absent := [name for name in names if not cells[name_key(plain_name(name))]]:

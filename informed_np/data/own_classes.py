@@ -3,25 +3,18 @@
 import dataclasses
 import difflib
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-import pandas as pd
-
 from informed_np.core import limits
 from informed_np.core.errors import InputError, some, warn
-from informed_np.data.cells import Spelling, as_text, is_missing, looks_numeric
-from informed_np.data.delimited import name_key
+from informed_np.data.cells import as_text
+from informed_np.data.class_table import class_key, read_descriptions
 from informed_np.data.photos import SUFFIXES, Paths, Photo, entries, find_photos
-from informed_np.data.tables import Source, Table, read_table
-from informed_np.data.task_ids import label_key
+from informed_np.data.tables import Source
 
 Examples: TypeAlias = str | os.PathLike[str] | Mapping[str, Paths]
-
-_CLASS_COLUMNS = ("class", "class_name", "label", "name")
-_PROSE_COLUMNS = ("description", "caption", "text", "note", "notes")
-_YES, _NO = {"yes", "y", "true", "1", "x"}, {"no", "n", "false", "0"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +22,10 @@ class OwnClass:
     name: str
     examples: list[Photo]
     texts: list[str]
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.examples and not self.texts
 
 
 def read_classes(
@@ -38,7 +35,8 @@ def read_classes(
     if fields and knowledge is None:
         raise InputError("--fields names columns of --knowledge, so give that too.")
     shown = {} if examples is None else _read_examples(examples)
-    described = {} if knowledge is None else _read_descriptions(knowledge, fields)
+    rows = {} if knowledge is None else read_descriptions(knowledge, fields)
+    described = {class_key(name): OwnClass(name, [], texts) for name, texts in rows.items()}
     if described and (bare := [key for key in shown if key not in described]):
         spare = [key for key in described if key not in shown]
         near = [(key, match) for key in bare[:20] for match in difflib.get_close_matches(key, spare, 1)]
@@ -64,59 +62,32 @@ def _check(classes: list[OwnClass]) -> None:
     limits.check("classes", len(classes), limits.CLASSES)
     limits.check("texts", sum(len(own.texts) for own in classes), limits.CLASS_TEXTS)
     limits.check("examples", sum(len(own.examples) for own in classes), limits.IMAGES)
-    blank = [own.name for own in classes if not own.examples and not own.texts]
-    if len(blank) == len(classes):
-        raise InputError("No class has an example or a description. If their names say what they are, give --names.")
+    blank = [own.name for own in classes if own.is_blank]
+    lack = f"There is no example and no description of {some(blank)}"
+    if len(classes) - len(blank) < 2:
+        raise InputError(f"{lack}, which leaves no choice. Add some, or give --names if the names say what they are.")
     if blank:
-        warn(f"With no example and no description, {some(blank)} can only get what fits no other class.")
-
-
-def _key(name: str) -> str:
-    return label_key(name_key(name))
+        warn(f"{lack}, so no image can get that label.")
 
 
 def _read_examples(examples: Examples) -> dict[str, OwnClass]:
+    if not isinstance(examples, Mapping | str | os.PathLike):
+        raise InputError('Give examples as a folder or a dict. For names alone, give knowledge={"class": [...]}.')
     if not isinstance(examples, Mapping):
         if not (folder := Path(examples)).is_dir():
             raise InputError(f"{folder} is no folder. --examples takes one with a folder of images for each class.")
         if loose := [path for path in entries(folder) if path.suffix.lower() in SUFFIXES and path.is_file()]:
             warn(f"Skipped, as in no class's folder: {some(loose, 3)}.")
+        inner = [{p.name for p in entries(own) if p.is_dir()} for own in entries(folder) if own.is_dir()]
+        if len(inner) > 1 and len(common := set.intersection(*inner)) > 1:
+            warn(f"Each folder of {folder} holds {some(sorted(common), 3)}. If those are classes, go one level down.")
         examples = {os.fsencode(p.name).decode(errors="backslashreplace"): p for p in entries(folder) if p.is_dir()}
     limits.check("classes", len(examples), limits.CLASSES)
     found: dict[str, OwnClass] = {}
     for name, paths in ((as_text(name), paths) for name, paths in examples.items()):
-        if _key(name) in found:
-            raise InputError(f"The examples have both {found[_key(name)].name!r} and {name!r}. Merge or rename them.")
-        found[_key(name)] = OwnClass(name, find_photos(paths), [])
+        if class_key(name) in found:
+            raise InputError(
+                f"The examples have both {found[class_key(name)].name!r} and {name!r}. Merge or rename them."
+            )
+        found[class_key(name)] = OwnClass(name, find_photos(paths), [])
     return found
-
-
-def _read_descriptions(source: Source, fields: Sequence[str] | None) -> dict[str, OwnClass]:
-    """A row is one text. A class may have several."""
-    table = read_table(source, "the classes", [*_CLASS_COLUMNS, *_PROSE_COLUMNS, *(fields or ())])
-    limits.check(f"rows in {table.name}", len(table.cells), limits.CLASS_TEXTS)
-    cells = table.column(next(filter(None, map(table.find, _CLASS_COLUMNS)), "class"))
-    if (empty := (labels := cells.fillna("").map(as_text)).eq("").to_numpy()).any():
-        table.refuse(labels, empty, "is empty, and every row needs its class. Merged cells leave rows without one.")
-    headers = table.split(fields) if fields else [header for header in table.columns if header != cells.name]
-    phrases = [_phrases(table, header, len(headers) == 1, bool(fields)) for header in headers]
-    found: dict[str, OwnClass] = {}
-    for name, *parts in zip(labels, *phrases, strict=True):
-        own = found.setdefault(_key(name), OwnClass(name, [], []))
-        if text := "; ".join(filter(None, parts)):
-            own.texts.append(text[: limits.TEXT_CHARACTERS])
-    return found
-
-
-def _phrases(table: Table, header: str, alone: bool, asked_for: bool) -> Iterable[str]:
-    """Prose stays as it is. A yes becomes the column's name, and any other cell is said together with that name."""
-    cells: pd.Series = table.column(header).astype(object).fillna("").map(as_text)
-    cells, topic = cells.mask(is_missing(cells, Spelling()), ""), name_key(header)
-    if set(cells.str.casefold()) <= {"", *_YES, *_NO}:
-        return [topic * (cell.casefold() in _YES) for cell in cells]
-    if not asked_for and looks_numeric(cells[cells != ""]).all():
-        warn(f"Column {header!r} of {table.name} is not used: it holds numbers, and the tower understands words.")
-        return [""] * len(cells)
-    return [
-        cell if not cell or topic in _PROSE_COLUMNS or (alone and " " in cell) else f"{cell} {topic}" for cell in cells
-    ]

@@ -21,7 +21,7 @@ from informed_np.data.cub import Birds
 from informed_np.evaluation.classification import mean_class_nll, sweep_classes
 from informed_np.experiments.bench import Bench
 from informed_np.experiments.birds_pool import embedded, known, standardised
-from informed_np.experiments.birds_recipes import SHOTS, SIZES, WAYS, recipe
+from informed_np.experiments.birds_recipes import MODELS, SHOTS, SIZES, WAYS, recipe
 from informed_np.experiments.settings import Experiment
 from informed_np.models.class_prior import fit_class_prior
 from informed_np.models.classifier import LatentClassifier, TunedClassifier
@@ -52,15 +52,16 @@ class BirdBench(Bench):
         self.birds, self.kinds, self.towers, self.sizes = birds, kinds, towers, SIZES[experiment.budget]
         self.pool = embedded(birds, kinds, towers)
         self._plain: list[LatentClassifier] = []
+        self.tuned = experiment.tunes_tower and "descriptions" in kinds and "inp" in experiment.chosen_models(MODELS)
 
     def labels(self, names: tuple[str, ...]) -> list[str]:
         """What must be trained for these models. A tuned `inp` starts from `np`."""
         informed = [f"inp_{kind}" for kind in self.kinds if "inp" in names]
-        plain = ["np"] * ("np" in names or any(map(self.is_tuned, informed)))
+        plain = ["np"] * ("np" in names or self.tuned)
         return [*plain, *informed, *(name for name in ("conjugate", "nearest_mean") if name in names)]
 
     def is_tuned(self, label: str) -> bool:
-        return label == _TUNED and self.experiment.tunes_tower
+        return label == _TUNED and self.tuned
 
     def depends_on(self, name: str) -> Any:
         arrays = [*jax.tree.leaves(self.pool), np.array(self.birds.splits)]
@@ -98,8 +99,8 @@ class BirdBench(Bench):
 
     def contestant(self, label: str, runs: list[Trained]) -> Contestant:
         pool = self._pool(label)
-        patterns = {kind: (kind,) for kind in pool.knowledge.schema.names if label != "nearest_mean"}
-        patterns = patterns if _model(label) == "inp" else {"none": ()} | patterns
+        patterns: dict[str, tuple[str, ...]] = {} if _model(label) == "inp" else {"none": ()}
+        patterns |= {kind: (kind,) for kind in pool.knowledge.schema.names if label != "nearest_mean"}
         if not self.is_tuned(label):
             return Contestant(_model(label), patterns, [(run.model, pool) for run in runs])
         read = jax.jit(lambda model, tokens: map_in_chunks(model.read, tokens, chunk=16))

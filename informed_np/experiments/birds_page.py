@@ -157,24 +157,27 @@ def _lead(first: pd.DataFrame, second: pd.DataFrame, **where: int) -> tuple[floa
 
 def _introduction(bench: BirdBench) -> str:
     birds, tower = bench.birds, bench.towers.id.source
-    train, val, test = (len(birds.rows(split)) for split in SPLITS)
-    sizes, count = {own[0].open().size for own in birds.photos}, sum(map(len, birds.photos))
+    counts = train, val, test = tuple(len(birds.rows(split)) for split in SPLITS)
+    sizes, photos = {own[0].open().size for own in birds.photos}, sum(map(len, birds.photos))
     towers = "is the paper's" if "clip-vit-base-patch32" in tower else "differs from the paper's CLIP ViT-B/32"
-    split = "splits.csv" if birds.split_is_given else "the seed"
-    crops = (
-        "The photos differ from the paper's too: they are crops of {} × {} pixels, and it mentions no cropping. A crop "
-        "to the bird is easier.".format(*sizes.pop())
+    same = birds.split_is_given and counts == (100, 50, 50)
+    sentences = [
+        f"CUB-200-2011 (Wah et al., 2011), with {photos:,} of its {_PUBLISHED_PHOTOS:,} photos. A task has 5 or 10 "
+        "species, k shots of each, and up to 20 other photos of each to label.",
+        f"The tower, {tower}, {towers}.",
+        f"The split, from {'splits.csv' if birds.split_is_given else 'the seed'}, has {train} training, {val} "
+        f"validation and {test} test classes. It differs from the paper's, which has Akata et al.'s classes"
+        f"{', unless the file lists those' * same}.",
+        "The crops differ too: the first photo of every class is {} × {} pixels, so these are not the publisher's "
+        "whole photos. A crop to the bird is easier.".format(*sizes.pop())
         if len(sizes) == 1
-        else "The photos are used as they are, without crops."
-    )
-    tuned = "fine-tunes the text tower from np's weights" if bench.experiment.tunes_tower else "keeps the tower frozen"
-    return (
-        f"CUB-200-2011 (Wah et al., 2011), with {count:,} of its {_PUBLISHED_PHOTOS:,} photos. A task has 5 or 10 "
-        f"species, k shots of each, and up to 20 other photos of each to label. The tower, {tower}, {towers}. The "
-        f"split, from {split}, has {train} training, {val} validation and {test} test classes. It differs from the "
-        f"paper's, which is Akata et al.'s 100, 50 and 50. {crops} So compare with the paper's figures only loosely. "
-        f"{lacking(birds)} No test class is used in training or tuning, though the tower's own training may have held "
-        f"any species. Each class's name is cut from its texts, and for descriptions inp {tuned}. ± is one standard "
-        f"error over {bench.sizes.test_tasks:,} tasks, and bands are two. The tasks share their {test} classes, so "
-        f"other classes would move the figures by more than that.{smoke_warning(bench.experiment)}"
-    )
+        else "No crops are made.",
+        "So compare with the paper's figures only loosely.",
+        lacking(birds),
+        "No test class is used in training or tuning, though the tower's own training may have held any species.",
+        "Each class's name is cut from its texts." * any(kind in birds.texts for kind in bench.kinds),
+        "For descriptions, inp starts from np and fine-tunes the text tower." * bench.tuned,
+        f"± is one standard error over {bench.sizes.test_tasks:,} tasks, and bands are two. The tasks share their "
+        f"{test} classes, so other classes would move the figures by more than that.{smoke_warning(bench.experiment)}",
+    ]
+    return " ".join(filter(None, sentences))

@@ -108,7 +108,12 @@ class Experiment:
 
     def chosen_models(self, usual: tuple[str, ...], valid: tuple[str, ...] | None = None) -> tuple[str, ...]:
         """The models asked for, in the order of `valid`, which by default is only the usual ones."""
-        return usual if self.models is None else _chosen("models", self.models, valid or usual)
+        run = f"--study={self.study}" if self.study else f"--task={self.task}"
+        names = usual if self.models is None else _chosen("models", self.models, valid or usual, run)
+        for flag in (flag for flag in ("aggregator", "pooling") if flag in self._changed()):
+            if not any(self.options_of(name.removesuffix("_ar")) for name in names):
+                raise InputError(f"--{flag} belongs to np, inp and anp, and --models has none of them.")
+        return names
 
     def options_of(self, model: str) -> dict[str, Any]:
         """The flags that go to the model's class."""
@@ -116,7 +121,11 @@ class Experiment:
 
     def chosen_knowledge(self, valid: tuple[str, ...]) -> tuple[str, ...]:
         """`none` is always scored, so naming it adds nothing."""
-        return tuple(name for name in _chosen("knowledge", self.knowledge, ("none", *valid)) if name != "none")
+        return tuple(
+            name
+            for name in _chosen("knowledge", self.knowledge, ("none", *valid), f"--task={self.task}")
+            if name != "none"
+        )
 
     @property
     def tunes_tower(self) -> bool:
@@ -144,12 +153,12 @@ class Experiment:
         return {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if getattr(self, f.name) != f.default}
 
 
-def _chosen(flag: str, given: str | None, valid: tuple[str, ...]) -> tuple[str, ...]:
+def _chosen(flag: str, given: str | None, valid: tuple[str, ...], run: str) -> tuple[str, ...]:
     if given is None:
         return valid
     names = [name.strip() for name in given.split(",") if name.strip()]
     if not names:
         raise InputError(f"--{flag} is empty. Valid values: {', '.join(valid)}.")
     for name in names:
-        check_choice(flag.removesuffix("s"), name, valid)
+        check_choice(flag.removesuffix("s"), name, valid, where=run)
     return tuple(name for name in valid if name in names)

@@ -33,7 +33,8 @@ class GeneralPosterior(NamedTuple):
 class GeneralClassifier(nnx.Module):
     """Each class's one field is its text's embedding. Photos' embeddings have unit length.
 
-    Only ratios of distances decide, so it does not matter how widely the photos of a domain scatter.
+    Only ratios of distances decide, so it does not matter how widely the photos of a domain scatter. For the same
+    reason each class needs a shot or a text: one with neither would have no place, and would take others' photos.
     """
 
     def __init__(self) -> None:
