@@ -4,6 +4,7 @@ from informed_np.core.errors import InputError
 
 ROWS = 10_000_000
 FILE_BYTES = 2_000_000_000
+MAGNITUDE = 1e100
 FIELDS = 100
 X_COLUMNS = 8
 Y_COLUMNS = 16

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
+from informed_np.core import limits
 from informed_np.core.number_spelling import normalise
 
 STAND_IN = "7"  # A tower knows the grammar of a number better than that of any symbol.
-_LARGEST = 1e100
 
 _ONES = [
     "zero",
@@ -88,7 +88,7 @@ def read_statement(text: str, decimal: str | None = None) -> Statement:
     words, quantities, done = "", [], 0
     for match in _TOKEN.finditer(text):
         value, shown = _clock(match) if match["hour"] else (_signed(match), STAND_IN)
-        if not abs(value) < _LARGEST or _is_pronoun(match):
+        if not abs(value) < limits.MAGNITUDE or _is_pronoun(match):
             continue
         words += text[done : match.start()] + (match["currency"] or "")
         quantities.append(Quantity(value, bool(match["hour"]), _unit(match), len(words), len(words + shown)))

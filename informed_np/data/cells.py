@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float, Int
 
+from informed_np.core import limits
 from informed_np.core.errors import check_choice
+from informed_np.core.number_spelling import SWAP_MARKS
 from informed_np.data.tables import Table
 
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "-", "–", "—", ".", "?"})
 _PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _GROUPED = r"[+-]?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d*)?"
-_SWAP_MARKS = str.maketrans(",.", ".,")
-_LARGEST = 1e100
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,7 +82,7 @@ def parse_numbers(table: Table, cells: pd.Series, spelling: Spelling, advice: st
         sentinels = np.where(np.isnan(marks[0]), marks[1], marks[0])
         infinite = [float(mark) for mark in spelling.missing if mark.casefold().lstrip("+-") == "inf"]
         values = np.where(np.isin(values, [*sentinels, *infinite]), np.nan, values)
-    if (huge := np.abs(values) > _LARGEST).any():
+    if (huge := np.abs(values) > limits.MAGNITUDE).any():
         table.refuse(cells, huge, "is infinite or too large. If it marks a gap, name it with --missing.")
     return values
 
@@ -128,7 +128,7 @@ def _numbers(texts: Iterable[str], mark: str) -> Float[np.ndarray, " texts"]:
     plain, grouped = re.compile(_PLAIN).fullmatch, re.compile(_GROUPED).fullmatch
 
     def number(text: str) -> float:
-        text = (text if mark == "point" else text.translate(_SWAP_MARKS)).replace("−", "-")
+        text = (text if mark == "point" else text.translate(SWAP_MARKS)).replace("−", "-")
         return float(text) if plain(text) else float(re.sub("[, '’]", "", text)) if grouped(text) else np.nan
 
     return np.array([number(text) for text in texts], float)
