@@ -12,6 +12,7 @@ import informed_np as inp
 from informed_np.baselines.matching import NearestMean, ZeroShot
 from informed_np.core.class_means import ClassMeans
 from informed_np.evaluation.classification import calibration_error, class_metrics, class_scores, sweep_classes
+from informed_np.experiments.birds_pool import with_blends
 from informed_np.models.classifier import TunedClassifier
 from informed_np.models.general_classifier import GeneralClassifier
 from informed_np.nn.pretrained.paired import PairedTowers
@@ -103,13 +104,24 @@ def test_an_episode_never_targets_a_shot_or_padding(pool):
     assert (present == present[:, :1]).all() and present.mean() == pytest.approx(0.5, abs=0.08)
 
 
+def test_a_blend_follows_its_knowledge_only_in_part():
+    rng = np.random.default_rng(0)
+    means = rng.normal(size=(40, WIDTH))
+    knowledge = inp.Knowledge(means, np.ones((40, 1), bool), SCHEMA)
+    more = with_blends(inp.ClassPool.of(np.repeat(means, 30, axis=0), [30] * 40, knowledge), 20, rng)
+    np.testing.assert_allclose(more.photos[:40, 0], means, atol=1e-6)
+    blends, known = more.photos[40:, 0], more.knowledge.values[40:]
+    assert (len(blends), blends.std()) == (800, pytest.approx(means.std(), rel=0.1))
+    assert 0.6 < np.corrcoef(blends.ravel(), known.ravel())[0, 1] < 0.9
+
+
 def test_scores_match_a_count_by_hand():
-    chances = np.array([[0.9, 0.1], [0.9, 0.1], [0.3, 0.7], [0.5, 0.5], [0.99, 0.01]])
+    chances = np.array([[0.9, 0.1], [0.9, 0.1], [0.3, 0.7], [0.50002, 0.49998], [0.99, 0.01]])
     episode = inp.ClassEpisode(None, None, np.array([0, 1, 1, 1, 1]), np.arange(5) < 4)
     scores = class_scores(episode, np.log(chances))
     assert scores["accuracy"] == pytest.approx(2.5 / 4)
-    assert float(scores["nll"]) == pytest.approx(-np.log([0.9, 0.1, 0.7, 0.5]).mean())
-    assert float(calibration_error(scores["bins"])) == pytest.approx((0.8 + 0.3) / 4)
+    assert float(scores["nll"]) == pytest.approx(-np.log([0.9, 0.1, 0.7, 0.49998]).mean())
+    assert float(calibration_error(scores["bins"])) == pytest.approx((0.8 + 0.3) / 4, abs=1e-4)
 
 
 @pytest.mark.parametrize("name", ["inp", "conjugate"])

@@ -17,6 +17,7 @@ from informed_np.evaluation.summary import CELL, metrics_table
 
 BINS = 15
 _RESAMPLES = 200
+_TIE = 1e-3  # XLA may compute a logit twice, rounding differently, and logits in the hundreds then differ by 1e-5.
 
 
 def class_scores(episode: ClassEpisode, log_probs: Float[Array, "targets classes"]) -> dict[str, Array]:
@@ -25,7 +26,7 @@ def class_scores(episode: ClassEpisode, log_probs: Float[Array, "targets classes
     Classes that tie for the lead share the credit, so that no order of the classes is favoured.
     """
     top = log_probs.max(axis=1)
-    leading = log_probs >= top[:, None] - 1e-5
+    leading = log_probs >= top[:, None] - _TIE
     hits = jnp.take_along_axis(leading, episode.labels[:, None], axis=1)[:, 0] / leading.sum(axis=1)
     confidence = jnp.exp(top)
     members = jax.nn.one_hot(jnp.minimum((confidence * BINS).astype(int), BINS - 1), BINS) * episode.mask[:, None]

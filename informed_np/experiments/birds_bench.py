@@ -20,7 +20,7 @@ from informed_np.data.class_pool import ClassPool, ClassSampler, Picks
 from informed_np.data.cub import Birds
 from informed_np.evaluation.classification import mean_class_nll, sweep_classes
 from informed_np.experiments.bench import Bench
-from informed_np.experiments.birds_pool import embedded, known, standardised
+from informed_np.experiments.birds_pool import embedded, known, standardised, with_blends
 from informed_np.experiments.birds_recipes import MODELS, SHOTS, SIZES, WAYS, recipe
 from informed_np.experiments.settings import Experiment
 from informed_np.models.class_prior import fit_class_prior
@@ -51,6 +51,7 @@ class BirdBench(Bench):
         super().__init__(experiment)
         self.birds, self.kinds, self.towers, self.sizes = birds, kinds, towers, SIZES[experiment.budget]
         self.pool = embedded(birds, kinds, towers)
+        self.generated = self.sizes.generated if experiment.generated is None else experiment.generated
         self._plain: list[LatentClassifier] = []
         self.tuned = experiment.tunes_tower and "descriptions" in kinds and "inp" in experiment.chosen_models(MODELS)
 
@@ -66,7 +67,7 @@ class BirdBench(Bench):
     def depends_on(self, name: str) -> Any:
         arrays = [*jax.tree.leaves(self.pool), np.array(self.birds.splits)]
         digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
-        return [dataclasses.asdict(recipe(_model(name), self.experiment)), digest]
+        return [dataclasses.asdict(recipe(_model(name), self.experiment)), self.generated, digest]
 
     def train(self, name: str, *, checkpoints: Path | None = None) -> list[Trained]:
         """The networks learn from the training classes, and stop by the validation classes.
@@ -77,7 +78,9 @@ class BirdBench(Bench):
         plan, pool, seeds = recipe(_model(name), self.experiment), self._pool(name), range(self.experiment.seeds)
         validation = pool[self.birds.rows("val")]
         if _model(name) in ("np", "inp"):
-            sampler = ClassSampler(pool[self.birds.rows("train")], drop_all(_MASKING_RATE), plan.batch, max(WAYS))
+            each, rng = self.generated * (not self.is_tuned(name)), np.random.default_rng(self.experiment.seed)
+            training = with_blends(pool[self.birds.rows("train")], each, rng)
+            sampler = ClassSampler(training, drop_all(_MASKING_RATE), plan.batch, max(WAYS))
         else:
             masking = reveal_one_of(dict.fromkeys([(), *zip(self.kinds, strict=True)], 1 / (1 + len(self.kinds))))
             sampler = ClassSampler(validation, masking, plan.batch, max(WAYS), uneven=0.5 * (name == "conjugate"))

@@ -8,7 +8,7 @@ from informed_np.evaluation.classification import reliability
 from informed_np.evaluation.summary import paired_difference
 from informed_np.experiments.bench import smoke_warning, training_sections
 from informed_np.experiments.birds_bench import BirdBench
-from informed_np.experiments.birds_recipes import KINDS, SHOTS, WAYS
+from informed_np.experiments.birds_recipes import KINDS, MODELS, SHOTS, WAYS
 from informed_np.report.class_figures import accuracy_curves, reliability_curves
 from informed_np.report.findings import change, claim
 from informed_np.report.page import Page, Section
@@ -176,6 +176,8 @@ def _introduction(bench: BirdBench) -> str:
         lacking(birds),
         "No test class is used in training or tuning, though the tower's own training may have held any species.",
         "Each class's name is cut from its texts." * any(kind in birds.texts for kind in bench.kinds),
+        f"Unlike the paper's, np and inp also train on {bench.generated} blends of each training class."
+        * bool(bench.generated and {"np", "inp"} & set(bench.experiment.chosen_models(MODELS))),
         "For descriptions, inp starts from np and fine-tunes the text tower." * bench.tuned,
         f"± is one standard error over {bench.sizes.test_tasks:,} tasks, and bands are two. The tasks share their "
         f"{test} classes, so other classes would move the figures by more than that.{smoke_warning(bench.experiment)}",

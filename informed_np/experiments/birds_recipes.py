@@ -15,19 +15,23 @@ WAYS, SHOTS = (5, 10), (0, 1, 3, 5, 10)
 
 @dataclasses.dataclass(frozen=True)
 class Sizes:
-    """Tasks for each number of ways, and the most classes of a split, photos of a class and captions of a class."""
+    """Tasks for each number of ways, and the most classes of a split, photos of a class and captions of a class.
+
+    `generated` is the number of blends for each training class.
+    """
 
     validation_tasks: int
     test_tasks: int
     classes: int | None
     photos: int | None
     captions: int
+    generated: int
 
 
 SIZES = {
-    "smoke": Sizes(4, 4, 10, 12, 2),
-    "default": Sizes(200, 600, None, None, 30),
-    "paper": Sizes(400, 2000, None, None, 1000),
+    "smoke": Sizes(4, 4, 10, 12, 2, 1),
+    "default": Sizes(200, 600, None, None, 30, 16),
+    "paper": Sizes(400, 2000, None, None, 1000, 0),
 }
 
 

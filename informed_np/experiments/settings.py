@@ -20,8 +20,7 @@ MAX_GENERATED = 100
 _OWN = {
     ("sinusoid",): ("shift", "train_tasks", "fresh_tasks"),
     ("sinusoid", "weather", "gp"): ("aggregator", "pooling"),
-    ("weather",): ("generated",),
-    ("weather", "birds"): ("knowledge", "text_encoder", "tower"),
+    ("weather", "birds"): ("knowledge", "text_encoder", "tower", "generated"),
     ("birds",): ("tfds",),
 }
 _ENCODERS = {"weather": ("quantities", "tuned"), "birds": ("frozen", "tuned")}
@@ -61,7 +60,8 @@ class Experiment:
             needs a GPU, and the paper budget's default.
         tower: The pretrained model, by hub name or folder. For the weather MiniLM, or for tuned RoBERTa. For the birds
             SigLIP, or any CLIP.
-        generated: How many variations on each training day, with generated forecasts, conjugate also trains on.
+        generated: How many made-up tasks to add for each real one: days for conjugate on the weather, and blended
+            classes for np and inp on the birds.
         data_dir: The folder or archive with the task's data, or its parent. By default the weather is downloaded.
         tfds: Take the photos from tensorflow-datasets.
         out: The folder for the report, the tables and the checkpoints. By default, one under runs/.

@@ -58,6 +58,8 @@ def model_grid(examples: Mapping[str, Mapping[str, Example]], targets: Float[np.
             ax.plot(*targets.T, ".", color="#8a8f98", ms=3, label="targets")
             draw_example(ax, example, colour(model))
             top.set_title(title, fontsize="medium")
+    low, high = targets[:, 1].min(), targets[:, 1].max()
+    axes[0, 0].set_ylim(2 * low - high, 2 * high - low)  # One model's wide band would flatten every row.
     legend(figure)
     return figure
 

@@ -24,6 +24,9 @@ _COLOURS = {
     "maml": "#999933",
     "nearest_mean": "#222222",
     "zero_shot": PALETTE[2],
+    "inp_attributes": PALETTE[1],
+    "inp_captions": PALETTE[4],
+    "inp_descriptions": "#882255",
 }
 
 
