@@ -80,7 +80,8 @@ def page(
             _by_shots(metrics, _cells(metrics, "nll") + " / " + _cells(metrics, "ece")),
         ),
         *examples,
-        *training_sections(tables["history"]),
+        # The others validate on other tasks, so their curves would not compare.
+        *training_sections(tables["history"].query("model not in ['conjugate', 'nearest_mean']")),
     ]
     findings = (_of_the_chosen(scores, metrics, chosen) if chosen else []) + _agreement(scores)
     return Page("Informed classification of birds", _introduction(bench), findings, sections)
