@@ -66,6 +66,7 @@ def test_relevance_passes_real_fields_and_seldom_random_ones():
     assert false_alarms <= 4
 
 
+@pytest.mark.slow
 def test_several_columns_odd_names_and_useless_knowledge(tmp_path):
     rng, (readings, facts) = np.random.default_rng(0), lines(120)
     readings = readings.assign(id="=id" + readings.id.astype(str), depth=rng.random(len(readings)))
@@ -91,6 +92,7 @@ def test_several_columns_odd_names_and_useless_knowledge(tmp_path):
     assert not any(",=" in path.read_text() or "\n=" in path.read_text() for path in tmp_path.glob("report/*.csv"))
 
 
+@pytest.mark.slow
 def test_the_papers_model_fits_too_and_gives_no_trust(tmp_path):
     readings, facts = lines(100)
     inp.fit(readings, task="id", x="x", y="y", knowledge=facts, model="inp", steps=100).save(tmp_path)

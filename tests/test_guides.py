@@ -5,6 +5,7 @@ import io
 import re
 import shlex
 
+import jax
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,7 +21,15 @@ def code(page, language):
 
 
 @pytest.fixture(scope="module")
-def said(tmp_path_factory):
+def optimised():
+    """The guide's fits are of full length, so running takes longer than compiling."""
+    jax.config.update("jax_disable_most_optimizations", False)
+    yield
+    jax.config.update("jax_disable_most_optimizations", True)
+
+
+@pytest.fixture(scope="module")
+def said(tmp_path_factory, optimised):
     """Each command's standard output and error, by its last word. The tests run where the commands ended."""
     outputs = {}
     with pytest.MonkeyPatch.context() as patch:
@@ -70,6 +79,7 @@ def test_python_gives_what_the_command_gave(said):
     assert names["curves"].shape == (100, 3)
 
 
+@pytest.mark.slow
 def test_the_example_for_researchers_learns(capsys):
     names = {}
     exec(code("docs/models.md", "python")[0], names)
@@ -77,6 +87,7 @@ def test_the_example_for_researchers_learns(capsys):
     assert nll["ab", 15] < nll["ab", 0] < nll["none", 0]
 
 
+@pytest.mark.slow
 def test_the_example_classifier_needs_no_shots():
     names = {}
     exec(code("docs/models.md", "python")[1], names)

@@ -105,6 +105,7 @@ def test_what_cannot_be_read_is_warned_of(model):
         assert np.isfinite(mean(model, "1,200 at dawn, 2 in the evening")).all()
 
 
+@pytest.mark.slow
 def test_evaluate_and_suggest_take_text(model):
     scores = model.evaluate(*tables(30, seed=1)).metrics.query("metric == 'nll' and n_context == 0")
     nll = scores.set_index(["model", "knowledge"]).value
