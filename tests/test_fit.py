@@ -110,6 +110,7 @@ def test_the_family_uses_knowledge_and_samples_whole_curves(name):
     curves = prediction.sample(400)
     np.testing.assert_allclose(curves.std(axis=0), prediction.std, rtol=0.35)
     assert np.corrcoef(curves.T)[0, 1] > 0.4  # The two share an offset.
+    np.testing.assert_allclose(model.predict([5, 6], {"x": [5], "y": [5]}, {"slope": 1}).mean, [5, 6], atol=0.7)
 
 
 def test_convcnp_refuses_a_second_x_column():

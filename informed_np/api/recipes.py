@@ -7,7 +7,8 @@ from informed_np.training.recipe import Recipe
 from informed_np.training.settings import TrainSettings
 
 _LATENT = {"width": 64, "noise_floor": 0.01, "draws": 32}
-_OPTIONS: dict[str, dict[str, Any]] = {"np": _LATENT, "inp": _LATENT, "anp": _LATENT, "convcnp": placed(32, 3)}
+_OPTIONS: dict[str, dict[str, Any]] = {"np": _LATENT, "inp": _LATENT, "anp": _LATENT}
+_OPTIONS["convcnp"] = placed(32, 3) | {"at_readings": True}
 
 
 def recipe(model: str, tasks: int, longest: int, steps: int | None) -> tuple[Recipe, int]:

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
-from informed_np.core.episode import Layout, Points
+from informed_np.core.episode import Episode, Layout, Points
 from informed_np.core.errors import InputError
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
@@ -21,6 +21,7 @@ from informed_np.nn.set_encoders import knowledge_encoder
 from informed_np.nn.unet import UNet
 
 _PLACES = 12  # Channels that tell a node its x.
+_REPEATS_WEIGHT = 0.25
 
 
 def placed(nodes: int, levels: int) -> dict[str, Any]:
@@ -44,6 +45,7 @@ class ConvNP(ConditionalLearner):
         span, nodes: The grid's length in units of x, and its size, a multiple of 2 ** levels.
         stationary: With False the grid is centred on 0 and each node knows its x, for tasks in which place matters.
         noise_floor: The least standard deviation.
+        at_readings: Also train at the context's own x, where no target ever lies if tasks share a coarse grid.
     """
 
     def __init__(
@@ -57,12 +59,14 @@ class ConvNP(ConditionalLearner):
         nodes: int = 48,
         stationary: bool = True,
         noise_floor: float = 0.01,
+        at_readings: bool = False,
     ) -> None:
         if layout.inputs != 1:
             raise InputError(f"convcnp takes one x column, not {layout.inputs}. Give one, or choose another model.")
         if nodes % 2**levels:
             raise InputError(f"A U-Net of {levels} levels needs a multiple of {2**levels} nodes, not {nodes}.")
         self.layout, self.span, self.nodes, self.levels = layout, span, nodes, levels
+        self.at_readings = at_readings
         self.log_reach = nnx.Param(jnp.zeros(()))
         inputs = 4 * layout.outputs + (0 if stationary else _PLACES)
         single = dataclasses.replace(layout, outputs=1)
@@ -90,6 +94,18 @@ class ConvNP(ConditionalLearner):
         place = jnp.clip(self._in_nodes(jnp.where(state.anchored, x - state.centre, 0.0)), 0, self.nodes - 1)
         hidden = self.mix(jax.nn.relu(1 - jnp.abs(place - jnp.arange(self.nodes)[None])) @ state.features)
         return self.head(hidden + gelu(self.target_layer(hidden)))
+
+    def loss(self, episode: Episode, key: PRNGKeyArray) -> Float[Array, ""]:
+        """A repeat of a reading is taken to scatter around it as much as the surest of the targets does."""
+        if not self.at_readings:
+            return super().loss(episode, key)
+        context, targets = episode.context, episode.targets.checked(1, self.layout.outputs)
+        state = self.encode(context, episode.knowledge, key)
+        elsewhere, here = self.decode(state, targets.x), self.decode(state, context.x)
+        scatter = jax.lax.stop_gradient(elsewhere.std()).min(axis=0, keepdims=True, where=targets.mask, initial=1.0)
+        repeats = 0.5 * (scatter / here.std()) ** 2 - here.log_prob(context.y)
+        nll = -elsewhere.log_prob(targets.y).sum(where=targets.mask) / jnp.maximum(targets.mask.sum(), 1)
+        return nll + _REPEATS_WEIGHT * repeats.sum(where=context.mask) / jnp.maximum(context.mask.sum(), 1)
 
     def _middle(self, x: Float[Array, " points"], real: Bool[Array, " points"]) -> Float[Array, ""]:
         """Of the readings near the median, so that a far one can't pull the grid off the others."""
