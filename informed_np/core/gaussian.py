@@ -18,6 +18,11 @@ def cdf(y: Float[ArrayLike, "..."], mean: Float[ArrayLike, "..."], var: Float[Ar
     return 0.5 + 0.5 * erf(jnp.subtract(y, mean) * jax.lax.rsqrt(2.0 * var))
 
 
+def floored_variance(raw: Float[Array, "..."], floor: float) -> Float[Array, "..."]:
+    """A network's output as a variance, with the standard deviation floor + (1 − floor) · softplus."""
+    return (floor + (1 - floor) * jax.nn.softplus(raw)) ** 2
+
+
 def entropy(var: Float[Array, "..."]) -> Array:
     return 0.5 * (jnp.log(var) + LOG_2PI + 1)
 

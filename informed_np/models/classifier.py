@@ -73,7 +73,7 @@ class LatentClassifier(nnx.Module):
         self, means: Float[Array, "classes inputs"], counts: Float[Array, " classes"], codes: Array
     ) -> tuple[Float[Array, "classes width"], Float[Array, "classes width"]]:
         mean, raw = jnp.split(self.aggregator(self.shot_encoder(means) * (counts > 0)[:, None], codes), 2, axis=1)
-        return mean, (_LATENT_FLOOR + (1 - _LATENT_FLOOR) * jax.nn.softplus(raw)) ** 2
+        return mean, gaussian.floored_variance(raw, _LATENT_FLOOR)
 
 
 class TunedClassifier(nnx.Module):

@@ -127,18 +127,14 @@ class LatentNP(Learner[LatentPosterior]):
     ) -> tuple[Float[Array, "sets width"], Float[Array, "sets width"]]:
         merged = jax.vmap(lambda r: self.aggregator(r, code))(self.point_encoder(points, subsets))
         mean, raw = jnp.split(merged, 2, axis=1)
-        return mean, _variance(raw, self.latent_floor)
+        return mean, gaussian.floored_variance(raw, self.latent_floor)
 
     def _decode(self, z: Float[Array, " width"], features: Float[Array, "targets width"]) -> Draw:
         mean, raw = jnp.split(self.decoder(gelu(features + self.decode_z(z)[None])), 2, axis=1)
-        return Draw(mean, _variance(raw, self.noise_floor))
+        return Draw(mean, gaussian.floored_variance(raw, self.noise_floor))
 
     def _log_likelihood(self, z: Float[Array, " width"], features: Array, points: Points) -> Float[Array, ""]:
         return gaussian.log_pdf(points.y, *self._decode(z, features)).sum(where=points.mask)
-
-
-def _variance(raw: Float[Array, "..."], floor: float) -> Float[Array, "..."]:
-    return (floor + (1 - floor) * jax.nn.softplus(raw)) ** 2
 
 
 def _draw(key: PRNGKeyArray, mean: Array, var: Array, count: int) -> Float[Array, "count width"]:
