@@ -21,8 +21,8 @@ from informed_np.core.masking import drop_all
 from informed_np.data.class_pool import ClassPool, ClassSampler
 from informed_np.data.cub import plain_name, read_birds
 from informed_np.evaluation.classification import calibration_error, mean_class_nll, sweep_classes
-from informed_np.experiments.birds_pool import embedded, known, thinned
-from informed_np.experiments.birds_recipes import SIZES
+from informed_np.experiments.birds.pool import embedded, known, thinned
+from informed_np.experiments.birds.recipes import SIZES
 from informed_np.models.general_classifier import GeneralClassifier
 from informed_np.models.learner import batch_loss
 from informed_np.nn.pretrained.paired import PairedTowers

@@ -20,7 +20,7 @@ from scipy import special, stats
 
 import informed_np as inp
 from informed_np.core.batching import map_in_chunks
-from informed_np.experiments.sinusoid_bench import SinusoidBench
+from informed_np.experiments.sinusoid.bench import SinusoidBench
 
 POINTS = 5
 

@@ -19,8 +19,8 @@ import torch
 import torch_inp
 
 import informed_np as inp
-from informed_np.experiments.sinusoid_bench import SinusoidBench
-from informed_np.experiments.sinusoid_recipes import recipe
+from informed_np.experiments.sinusoid.bench import SinusoidBench
+from informed_np.experiments.sinusoid.recipes import recipe
 from informed_np.report.page import to_png
 from informed_np.report.score_figures import learning_curves
 from informed_np.training.recipe import Recipe

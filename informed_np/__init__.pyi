@@ -4,6 +4,8 @@ from .api.fitting import fit as fit
 from .api.model import Model as Model
 from .api.model import load as load
 from .api.prediction import Prediction as Prediction
+from .api.pretraining import Pretrained as Pretrained
+from .api.pretraining import pretrain as pretrain
 from .baselines.nuts import NUTS as NUTS
 from .baselines.quadrature import Quadrature as Quadrature
 from .core import masking as masking
@@ -21,11 +23,14 @@ from .core.knowledge import Schema as Schema
 from .core.marginals import Marginals as Marginals
 from .core.predictor import Draw as Draw
 from .core.predictor import Predictor as Predictor
+from .data import prototypes as prototypes
+from .data.camera import Camera as Camera
 from .data.class_pool import ClassPool as ClassPool
 from .data.class_pool import ClassSampler as ClassSampler
 from .data.example import example_tables as example_tables
 from .data.sinusoid import SinusoidSampler as SinusoidSampler
 from .data.sinusoid import sinusoids as sinusoids
+from .data.warps import Warp as Warp
 from .evaluation.prediction import summarise as summarise
 from .evaluation.scores import marginal_scores as marginal_scores
 from .evaluation.sweep import mean_nll as mean_nll
@@ -40,6 +45,8 @@ from .models.classifier import LatentClassifier as LatentClassifier
 from .models.conditional import ConditionalNP as ConditionalNP
 from .models.conjugate import ConjugateNP as ConjugateNP
 from .models.conjugate_classifier import ConjugateClassifier as ConjugateClassifier
+from .models.convnets import alexnet as alexnet
+from .models.convnets import lenet5 as lenet5
 from .models.convolutional import ConvNP as ConvNP
 from .models.latent import LatentNP as LatentNP
 from .models.learner import ConditionalLearner as ConditionalLearner

@@ -12,7 +12,7 @@ import informed_np as inp
 from informed_np.baselines.matching import NearestMean, ZeroShot
 from informed_np.core.class_means import ClassMeans
 from informed_np.evaluation.classification import calibration_error, class_metrics, class_scores, sweep_classes
-from informed_np.experiments.birds_pool import with_blends
+from informed_np.experiments.birds.pool import with_blends
 from informed_np.models.classifier import TunedClassifier
 from informed_np.models.general_classifier import GeneralClassifier
 from informed_np.nn.pretrained.paired import PairedTowers

@@ -7,7 +7,7 @@ import pytest
 
 from informed_np.cli.main import main
 from informed_np.data.sinusoid import correlated_tasks
-from informed_np.experiments.study_page import gains_table
+from informed_np.experiments.studies.report import gains_table
 from informed_np.report.findings import claim
 from informed_np.report.tables import select
 

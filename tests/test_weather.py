@@ -16,7 +16,7 @@ from informed_np.cli.main import main
 from informed_np.core.quantities import read_statement
 from informed_np.data.forecasts import generate_forecast
 from informed_np.data.weather import CHECKSUMS, HOURS, download, read_weather
-from informed_np.experiments.weather_pairs import read_pairs
+from informed_np.experiments.weather.pairs import read_pairs
 from informed_np.report.tables import select
 
 READINGS, FACTS, TEXTS, SPLITS = CHECKSUMS

@@ -56,13 +56,15 @@ class FieldColumn:
         if field.kind == "category":
             field = dataclasses.replace(field, levels=_levels(cells, row_task, spelling))
         values = field.read(table, row_task, tasks, spelling, fitting=True)
-        seen = np.sort(values[~np.isnan(values)])
-        if len(seen):
-            scale = seen.std() if seen[0] < seen[-1] else 1.0
-            field = dataclasses.replace(
-                field, centre=seen.mean(), scale=scale, low=seen[0], high=seen[-1], known=len(seen)
-            )
-        return dataclasses.replace(field, used=field.varies), values
+        return field.describing(values), values
+
+    def describing(self, values: Known) -> Self:
+        """With the range of these values. It is used if they vary."""
+        if not len(seen := np.sort(values[~np.isnan(values)])):
+            return dataclasses.replace(self, used=False)
+        varies = bool(seen[0] < seen[-1])
+        spread = {"centre": seen.mean(), "scale": seen.std() if varies else 1.0, "low": seen[0], "high": seen[-1]}
+        return dataclasses.replace(self, **spread, known=len(seen), used=varies)
 
     def read(
         self, table: Table, row_task: Int[np.ndarray, " rows"], tasks: int, spelling: Spelling, fitting: bool = False

@@ -11,13 +11,14 @@ from informed_np.api.fitted import BASELINE, Fitted, guarded
 from informed_np.api.intake import read_study
 from informed_np.api.learning import train_ensemble
 from informed_np.api.model import Model
+from informed_np.api.prototype_curves import Prototypes, with_prototypes
 from informed_np.api.recipes import recipe
 from informed_np.api.scoring import score_study, summarise_scores
 from informed_np.api.study import Study
 from informed_np.api.verdict import describe_input, verdict
 from informed_np.baselines.gaussian_fit import fit_gaussian, shared_grid
 from informed_np.core.choices import DEFAULT_TOWER
-from informed_np.core.errors import check_choice, check_seed, check_whole
+from informed_np.core.errors import InputError, check_choice, check_seed, check_whole
 from informed_np.core.progress import say
 from informed_np.data.cells import Spelling, as_texts
 from informed_np.data.held_out import draw_points, folds
@@ -44,6 +45,7 @@ def fit(
     decimal: str | None = None,
     date_order: str | None = None,
     tower: str | os.PathLike[str] = DEFAULT_TOWER,
+    prototypes: Prototypes | None = None,
     model: str = "conjugate",
     steps: int | None = None,
     seed: int = 0,
@@ -66,6 +68,9 @@ def fit(
         decimal: point or comma, for a file in which 1,234 could be either.
         date_order: dmy, mdy or ymd, for a file in which 01/02/2024 could be either.
         tower: What reads a text field: BERT, MiniLM or RoBERTa, by its name on the Hugging Face hub or from a folder.
+        prototypes: Curves from your equation, which the model learns before the real ones. Either a table with the
+            columns of `readings` and any of the fields, or a function `f(x, rng)` that draws one curve. It returns y
+            at those x, or y and a dict of the curve's fields.
         model: conjugate, inp, np, cnp, anp, convcnp (for one x column), maml or gaussian.
         steps: The most training steps. By default it follows from the number of tasks.
         progress: Say what was read, and show a progress bar, on standard error.
@@ -76,24 +81,29 @@ def fit(
     check_choice("model", model, (*MODELS, BASELINE))
     check_seed(seed)
     check_whole("steps", 1 if steps is None else steps, 1)
+    if prototypes is not None and model == BASELINE:
+        raise InputError(
+            f"{BASELINE} is not trained in steps, so it can't start from prototypes. Choose another model."
+        )
     spelling = Spelling(as_texts(missing), decimal, date_order)
     named = None if fields is None else as_texts(fields)
     study = read_study(
         readings, str(task), as_texts(x), as_texts(y), knowledge, named, kinds or {}, spelling, log_y, tower, progress
     )
-    if model != BASELINE and not all_fields:
-        study = _screened(study)
+    studies = [study] if prototypes is None else list(with_prototypes(study, prototypes, spelling, int(seed)))
+    study, *simulated = studies if model == BASELINE or all_fields else _screened(studies)
     if progress:
         say(describe_input(study.columns, len(study.ids), len(study.x)))
-    return Model(_fit(study, model, steps, int(seed), progress))
+    return Model(_fit(study, simulated[0] if simulated else None, model, steps, int(seed), progress))
 
 
-def _fit(study: Study, name: str, steps: int | None, seed: int, progress: bool) -> Fitted:
+def _fit(study: Study, simulated: Study | None, name: str, steps: int | None, seed: int, progress: bool) -> Fitted:
     data, rng, layout = study.ragged(), np.random.default_rng(seed), study.columns.layout
     plan, held_out = recipe(name, len(study.ids), int(data.counts.max()), steps)
     parts, grid = folds(len(study.ids), plan.members, held_out, rng), shared_grid(data)
     # First, so that a model which can't take this table says so at once.
-    trained = None if name == BASELINE else train_ensemble(name, layout, data, parts, plan, seed, progress)
+    first = simulated and simulated.ragged()
+    trained = None if name == BASELINE else train_ensemble(name, layout, data, parts, plan, seed, progress, first)
     # As a rival, the baseline gets the fields that screening drops too.
     whole = data if trained is None else study.ragged(only_used=False)
     baseline = fit_gaussian(whole, np.arange(len(study.ids)), grid, np.random.default_rng(seed))
@@ -106,16 +116,22 @@ def _fit(study: Study, name: str, steps: int | None, seed: int, progress: bool) 
     table = pd.concat(scores, ignore_index=True)
     findings, metrics = verdict(name, table, study.columns), summarise_scores(table, study.columns, "validation")
     settings = {"model": name, "options": {} if learner is None else plan.options, "best_step": taken, "seed": seed}
+    if simulated:
+        findings.append(f"It learnt {len(simulated.ids):,} simulated curves first. All these scores are on real ones.")
     return Fitted.of(study, learner, baseline, settings, findings, metrics, rng)
 
 
-def _screened(study: Study) -> Study:
-    """Leave in use only the fields that show a relation to the curves."""
-    if not any(field.used for field in study.columns.fields):
-        return study
+def _screened(studies: list[Study]) -> list[Study]:
+    """Leave in use only the fields that show a relation to the curves, real or simulated."""
+    columns = studies[0].columns
+    if not any(field.used for field in columns.fields):
+        return studies
+    passed = iter(np.any([_related_fields(study) for study in studies], axis=0))
+    fields = tuple(dataclasses.replace(field, used=field.used and bool(next(passed))) for field in columns.fields)
+    return [dataclasses.replace(study, columns=dataclasses.replace(columns, fields=fields)) for study in studies]
+
+
+def _related_fields(study: Study) -> np.ndarray:
     data, rng = study.ragged(), np.random.default_rng(0)
     tasks = rng.permutation(len(study.ids))[:_SCREENED_TASKS]
-    points = draw_points(data, tasks, min(64, int(data.counts.max())), rng)
-    passed = iter(relevant_fields(points, data.knowledge_of(tasks)))
-    fields = tuple(dataclasses.replace(field, used=field.used and bool(next(passed))) for field in study.columns.fields)
-    return dataclasses.replace(study, columns=dataclasses.replace(study.columns, fields=fields))
+    return relevant_fields(draw_points(data, tasks, min(64, int(data.counts.max())), rng), data.knowledge_of(tasks))

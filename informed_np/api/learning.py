@@ -1,7 +1,9 @@
 """Training an ensemble on ragged tasks, with each member validated on the tasks that it holds out."""
 
+import dataclasses
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import jax
 import numpy as np
@@ -11,12 +13,13 @@ from jaxtyping import Array, Float
 from informed_np.core.episode import Episode, Layout
 from informed_np.core.masking import blur_texts, compose, drop_all, drop_numbers, drop_some
 from informed_np.data.held_out import Tasks, draw_episodes
-from informed_np.data.ragged import Ragged, RaggedSampler
+from informed_np.data.ragged import Mixed, Ragged, RaggedSampler
 from informed_np.evaluation.held_out import context_sizes
 from informed_np.evaluation.sweep import mean_nll, restrict
 from informed_np.models.ensemble import Ensemble
 from informed_np.models.registry import build
 from informed_np.training.recipe import Recipe
+from informed_np.training.settings import TrainSettings
 from informed_np.training.trainer import Trained, train
 
 VALIDATION_EPISODES = 768
@@ -33,17 +36,40 @@ def train_ensemble(
     plan: Recipe,
     seed: int,
     progress: bool,
+    prototypes: Ragged | None = None,
 ) -> Trained[Ensemble]:
-    """All members stop at one step, the best for their mean. Each one's own few tasks would choose it by luck."""
+    """All members stop at one step, the best for their mean. Each one's own few tasks would choose it by luck.
+
+    They learn any `prototypes` first, and go on seeing some beside the real tasks.
+    """
     train_key, *keys = jax.random.split(jax.random.key(seed), 1 + len(folds))
-    pools = np.stack([np.resize(own, len(data.counts)) for own, _ in folds])
-    sizes = np.array([len(own) for own, _ in folds])
     masking = compose(*_MASKING, *_TEXT_MASKING * any(field.text is not None for field in layout.schema.fields))
-    sampler = RaggedSampler(data, pools, sizes, masking, plan.batch, plan.context, plan.targets)  # type: ignore[arg-type]
+
+    def sampler(tasks: Ragged, pools: Sequence[Tasks], batch: int) -> RaggedSampler:
+        padded, sizes = np.stack([np.resize(own, len(tasks.counts)) for own in pools]), np.array(list(map(len, pools)))
+        return RaggedSampler(tasks, padded, sizes, masking, batch, plan.context, plan.targets)  # type: ignore[arg-type]
+
+    def learn(start: Ensemble, batches: Any, settings: TrainSettings, label: str) -> Trained[Ensemble]:
+        return train(start, Ensemble.loss, batches, validate, settings, train_key, progress=label if progress else None)
+
     validate = Partial(_validate, _validation_episodes(data, [held for _, held in folds], seed))
     ensemble = Ensemble.of([build(name, layout, key, **plan.options) for key in keys])
-    label = f"training {name}" if progress else None
-    return train(ensemble, Ensemble.loss, sampler, validate, plan.training, train_key, progress=label)
+    if prototypes is None:
+        return learn(ensemble, sampler(data, [own for own, _ in folds], plan.batch), plan.training, f"training {name}")
+
+    def mixed(real: int) -> Mixed:
+        everything = [np.arange(len(prototypes.counts))] * len(folds)
+        both = sampler(data, [own for own, _ in folds], plan.batch), sampler(prototypes, everything, plan.batch)
+        return Mixed(*both, np.float32(real), np.float32(KNOBS["noise"]))
+
+    first = dataclasses.replace(plan.training, patience=None, keep_last=True)
+    ensemble = learn(ensemble, mixed(0), first, "learning the prototypes").model
+    share = len(data.counts) / (len(data.counts) + KNOBS["worth"])
+    then = dataclasses.replace(plan.training, learning_rate=plan.training.learning_rate * KNOBS["rate"])
+    return learn(ensemble, mixed(share), then, f"training {name}")
+
+
+KNOBS = {"noise": 0.1, "worth": 8, "rate": 1.0}
 
 
 def _validation_episodes(data: Ragged, held: Sequence[Tasks], seed: int) -> Episode:

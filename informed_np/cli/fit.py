@@ -21,6 +21,7 @@ def fit(
     all_fields: bool = False,
     log_y: bool = False,
     tower: str = DEFAULT_TOWER,
+    prototypes: Path | None = None,
     model: str = "conjugate",
     steps: int | None = None,
     seed: int = 0,
@@ -40,6 +41,8 @@ def fit(
         all_fields: Also use the fields that show no relation to the curves.
         log_y: Model the logarithm of y, for positive quantities. Results stay in y's units.
         tower: What reads a text field: BERT, MiniLM or RoBERTa, by its Hugging Face name or from a folder.
+        prototypes: A table of curves simulated from your equation, to learn first. It has the columns of the readings,
+            and any of the fields.
         model: conjugate, inp, np, cnp, anp, convcnp (for one x column), maml or gaussian.
         steps: The most training steps. By default it follows from the number of tasks.
         seed: Fixes the held-out tasks, the weights and every other draw.
@@ -54,7 +57,7 @@ def fit(
     runtime.use_compilation_cache()
     fitted = fitting.fit(
         readings, task=task, x=x, y=y, knowledge=knowledge, fields=fields or None, kinds=kinds, all_fields=all_fields,
-        log_y=log_y, tower=tower, model=model, steps=steps, seed=seed, progress=True,
+        log_y=log_y, tower=tower, prototypes=prototypes, model=model, steps=steps, seed=seed, progress=True,
         **dataclasses.asdict(ambiguity or Ambiguity()),
     )  # fmt: skip
     fitted.save(out)

@@ -10,6 +10,7 @@ TextEncoder = Literal["quantities", "frozen", "tuned"]
 DEFAULT_TOWER = "sentence-transformers/all-MiniLM-L6-v2"
 PAPER_TOWER = "FacebookAI/roberta-base"
 IMAGE_TOWER = "google/siglip-base-patch16-224"
+RESNET_TOWER = "timm/resnet18.a1_in1k"
 
 PICTURE_FORMATS = (".png", ".svg", ".pdf", ".jpg")
 SPREADSHEET_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -39,12 +39,12 @@ class Photo:
         with self._opened() as (content, _):
             return hashlib.sha256(content).hexdigest()
 
-    def open(self) -> Image.Image:
-        """Upright, in RGB, and on white where it is transparent."""
+    def open(self, background: tuple[int, ...] = (255, 255, 255)) -> Image.Image:
+        """Upright, in RGB, and on `background` where it is transparent."""
         with self._opened() as (_, image):
             upright = _in_eight_bits(ImageOps.exif_transpose(image))
             if upright.has_transparency_data:
-                upright = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright.convert("RGBA"))
+                upright = Image.alpha_composite(Image.new("RGBA", upright.size, background), upright.convert("RGBA"))
             return upright.convert("RGB")
 
     @contextlib.contextmanager

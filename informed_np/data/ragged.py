@@ -4,7 +4,7 @@ import dataclasses
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from informed_np.core.episode import Episode, Points
 from informed_np.core.knowledge import Knowledge
@@ -69,6 +69,31 @@ class RaggedSampler:
         points = self.tasks.points[self.tasks.starts[task] + jnp.minimum(rows, count - 1)[order]].first(taken)
         context = points[self.targets :].first(_below(self.context + 1, shown))
         return Episode(context, points[: self.targets], self.masking(mask_key, self.tasks.knowledge_of(task)))
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Mixed:
+    """Batches in which each episode is `real` with probability `share`, and otherwise `simulated`.
+
+    Simulated readings get `noise`, or a model would learn from clean curves that readings have none.
+    """
+
+    real: RaggedSampler
+    simulated: RaggedSampler
+    share: Float[ArrayLike, ""]
+    noise: Float[ArrayLike, ""]
+
+    def __call__(self, key: PRNGKeyArray) -> Episode:
+        real_key, simulated_key, choice_key, *noise_keys = jax.random.split(key, 5)
+        made = self.simulated(simulated_key)
+        context, targets = (
+            dataclasses.replace(own, y=own.y + self.noise * own.mask * jax.random.normal(own_key, own.y.shape))
+            for own, own_key in zip((made.context, made.targets), noise_keys, strict=True)
+        )
+        chosen = jax.random.uniform(choice_key, made.targets.y.shape[:2]) < self.share
+        pick = jax.vmap(jax.vmap(lambda is_real, *both: jax.tree.map(lambda a, b: jnp.where(is_real, a, b), *both)))
+        return pick(chosen, self.real(real_key), Episode(context, targets, made.knowledge))
 
 
 def _below(count: Int[ArrayLike, "..."], uniform: Array) -> Int[Array, "..."]:

@@ -23,7 +23,7 @@ from informed_np.report.score_figures import learning_curves
 from informed_np.training.trainer import Trained
 
 
-class Bench(abc.ABC):
+class Seeded:
     """All draws follow from the experiment's seed and a label, so one model's results don't depend on the others."""
 
     def __init__(self, experiment: Experiment) -> None:
@@ -31,6 +31,21 @@ class Bench(abc.ABC):
 
     def key(self, label: str) -> PRNGKeyArray:
         return jax.random.fold_in(jax.random.key(self.experiment.seed), zlib.crc32(label.encode()))
+
+    def resume(
+        self, folder: RunFolder, label: str, depends_on: Any, train: Callable[..., list[Trained]]
+    ) -> list[Trained]:
+        """Train on from the folder's checkpoints, and record the times."""
+        settings = dataclasses.replace(self.experiment, study=None, models=None, sizes=None, data_dir=None, out=None)
+        with folder.timed(f"train_{label}"):
+            runs = train(checkpoints=folder.checkpoints(label, [dataclasses.asdict(settings), depends_on]))
+        folder.timings[f"train_{label}_compile"] = runs[0].compile_seconds
+        folder.timings[f"train_{label}_steps"] = float(runs[0].history.seconds.iloc[-1])
+        return runs
+
+
+class Bench(Seeded, abc.ABC):
+    """For learners of episodes."""
 
     @abc.abstractmethod
     def train(self, name: str, *, checkpoints: Path | None = None) -> list[Trained]:
@@ -46,17 +61,6 @@ class Bench(abc.ABC):
             name: self.resume(folder, name, self.depends_on(name), functools.partial(self.train, name))
             for name in learners_of(names)
         }
-
-    def resume(
-        self, folder: RunFolder, label: str, depends_on: Any, train: Callable[..., list[Trained]]
-    ) -> list[Trained]:
-        """Train on from the folder's checkpoints, and record the times."""
-        settings = dataclasses.replace(self.experiment, study=None, models=None, data_dir=None, out=None)
-        with folder.timed(f"train_{label}"):
-            runs = train(checkpoints=folder.checkpoints(label, [dataclasses.asdict(settings), depends_on]))
-        folder.timings[f"train_{label}_compile"] = runs[0].compile_seconds
-        folder.timings[f"train_{label}_steps"] = float(runs[0].history.seconds.iloc[-1])
-        return runs
 
     def score(
         self,

@@ -35,17 +35,21 @@ class Results:
 class RunFolder:
     """Claims `experiment.folder` if it is new, empty or an earlier run's. Only the lead host writes."""
 
-    def __init__(self, experiment: Experiment, details: dict[str, Any]) -> None:
+    def __init__(self, experiment: Experiment) -> None:
         self.path, self.timings = experiment.folder, dict[str, float]()
         self._started = time.perf_counter()
         self._earlier = claim(self.path, "config.json", _MARK)
-        self.config = {
+        self.config: dict[str, Any] = {
             "kind": _MARK,
             "settings": json.loads(json.dumps(vars(experiment) | {"out": self.path}, default=str)),
-            "details": details,
+            "details": {},
             "versions": {"python": platform.python_version()} | {p: importlib.metadata.version(p) for p in _PACKAGES},
             "device": devices.describe(),
         }
+
+    def begin(self, details: dict[str, Any]) -> None:
+        """Call this once all input has been checked: it is the first write."""
+        self.config["details"] = details
         multihost_utils.sync_global_devices("folder checked")
         # An earlier run's config stays until its results are replaced.
         if not self._earlier and devices.is_lead_host():

@@ -1,34 +1,13 @@
 """From settings to a finished run folder."""
 
 import dataclasses
+import importlib
 from pathlib import Path
-from types import ModuleType
 
 import pandas as pd
 
-from informed_np.experiments import (
-    aggregators,
-    birds,
-    complexity,
-    correlation,
-    gp,
-    sinusoid,
-    task_count,
-    weather,
-    wrong_knowledge,
-)
 from informed_np.experiments.run_folder import RunFolder
 from informed_np.experiments.settings import Experiment
-
-# Each module has details(experiment) and run(experiment, folder).
-_TASKS = {"sinusoid": sinusoid, "weather": weather, "birds": birds, "gp": gp}
-_STUDIES: dict[str | None, ModuleType] = {
-    "wrong_knowledge": wrong_knowledge,
-    "task_count": task_count,
-    "complexity": complexity,
-    "correlation": correlation,
-    "aggregators": aggregators,
-}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,8 +22,10 @@ class Run:
 def run_experiment(experiment: Experiment) -> Run:
     """Train, score and report. Running the same settings again resumes from the checkpoints."""
     experiment.check()
-    module = _STUDIES.get(experiment.study, _TASKS[experiment.task])
-    folder = RunFolder(experiment, module.details(experiment))
-    results = module.run(experiment, folder)
+    # Each of these modules has run(experiment, folder).
+    own_study = experiment.task == "sinusoid" and experiment.study is not None
+    name = f"studies.{experiment.study}" if own_study else f"{experiment.task}.comparison"
+    folder = RunFolder(experiment)
+    results = importlib.import_module(f"informed_np.experiments.{name}").run(experiment, folder)
     folder.finish(results)
     return Run(folder.path / "report.html", results.tables["metrics"], results.headline)

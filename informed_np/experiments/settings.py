@@ -7,10 +7,11 @@ from typing import Any, Literal, get_args
 from informed_np.core.choices import Aggregator, Pooling, Shift, TextEncoder
 from informed_np.core.errors import InputError, check_choice, check_range, check_seed
 
-Task = Literal["sinusoid", "weather", "birds", "gp"]
+Task = Literal["sinusoid", "weather", "birds", "gp", "pretrain"]
 SinusoidStudy = Literal["wrong_knowledge", "task_count", "complexity", "correlation", "aggregators"]
 GPStudy = Literal["eq", "matern", "sawtooth", "informed"]
-Study = Literal[SinusoidStudy, GPStudy]
+PretrainStudy = Literal["mnist", "gtsrb", "co2", "augmentation", "layers", "imagenet"]
+Study = Literal[SinusoidStudy, GPStudy, PretrainStudy]
 Budget = Literal["smoke", "default", "paper"]
 
 MAX_SEEDS = 64
@@ -20,11 +21,13 @@ MAX_GENERATED = 100
 _OWN = {
     ("sinusoid",): ("shift", "train_tasks", "fresh_tasks"),
     ("sinusoid", "weather", "gp"): ("aggregator", "pooling"),
-    ("weather", "birds"): ("knowledge", "text_encoder", "tower", "generated"),
-    ("birds",): ("tfds",),
+    ("weather", "birds"): ("knowledge", "text_encoder", "generated"),
+    ("weather", "birds", "pretrain"): ("tower",),
+    ("birds", "pretrain"): ("tfds",),
+    ("pretrain",): ("sizes",),
 }
 _ENCODERS = {"weather": ("quantities", "tuned"), "birds": ("frozen", "tuned")}
-_STUDIES = {"sinusoid": get_args(SinusoidStudy), "gp": get_args(GPStudy)}
+_STUDIES = {"sinusoid": get_args(SinusoidStudy), "gp": get_args(GPStudy), "pretrain": get_args(PretrainStudy)}
 # The settings that a study fixes or varies itself.
 _TAKEN = {
     "task_count": ("shift", "fresh_tasks", "train_tasks"),
@@ -42,15 +45,19 @@ class Experiment:
         task: The family of tasks.
         shift: With ood_b, test tasks have higher frequencies than training tasks, and the knowledge is b.
         study: For sinusoid, a study in place of the main comparison. For gp, the process: eq (the default), matern,
-            sawtooth or informed.
+            sawtooth or informed. For pretrain: mnist (the default), gtsrb, co2, augmentation, layers or imagenet.
         models: Names joined by commas, of np, inp, cnp, anp, convcnp, maml, conjugate, and the task's baselines
             (gaussian, exact, nuts). Add _ar to a name to score it autoregressively. Each task has its own default.
-            The birds have np, inp, conjugate, nearest_mean and zero_shot.
+            The birds have np, inp, conjugate, nearest_mean and zero_shot. For pretrain they are the arms: default,
+            prototypes, prototypes_augmented, samples, samples_augmented, mean_prototypes, concurrent, combined,
+            imagenet and imagenet_prototypes.
         budget: How much to train and test. smoke only checks that everything runs.
         seed: Fixes the tasks, the weights and every other draw.
-        seeds: Train this many seeds of each model in one program, and report their spread.
+        seeds: Train this many seeds of each model in one program, and report their spread. By default 1. For
+            pretrain these are the repetitions, and the budget sets their number.
         steps: Training steps for every model, in place of the budget's.
         train_tasks: How many training tasks there are.
+        sizes: For pretrain, the numbers of real training examples, joined by commas, in place of the budget's.
         fresh_tasks: Draw new training tasks at every step.
         aggregator: How np, inp and anp merge data and knowledge. By default sum, and for the weather film.
         pooling: How np, inp and anp pool the context points. By default mean, and for the weather attention.
@@ -59,11 +66,11 @@ class Experiment:
         text_encoder: How inp reads text: quantities (weather), frozen (birds) or tuned. tuned is the paper's way, which
             needs a GPU, and the paper budget's default.
         tower: The pretrained model, by hub name or folder. For the weather MiniLM, or for tuned RoBERTa. For the birds
-            SigLIP, or any CLIP.
+            SigLIP, or any CLIP. For pretrain, timm's ResNet-18.
         generated: How many made-up tasks to add for each real one: days for conjugate on the weather, and blended
             classes for np and inp on the birds.
         data_dir: The folder or archive with the task's data, or its parent. By default the weather is downloaded.
-        tfds: Take the photos from tensorflow-datasets.
+        tfds: Take the birds' photos, or MNIST, from tensorflow-datasets.
         out: The folder for the report, the tables and the checkpoints. By default, one under runs/.
     """
 
@@ -73,9 +80,10 @@ class Experiment:
     models: str | None = None
     budget: Budget = "default"
     seed: int = 0
-    seeds: int = 1
+    seeds: int | None = None
     steps: int | None = None
     train_tasks: int = 1000
+    sizes: str | None = None
     fresh_tasks: bool = False
     aggregator: Aggregator | None = None
     pooling: Pooling | None = None
@@ -101,7 +109,8 @@ class Experiment:
         self._check_study()
         check_range("--generated", self.generated or 0, 0, MAX_GENERATED)
         check_seed(self.seed)
-        check_range("--seeds", self.seeds, 1, MAX_SEEDS)
+        check_range("--seeds", 1 if self.seeds is None else self.seeds, 1, MAX_SEEDS)
+        self.chosen_sizes(())
         check_range("--train-tasks", self.train_tasks, 2, MAX_TRAIN_TASKS)
         if self.steps is not None:
             check_range("--steps", self.steps, 1, 10_000_000)
@@ -126,6 +135,18 @@ class Experiment:
             for name in _chosen("knowledge", self.knowledge, ("none", *valid), f"--task={self.task}")
             if name != "none"
         )
+
+    def chosen_sizes(self, usual: tuple[int, ...]) -> tuple[int, ...]:
+        if self.sizes is None:
+            return usual
+        parts = [part.strip() for part in str(self.sizes).split(",")]
+        if not all(part.isdecimal() and int(part) > 0 for part in parts):
+            raise InputError(f"--sizes must be whole numbers above 0, joined by commas, not {self.sizes!r}.")
+        return tuple(sorted({int(part) for part in parts}))
+
+    @property
+    def seed_count(self) -> int:
+        return self.seeds or 1
 
     @property
     def tunes_tower(self) -> bool:

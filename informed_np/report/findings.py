@@ -18,7 +18,7 @@ def change(value: float, stderr: float, lower: str = "lowers", higher: str = "ra
     return f"{lower if value < 0 else higher} {what} by {abs(value):.3f} ± {stderr:.3f}"
 
 
-def claim(finding: str, measure: str, evidence: Mapping[str, Difference]) -> str:
+def claim(finding: str, measure: str, evidence: Mapping[str, Difference], digits: int = 3) -> str:
     """Whether a paper's finding holds here. It does if every difference is positive by two standard errors."""
     if all(value > 2 * stderr for value, stderr in evidence.values()):
         verdict = "Agrees with the paper"
@@ -27,7 +27,7 @@ def claim(finding: str, measure: str, evidence: Mapping[str, Difference]) -> str
         verdict = "Contradicts in part the paper's finding" if partly else "Contradicts the paper's finding"
     else:
         verdict = "Does not confirm, within error, the paper's finding"
-    digits = 1 if max(stderr for _, stderr in evidence.values()) >= 1 else 3
+    digits = 1 if max(stderr for _, stderr in evidence.values()) >= 1 else digits
     listed = (
         f"{value:z.{digits}f} ± {stderr:.{digits}f} {where}".strip() for where, (value, stderr) in evidence.items()
     )

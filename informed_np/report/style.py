@@ -27,6 +27,17 @@ _COLOURS = {
     "inp_attributes": PALETTE[1],
     "inp_captions": PALETTE[4],
     "inp_descriptions": "#882255",
+    "default": "#555555",
+    "prototypes": PALETTE[5],
+    "prototypes_augmented": PALETTE[0],
+    "samples": PALETTE[4],
+    "samples_augmented": PALETTE[1],
+    "mean_prototypes": "#999933",
+    "concurrent": PALETTE[3],
+    "combined": PALETTE[2],
+    "imagenet": PALETTE[1],
+    "imagenet_prototypes": PALETTE[2],
+    "equation": PALETTE[1],
 }
 
 

@@ -1,6 +1,6 @@
 """Picking rows from result tables, and setting them out for people."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -27,12 +27,17 @@ def by_model(summary: pd.DataFrame, columns: Mapping[str, Mapping[str, Any]], di
     return table.fillna("–").rename_axis("model").reset_index()
 
 
+def spread_out(rows: pd.DataFrame, keys: Sequence[str], column: str, title: str) -> pd.DataFrame:
+    """The column `text`, with a row for each of `keys` and a column for each value of `column`, put into `title`."""
+    table = rows.pivot_table("text", list(keys), column, aggfunc="first", sort=False).fillna("–")
+    return table.rename(columns=title.format).rename_axis(columns=None).reset_index()
+
+
 def by_context_size(metrics: pd.DataFrame) -> pd.DataFrame:
     """`nll` with a row for each model and knowledge, and a column for each context size."""
     nll = select(metrics, metric="nll")
     keys = [key for key in ("output", "model", "knowledge") if key in nll]
-    cells = nll.assign(text=[with_error(row) for row in nll.itertuples()], n=[f"nll at n={n}" for n in nll.n_context])
-    return cells.pivot_table("text", keys, "n", aggfunc="first", sort=False).rename_axis(columns=None).reset_index()
+    return spread_out(nll.assign(text=[with_error(row) for row in nll.itertuples()]), keys, "n_context", "nll at n={}")
 
 
 def grid(metrics: pd.DataFrame, digits: int, beside: pd.DataFrame | None = None, by: str = "knowledge") -> pd.DataFrame:

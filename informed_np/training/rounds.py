@@ -16,7 +16,7 @@ Loss = Callable[[Any, Any, PRNGKeyArray], Float[Array, ""]]
 
 
 class RunState(NamedTuple):
-    """One run's state. `stale` counts the validations since the best."""
+    """One run's state. `params` includes any batch statistics. `stale` counts the validations since the best."""
 
     params: Any
     optimiser: Any
@@ -33,7 +33,9 @@ class Rounds(NamedTuple):
     settings: TrainSettings
 
     def start(self, params: Any) -> RunState:
-        return RunState(params, self.settings.optimiser().init(params), params, jnp.float32(jnp.inf), jnp.int32(0))
+        moments = self.settings.optimiser().init(nnx.filter_state(params, nnx.Not(nnx.BatchStat)))
+        best = None if self.settings.keep_last else params
+        return RunState(params, moments, best, jnp.float32(jnp.inf), jnp.int32(0))
 
     def advance(
         self, state: RunState, frozen: Any, key: PRNGKeyArray, sample_batch: Callable, first: Int[Array, ""]
@@ -42,15 +44,18 @@ class Rounds(NamedTuple):
         optimiser, settings = self.settings.optimiser(), self.settings
 
         def update(carry: tuple[Any, Any], step: Int[Array, ""]) -> tuple[tuple[Any, Any], Float[Array, ""]]:
-            params, moments = carry
+            (statistics, weights), moments = nnx.split_state(carry[0], nnx.BatchStat, ...), carry[1]
             # Keys depend on the step alone, so a resumed run draws what an unbroken one would.
             batch_key, loss_key = jax.random.split(jax.random.fold_in(key, step))
             batch = devices.split_tasks(sample_batch(batch_key))
-            value, grads = jax.value_and_grad(lambda p: self.loss(nnx.merge(self.graph, p, frozen), batch, loss_key))(
-                params
-            )
-            updates, moments = optimiser.update(grads, moments, params)
-            return (optax.apply_updates(params, updates), moments), value
+
+            def loss(weights: nnx.State) -> tuple[Float[Array, ""], nnx.State]:
+                model = nnx.merge(self.graph, weights, statistics, frozen, copy=True)  # A copy may be changed.
+                return self.loss(model, batch, loss_key), nnx.state(model, nnx.BatchStat)
+
+            (value, statistics), grads = jax.value_and_grad(loss, has_aux=True)(weights)
+            updates, moments = optimiser.update(grads, moments, weights)
+            return (nnx.merge_state(optax.apply_updates(weights, updates), statistics), moments), value
 
         def update_or_skip(carry: tuple[Any, Any], step: Int[Array, ""]) -> tuple[tuple[Any, Any], Array]:
             return jax.lax.cond(step < settings.steps, update, lambda c, _: (c, jnp.float32(0)), carry, step)
@@ -64,10 +69,10 @@ class Rounds(NamedTuple):
 
     def judge(self, state: RunState, frozen: Any, validate: Callable) -> tuple[RunState, Float[Array, ""]]:
         """Validate, and keep the weights if they are the best yet. A run that is out of patience stays as it was."""
-        value = jnp.asarray(validate(nnx.merge(self.graph, state.params, frozen)))
+        value = jnp.asarray(validate(nnx.merge(self.graph, state.params, frozen, copy=True)))
         better = (value < state.best) & (state.stale < (self.settings.patience or self.settings.steps))
         state = state._replace(
-            best_params=optax.tree.where(better, state.params, state.best_params),
+            best_params=None if self.settings.keep_last else optax.tree.where(better, state.params, state.best_params),
             best=jnp.where(better, value, state.best),
             stale=jnp.where(better, 0, state.stale + 1),
         )

@@ -19,6 +19,7 @@ class TrainSettings:
         clip: The largest gradient norm.
         validate_every: Steps between visits to the host, which validates, logs and saves.
         patience: Stop after this many validations without a new best. None never stops early.
+        keep_last: Return the last weights, and not those that validated best.
     """
 
     steps: int
@@ -28,6 +29,7 @@ class TrainSettings:
     clip: float = 10.0
     validate_every: int = 250
     patience: int | None = None
+    keep_last: bool = False
 
     def __post_init__(self) -> None:
         check_whole("steps", self.steps, 1)

@@ -26,7 +26,7 @@ Model = TypeVar("Model", bound=nnx.Module)
 
 @dataclasses.dataclass(frozen=True)
 class Trained(Generic[Model]):
-    """The weights that validated best, and how they were reached.
+    """The weights that validated best (or with `keep_last` the last), and how they were reached.
 
     `history` has a row for each validation: `step`, `seconds` (of steps alone, so far), `loss` and `validation`.
     """
@@ -59,7 +59,7 @@ def train(
         sample_batch: `sample_batch(key)`, a batch. It is compiled into the loop. If it is a pytree, such as a
             `jax.tree_util.Partial`, its arrays are passed as arguments and not embedded in the program.
         validate: `validate(model)`, a scalar for which lower is better. It is compiled in the same way.
-        trainable: Which weights to train. The others are neither donated nor saved.
+        trainable: Which weights to train. The others are neither donated nor saved. Batch statistics are kept up.
         checkpoints: A folder to save to after each validation, and to resume from.
         progress: A label for a progress bar on standard error.
 
@@ -87,7 +87,7 @@ def train_together(
     `sample_batch` and `validate` may be lists with an entry for each model: pytrees that differ only in their values.
     """
     graph = nnx.graphdef(models[0])
-    halves = [jax.device_get(nnx.split(model, trainable, ...)[1:]) for model in models]
+    halves = [jax.device_get(nnx.split(model, (trainable, nnx.BatchStat), ...)[1:]) for model in models]
     params, frozen = devices.replicate(_stack(halves))
     run_keys, sampler, validator = devices.replicate((jnp.stack(keys), _as_pytree(sample_batch), _as_pytree(validate)))
     rounds = Rounds(graph, loss, settings)
@@ -130,7 +130,7 @@ def train_together(
                 store.save(step, state, history)
             report(step, f"validation {values.mean():.3f}")
 
-    weights = jax.device_get((state.best_params, frozen))
+    weights = jax.device_get((state.params if settings.keep_last else state.best_params, frozen))
     return [
         Trained(nnx.merge(graph, *_pick(weights, run)), _history_of(history, run), compile_seconds)
         for run in range(len(models))

@@ -2,15 +2,17 @@
 
 import contextlib
 import dataclasses
+import hashlib
 import itertools
 import json
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import safetensors.flax
+from jaxtyping import ArrayLike
 
 from informed_np.core.errors import InputError, check_choice
 
@@ -22,6 +24,7 @@ TEXT_NEEDS = {
     "tokenizer.json": ["tokenizer.json", "vocab.*", "spiece.model"],
 }
 IMAGE_NEEDS = TEXT_NEEDS | {"preprocessor_config.json": ["*processor_config.json"]}
+RESNET_NEEDS = {name: TEXT_NEEDS[name] for name in ("config.json", "model.safetensors")}
 FILES = [*itertools.chain(*TEXT_NEEDS.values()), "*_config.json", "special_tokens_map.json", "merges.txt"]
 
 
@@ -44,7 +47,7 @@ def locate(source: str | os.PathLike[str], revision: str | None, needs: Needs) -
     """
     if Path(source).is_dir():
         return Path(source).resolve(), str(Path(source).resolve()), None
-    advice = "Give --tower=FOLDER (tower= in Python), a folder with its config.json, model.safetensors and tokenizer."
+    advice = f"Give --tower=FOLDER (tower= in Python), a folder with its {', '.join(needs)}."
     if Path(source).is_absolute() or Path(source).exists() or str(source).startswith((".", "~")):
         raise InputError(f"The tower {source} is not a folder. {advice}")
 
@@ -83,10 +86,14 @@ def quiet(library: str) -> Iterator[None]:
 
 
 def check_files(folder: Path, name: str, needs: Needs, architectures: Sequence[str]) -> None:
-    if "config.json" not in (lacking := _lacking(folder, needs)):
+    if (folder / "config.json").is_file():
         kind = json.loads((folder / "config.json").read_bytes()).get("model_type")
         check_choice("architecture", kind, architectures, where=f"the tower {name}")
-    for wanted in lacking:
+    check_present(folder, name, needs)
+
+
+def check_present(folder: Path, name: str, needs: Needs) -> None:
+    for wanted in _lacking(folder, needs):
         advice = " Other formats are not read. On the hub, a pull request often adds it: give NAME@refs/pr/N."
         raise InputError(f"The tower {name} has no {wanted}.{advice * wanted.endswith('safetensors')}")
 
@@ -98,6 +105,14 @@ def _lacking(folder: Path, needs: Needs) -> list[str]:
 def read_weights(folder: Path) -> dict[str, np.ndarray]:
     files = (safetensors.flax.load_file(path) for path in folder.glob("model*.safetensors"))
     return {name: np.asarray(weight, np.float32) for file in files for name, weight in file.items()}
+
+
+def fingerprint(weights: Iterable[ArrayLike], about: bytes = b"") -> str:
+    """Of the content and not of the files, so that a copy saved again counts as the same tower."""
+    digest = hashlib.sha256(about)
+    for weight in weights:
+        digest.update(np.asarray(weight).tobytes())
+    return digest.hexdigest()[:32]
 
 
 @contextlib.contextmanager

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import hashlib
 import json
 import os
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ import numpy as np
 from jaxtyping import Bool, Int
 
 from informed_np.core.errors import InputError
-from informed_np.nn.pretrained.hub import TEXT_NEEDS, TowerId, check_files, locate, read_weights, reading
+from informed_np.nn.pretrained.hub import TEXT_NEEDS, TowerId, check_files, fingerprint, locate, read_weights, reading
 from informed_np.nn.pretrained.text_tower import ARCHITECTURES, TextTower
 
 
@@ -52,8 +51,8 @@ def load_tower(source: str | os.PathLike[str], revision: str | None = None) -> P
     folder, name, commit = locate(source, revision, TEXT_NEEDS)
     stamp = tuple((path.name, path.stat().st_mtime_ns) for path in sorted(folder.iterdir()) if path.exists())
     with reading(name):
-        tower, tokenizer, fingerprint = _read(folder, name, stamp)
-    return PretrainedText(tower, tokenizer, TowerId(name, commit, fingerprint))
+        tower, tokenizer, digest = _read(folder, name, stamp)
+    return PretrainedText(tower, tokenizer, TowerId(name, commit, digest))
 
 
 def reopen(tower: TowerId) -> PretrainedText:
@@ -76,8 +75,5 @@ def _read(folder: Path, name: str, stamp: tuple) -> tuple[TextTower, Any, str]:
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     tower = TextTower(config, read_weights(folder))
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    # Of the content and not of the files, so that a copy saved again by transformers counts as the same tower.
-    digest = hashlib.sha256(json.dumps([config.num_attention_heads, sorted(tokenizer.get_vocab().items())]).encode())
-    for leaf in jax.tree.leaves(tower):
-        digest.update(np.asarray(leaf).tobytes())
-    return tower, tokenizer, digest.hexdigest()[:32]
+    about = json.dumps([config.num_attention_heads, sorted(tokenizer.get_vocab().items())]).encode()
+    return tower, tokenizer, fingerprint(jax.tree.leaves(tower), about)

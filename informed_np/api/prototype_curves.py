@@ -1,0 +1,103 @@
+"""Curves simulated from the user's equation, in the columns of their real study."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from informed_np.api.columns import Columns
+from informed_np.api.fields import FieldColumn, Known, by_field, unknown
+from informed_np.api.study import Study
+from informed_np.core import limits
+from informed_np.core.errors import InputError, check_choice, warn
+from informed_np.data.cells import Spelling
+from informed_np.data.tables import Source, Table, read_table
+from informed_np.models.widened import EDGE
+
+Prototypes: TypeAlias = Source | Callable[[np.ndarray, np.random.Generator], Any]
+CURVES, POINTS = 500, 32
+_NAME = "the prototypes"
+
+
+def with_prototypes(study: Study, source: Prototypes, spelling: Spelling, seed: int) -> tuple[Study, Study]:
+    """The real study and the simulated one. Both get columns whose fields span what either of them has."""
+    columns = study.columns
+    if callable(source):
+        table = _simulated(source, study, np.random.default_rng(seed))
+        # The function's x is already in numbers, whatever kind its column is.
+        axes = tuple(dataclasses.replace(axis, kind="number", cut=None) for axis in columns.axes)
+        readings = dataclasses.replace(columns, axes=axes).read(table, Spelling(), by_task=True)
+    else:
+        readings = columns.read(read_table(source, _NAME, columns.names), spelling, by_task=True)
+    name = readings.table.name
+    if not len(readings.x):
+        raise InputError(f"{name} has no readings.")
+    if not (inside := (np.abs(columns.standard_x(readings.x)) <= EDGE + 1e-3).all(axis=1)).any():
+        spans = ", ".join(f"{axis.name} from {axis.span}" for axis in columns.axes)
+        raise InputError(f"No point of {name} is within the real readings' range, {spans}. Are the units the same?")
+    readings = dataclasses.replace(readings, task=readings.task[inside], x=readings.x[inside], y=readings.y[inside])
+    _warn_if_far(columns, name, readings.y)
+
+    known, fields = unknown(columns.fields, len(readings.ids)), []
+    for (field, own), (_, real) in zip(
+        by_field(columns.fields, known), by_field(columns.fields, study.known), strict=True
+    ):
+        if readings.table.find(field.name):
+            own[:] = field.read(readings.table, readings.row_task, len(known), spelling)
+        fields.append(_spanning(field, np.vstack([real, own])))
+    columns = dataclasses.replace(columns, fields=tuple(fields))
+    return dataclasses.replace(study, columns=columns), Study.of(columns, readings, known)
+
+
+def _simulated(function: Callable, study: Study, rng: np.random.Generator) -> Table:
+    """Each curve is asked for at x where real readings were taken, and between them."""
+    columns, curves = study.columns, []
+    try:
+        inspect.signature(function).bind(None, None)
+    except TypeError as error:
+        raise InputError("The prototypes' function must take x and a NumPy random generator: f(x, rng).") from error
+    for number in range(CURVES):
+        between = [np.interp(rng.uniform(-EDGE, EDGE, POINTS // 2), axis.places, axis.knots) for axis in columns.axes]
+        x = np.unique(np.vstack([rng.choice(study.x, POINTS // 2), np.column_stack(between)]), axis=0)
+        result = function(x[:, 0].copy() if len(columns.axes) == 1 else x.copy(), rng)
+        has_facts = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)
+        y, facts = result if has_facts else (result, {})
+        for name in facts:
+            check_choice("knowledge field", name, [field.name for field in columns.fields], where=_NAME)
+        curve = {axis.name: values for axis, values in zip(columns.axes, x.T, strict=True)}
+        curve |= dict(zip(columns.outputs, _checked(y, x, columns).T, strict=True))
+        curves.append(pd.DataFrame({columns.task: number} | curve | dict(facts)))
+    return read_table(pd.concat(curves, ignore_index=True), _NAME, ())
+
+
+def _checked(result: Any, x: np.ndarray, columns: Columns) -> np.ndarray:
+    shape = (len(x), len(columns.outputs))
+    try:
+        y = np.asarray(result, float)
+    except (TypeError, ValueError):
+        y = np.zeros(0)
+    if y.shape not in (shape, shape[:1] * (shape[1] == 1)) or not y.ndim:
+        wanted = list(shape if shape[1] > 1 else shape[:1])
+        raise InputError(f"The prototypes' function must return y of shape {wanted}, or y and a dict of fields.")
+    good = (np.abs(y) < limits.MAGNITUDE) & ((y > 0) | (not columns.units.log))
+    if not (good := good.reshape(shape)).all():
+        row = np.argmin(good.all(axis=1))
+        needed = "positive, as log_y needs" if columns.units.log else "finite"
+        raise InputError(f"The prototypes' function gave {y[row]} at x = {x[row].squeeze()}, which is not {needed}.")
+    return y.reshape(shape)
+
+
+def _warn_if_far(columns: Columns, name: str, y: np.ndarray) -> None:
+    standard = pd.DataFrame(columns.units.standardise(y), columns=columns.outputs)
+    for output in standard.columns[(standard.median().abs() > 5) | (standard.std() < 0.05)]:
+        warn(f"In {name}, {output!r} is on another scale than in the real readings. Are the units the same?")
+
+
+def _spanning(field: FieldColumn, values: Known) -> FieldColumn:
+    """A few real tasks may have nearly one dose, while the equation knows what any dose does."""
+    if field.kind == "text" or not field.known:
+        return field
+    return dataclasses.replace(field.describing(values), known=field.known)

@@ -1,0 +1,1 @@
+"""Bird species, from a few photos and what is known of them."""

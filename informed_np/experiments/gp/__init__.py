@@ -1,0 +1,1 @@
+"""Gaussian processes and sawtooth waves."""

@@ -1,0 +1,125 @@
+"""What a study learns: the data, the knowledge as prototypes, and the network."""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+from jaxtyping import Float
+
+from informed_np.core.choices import RESNET_TOWER
+from informed_np.core.labelled import Labelled
+from informed_np.data import co2, digits, gtsrb, prototypes
+from informed_np.data.camera import blurred
+from informed_np.data.labelled_batches import Augment
+from informed_np.data.labelled_sets import LabelledSet
+from informed_np.experiments.pretrain import recipes
+from informed_np.models.convnets import alexnet, lenet5, perceptron
+from informed_np.nn.convolution import Images
+from informed_np.nn.pretrained.resnet import Published, read_resnet18, resnet18
+
+PPM_CENTRE, PPM_SCALE = 350.0, 30.0
+_SIGN_MARGIN, _SIGN_BACKGROUND = 0.12, 0.35
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Problem:
+    """`build(rngs)` gives the layers, and `prepare` is applied to each batch before them.
+
+    `published` holds the weights that `build` takes for the ImageNet arms.
+    """
+
+    network: str
+    knowledge: str
+    data: LabelledSet
+    prototypes: Labelled
+    build: Callable[..., nnx.Sequential]
+    prepare: Callable
+    schedule: recipes.Schedule
+    augment: Augment | None = None
+    published: Published | None = None
+
+    @property
+    def metric(self) -> str:
+        return "accuracy" if self.data.has_classes else "rmse"
+
+    @functools.cached_property
+    def depth(self) -> int:
+        return len(nnx.eval_shape(lambda: self.build(nnx.Rngs(0))).layers)
+
+
+def digit_problem(folder: Path | None, tfds: bool) -> Problem:
+    """With USPS among the tests, if it is found."""
+    data = digits.read_mnist(folder, tfds)
+    if usps := digits.find_usps(folder):
+        data = dataclasses.replace(data, tests=data.tests | digits.read_usps(usps))
+    drawn = _as_pixels(prototypes.from_graphs(prototypes.DIGITS, digits.SIDE))
+    build = functools.partial(lenet5, len(drawn.y))
+    return Problem("lenet5", "graphs", data, drawn, build, _scaled, recipes.LENET, recipes.DIGIT_WARP)
+
+
+def sign_problem(folder: Path | None) -> Problem:
+    data, files = gtsrb.read_signs(folder)
+    signs = _as_pixels(prototypes.from_templates(files, gtsrb.SIDE, margin=_SIGN_MARGIN, background=_SIGN_BACKGROUND))
+    build = functools.partial(alexnet, len(files))
+    return Problem("alexnet", "templates", data, signs, build, _equalised, recipes.ALEXNET, recipes.SIGN_CAMERA)
+
+
+def with_resnet(signs: Problem, tower: str | os.PathLike[str] | None, imagenet: bool) -> Problem:
+    """The published weights are fetched only for the `imagenet` arms."""
+    published = read_resnet18(tower or RESNET_TOWER) if imagenet else None
+    build = functools.partial(resnet18, gtsrb.SIDE, len(signs.prototypes.y))
+    return dataclasses.replace(
+        signs, network="resnet18", build=build, prepare=_standardised, schedule=recipes.RESNET, published=published
+    )
+
+
+def co2_problem(months: dict[str, Labelled], equation: co2.TrendAndSeason) -> Problem:
+    """The prototypes are the equation's values at each month of all years. No reading of later years enters them."""
+    splits = {split: Labelled(calendar(own.x), _standard_ppm(own.y)) for split, own in months.items()}
+    years = np.arange(12 * co2.SPLITS["train"][0], 12 * co2.SPLITS["test"][1]) / 12 + 1 / 24
+    points = Labelled(calendar(years), _standard_ppm(prototypes.from_equation(equation, years).y[:, 0]))
+    pool = splits["train"]
+    data = LabelledSet("co2", pool, np.arange(len(pool.y)), {"test": splits["test"]}, 0, validation=splits["val"])
+    build = functools.partial(perceptron, (3, 128, 128, 1))
+    return Problem("mlp", "equation", data, points, build, jnp.asarray, recipes.PERCEPTRON)
+
+
+def calendar(years: np.ndarray) -> Float[np.ndarray, "months 3"]:
+    """Every arm is told the time of year, or the network without knowledge could not learn a season at all."""
+    angle = 2 * np.pi * years
+    return np.column_stack([(years - 1990) / 10, np.sin(angle), np.cos(angle)]).astype(np.float32)
+
+
+def _standard_ppm(ppm: np.ndarray) -> np.ndarray:
+    return ((ppm - PPM_CENTRE) / PPM_SCALE).astype(np.float32)
+
+
+def _as_pixels(images: Labelled) -> Labelled:
+    return Labelled(255 * images.x, images.y)
+
+
+def _scaled(images: Images) -> Images:
+    return images / 255
+
+
+def _equalised(images: Images) -> Images:
+    """Each pixel by the brightness and contrast around it, which run from night to glare within one photo."""
+
+    def around(values: Images) -> Images:
+        return jax.vmap(blurred, (0, None))(values.mean(axis=-1, keepdims=True), 0.1)
+
+    detail = images / 255 - around(images / 255)
+    contrast = around(detail**2)
+    return detail * jax.lax.rsqrt(contrast + 0.1 * contrast.mean((1, 2, 3), keepdims=True) + 1e-5)
+
+
+def _standardised(images: Images) -> Images:
+    """Each photo as a whole, which keeps it like those that ImageNet's weights know."""
+    values, axes = images / 255, (1, 2, 3)
+    return (values - values.mean(axes, keepdims=True)) / (values.std(axes, keepdims=True) + 0.02)

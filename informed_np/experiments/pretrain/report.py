@@ -1,0 +1,102 @@
+"""The reports of the studies on images."""
+
+import jax
+import numpy as np
+import pandas as pd
+
+from informed_np.experiments.pretrain import findings
+from informed_np.experiments.pretrain.arms import ARMS, COPIES
+from informed_np.experiments.pretrain.outcome import Outcome
+from informed_np.experiments.pretrain.problems import Problem
+from informed_np.report import pretrain_figures as figures
+from informed_np.report.page import Page, Section
+from informed_np.report.tables import select
+
+_SHOWN = 12
+_SIGNS = "traffic signs (GTSRB) at 32 pixels, with a template of each sign as the knowledge"
+_SETTINGS = {
+    "mnist": ("handwritten digits", "LeNet-5 on MNIST, with a graph of each digit's strokes as the knowledge."),
+    "gtsrb": ("traffic signs", f"An eight-layer AlexNet on {_SIGNS}."),
+    "augmentation": (
+        "how many versions of each prototype?",
+        "LeNet-5 on MNIST with graphs of the digits, and an eight-layer AlexNet on GTSRB with templates of the signs.",
+    ),
+    "layers": (
+        "which layers carry the gain?",
+        f"On {_SIGNS}. Only the first k layers keep what they learnt before, and fine-tuning stops early. The ImageNet "
+        "arms use ResNet-18 in place of the paper's AlexNet, and its layers are the stem, four stages and the head.",
+    ),
+    "imagenet": ("beside ImageNet", f"ResNet-18, in place of the paper's AlexNet, on {_SIGNS}."),
+}
+
+
+def page(outcome: Outcome) -> Page:
+    title, setting = _SETTINGS[outcome.study]
+    sections = {"augmentation": _augmentation, "layers": _layers}.get(outcome.study, _arms)(outcome)
+    sections += [_prototypes(outcome, problem) for problem in {p.data.name: p for p in outcome.problems}.values()]
+    found = findings.of(outcome) + outcome.notes
+    return Page(f"Informed pre-training: {title}", f"{setting} {outcome.method()}", found, sections)
+
+
+def _arms(outcome: Outcome) -> list[Section]:
+    source = "Table 2" if outcome.study == "imagenet" else "Table 1 and Figure 3"
+    sections = [
+        Section(
+            "accuracy",
+            f"Test accuracy by the number of real examples ({source})",
+            "In percent. The paper's figures are the crosses, and in the table the brackets.",
+            figures.by_size(outcome.means, "accuracy (%)"),
+            outcome.table(["on", "model"], "n_context", "n = {}", with_paper=True),
+        )
+    ]
+    informed = [name for name in ("prototypes_augmented", "concurrent", "combined") if name in outcome.models]
+    if "default" in outcome.models and len(informed) > 1:
+        rows = outcome.means[outcome.means.model.isin(informed)].copy()
+        rows[["value", "stderr"]] = [
+            outcome.gain({"model": row.model}, {"model": "default"}, split=row.split, n_context=row.n_context)
+            for row in rows.itertuples()
+        ]
+        caption = "Points of accuracy over default, paired by repetition, with two standard errors."
+        sections.append(Section("gains", "Before, alongside or both? (Figure 6)", caption, figures.gain_bars(rows)))
+    curves = outcome.history.assign(validation=100 * outcome.history.validation)
+    caption = (
+        "Means over repetitions, during fine-tuning. Each loss is the mean since the point before. That of concurrent "
+        "and combined includes their prototypes."
+    )
+    return [*sections, Section("learning", "Learning curves (Figure 2)", caption, figures.fine_tuning(curves))]
+
+
+def _augmentation(outcome: Outcome) -> list[Section]:
+    caption = (
+        "Accuracy in percent. One version is the prototype or sample itself. default has none, and is the flat line."
+    )
+    table = outcome.table(["on", "model", "n_context"], "copies", "{} a class")
+    figure = figures.by_copies(_with_size(outcome.means))
+    return [Section("copies", "Test accuracy by the number of versions (Figure 4)", caption, figure, table)]
+
+
+def _layers(outcome: Outcome) -> list[Section]:
+    caption = "Accuracy in percent, early in fine-tuning. The bars show what keeping each further layer adds."
+    table = outcome.table(["model", "network", "n_context"], "kept_layers", "k = {}")
+    figure = figures.by_layers(outcome.means)
+    return [Section("layers", "Test accuracy by the layers kept (Figure 5)", caption, figure, table)]
+
+
+def _with_size(means: pd.DataFrame) -> pd.DataFrame:
+    return means.assign(on=means.on + ", n = " + means.n_context.astype(str))
+
+
+def _prototypes(outcome: Outcome, problem: Problem) -> Section:
+    bench, arms = outcome.bench, [ARMS[name] for name in select(outcome.scores, data=problem.data.name).model.unique()]
+    count = len(problem.prototypes.y)
+    shown = np.unique(np.linspace(0, count - 1, _SHOWN).round().astype(int))
+
+    def versions(source: str, copy: int) -> np.ndarray:
+        batches = bench.first_batches(problem, source, COPIES, 0)
+        return np.asarray(jax.vmap(batches.version, (0, None))(shown, copy).x)
+
+    rows = {"prototypes": versions("prototypes", 0)} | {f"warped, {k}": versions("prototypes", k) for k in (1, 2)}
+    rows |= {source: versions(source, 0) for source in ("samples", "means") if any(a.first == source for a in arms)}
+    caption = f"{len(shown)} of the {count} classes, as the first repetition's networks see them before the real data."
+    title = f"The prototypes for {problem.data.name.upper()}"
+    return Section(f"prototypes_{problem.data.name}", title, caption, figures.image_rows(rows))

@@ -1,0 +1,1 @@
+"""The INP paper's sinusoids, where exact Bayes is known."""

@@ -1,0 +1,1 @@
+"""Studies on the sinusoids, each of one question."""

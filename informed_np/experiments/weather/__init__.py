@@ -1,0 +1,1 @@
+"""A day's temperatures, from its extremes or a forecast."""

@@ -1,0 +1,72 @@
+"""A day's temperatures from its first readings, given its extremes or a forecast in words (INP paper, 5.2.1)."""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from informed_np.api import folder as model_folder
+from informed_np.api.fitted import BASELINE, Fitted
+from informed_np.core import devices
+from informed_np.data.weather import download, read_weather
+from informed_np.evaluation.summary import metrics_table, summary_table
+from informed_np.experiments.bench import histories
+from informed_np.experiments.lineup import learner_of, learners_of
+from informed_np.experiments.run_folder import Results, RunFolder
+from informed_np.experiments.settings import Experiment
+from informed_np.experiments.weather import report
+from informed_np.experiments.weather.bench import PATTERNS, Contestant, WeatherBench, chosen_models
+from informed_np.experiments.weather.examples import example_sections
+from informed_np.experiments.weather.pairs import score_pairs
+from informed_np.experiments.weather.recipes import SIZES, recipe
+from informed_np.report.page import Page
+from informed_np.training.trainer import Trained
+
+
+def run(experiment: Experiment, folder: RunFolder) -> Results:
+    names, kinds = chosen_models(experiment), experiment.chosen_knowledge(tuple(PATTERNS))
+    recipes = {name: dataclasses.asdict(recipe(name, experiment)) for name in learners_of(names)}
+    with folder.timed("read"):
+        weather = read_weather(download() if experiment.data_dir is None else Path(experiment.data_dir))
+        bench = WeatherBench(experiment, weather)
+    sizes = dataclasses.asdict(SIZES[experiment.budget]) | weather.days.split.value_counts().to_dict()
+    details = {"models": list(names), "knowledge": list(kinds), "sizes": sizes, "recipes": recipes}
+    folder.begin(details | {"towers": bench.towers})
+    trained = bench.train_in(folder, bench.names)
+    contestants = [bench.contestant(name, trained[learner_of(name)]) for name in bench.names if name != BASELINE]
+    if BASELINE in bench.names:
+        with folder.timed("train_gaussian"):
+            contestants += [Contestant(BASELINE, {k: own}, [bench.gaussian(own)]) for k, own in bench.patterns.items()]
+
+    frames, pairs = [], []
+    for contestant in contestants:
+        with folder.timed(f"score_{contestant.name}"):
+            frames.append(bench.score_days(contestant))
+            if "text" in contestant.patterns:
+                pairs.append(score_pairs(bench, contestant))
+    scores = pd.concat(frames, ignore_index=True)
+    history = histories(trained).assign(validation=lambda rows: bench.in_degrees(rows.validation))
+    tables = {"metrics": metrics_table(scores), "summary": summary_table(scores), "history": history}
+    tables |= {"pairs": pd.concat(pairs, ignore_index=True)} if pairs else {}
+
+    with folder.timed("examples"):
+        examples = example_sections(bench, [contestant for contestant in contestants if contestant.name != BASELINE])
+    findings = report.findings(scores, tables["summary"], tables.get("pairs"))
+    if "conjugate" in trained and devices.is_lead_host():
+        _save(bench, trained["conjugate"][0], findings, tables["metrics"], folder.path / "model")
+    sections = report.sections(scores, tables, examples)
+    page = Page("Informed neural processes on the weather", report.introduction(bench), findings, sections)
+    return Results(page, tables, report.headline(tables["summary"], tables.get("pairs")))
+
+
+def _save(bench: WeatherBench, run: Trained, findings: list[str], metrics: pd.DataFrame, path: Path) -> None:
+    """As a model folder, so that `predict` takes any forecast that the user cares to write."""
+    experiment, study = bench.experiment, bench.days.study
+    settings = {"model": "conjugate", "options": recipe("conjugate", experiment).options, "seed": experiment.seed}
+    settings["best_step"] = run.best_step
+    baseline = bench.gaussian(study.columns.layout.schema.names)
+    own = metrics[metrics.model.isin(["conjugate", BASELINE])].dropna(axis=1)
+    verdict = [finding for finding in findings if "conjugate" in finding]
+    rng = np.random.default_rng(experiment.seed)
+    model_folder.save(Fitted.of(study, run.model, baseline, settings, verdict, own, rng), path)

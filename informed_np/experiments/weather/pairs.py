@@ -1,0 +1,37 @@
+"""Does a model read the words? Pairs of forecasts with the same numbers in the same order, and opposite courses.
+
+The sentences are model-written, apart from the templates that training uses. The `val` pairs guided the design of
+the encoder, and the `test` pairs did not.
+"""
+
+import importlib.resources
+
+import numpy as np
+import pandas as pd
+
+from informed_np.api.blocks import predict_block
+from informed_np.core.episode import Points
+from informed_np.experiments.weather.bench import Contestant, WeatherBench
+
+EARLY, LATE = 5.0, 22.0
+COURSES = ("warming", "cooling")
+
+
+def read_pairs(split: str) -> pd.DataFrame:
+    with (importlib.resources.files("informed_np.experiments.weather") / "pairs.csv").open("rb") as file:
+        pairs = pd.read_csv(file)
+    return pairs[pairs.split == split].drop(columns="split").reset_index(drop=True)
+
+
+def score_pairs(bench: WeatherBench, contestant: Contestant, split: str = "test") -> pd.DataFrame:
+    """A row for each seed and pair: the predicted change in °C for each sentence, and whether both are `right`."""
+    pairs, columns, frames = read_pairs(split), bench.days.columns, []
+    facts = pd.DataFrame({"forecast": np.concatenate([pairs[course] for course in COURSES]), "min": None, "max": None})
+    x = np.tile(columns.standard_x(np.array([[EARLY], [LATE]])), (len(facts), 1, 1))
+    nothing = Points(np.zeros_like(x), np.zeros_like(x), np.zeros(x.shape, bool))  # type: ignore[arg-type]
+    for seed, predictor in enumerate(contestant.seeds):
+        marginals, _ = predict_block(predictor, nothing, bench.knowledge(contestant, facts, seed), x)
+        rise, fall = np.diff(columns.units.moments(marginals)[0][..., 0]).reshape(2, -1)
+        scores = {"warming_change": rise, "cooling_change": fall, "right": (rise > 0) & (fall < 0)}
+        frames.append(pairs.assign(**scores, model=contestant.name, seed=seed).rename_axis("pair").reset_index())
+    return pd.concat(frames, ignore_index=True)
