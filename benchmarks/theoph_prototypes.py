@@ -1,6 +1,6 @@
 """Do curves from a one-compartment model help `fit` with four real Theoph curves?
 
-    python benchmarks/theoph_prototypes.py DATA_FOLDER [--seed=0] [--model=conjugate]
+    python benchmarks/theoph_prototypes.py --data-dir=DIR [--seed=0] [--model=conjugate]
 
 Each third of the twelve subjects is the training set once, and the other eight are scored.
 """
@@ -26,13 +26,13 @@ def one_compartment(hours: np.ndarray, rng: np.random.Generator) -> tuple[np.nda
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+    parser.add_argument("--data-dir", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--model", default="conjugate")
     arguments = parser.parse_args()
     use_compilation_cache()
 
-    table, rows = pd.read_csv(arguments.data / "growth/Theoph.csv"), []
+    table, rows = pd.read_csv(arguments.data_dir / "growth/Theoph.csv"), []
     columns = {"task": "Subject", "x": "Time", "y": "conc", "fields": "Dose", "model": arguments.model}
     for subjects in np.split(np.random.default_rng(arguments.seed).permutation(table.Subject.unique()), 3):
         real = table.Subject.isin(subjects)

@@ -9,15 +9,18 @@ import jax
 import machine
 import numpy as np
 import torch
+import torch_resnet
 import transformers
+from flax import nnx
 from PIL import Image
 
-from informed_np.core.choices import DEFAULT_TOWER, IMAGE_TOWER, PAPER_TOWER
+from informed_np.core.choices import DEFAULT_TOWER, IMAGE_TOWER, PAPER_TOWER, RESNET_TOWER
 from informed_np.nn.pretrained.clip import ARCHITECTURES
 from informed_np.nn.pretrained.loading import load_tower
 from informed_np.nn.pretrained.paired import PairedTowers
+from informed_np.nn.pretrained.resnet import read_resnet18, resnet18
 
-TOWERS = [DEFAULT_TOWER, "google-bert/bert-base-uncased", PAPER_TOWER, IMAGE_TOWER]
+TOWERS = [DEFAULT_TOWER, "google-bert/bert-base-uncased", PAPER_TOWER, IMAGE_TOWER, RESNET_TOWER]
 TEXTS = [
     "Cold.",
     "A frosty −5.5°C at 2am, then 3-5 degrees by noon.",
@@ -48,6 +51,14 @@ def paired_differences(source: str) -> tuple[float, float]:
     return np.abs(run(ours.image_tower, pixels) - seen).max(), np.abs(run(ours.text_tower, tokens) - read).max()
 
 
+def resnet_difference(side: int) -> float:
+    """Of ImageNet's thousand logits."""
+    weights, images = read_resnet18(RESNET_TOWER).weights, np.random.default_rng(0).normal(size=(3, side, side, 3))
+    ours, images = resnet18(side, 1000, nnx.Rngs(0), weights), images.astype(np.float32)
+    ours.eval()
+    return np.abs(jax.jit(lambda network: network(images))(ours) - torch_resnet.logits(weights, images)).max()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("towers", nargs="*", default=TOWERS)
@@ -55,7 +66,9 @@ def main() -> None:
     transformers.logging.set_verbosity_error()
     print(machine.describe())
     for source in towers:
-        if transformers.AutoConfig.from_pretrained(source).model_type in ARCHITECTURES:
+        if source == RESNET_TOWER:
+            print(f"{source}: {resnet_difference(32):.1e} at 32 pixels, {resnet_difference(224):.1e} at 224")
+        elif transformers.AutoConfig.from_pretrained(source).model_type in ARCHITECTURES:
             print("{}: {:.1e} for images, {:.1e} for texts".format(source, *paired_differences(source)))
         else:
             print(f"{source}: {difference(source):.1e}")

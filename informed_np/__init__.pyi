@@ -62,3 +62,4 @@ from .training.trainer import train as train
 from .training.trainer import train_together as train_together
 
 __version__: str
+from .training.trainer import Trained as Trained

@@ -26,6 +26,8 @@ VALIDATION_EPISODES = 768
 # Users may know everything, something or nothing, so training sees all three.
 _MASKING = (drop_some(0.4), drop_all(0.2))
 _TEXT_MASKING = (drop_numbers(0.4), blur_texts(0.3))
+_PROTOTYPE_NOISE = 0.1  # As a share of the spread of y.
+_PROTOTYPES_WORTH = 4  # In real tasks. More gains from a good equation, and loses more to a wrong one.
 
 
 def train_ensemble(
@@ -57,19 +59,15 @@ def train_ensemble(
     if prototypes is None:
         return learn(ensemble, sampler(data, [own for own, _ in folds], plan.batch), plan.training, f"training {name}")
 
-    def mixed(real: int) -> Mixed:
+    def mixed(real: float) -> Mixed:
         everything = [np.arange(len(prototypes.counts))] * len(folds)
         both = sampler(data, [own for own, _ in folds], plan.batch), sampler(prototypes, everything, plan.batch)
-        return Mixed(*both, np.float32(real), np.float32(KNOBS["noise"]))
+        return Mixed(*both, np.float32(real), np.float32(_PROTOTYPE_NOISE))
 
     first = dataclasses.replace(plan.training, patience=None, keep_last=True)
     ensemble = learn(ensemble, mixed(0), first, "learning the prototypes").model
-    share = len(data.counts) / (len(data.counts) + KNOBS["worth"])
-    then = dataclasses.replace(plan.training, learning_rate=plan.training.learning_rate * KNOBS["rate"])
-    return learn(ensemble, mixed(share), then, f"training {name}")
-
-
-KNOBS = {"noise": 0.1, "worth": 8, "rate": 1.0}
+    share = len(data.counts) / (len(data.counts) + _PROTOTYPES_WORTH)
+    return learn(ensemble, mixed(share), plan.training, f"training {name}")
 
 
 def _validation_episodes(data: Ragged, held: Sequence[Tasks], seed: int) -> Episode:

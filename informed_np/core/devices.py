@@ -14,12 +14,16 @@ def _sharding(*axes: str) -> NamedSharding:
     return NamedSharding(mesh, PartitionSpec(*axes))
 
 
+def is_key(leaf: object) -> bool:
+    return isinstance(leaf, jax.Array) and jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)
+
+
 def replicate(tree: Tree) -> Tree:
     """A fresh copy on every device, safe to donate. Each host must pass the same values."""
     everywhere = _sharding()
 
     def place(leaf: jax.Array) -> jax.Array:
-        if isinstance(leaf, jax.Array) and jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key):
+        if is_key(leaf):
             return jax.random.wrap_key_data(place(jax.random.key_data(leaf)), impl=jax.random.key_impl(leaf))
         host = np.array(leaf)
         return jax.make_array_from_callback(host.shape, everywhere, lambda index: host[index])

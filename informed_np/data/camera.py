@@ -43,7 +43,7 @@ class Camera:
         blotches = jax.image.resize(0.8 * coarse[..., :1] + 0.3 * coarse, image.shape, "linear")
         glow = self.backlight * (1.4 * backlight - 0.4) * image.std()
         # The background is whatever has the colour of the corner, away from the middle.
-        behind = jnp.exp(-(((image - image[0, 0]) / (0.5 * image.std())) ** 2).sum(axis=-1, keepdims=True))
+        behind = jnp.exp(-(((image - image[0, 0]) / (0.5 * image.std() + 1e-12)) ** 2).sum(axis=-1, keepdims=True))
         behind *= jnp.clip(jnp.hypot(places[:, None] - 0.5, places - 0.5) * 10 - 1.5, 0, 1)[..., None]
         image += behind * glow + self.clutter * clutter * (0.15 + behind) * blotches
 

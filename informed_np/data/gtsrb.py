@@ -35,6 +35,7 @@ def read_signs(given: Path | None) -> tuple[LabelledSet, list[Path]]:
     tracks = pd.factorize(np.array([match[1] for match in named if match]))[0]
     pool, test = _images(files, labels), _images(*tests)
     signs = LabelledSet("gtsrb", pool, tracks, {"test": test}, most_held=1290, whole_tracks=4710)
+    _images(templates, classes)  # So that a damaged one gets the same advice.
     return signs, [templates[place] for place in np.argsort(classes)]
 
 

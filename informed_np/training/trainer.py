@@ -154,7 +154,8 @@ def _compile(function: Callable, example: tuple, per_run: tuple[bool, ...]) -> C
 
 
 def _stack(trees: Sequence[Any]) -> Any:
-    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
+    """On the host, but for keys, which NumPy can't hold."""
+    return jax.tree.map(lambda *leaves: (jnp if devices.is_key(leaves[0]) else np).stack(leaves), *trees)
 
 
 def _as_pytree(function: Callable | list[Callable]) -> Callable:

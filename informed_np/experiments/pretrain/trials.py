@@ -43,7 +43,7 @@ class Trial:
 
     @property
     def versions(self) -> int:
-        return self.copies if self.arm.augmented else 1
+        return self.copies if self.arm.augmented and self.problem.augment else 1
 
     @property
     def columns(self) -> dict[str, object]:

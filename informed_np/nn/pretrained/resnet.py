@@ -25,6 +25,7 @@ from informed_np.nn.pretrained.hub import (
 )
 
 Weights = Mapping[str, np.ndarray]
+_NORM_PARTS = ("weight", "bias", "running_mean", "running_var")
 
 
 class _Normed(nnx.Module):
@@ -40,11 +41,18 @@ class _Normed(nnx.Module):
         return self.norm(self.convolution(images))
 
     def load(self, weights: Weights) -> None:
+        """timm's kernels are several times as large as new ones, so one learning rate would hardly move them. They
+        are scaled to that size, and the statistics with them, which changes no output.
+        """
         taps, norm = slice(*self.convolution.taps), self.norm
-        found = [(self.convolution.kernel, weights[f"{self.names[0]}.weight"].transpose(2, 3, 1, 0)[taps, taps])]
-        parts = {"weight": norm.scale, "bias": norm.bias, "running_mean": norm.mean, "running_var": norm.var}
-        for variable, value in found + [(own, weights[f"{self.names[1]}.{name}"]) for name, own in parts.items()]:
-            _assign(variable, value)
+        kernel = weights[f"{self.names[0]}.weight"].transpose(2, 3, 1, 0)[taps, taps]
+        factor = np.sqrt(2 / kernel[..., 0].size / np.mean(kernel**2))
+        scale, bias, mean, var = (weights[f"{self.names[1]}.{part}"] for part in _NORM_PARTS)
+        _assign(self.convolution.kernel, factor * kernel)
+        _assign(norm.scale, scale)
+        _assign(norm.bias, bias)
+        _assign(norm.mean, factor * mean)
+        _assign(norm.var, factor**2 * (var + norm.epsilon) - norm.epsilon)
 
 
 class _Stem(nnx.Module):

@@ -1,0 +1,143 @@
+"""`pretrain` on users' own models, and `fit` with prototypes."""
+
+import jax
+import numpy as np
+import pandas as pd
+import pytest
+from flax import linen, nnx
+
+import informed_np as inp
+from informed_np.api.intake import read_study
+from informed_np.api.prototype_curves import with_prototypes
+from informed_np.cli.main import main
+from informed_np.core.labelled import Labelled
+from informed_np.data.cells import Spelling
+from informed_np.training.supervised import supervised_loss
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(5, 2, (64, 2)).astype(np.float32)
+CLASSES = (X, (X[:, 0] > 5).astype(int))
+
+
+class WithState(nnx.Module):
+    def __init__(self, rngs):
+        self.norm, self.drop = nnx.BatchNorm(2, momentum=0.9, rngs=rngs), nnx.Dropout(0.2, rngs=rngs)
+        self.last = nnx.Linear(2, 2, rngs=rngs)
+
+    def __call__(self, x):
+        return self.last(self.drop(self.norm(x)))
+
+
+class LinenWithState(linen.Module):
+    @linen.compact
+    def __call__(self, x, train):
+        x = linen.BatchNorm(use_running_average=not train, momentum=0.9)(x)
+        return linen.Dense(2)(linen.Dropout(0.2, deterministic=not train)(x))
+
+
+def test_prototypes_teach_what_the_data_leaves_open():
+    """The data never varies its second input, so only the equation can set that weight."""
+    model, data = nnx.Linear(2, 1, rngs=nnx.Rngs(0)), ((X - 5) * [1, 0], 2.5 * (X[:, 0] - 5))
+    before = np.array(model.kernel[...])
+    points = inp.prototypes.from_equation(lambda x: x @ [2, -3], X - 5)
+    found = inp.pretrain(model, points, data, prototype_steps=300, steps=200, learning_rate=0.1)
+    np.testing.assert_allclose(found.informed.kernel[:, 0], [2, -3], atol=0.01)
+    np.testing.assert_allclose(found.model.kernel[:, 0], [2.5, -3], atol=0.01)
+    assert (model.kernel[...] == before).all()
+    assert found.history.groupby("phase").step.max().to_dict() == {"prototypes": 300, "data": 200}
+
+
+@pytest.mark.parametrize("kind", ["nnx", "linen"])
+def test_batch_statistics_are_kept_and_dropout_is_off_afterwards(kind):
+    start = WithState(nnx.Rngs(0)) if kind == "nnx" else LinenWithState()
+    model = inp.pretrain(start, None, CLASSES, steps=100, learning_rate=0.1).model
+    mean = model.norm.mean[...] if kind == "nnx" else model.variables["batch_stats"]["BatchNorm_0"]["mean"]
+    np.testing.assert_allclose(mean, X.mean(axis=0), atol=0.3)
+    assert (model(X).argmax(axis=1) == CLASSES[1]).mean() > 0.9
+    np.testing.assert_allclose(model(X[:1]), model(X)[:1], atol=1e-5)
+    if kind == "linen":
+        np.testing.assert_allclose(start.apply(model.variables, X, train=False), model(X))
+
+
+def test_dropout_follows_the_steps_key():
+    model = WithState(nnx.Rngs(0))
+    losses = [supervised_loss(nnx.clone(model), Labelled(*CLASSES), jax.random.key(seed)) for seed in (0, 0, 1)]
+    assert losses[0] == losses[1] != losses[2]
+
+
+@pytest.mark.parametrize(
+    ("prototypes", "data", "words"),
+    [
+        (None, X, "pair of arrays"),
+        (None, (X, CLASSES[1][:3]), "Each x needs one y"),
+        (None, (X, ["a"] * 64), "Number the classes"),
+        (None, (X * np.nan, CLASSES[1]), "example 0 is not finite"),
+        (None, (X, CLASSES[1] + 1), "classes 1 to 2"),
+        (None, (X, X[:, 0]), r"gives shape \[2, 2\]"),
+        (None, (X[:, :1], CLASSES[1]), "can't take a batch"),
+        ((X[:, :1], CLASSES[1]), CLASSES, r"\[1\] in the prototypes, and \[2\] in the data"),
+        ((X, X), CLASSES, "whole numbers"),
+    ],
+)
+def test_arrays_that_do_not_fit_are_named(prototypes, data, words):
+    with pytest.raises(inp.InputError, match=words):
+        inp.pretrain(nnx.Linear(2, 2, rngs=nnx.Rngs(0)), prototypes, data)
+
+
+def decay(hours, rng):
+    dose = rng.uniform(1, 5)
+    return dose * np.exp(-rng.uniform(0.2, 0.4) * hours), {"dose": dose}
+
+
+def curves(count, noise, rng):
+    hours, frames = np.arange(8.0), []
+    for number in range(count):
+        y, facts = decay(hours, rng)
+        frames.append(pd.DataFrame({"id": number, "hour": hours, "y": y + noise * rng.normal(size=8)} | facts))
+    return pd.concat(frames)
+
+
+@pytest.fixture(scope="module")
+def study():
+    table = curves(4, 0.1, np.random.default_rng(0)).assign(dose=3)
+    return read_study(table, "id", ["hour"], ["y"], None, ["dose"], {}, Spelling(), False)
+
+
+def test_simulated_curves_are_the_functions_and_widen_a_field_that_never_varied(study):
+    real, made = with_prototypes(study, decay, Spelling(), 0)
+    at_start = made.x[:, 0] == 0
+    np.testing.assert_allclose(made.y[at_start, 0], made.known[made.task[at_start], 0])
+    assert (made.x.min(), made.x.max()) == (0, 7)
+    assert (study.columns.fields[0].used, real.columns.fields[0].used, real.columns.fields[0].known) == (False, True, 4)
+
+
+@pytest.mark.parametrize(
+    ("prototypes", "words"),
+    [
+        (lambda x: x, r"f\(x, rng\)"),
+        (lambda x, rng: x[:2], "must return y of shape"),
+        (lambda x, rng: np.full_like(x, np.inf), "not finite"),
+        (lambda x, rng: (x, {"doze": 1}), "Did you mean 'dose'"),
+        ({"id": [1, 1], "hour": [60, 120], "y": [1, 2]}, "Are the units the same"),
+        ({"id": [1, 1], "time": [1, 2], "y": [1, 2]}, "Unknown column 'hour' in the prototypes"),
+    ],
+)
+def test_bad_prototypes_are_named(study, prototypes, words):
+    with pytest.raises(inp.InputError, match=words):
+        with_prototypes(study, prototypes, Spelling(), 0)
+
+
+@pytest.mark.slow
+def test_a_table_of_prototypes_teaches_fit_what_a_dose_does(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    curves(4, 0.1, rng).to_csv("real.csv", index=False)
+    curves(200, 0, rng).to_csv("made.csv", index=False, sep=";")
+    arguments = ["fit", "real.csv", "--task=id", "--x=hour", "--y=y", "--fields=dose", "--prototypes=made.csv"]
+    assert main([*arguments, "--model=gaussian"]) == 2
+    assert main(arguments) == 0
+    assert "200 simulated curves" in capsys.readouterr().out
+    for dose in (1.5, 4.5):
+        prediction = inp.load("model").predict([0, 3], knowledge={"dose": dose})
+        np.testing.assert_allclose(prediction.mean, dose * np.exp([0, -0.9]), atol=0.25)
+        assert 0.05 < prediction.std[0] < 0.6
