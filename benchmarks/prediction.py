@@ -20,6 +20,7 @@ from scipy import special, stats
 
 import informed_np as inp
 from informed_np.core.batching import map_in_chunks
+from informed_np.experiments.settings import Experiment
 from informed_np.experiments.sinusoid.bench import SinusoidBench
 
 POINTS = 5
@@ -64,7 +65,7 @@ def main() -> None:
     arguments = parser.parse_args()
     print(f"{machine.describe()}, PyMC {pymc_nuts.pm.__version__}")
 
-    bench = SinusoidBench(inp.Experiment(seed=arguments.seed))
+    bench = SinusoidBench(Experiment(seed=arguments.seed))
     test, nuts = bench.test[: arguments.tasks], inp.NUTS(bench.family.test)
     episodes = inp.Episode(test.context[:, :POINTS], test.targets, test.knowledge.keep(False))
     results = {

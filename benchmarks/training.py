@@ -19,8 +19,10 @@ import torch
 import torch_inp
 
 import informed_np as inp
+from informed_np.experiments.settings import Experiment
 from informed_np.experiments.sinusoid.bench import SinusoidBench
 from informed_np.experiments.sinusoid.recipes import recipe
+from informed_np.models.registry import MODELS
 from informed_np.report.page import to_png
 from informed_np.report.score_figures import learning_curves
 from informed_np.training.recipe import Recipe
@@ -33,7 +35,7 @@ def rescheduled(plan: Recipe, **changes: int) -> Recipe:
 
 
 def compare_steps(bench: SinusoidBench, tasks: torch.Tensor) -> None:
-    plan = rescheduled(recipe("inp", inp.Experiment(budget="paper")), steps=200, validate_every=50)
+    plan = rescheduled(recipe("inp", Experiment(budget="paper")), steps=200, validate_every=50)
     plan = dataclasses.replace(plan, targets=100)  # The paper's, as on the PyTorch side.
     rival, ours, theirs = torch_inp.Training(tasks), [], []
     for _ in range(2):  # In turns, so that a busy machine slows both sides.
@@ -62,7 +64,7 @@ def main() -> None:
     torch.manual_seed(arguments.seed)
     print(f"{machine.describe()}, PyTorch {torch.__version__} on {torch.get_num_threads()} threads")
 
-    experiment = inp.Experiment(seed=arguments.seed)
+    experiment = Experiment(seed=arguments.seed)
     bench = SinusoidBench(experiment)
     tasks = torch.tensor(np.asarray(bench.training_tasks))
     compare_steps(bench, tasks)
@@ -82,7 +84,7 @@ def main() -> None:
     )
 
     curves = {"conjugate": conjugate.history, "PyTorch INP": rival}
-    for name in ("inp", "np"):
+    for name in (name for name in MODELS if name not in curves):
         plan = rescheduled(recipe(name, experiment), validate_every=VALIDATE_EVERY)
         curves[name] = bench.train(name, plan)[0].history
     exact = float(jax.jit(inp.mean_nll)(bench.validation, bench.key("exact"), inp.Quadrature(bench.family.train)))

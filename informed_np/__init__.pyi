@@ -9,7 +9,6 @@ from .api.pretraining import pretrain as pretrain
 from .baselines.nuts import NUTS as NUTS
 from .baselines.quadrature import Quadrature as Quadrature
 from .core import masking as masking
-from .core.classes import ClassEpisode as ClassEpisode
 from .core.classes import Classes as Classes
 from .core.episode import Episode as Episode
 from .core.episode import Layout as Layout
@@ -36,8 +35,6 @@ from .evaluation.scores import marginal_scores as marginal_scores
 from .evaluation.sweep import mean_nll as mean_nll
 from .evaluation.sweep import sweep as sweep
 from .evaluation.uncertainty import uncertainty as uncertainty
-from .experiments.runner import run_experiment as run_experiment
-from .experiments.settings import Experiment as Experiment
 from .models.attentive import AttentiveNP as AttentiveNP
 from .models.autoregression import Autoregressive as Autoregressive
 from .models.class_prior import fit_class_prior as fit_class_prior
@@ -58,8 +55,7 @@ from .models.robust import Robust as Robust
 from .models.tuned import Tuned as Tuned
 from .nn.pretrained.loading import load_tower as load_tower
 from .training.settings import TrainSettings as TrainSettings
+from .training.trainer import Trained as Trained
 from .training.trainer import train as train
-from .training.trainer import train_together as train_together
 
 __version__: str
-from .training.trainer import Trained as Trained

@@ -50,4 +50,4 @@ def python():
 
 @pytest.fixture(scope="session")
 def growth_model():
-    return inp.load(FIXTURES / "model_format_1")
+    return inp.load(FIXTURES / "format_1/conjugate")

@@ -11,6 +11,7 @@ from scipy import stats
 import informed_np as inp
 from informed_np.baselines.matching import NearestMean, ZeroShot
 from informed_np.core.class_means import ClassMeans
+from informed_np.core.classes import ClassEpisode
 from informed_np.evaluation.classification import calibration_error, class_metrics, class_scores, sweep_classes
 from informed_np.experiments.birds.pool import with_blends
 from informed_np.models.classifier import TunedClassifier
@@ -56,7 +57,7 @@ def test_permuting_the_classes_permutes_the_probabilities_and_hidden_knowledge_s
     model, own, order = BUILDERS[name](pool), pool[40:46], np.array([3, 0, 5, 1, 4, 2])
     given = np.arange(10)[None] < np.array([0, 0, 0, 1, 3, 10])[:, None]
     knowledge = dataclasses.replace(own.knowledge, present=np.array([0, 0, 1, 0, 1, 1], bool)[:, None])
-    classes, x = inp.Classes.of(own.photos[:, :10], given, knowledge), own.photos[:, 11]
+    classes, x = inp.Classes.of(own.embeddings[:, :10], given, knowledge), own.embeddings[:, 11]
     expected = probabilities(model, classes, x)
     np.testing.assert_allclose(expected.sum(axis=1), 1, rtol=1e-5)
     assert np.ptp(expected, axis=1).min() > 1e-3
@@ -95,7 +96,7 @@ def test_an_episode_never_targets_a_shot_or_padding(pool):
     np.testing.assert_allclose(np.linalg.norm(episode.targets, axis=1), episode.mask, atol=1e-5)
     assert episode.mask.sum() == (pool.counts[first.classes] - 10).sum()
     np.testing.assert_allclose(
-        episode.classes.means[0], pool.photos[first.classes[0], first.photos[0, :10]].mean(0), atol=1e-6
+        episode.classes.means[0], pool.embeddings[first.classes[0], first.photos[0, :10]].mean(0), atol=1e-6
     )
 
     batch = jax.jit(lambda sampler: sampler(KEY))(inp.ClassSampler(pool, inp.masking.drop_all(0.5), 400, 5))
@@ -109,15 +110,15 @@ def test_a_blend_follows_its_knowledge_only_in_part():
     means = rng.normal(size=(40, WIDTH))
     knowledge = inp.Knowledge(means, np.ones((40, 1), bool), SCHEMA)
     more = with_blends(inp.ClassPool.of(np.repeat(means, 30, axis=0), [30] * 40, knowledge), 20, rng)
-    np.testing.assert_allclose(more.photos[:40, 0], means, atol=1e-6)
-    blends, known = more.photos[40:, 0], more.knowledge.values[40:]
+    np.testing.assert_allclose(more.embeddings[:40, 0], means, atol=1e-6)
+    blends, known = more.embeddings[40:, 0], more.knowledge.values[40:]
     assert (len(blends), blends.std()) == (800, pytest.approx(means.std(), rel=0.1))
     assert 0.6 < np.corrcoef(blends.ravel(), known.ravel())[0, 1] < 0.9
 
 
 def test_scores_match_a_count_by_hand():
     chances = np.array([[0.9, 0.1], [0.9, 0.1], [0.3, 0.7], [0.50002, 0.49998], [0.99, 0.01]])
-    episode = inp.ClassEpisode(None, None, np.array([0, 1, 1, 1, 1]), np.arange(5) < 4)
+    episode = ClassEpisode(None, None, np.array([0, 1, 1, 1, 1]), np.arange(5) < 4)
     scores = class_scores(episode, np.log(chances))
     assert scores["accuracy"] == pytest.approx(2.5 / 4)
     assert float(scores["nll"]) == pytest.approx(-np.log([0.9, 0.1, 0.7, 0.49998]).mean())

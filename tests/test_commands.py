@@ -19,7 +19,7 @@ READINGS, FACTS = TABLES["readings"], TABLES["facts"]
 @pytest.fixture
 def refusal(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(FIXTURES / "model_format_1", "model")
+    shutil.copytree(FIXTURES / "format_1/conjugate", "model")
 
     def run(command, **tables):
         for name, table in (TABLES | tables).items():

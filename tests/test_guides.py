@@ -110,3 +110,32 @@ def test_one_line_in_the_table_brings_a_new_model_to_fit(monkeypatch, tmp_path):
     inp.fit(tables["readings"], **columns, model="smoother", steps=500).save(tmp_path)
     assert "The knowledge helped" in inp.load(tmp_path).verdict
     assert inp.load(tmp_path).predict([2, 20]).sample(3).shape == (3, 2)
+
+
+@pytest.mark.slow
+def test_four_cultures_and_an_equation_give_the_plateau(optimised):
+    names = {}
+    exec(code("docs/pretraining.md", "python")[0], names)
+    low, high = names["pred"].quantile([0.05, 0.95])[:, 1]
+    assert 0.3 < low < 0.6 * 2**0.7 < high < 2
+
+
+@pytest.mark.slow
+def test_graphs_and_an_equation_teach_what_the_data_does_not(optimised):
+    names = {}
+    exec("".join(code("docs/pretraining.md", "python")[1:]), names)
+    np.testing.assert_allclose(names["later"][:, 0], names["swing"](np.array([1, 2])), atol=0.3)
+    assert names["accuracy"]["with"] > max(names["accuracy"]["without"] + 0.15, 0.85)
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.stem)
+def test_every_link_and_named_module_exists(page):
+    text = page.read_text(encoding="utf-8")
+    for file, _, heading in (link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", text)):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if heading:
+            titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+    for module in re.findall(r"[\w/]+\.py", " ".join(re.findall(r"`[^`\n]*\.py\b[^`\n]*`", text))):
+        assert any([*ROOT.glob(module), *ROOT.glob(f"informed_np/**/{module}")]), module

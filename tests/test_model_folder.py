@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import FIXTURES
+from make_formats import KINDS, predict
 
 import informed_np as inp
 from informed_np.api.folder import FORMAT_VERSION
@@ -27,25 +28,22 @@ inp.Model(fitted).save(folder)
 
 @pytest.fixture
 def folder(tmp_path):
-    return shutil.copytree(FIXTURES / "model_format_1", tmp_path / "model")
+    return shutil.copytree(FIXTURES / "format_1/conjugate", tmp_path / "model")
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_every_format_still_opens_and_predicts_what_it_did(version):
-    model, expected = (
-        inp.load(FIXTURES / f"model_format_{version}"),
-        pd.read_csv(FIXTURES / f"model_format_{version}.csv"),
-    )
-    context = {"hour": [1, 4], "density": [0.05, 0.19]}
-    table = model.predict(expected.hour, context, {"temperature": 30, "medium": "lactose"}).to_frame()
-    pd.testing.assert_frame_equal(table[expected.columns], expected, rtol=1e-3)
-    assert "The knowledge helped" in model.info()
+@pytest.mark.parametrize("kind", [pytest.param(k, marks=[pytest.mark.slow] * (k != "conjugate")) for k in KINDS])
+def test_every_format_still_opens_and_predicts_what_it_did(kind, version):
+    expected = pd.read_csv(FIXTURES / f"format_{version}/{kind}.csv")
+    table = predict(FIXTURES / f"format_{version}/{kind}", expected.hour)
+    pd.testing.assert_frame_equal(table[expected.columns], expected, rtol=1e-3, atol=1e-4)
 
 
 def test_saving_again_gives_the_same_bytes(growth_model, tmp_path):
     growth_model.save(tmp_path)
+    assert "The knowledge helped" in inp.load(tmp_path).info()
     (arrays,) = tmp_path.glob("arrays-*")
-    assert arrays.read_bytes() == (FIXTURES / "model_format_1" / arrays.name).read_bytes()
+    assert arrays.read_bytes() == (FIXTURES / "format_1/conjugate" / arrays.name).read_bytes()
 
 
 def test_a_kill_during_a_save_leaves_the_old_model_whole(python, folder, growth_model):

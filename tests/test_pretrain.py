@@ -41,7 +41,7 @@ def test_prototypes_teach_what_the_data_leaves_open():
     before = np.array(model.kernel[...])
     points = inp.prototypes.from_equation(lambda x: x @ [2, -3], X - 5)
     found = inp.pretrain(model, points, data, prototype_steps=300, steps=200, learning_rate=0.1)
-    np.testing.assert_allclose(found.informed.kernel[:, 0], [2, -3], atol=0.01)
+    np.testing.assert_allclose(found.before_tuning.kernel[:, 0], [2, -3], atol=0.01)
     np.testing.assert_allclose(found.model.kernel[:, 0], [2.5, -3], atol=0.01)
     assert (model.kernel[...] == before).all()
     assert found.history.groupby("phase").step.max().to_dict() == {"prototypes": 300, "data": 200}
@@ -82,6 +82,12 @@ def test_dropout_follows_the_steps_key():
 def test_arrays_that_do_not_fit_are_named(prototypes, data, words):
     with pytest.raises(inp.InputError, match=words):
         inp.pretrain(nnx.Linear(2, 2, rngs=nnx.Rngs(0)), prototypes, data)
+
+
+@pytest.mark.parametrize("augment", [inp.Warp, lambda x: x, lambda key, x: x[:1]])
+def test_a_wrong_augment_is_named(augment):
+    with pytest.raises(inp.InputError, match="augment"):
+        inp.pretrain(nnx.Linear(2, 2, rngs=nnx.Rngs(0)), CLASSES, CLASSES, augment=augment)
 
 
 def decay(hours, rng):
@@ -125,6 +131,14 @@ def test_simulated_curves_are_the_functions_and_widen_a_field_that_never_varied(
 def test_bad_prototypes_are_named(study, prototypes, words):
     with pytest.raises(inp.InputError, match=words):
         with_prototypes(study, prototypes, Spelling(), 0)
+
+
+def test_a_field_that_is_named_like_y_is_not_taken_from_it():
+    table, facts = curves(4, 0.1, np.random.default_rng(0)), {"id": range(4), "y": [1, 2, 3, 4]}
+    study = read_study(table, "id", ["hour"], ["y"], facts, None, {}, Spelling(), False)
+    assert np.isnan(with_prototypes(study, table, Spelling(), 0)[1].known).all()
+    with pytest.raises(inp.InputError, match="also a column"):
+        with_prototypes(study, lambda x, rng: (x, {"y": 1}), Spelling(), 0)
 
 
 @pytest.mark.slow

@@ -20,6 +20,7 @@ from informed_np.experiments.pretrain import bench as bench_module
 from informed_np.experiments.pretrain.problems import co2_problem, sign_problem
 from informed_np.experiments.pretrain.trials import STUDY_ARMS, Trial
 from informed_np.experiments.run_folder import RunFolder
+from informed_np.experiments.settings import Experiment
 from informed_np.report.tables import select
 
 
@@ -46,6 +47,12 @@ def test_digits_are_read_from_their_folder_or_its_parent_zipped_or_not(data, tmp
     filled, framed = digits.read_usps(digits.find_usps(data / "mnist")).values()
     assert filled.x[:, :4].mean() > 20
     assert framed.x.sum() == framed.x[:, 4:24, 4:24].sum() > 0
+
+
+def test_a_look_alike_is_not_taken_for_mnist(data, tmp_path):
+    shutil.copytree(data / "mnist", tmp_path / "fashion-mnist")
+    with pytest.raises(inp.InputError, match="holds no train-images"):
+        digits.read_mnist(tmp_path)
 
 
 def test_signs_are_read_from_a_folder_or_an_archive(data, tmp_path):
@@ -124,10 +131,10 @@ def test_arms_differ_only_in_their_start_and_repetitions_share_nothing(data, tmp
     def shift_the_weights(networks, loss, batches, validate, settings, keys, **_):
         calls.append({"start": networks, "batches": batches, "settings": settings, "keys": keys})
         history = pd.DataFrame({"step": [1], "seconds": 0.0, "loss": 0.0, "validation": 0.0})
-        return [inp.Trained(jax.tree.map(lambda a: np.asarray(a) + 1, own), history, 0.0) for own in networks]
+        return [inp.Trained(jax.tree.map(lambda a: np.asarray(a) + 1, own), history, 0.0, 1) for own in networks]
 
     monkeypatch.setattr(bench_module, "train_together", shift_the_weights)
-    experiment, problem = inp.Experiment(task="pretrain", budget="smoke", out=tmp_path), sign_problem(data)
+    experiment, problem = Experiment(task="pretrain", budget="smoke", out=tmp_path), sign_problem(data)
     bench, tunings = bench_module.PretrainBench(experiment, RunFolder(experiment)), {}
     for name in STUDY_ARMS["gtsrb"]:
         bench.run(Trial(problem, name, 20))

@@ -71,7 +71,8 @@ def test_bad_knowledge_is_named(make, words):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_warp_is_pillows_perspective_transform(seed):
-    matrix = np.asarray(inp.Warp(20, 0.2, 0.2, 0.3, 0.1, 0.3).matrix(jax.random.key(seed), 12 / 16), float)
+    warp = inp.Warp(rotation=20, scale=0.2, stretch=0.2, shear=0.3, shift=0.1, perspective=0.3)
+    matrix = np.asarray(warp.matrix(jax.random.key(seed), 12 / 16), float)
     to_pixels = np.array([[8, 0, 8], [0, 8, 6], [0, 0, 1]])
     in_pixels = to_pixels @ matrix @ np.linalg.inv(to_pixels)
     options = (
@@ -87,14 +88,16 @@ def test_a_warp_is_pillows_perspective_transform(seed):
 
 
 def test_no_warp_changes_nothing_and_an_affine_one_has_no_perspective():
-    np.testing.assert_allclose(inp.Warp(0, 0, 0, 0, 0)(KEY, IMAGE), IMAGE, atol=1e-5)
+    np.testing.assert_allclose(inp.Warp(rotation=0, scale=0, shift=0)(KEY, IMAGE), IMAGE, atol=1e-5)
     assert inp.Warp(shear=0.5).matrix(KEY)[2].tolist() == [0, 0, 1]
 
 
 def test_a_camera_does_not_depend_on_the_scale_of_the_pixels():
-    image, camera = RNG.random((16, 16, 3), np.float32), jax.jit(inp.Camera(inp.Warp()).__call__)
+    image, camera = RNG.random((16, 16, 3), np.float32), jax.jit(inp.Camera().__call__)
     np.testing.assert_allclose(camera(KEY, 255 * image) / 255, camera(KEY, image), atol=1e-4)
     assert np.isfinite(camera(KEY, 0 * image)).all()
+    with pytest.raises(inp.InputError, match="square colour image"):
+        camera(KEY, image[..., :1])
 
 
 def test_each_example_has_just_so_many_versions_and_one_is_itself():

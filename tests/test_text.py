@@ -159,9 +159,10 @@ def test_a_model_without_text_uses_neither_the_network_nor_transformers(python):
 import sys
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and sys.exit("network"))
 import informed_np as inp
+import informed_np.experiments.sinusoid.comparison
 tables = inp.example_tables(8)
 inp.fit(tables["readings"], task="culture", x="hour", y="density", knowledge=tables["facts"], model="gaussian")
-inp.load({str(FIXTURES / "model_format_1")!r}).info(), inp.run_experiment
+inp.load({str(FIXTURES / "format_1/conjugate")!r}).info()
 print({{"transformers", "huggingface_hub", "pooch", "torch"}} & set(sys.modules))
 """
     assert python("-c", script).communicate()[0] == "set()\n"

@@ -1,14 +1,18 @@
 import dataclasses
 import json
+import shutil
 
 import jax
 import jax.numpy as jnp
+import make_formats
 import numpy as np
 import pytest
+from conftest import FIXTURES
 from flax import nnx
 
 import informed_np as inp
 from informed_np.training import checkpoints, trainer
+from informed_np.training.trainer import train_together
 
 KEY = jax.random.key(0)
 SETTINGS = inp.TrainSettings(steps=100, learning_rate=0.1, cosine=True, validate_every=30)
@@ -57,7 +61,7 @@ def test_one_seed_gives_one_result():
 def test_seeds_trained_together_equal_seeds_trained_apart():
     keys = [jax.random.key(1), jax.random.key(2)]
     short = dataclasses.replace(SETTINGS, steps=10)
-    together = inp.train_together([line(1), line(2)], loss, sample, validate, short, keys)
+    together = train_together([line(1), line(2)], loss, sample, validate, short, keys)
     for seed, run in zip((1, 2), together, strict=True):
         apart = inp.train(line(seed), loss, sample, validate, short, keys[seed - 1])
         np.testing.assert_allclose(weights(run), weights(apart), atol=1e-5)
@@ -72,7 +76,7 @@ def test_runs_trained_together_can_each_have_their_own_data():
         return loss(model, shifted(offset, KEY), None)
 
     own = [[jax.tree_util.Partial(f, jnp.float32(offset)) for offset in (0, 1)] for f in (shifted, validate_shifted)]
-    runs = inp.train_together([line(), line()], loss, *own, SETTINGS, [KEY, KEY])
+    runs = train_together([line(), line()], loss, *own, SETTINGS, [KEY, KEY])
     np.testing.assert_allclose([weights(run) for run in runs], [[2, -1, 0.5], [2, -1, 1.5]], atol=0.05)
     assert max(run.history.validation.min() for run in runs) < 1e-2
 
@@ -80,7 +84,7 @@ def test_runs_trained_together_can_each_have_their_own_data():
 def test_early_stopping_keeps_the_best_weights():
     settings = inp.TrainSettings(steps=1000, learning_rate=0.01, validate_every=10, patience=3)
     trained = fit(settings, loss=lambda model, *_: model.bias.sum(), validate=lambda model: abs(model.bias.sum() + 0.5))
-    assert trained.history.step.iloc[-1] == 80
+    assert (trained.history.step.iloc[-1], trained.step) == (80, 50)
     assert weights(trained)[2] == pytest.approx(-0.5, abs=1e-3)
 
 
@@ -110,6 +114,17 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, monkeypatch):
     assert resumed.history.drop(columns="seconds").equals(unbroken.history.drop(columns="seconds"))
 
 
+@pytest.mark.parametrize("version", range(1, checkpoints.FORMAT_VERSION + 1))
+def test_a_checkpoint_of_every_format_resumes(version, tmp_path, monkeypatch):
+    saved = shutil.copytree(FIXTURES / f"checkpoint_{version}", tmp_path / "run")
+    (first,) = json.loads((saved / "10/_CHECKPOINT_METADATA").read_text())["custom_metadata"]["history"]
+    later = dataclasses.make_dataclass("Later", [("new", int, 1)], bases=(inp.TrainSettings,), frozen=True)
+    monkeypatch.setattr(inp, "TrainSettings", later)  # A setting that is added must not make it another run's.
+    resumed = make_formats.train(saved)
+    assert resumed.history.seconds[0] == first["seconds"]  # Or it has trained afresh.
+    np.testing.assert_allclose(weights(resumed), weights(make_formats.train()), atol=1e-5)
+
+
 def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path):
     settings = inp.TrainSettings(steps=100, learning_rate=0.01, validate_every=20)
     slide = {"validate": lambda model: model.bias.sum(), "checkpoints": tmp_path}
@@ -123,6 +138,8 @@ def test_checkpoints_of_other_runs_newer_formats_and_damaged_ones_are_refused(tm
     fit(checkpoints=tmp_path)
     with pytest.raises(inp.InputError, match="differs in: learning_rate"):
         fit(dataclasses.replace(SETTINGS, learning_rate=0.2), checkpoints=tmp_path)
+    with pytest.raises(inp.InputError, match="differs in: cosine"):
+        fit(dataclasses.replace(SETTINGS, cosine=False), checkpoints=tmp_path)
     notes = tmp_path / "100" / "_CHECKPOINT_METADATA"
     content = json.loads(notes.read_text())
     content["custom_metadata"]["format_version"] = 99

@@ -72,7 +72,7 @@ def fit(
             columns of `readings` and any of the fields, or a function `f(x, rng)` that draws one curve. It returns y
             at those x, or y and a dict of the curve's fields.
         model: conjugate, inp, np, cnp, anp, convcnp (for one x column), maml or gaussian.
-        steps: The most training steps. By default it follows from the number of tasks.
+        steps: The most training steps, and as many for any prototypes. By default the number of tasks sets it.
         progress: Say what was read, and show a progress bar, on standard error.
 
     Raises:
@@ -101,8 +101,8 @@ def _fit(study: Study, simulated: Study | None, name: str, steps: int | None, se
     data, rng, layout = study.ragged(), np.random.default_rng(seed), study.columns.layout
     plan, held_out = recipe(name, len(study.ids), int(data.counts.max()), steps)
     parts, grid = folds(len(study.ids), plan.members, held_out, rng), shared_grid(data)
-    # First, so that a model which can't take this table says so at once.
-    first = simulated and simulated.ragged()
+    first = None if simulated is None else simulated.ragged()
+    # Before the baseline, so that a model which can't take this table says so at once.
     trained = None if name == BASELINE else train_ensemble(name, layout, data, parts, plan, seed, progress, first)
     # As a rival, the baseline gets the fields that screening drops too.
     whole = data if trained is None else study.ragged(only_used=False)
@@ -110,11 +110,11 @@ def _fit(study: Study, simulated: Study | None, name: str, steps: int | None, se
     rivals = [(fit_gaussian(whole, own, grid, np.random.default_rng(seed)), held) for own, held in parts]
     scores, learner, taken = [score_study(BASELINE, rivals, whole, study.columns, seed)], None, 0
     if trained is not None:
-        learner, taken = trained.model, trained.best_step
+        learner, taken = trained.model, trained.step
         members = [(guarded(learner.member(m), layout), held) for m, (_, held) in enumerate(parts)]
         scores.insert(0, score_study(name, members, data, study.columns, seed))
     table = pd.concat(scores, ignore_index=True)
-    findings, metrics = verdict(name, table, study.columns), summarise_scores(table, study.columns, "validation")
+    findings, metrics = verdict(name, table, study.columns), summarise_scores(table, study.columns, "val")
     settings = {"model": name, "options": {} if learner is None else plan.options, "best_step": taken, "seed": seed}
     if simulated:
         findings.append(f"It learnt {len(simulated.ids):,} simulated curves first. All these scores are on real ones.")

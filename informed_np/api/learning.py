@@ -52,7 +52,7 @@ def train_ensemble(
         return RaggedSampler(tasks, padded, sizes, masking, batch, plan.context, plan.targets)  # type: ignore[arg-type]
 
     def learn(start: Ensemble, batches: Any, settings: TrainSettings, label: str) -> Trained[Ensemble]:
-        return train(start, Ensemble.loss, batches, validate, settings, train_key, progress=label if progress else None)
+        return train(start, Ensemble.loss, batches, validate, settings, train_key, progress=progress and label)
 
     validate = Partial(_validate, _validation_episodes(data, [held for _, held in folds], seed))
     ensemble = Ensemble.of([build(name, layout, key, **plan.options) for key in keys])

@@ -39,6 +39,10 @@ class Prediction:
             by task. It is None if no field that the model uses was given, or if the model gives no evidence.
     """
 
+    mean: Float[np.ndarray, "targets *outputs"]
+    std: Float[np.ndarray, "targets *outputs"]
+    trust: float | pd.Series | None
+
     def __init__(self, fitted: Fitted, question: Question) -> None:
         self._fitted, self._question, self._units = fitted, question, fitted.columns.units
         self._data = fitted.columns.ragged(
@@ -73,7 +77,7 @@ class Prediction:
         densities = self._gather(lambda block, m: np.asarray(blocks.log_prob_block(m, near[block.rows]))[None], 1)[0]
         return self._shaped(np.where(np.isinf(standard), -np.inf, densities - self._units.log_slope(near)))
 
-    def sample(self, count: int, seed: int = 0, noise: bool = True) -> Float[np.ndarray, "count targets *outputs"]:
+    def sample(self, count: int, *, seed: int = 0, noise: bool = True) -> Float[np.ndarray, "count targets *outputs"]:
         """Whole curves, each coherent across its task's targets. Without `noise`, the curves beneath the readings."""
         check_whole("The number of samples", count, 1)
         check_seed(seed)
@@ -85,7 +89,7 @@ class Prediction:
             curves[:, b.rows[b.real]] = np.asarray(drawn)[:, b.real]
         return self._shaped(self._units.restore(curves))
 
-    def to_frame(self, samples: int = 0, seed: int = 0) -> pd.DataFrame:
+    def to_frame(self, *, samples: int = 0, seed: int = 0) -> pd.DataFrame:
         """A row for each target and output: the task if several, x, `output` if several, and then `mean`, `std`,
         `q05`, `q50` and `q95`. `trust` follows if there is one, and then `sample_1` and so on if asked for.
         """
@@ -101,17 +105,17 @@ class Prediction:
         if self.trust is not None:
             parts.append(("trust", np.atleast_1d(self.trust)[question.target_task].repeat(outputs)))
         if samples:
-            parts += [(f"sample_{number}", curve) for number, curve in enumerate(self.sample(samples, seed), 1)]
+            parts += [(f"sample_{number}", curve) for number, curve in enumerate(self.sample(samples, seed=seed), 1)]
         return pd.concat([pd.Series(values.ravel(), name=name) for name, values in parts], axis=1)
 
-    def plot(self, path: str | os.PathLike[str] | None = None, samples: int = 0, seed: int = 0) -> "Figure":
+    def plot(self, path: str | os.PathLike[str] | None = None, *, samples: int = 0, seed: int = 0) -> "Figure":
         """The median, the 90% interval, the context and any sampled curves, for the first twelve tasks.
 
         With `path` the figure is saved there. Without, it is a pyplot figure, ready to show.
         """
         from informed_np.api.plotting import plot_prediction  # Matplotlib is slow to import.
 
-        curves = self.sample(samples, seed, noise=False) if samples else np.empty((0, *self.mean.shape))
+        curves = self.sample(samples, seed=seed, noise=False) if samples else np.empty((0, *self.mean.shape))
         target = None if path is None else Path(path)
         return plot_prediction(self._fitted.columns, self._question, self._quantiles, curves, target)
 

@@ -27,13 +27,13 @@ class Pretrained:
 
     Attributes:
         model: After fine-tuning. For a Linen module it is a wrapper, whose `variables` are what `apply` takes.
-        informed: After the prototypes alone.
+        before_tuning: After the prototypes alone.
         history: A row for each tenth of each `phase` (`prototypes`, `data`), with `step`, `seconds`, `loss` and
             `validation`.
     """
 
     model: Any
-    informed: Any
+    before_tuning: Any
     history: pd.DataFrame
 
 
@@ -79,6 +79,8 @@ def pretrain(
     first_key, tuning_key, init_key = jax.random.split(jax.random.key(seed), 3)
     network = _as_network(model, variables, sets, init_key, check_outputs=loss is None)
 
+    if augment is not None and prototypes is not None:
+        _check_augment(augment, sets["prototypes"].x[0], first_key)
     watched = sets.get("validation", Labelled(*(own[:: -(-len(own) // _WATCHED)] for own in sets["data"])))
     validate = Partial(functools.partial(mean_score, criterion=loss or usual_criterion), watched)
     objective = functools.partial(supervised_loss, criterion=loss or usual_criterion)
@@ -87,7 +89,7 @@ def pretrain(
     def learn(start: nnx.Module, phase: str, batches: Batches, length: int, key: jax.Array) -> nnx.Module:
         every = -(-length // _VALIDATIONS)
         settings = TrainSettings(length, learning_rate, cosine=True, validate_every=every, keep_last=True)
-        run = train(start, objective, batches, validate, settings, key, progress=phase if progress else None)
+        run = train(start, objective, batches, validate, settings, key, progress=progress and phase)
         histories.append(run.history.assign(phase=phase))
         run.model.eval()
         return run.model
@@ -128,6 +130,15 @@ def _alike(sets: dict[str, Labelled]) -> dict[str, Labelled]:
         if data.x.ndim > 2 and max(largest) > 50 * min(largest):
             warn(f"Pixels reach {largest[0]:g} in the {name}, and {largest[1]:g} in the data. Put them on one scale.")
     return sets
+
+
+def _check_augment(augment: Augment, x: Any, key: jax.Array) -> None:
+    try:
+        shape = jax.eval_shape(lambda *arguments: augment(*arguments), key, x).shape
+    except Exception as error:  # The user's own code may raise anything.
+        raise InputError(f"augment must be a JAX function of a key and one x, such as Warp(): {error}") from error
+    if shape != x.shape:
+        raise InputError(f"augment turns an x of shape {list(x.shape)} into {list(shape)}. It must keep the shape.")
 
 
 def _as_network(

@@ -45,7 +45,7 @@ def with_prototypes(study: Study, source: Prototypes, spelling: Spelling, seed: 
     for (field, own), (_, real) in zip(
         by_field(columns.fields, known), by_field(columns.fields, study.known), strict=True
     ):
-        if readings.table.find(field.name):
+        if readings.table.find(field.name) and not _has_another_role(field.name, columns):
             own[:] = field.read(readings.table, readings.row_task, len(known), spelling)
         fields.append(_spanning(field, np.vstack([real, own])))
     columns = dataclasses.replace(columns, fields=tuple(fields))
@@ -67,10 +67,17 @@ def _simulated(function: Callable, study: Study, rng: np.random.Generator) -> Ta
         y, facts = result if has_facts else (result, {})
         for name in facts:
             check_choice("knowledge field", name, [field.name for field in columns.fields], where=_NAME)
+            if _has_another_role(name, columns):
+                raise InputError(f"The field {name!r} is also a column of the readings. Rename one to simulate it.")
         curve = {axis.name: values for axis, values in zip(columns.axes, x.T, strict=True)}
         curve |= dict(zip(columns.outputs, _checked(y, x, columns).T, strict=True))
         curves.append(pd.DataFrame({columns.task: number} | curve | dict(facts)))
     return read_table(pd.concat(curves, ignore_index=True), _NAME, ())
+
+
+def _has_another_role(field: str, columns: Columns) -> bool:
+    """As a day's temperature has, beside the hourly one."""
+    return field.lower() in map(str.lower, [columns.task, *(axis.name for axis in columns.axes), *columns.outputs])
 
 
 def _checked(result: Any, x: np.ndarray, columns: Columns) -> np.ndarray:

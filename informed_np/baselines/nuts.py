@@ -35,6 +35,7 @@ class NUTS(Predictor[ChainsPosterior]):
     """
 
     prior: SinusoidPrior
+    _: dataclasses.KW_ONLY
     chains: int = dataclasses.field(default=64, metadata={"static": True})
     warmup: int = dataclasses.field(default=8, metadata={"static": True})
     draws: int = dataclasses.field(default=8, metadata={"static": True})

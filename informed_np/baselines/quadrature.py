@@ -44,6 +44,7 @@ class Quadrature(Predictor[GridPosterior]):
     """
 
     prior: SinusoidPrior
+    _: dataclasses.KW_ONLY
     a_nodes: int = dataclasses.field(default=80, metadata={"static": True})
     b_nodes: int = dataclasses.field(default=240, metadata={"static": True})
     particles: int = dataclasses.field(default=512, metadata={"static": True})

@@ -44,7 +44,7 @@ def fit(
         prototypes: A table of curves simulated from your equation, to learn first. It has the columns of the readings,
             and any of the fields.
         model: conjugate, inp, np, cnp, anp, convcnp (for one x column), maml or gaussian.
-        steps: The most training steps. By default it follows from the number of tasks.
+        steps: The most training steps, and as many for any prototypes. By default the number of tasks sets it.
         seed: Fixes the held-out tasks, the weights and every other draw.
         out: The folder to save the model in.
     """

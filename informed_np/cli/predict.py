@@ -39,9 +39,9 @@ def predict(
     if plot is not None:
         check_choice("picture format", plot.suffix.lower(), PICTURE_FORMATS)
     prediction = _open(model, known.tower).predict(**known.arguments(), **dataclasses.asdict(ambiguity or Ambiguity()))
-    table = prediction.to_frame(samples, seed)
+    table = prediction.to_frame(samples=samples, seed=seed)
     if plot is not None:
-        prediction.plot(plot, samples, seed)
+        prediction.plot(plot, samples=samples, seed=seed)
     write_table(table, out)
 
 

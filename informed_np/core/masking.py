@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import PRNGKeyArray
+from jaxtyping import Array, Bool, PRNGKeyArray
 
 from informed_np.core.errors import check_range
 from informed_np.core.knowledge import Knowledge
+
+__all__ = ["compose", "drop_all", "drop_fields", "reveal", "reveal_some"]
 
 Masking = Callable[[PRNGKeyArray, Knowledge], Knowledge]
 
@@ -31,8 +33,7 @@ def drop_some(chance: float) -> Masking:
     check_range("The masking rate", chance, 0, 1)
 
     def mask(key: PRNGKeyArray, knowledge: Knowledge) -> Knowledge:
-        draws = jax.random.uniform(key, (2 + len(knowledge.schema.fields),))
-        return knowledge.keep((draws[0] >= chance) | (draws[2:] >= draws[1]))
+        return knowledge.keep(_some_kept(key, len(knowledge.schema.fields), chance))
 
     return mask
 
@@ -84,8 +85,7 @@ def drop_numbers(chance: float) -> Masking:
         parts = knowledge.schema.split(knowledge.values)
         for place, field in enumerate(knowledge.schema.fields):
             if field.text and field.text.slots:
-                draws = jax.random.uniform(jax.random.fold_in(key, place), (2 + field.text.slots,))
-                kept = jnp.repeat((draws[0] >= chance) | (draws[2:] >= draws[1]), 4 + field.text.words)
+                kept = _some_kept(jax.random.fold_in(key, place), field.text.slots, chance).repeat(4 + field.text.words)
                 parts[place] = parts[place].at[-len(kept) :].multiply(kept)
         return dataclasses.replace(knowledge, values=jnp.concatenate([knowledge.values[:0], *parts]))
 
@@ -101,3 +101,8 @@ def compose(*maskings: Masking) -> Masking:
         return knowledge
 
     return mask
+
+
+def _some_kept(key: PRNGKeyArray, count: int, chance: float) -> Bool[Array, " count"]:
+    draws = jax.random.uniform(key, (2 + count,))
+    return (draws[0] >= chance) | (draws[2:] >= draws[1])

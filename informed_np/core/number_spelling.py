@@ -18,6 +18,8 @@ _REWRITES = [
         # A dash straight after a number or its unit, or with spaces on both sides, joins a range and is no sign.
         (rf"(\d(?: ?°[cf]?| ?%|[ap]m)?)(?:-| - ){_NEXT}", r"\1 to "),
         (r"(\d ?([^\W\d]+(?:/\w+)?))(?:-| - )(?=-?[\d.,]+ ?\2)", r"\1 to "),
+        # A ratio such as 1:10 is spaced out, so that it is not read as a time of day.
+        (r"(?<!\bat )(?<!\bby )(?<!\bto )(?<!\bfrom )(?<![\d:])(\d):(?=\d\d\b(?!:| ?[ap]\.?m\b))", r"\1 : "),
     )
 ]
 

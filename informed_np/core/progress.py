@@ -16,9 +16,9 @@ def say(text: str) -> None:
 
 
 @contextlib.contextmanager
-def progress_bar(label: str | None, total: int) -> Iterator[Callable[[int, str], None]]:
+def progress_bar(label: bool | str | None, total: int) -> Iterator[Callable[[int, str], None]]:
     """Yields `report(done, note)`. Without a label, and on all hosts but the lead, it shows nothing."""
-    if label is None or not devices.is_lead_host():
+    if not label or not devices.is_lead_host():
         yield lambda done, note: None
         return
     columns = (
@@ -29,5 +29,5 @@ def progress_bar(label: str | None, total: int) -> Iterator[Callable[[int, str],
         TextColumn("{task.fields[note]}", markup=False),
     )
     with Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as bar:
-        task = bar.add_task(label, total=total, note="")
+        task = bar.add_task("" if label is True else label, total=total, note="")
         yield lambda done, note: bar.update(task, completed=done, note=note)

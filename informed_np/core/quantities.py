@@ -53,9 +53,6 @@ _TOKEN = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _SHARED_BELOW = re.compile(rf"{_DEGREES} (?:to|or) (?:{_DIGITS}|{_SPELT}){_DEGREES}{_BELOW}", re.IGNORECASE)
-_RATIO = re.compile(
-    r"(?<!\bat )(?<!\bby )(?<!\bto )(?<!\bfrom )(?<![\d:])(\d):(?=\d\d\b(?!:| ?[ap]\.?m\b))", re.IGNORECASE
-)
 # The units that can be told from ordinary words. Each is known by its group's name, or else by its spelling.
 _UNIT = re.compile(
     r"(?: to -?[\d.,]+)?[ -]?(?:(?P<fahrenheit>(?:°|degrees?) ?f(?:ahrenheit)?\b)|(?P<degrees>°|deg(?:rees?)?\b)"
@@ -84,7 +81,7 @@ class Statement(NamedTuple):
 
 def read_statement(text: str, decimal: str | None = None) -> Statement:
     """English number words count too. 1,200 is over a thousand unless `decimal` is comma, and 2,5 is two and a half."""
-    text = _RATIO.sub(r"\1 : ", normalise(text, decimal))
+    text = normalise(text, decimal)
     words, quantities, done = "", [], 0
     for match in _TOKEN.finditer(text):
         value, shown = _clock(match) if match["hour"] else (_signed(match), STAND_IN)

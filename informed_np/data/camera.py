@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import ArrayLike, Float, PRNGKeyArray
 
+from informed_np.core.errors import InputError, check_range
 from informed_np.data.warps import Image, Warp
 
 
@@ -24,7 +25,8 @@ class Camera:
         grain: Noise in each pixel.
     """
 
-    warp: Warp
+    warp: Warp = dataclasses.field(default_factory=Warp)
+    _: dataclasses.KW_ONLY
     blur: float = 0.03
     fading: float = 0.7
     tint: float = 0.15
@@ -32,7 +34,13 @@ class Camera:
     clutter: float = 1.5
     grain: float = 0.15
 
+    def __post_init__(self) -> None:
+        for name in ("blur", "fading", "tint", "backlight", "clutter", "grain"):
+            check_range(name, getattr(self, name), 0)
+
     def __call__(self, key: PRNGKeyArray, image: Image) -> Image:
+        if image.shape != (len(image), len(image), 3) or len(image) < 4:
+            raise InputError(f"A camera takes a square colour image, [side, side, 3], not {list(image.shape)}.")
         warp_key, amount_key, noise_key = jax.random.split(key, 3)
         image, side = self.warp(warp_key, image), len(image)
         blur, fading, backlight, clutter, grain, *tint = jax.random.uniform(amount_key, (8,))

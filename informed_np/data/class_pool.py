@@ -28,7 +28,7 @@ class Picks(NamedTuple):
 class ClassPool:
     """Each class has `counts` photos, and then padding."""
 
-    photos: Float[Array, "classes photos width"]
+    embeddings: Float[Array, "classes photos width"]
     counts: Int[Array, " classes"]
     knowledge: Knowledge
 
@@ -44,12 +44,12 @@ class ClassPool:
 
     @property
     def mask(self) -> Bool[Array, "classes photos"]:
-        return jnp.arange(self.photos.shape[1])[None] < self.counts[:, None]
+        return jnp.arange(self.embeddings.shape[1])[None] < self.counts[:, None]
 
     def pick(self, key: PRNGKeyArray, ways: int) -> Picks:
         class_key, photo_key = jax.random.split(key)
         classes = jnp.argsort(jax.random.uniform(class_key, self.counts.shape))[:ways]
-        draws = jnp.where(self.mask[classes], jax.random.uniform(photo_key, (ways, self.photos.shape[1])), 2.0)
+        draws = jnp.where(self.mask[classes], jax.random.uniform(photo_key, (ways, self.embeddings.shape[1])), 2.0)
         return Picks(classes, jnp.argsort(draws, axis=1)[:, : MOST_SHOTS + TARGETS])
 
     @functools.partial(jax.jit, static_argnums=(2, 3))
@@ -58,7 +58,7 @@ class ClassPool:
 
     def episode(self, picks: Picks, shots: Int[ArrayLike, "#ways"], known: Bool[ArrayLike, "..."]) -> ClassEpisode:
         """With the fields that `known` flags. The targets don't depend on the number of shots."""
-        photos = jnp.asarray(self.photos)[picks.classes[:, None], picks.photos]
+        photos = jnp.asarray(self.embeddings)[picks.classes[:, None], picks.photos]
         given = jnp.arange(MOST_SHOTS)[None] < jnp.broadcast_to(shots, picks.classes.shape)[:, None]
         knowledge = jax.tree.map(lambda a: jnp.asarray(a)[picks.classes], self.knowledge).keep(known)
         return ClassEpisode(

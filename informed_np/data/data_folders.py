@@ -14,7 +14,9 @@ def find_file(given: Path | None, data_set: str, names: tuple[str, ...], advice:
     if not given.exists():
         raise InputError(f"There is no {given}. {advice}")
     near = [given, *given.glob("*"), *(given.resolve().parent.glob("*") if beside else ())]
-    homes = [path for path in near if data_set in path.resolve().name.lower()]
+    # Fashion-MNIST and its like have MNIST's file names, so the folder's name must start with the data set's.
+    homes = [path for path in near if path.resolve().name.lower().startswith(data_set)]
+    homes.sort(key=lambda path: (path.resolve().name.lower() != data_set, path))
     deeper = (path for pattern in ("*", "*/*") for home in homes for path in sorted(home.glob(pattern)))
     for path in (given, *sorted(given.glob("*")), *deeper):
         if any(Path(path.name.lower()).match(name.lower()) for name in names) and path.is_file():

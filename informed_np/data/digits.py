@@ -50,7 +50,7 @@ def read_usps(path: Path) -> dict[str, Labelled]:
     images = [Image.fromarray(np.round(127.5 * (row + 1)).astype(np.uint8).reshape(16, 16)) for row in table[:, 1:]]
 
     def enlarged(side: int) -> Labelled:
-        pixels = np.stack([image.resize((side, side), Image.Resampling.BILINEAR) for image in images])
+        pixels = np.stack([np.asarray(image.resize((side, side), Image.Resampling.BILINEAR)) for image in images])
         return Labelled(np.pad(pixels, ((0, 0), *[((SIDE - side) // 2,) * 2] * 2))[..., None], table[:, 0].astype(int))
 
     return {"usps": enlarged(SIDE), "usps_margin": enlarged(_BOX)}

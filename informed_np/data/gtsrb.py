@@ -67,7 +67,7 @@ def _listed(root: Path, name: str) -> tuple[list[Path], np.ndarray]:
 
 def _images(files: list[Path], labels: np.ndarray) -> Labelled:
     try:
-        opened = (Photo(str(path), path).open() for path in files)
-        return Labelled(np.stack([image.resize((SIDE, SIDE), Image.Resampling.BILINEAR) for image in opened]), labels)
+        resized = (Photo(str(path), path).open().resize((SIDE, SIDE), Image.Resampling.BILINEAR) for path in files)
+        return Labelled(np.stack([np.asarray(image) for image in resized]), labels)
     except InputError as error:
         raise InputError(f"{error} {ADVICE}") from error

@@ -27,7 +27,7 @@ class Batches:
         highest = jnp.array([[len(self.examples.y)], [self.copies]])
         return jax.vmap(self.version)(*jax.random.randint(key, (2, self.batch), 0, highest))
 
-    def version(self, row: Int[Array, ""], copy: Int[Array, ""]) -> Labelled:
+    def version(self, row: Int[ArrayLike, ""], copy: Int[ArrayLike, ""]) -> Labelled:
         x, y = (jnp.asarray(values)[row] for values in self.examples)
         if self.augment is None:
             return Labelled(x, y)

@@ -78,7 +78,7 @@ def _strokes(place: int, graph: Graph) -> Float[np.ndarray, "edges 2 2"]:
     try:
         nodes, edges = np.array(graph[0], np.float32), np.array(graph[1])
     except (ValueError, TypeError, LookupError):
-        nodes = edges = np.zeros(0)
+        nodes = edges = np.zeros(0, np.float32)
     if nodes.shape[1:] != (2,) or edges.shape[1:] != (2,) or edges.dtype.kind != "i":
         raise InputError(f"Graph {place} must be (nodes, edges): pairs of coordinates, and pairs of places in nodes.")
     if not (inside := ((nodes >= 0) & (nodes <= 1)).all(axis=1)).all():

@@ -11,7 +11,7 @@ def prepared_photos(name: str, split: str) -> tuple[list[Photo], list[int]]:
     try:
         import tensorflow_datasets as tfds
     except ImportError as error:
-        raise InputError('--tfds needs tensorflow-datasets: pip install "informed-np[tfds]".') from error
+        raise InputError('--tfds needs tensorflow-datasets. In a clone: pip install ".[tfds]".') from error
     try:
         as_stored, folder = {"image": tfds.decode.SkipDecoding()}, os.environ.get("TFDS_DATA_DIR")
         source = tfds.data_source(name, split=split, data_dir=folder, download=False, decoders=as_stored)

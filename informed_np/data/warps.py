@@ -12,7 +12,7 @@ Image = Float[Array, "rows columns channels"]
 _LARGEST = {"rotation": 180, "scale": 0.9, "stretch": 0.9, "shear": 1, "shift": 1, "perspective": 0.45}
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Warp:
     """`warp(key, image)` draws each amount uniformly within ± its attribute. Without `perspective` it is affine.
 

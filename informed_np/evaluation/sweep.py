@@ -32,7 +32,7 @@ def sweep(
     joint: bool = True,
     paper: bool = False,
     chunk: int = 8,
-    progress: str | None = None,
+    progress: bool | str = False,
 ) -> pd.DataFrame:
     """Score a batch of episodes: one row for each pattern, context size and task.
 
@@ -44,7 +44,7 @@ def sweep(
         joint: Add `nll_joint`, in nats for all scored targets together.
         paper: Add `nll_paper`.
         chunk: Tasks on a device at a time, which bounds the memory.
-        progress: A label for a progress bar.
+        progress: Show a progress bar on standard error. A text is its label.
     """
     for n in sizes:
         check_range("A context size", n, 0, episodes.context.x.shape[1])

@@ -38,7 +38,7 @@ class Seeded:
         """Train on from the folder's checkpoints, and record the times."""
         settings = dataclasses.replace(self.experiment, study=None, models=None, sizes=None, data_dir=None, out=None)
         with folder.timed(f"train_{label}"):
-            runs = train(checkpoints=folder.checkpoints(label, [dataclasses.asdict(settings), depends_on]))
+            runs = train(checkpoints=folder.checkpoints(label, [settings, depends_on]))
         folder.timings[f"train_{label}_compile"] = runs[0].compile_seconds
         folder.timings[f"train_{label}_steps"] = float(runs[0].history.seconds.iloc[-1])
         return runs
@@ -53,7 +53,7 @@ class Bench(Seeded, abc.ABC):
 
     @abc.abstractmethod
     def depends_on(self, name: str) -> Any:
-        """JSON of what shapes a model's weights besides the experiment's settings."""
+        """JSON or dataclasses of what shapes a model's weights besides the experiment's settings."""
 
     def train_in(self, folder: RunFolder, names: Sequence[str]) -> dict[str, list[Trained]]:
         """Train the learners behind `names`."""

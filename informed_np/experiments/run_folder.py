@@ -15,6 +15,7 @@ import pandas as pd
 from jax.experimental import multihost_utils
 
 from informed_np.core import devices
+from informed_np.core.defaults import changed
 from informed_np.core.files import claim, write_atomically, write_json
 from informed_np.experiments.settings import Experiment
 from informed_np.report.page import Page
@@ -57,7 +58,7 @@ class RunFolder:
 
     def checkpoints(self, model: str, depends_on: Any) -> Path:
         """A folder named for all that the weights depend on, so that other settings never resume from it."""
-        digest = hashlib.sha256(json.dumps(depends_on, sort_keys=True).encode()).hexdigest()
+        digest = hashlib.sha256(json.dumps(depends_on, sort_keys=True, default=changed).encode()).hexdigest()
         return self.path / "checkpoints" / f"{model}-{digest[:8]}"
 
     @contextlib.contextmanager

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from informed_np.core.choices import Aggregator, Pooling, Shift, TextEncoder
+from informed_np.core.defaults import changed
 from informed_np.core.errors import InputError, check_choice, check_range, check_seed
 
 Task = Literal["sinusoid", "weather", "birds", "gp", "pretrain"]
@@ -26,6 +27,7 @@ _OWN = {
     ("birds", "pretrain"): ("tfds",),
     ("pretrain",): ("sizes",),
 }
+_PRETRAIN_FLAGS = {"tfds": ("mnist", "augmentation"), "tower": ("layers", "imagenet")}
 _ENCODERS = {"weather": ("quantities", "tuned"), "birds": ("frozen", "tuned")}
 _STUDIES = {"sinusoid": get_args(SinusoidStudy), "gp": get_args(GPStudy), "pretrain": get_args(PretrainStudy)}
 # The settings that a study fixes or varies itself.
@@ -55,7 +57,7 @@ class Experiment:
         seed: Fixes the tasks, the weights and every other draw.
         seeds: Train this many seeds of each model in one program, and report their spread. By default 1. For
             pretrain these are the repetitions, and the budget sets their number.
-        steps: Training steps for every model, in place of the budget's.
+        steps: Training steps for every model, in place of the budget's. For pretrain, of each phase.
         train_tasks: How many training tasks there are.
         sizes: For pretrain, the numbers of real training examples, joined by commas, in place of the budget's.
         fresh_tasks: Draw new training tasks at every step.
@@ -98,10 +100,10 @@ class Experiment:
     def check(self) -> None:
         choices = {"task": Task, "shift": Shift, "study": Study, "budget": Budget, "aggregator": Aggregator}
         for name, kind in (choices | {"pooling": Pooling, "text_encoder": TextEncoder}).items():
-            if name in self._changed():
+            if name in changed(self):
                 check_choice(name, getattr(self, name), get_args(kind))
         for tasks, names in _OWN.items():
-            for name in (name for name in names if name in self._changed() and self.task not in tasks):
+            for name in (name for name in names if name in changed(self) and self.task not in tasks):
                 flag = name.replace("_", "-")
                 raise InputError(f"--{flag} belongs to --task={' or '.join(tasks)}, not to --task={self.task}.")
         if self.text_encoder is not None:
@@ -119,7 +121,7 @@ class Experiment:
         """The models asked for, in the order of `valid`, which by default is only the usual ones."""
         run = f"--study={self.study}" if self.study else f"--task={self.task}"
         names = usual if self.models is None else _chosen("models", self.models, valid or usual, run)
-        for flag in (flag for flag in ("aggregator", "pooling") if flag in self._changed()):
+        for flag in (flag for flag in ("aggregator", "pooling") if flag in changed(self)):
             if not any(self.options_of(name.removesuffix("_ar")) for name in names):
                 raise InputError(f"--{flag} belongs to np, inp and anp, and --models has none of them.")
         return names
@@ -158,7 +160,7 @@ class Experiment:
         if self.out is not None:
             return Path(self.out)
         parts: list[str] = [self.task]
-        for name, value in self._changed().items():
+        for name, value in changed(self).items():
             if name not in ("task", "data_dir"):
                 text = name if value is True else Path(value).name if isinstance(value, str) else f"{name}{value}"
                 parts.append(text.replace(",", "+").replace(" ", ""))
@@ -167,11 +169,11 @@ class Experiment:
     def _check_study(self) -> None:
         for task in (task for task, studies in _STUDIES.items() if self.study in studies and task != self.task):
             raise InputError(f"--study={self.study} belongs to --task={task}, not to --task={self.task}.")
-        for name in (name for name in _TAKEN.get(str(self.study), ()) if name in self._changed()):
+        for name in (name for name in _TAKEN.get(str(self.study), ()) if name in changed(self)):
             raise InputError(f"--study={self.study} makes that choice itself, so leave out --{name.replace('_', '-')}.")
-
-    def _changed(self) -> dict[str, Any]:
-        return {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if getattr(self, f.name) != f.default}
+        for flag, studies in _PRETRAIN_FLAGS.items():
+            if self.task == "pretrain" and getattr(self, flag) and (study := self.study or "mnist") not in studies:
+                raise InputError(f"--{flag} belongs to --study={' or '.join(studies)}, not to --study={study}.")
 
 
 def _chosen(flag: str, given: str | None, valid: tuple[str, ...], run: str) -> tuple[str, ...]:

@@ -37,7 +37,7 @@ class ClassPrior:
 
 def fit_class_prior(pool: ClassPool, texts: Collection[str] = ()) -> ClassPrior:
     """The fields named in `texts` are embeddings in the photos' own space, which says much before any regression."""
-    photos, mask, schema = np.asarray(pool.photos, float), np.asarray(pool.mask), pool.knowledge.schema
+    photos, mask, schema = np.asarray(pool.embeddings, float), np.asarray(pool.mask), pool.knowledge.schema
     means = photos.mean(axis=1, where=mask[..., None])
     centre, scatter = means.mean(axis=0), (photos - means[:, None])[mask]
     within, between = scatter.T @ scatter / len(scatter), np.cov(means.T, bias=True)

@@ -35,7 +35,7 @@ class Linen(nnx.Module):
             jax.tree.map(nnx.Variable.set_value, self.collections[name], values, is_leaf=_is_variable)
         return outputs
 
-    def _mode(self) -> dict[str, bool]:
+    def _mode(self) -> dict[str, Any]:
         taken = inspect.signature(self.module.__call__).parameters
         return {name: value != self.deterministic for name, value in _MODES.items() if name in taken}
 

@@ -44,7 +44,7 @@ def value_of_knowledge(metrics: pd.DataFrame, summary: pd.DataFrame, models: Seq
             line(ax, plain, "np", "#888888", style=":")
         ax.set(title=model, ylabel=NLL)
         ax.label_outer()
-    top.axes[-1].legend(frameon=False, fontsize="small", ncols=2)
+    top.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=8, frameon=False, fontsize="small")
 
     bars = [("rel_delta_auc", 100, "relative ΔAUC of nll_paper (%)"), ("nll_gain", -1, "change in mean nll")]
     for ax, (metric, scale, label) in zip(bottom.subplots(1, 2), bars, strict=True):

@@ -59,7 +59,8 @@ class Checkpoints:
                 f"The checkpoint in {self.directory} has format {notes['format_version']}, and this release "
                 f"reads up to {FORMAT_VERSION}. Upgrade informed_np."
             )
-        changed = [name for name, value in self._identity.items() if notes["identity"].get(name) != value]
+        saved, own = notes["identity"], self._identity
+        changed = [name for name in own | saved if saved.get(name) != own.get(name)]
         if changed:
             raise InputError(
                 f"The checkpoint in {self.directory} is of a run that differs in: {', '.join(changed)}. "

@@ -24,6 +24,7 @@ class TrainSettings:
 
     steps: int
     learning_rate: float = 1e-3
+    _: dataclasses.KW_ONLY
     cosine: bool = False
     weight_decay: float = 0.0
     clip: float = 10.0

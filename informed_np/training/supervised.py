@@ -35,7 +35,7 @@ def supervised_loss(
     for place, stream in enumerate(streams):
         own = jax.random.split(jax.random.fold_in(key, place), stream.key.shape)
         stream.key.set_value(own)
-    return criterion(network(batch.x), jnp.asarray(batch.y)).mean()  # type: ignore[operator]
+    return criterion(network(batch.x), jnp.asarray(batch.y)).mean()
 
 
 def outputs_of(network: nnx.Module, x: Array) -> Array:
@@ -47,7 +47,7 @@ def outputs_of(network: nnx.Module, x: Array) -> Array:
     def chunk(own: Array) -> Array:
         copy = nnx.merge(graph, state, copy=True)
         copy.eval()
-        return copy(x[own])  # type: ignore[operator]
+        return copy(x[own])
 
     found = jax.lax.map(chunk, rows)
     return found.reshape(-1, *found.shape[2:])[: len(x)]

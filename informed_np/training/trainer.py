@@ -15,6 +15,7 @@ from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from informed_np.core import devices
+from informed_np.core.defaults import changed
 from informed_np.core.errors import TrainingError
 from informed_np.core.progress import progress_bar
 from informed_np.training.checkpoints import Checkpoints
@@ -26,7 +27,7 @@ Model = TypeVar("Model", bound=nnx.Module)
 
 @dataclasses.dataclass(frozen=True)
 class Trained(Generic[Model]):
-    """The weights that validated best (or with `keep_last` the last), and how they were reached.
+    """The weights that validated best (or with `keep_last` the last), and the `step` that they are from.
 
     `history` has a row for each validation: `step`, `seconds` (of steps alone, so far), `loss` and `validation`.
     """
@@ -34,10 +35,7 @@ class Trained(Generic[Model]):
     model: Model
     history: pd.DataFrame
     compile_seconds: float
-
-    @property
-    def best_step(self) -> int:
-        return int(self.history.step[self.history.validation.idxmin()])
+    step: int
 
 
 def train(
@@ -50,7 +48,7 @@ def train(
     *,
     trainable: nnx.filterlib.Filter = nnx.Param,
     checkpoints: str | Path | None = None,
-    progress: str | None = None,
+    progress: bool | str = False,
 ) -> Trained[Model]:
     """Train a copy of `model`.
 
@@ -61,7 +59,7 @@ def train(
         validate: `validate(model)`, a scalar for which lower is better. It is compiled in the same way.
         trainable: Which weights to train. The others are neither donated nor saved. Batch statistics are kept up.
         checkpoints: A folder to save to after each validation, and to resume from.
-        progress: A label for a progress bar on standard error.
+        progress: Show a progress bar on standard error. A text is its label.
 
     Raises:
         TrainingError: If the loss stops being finite. The last good checkpoint stays.
@@ -80,7 +78,7 @@ def train_together(
     *,
     trainable: nnx.filterlib.Filter = nnx.Param,
     checkpoints: str | Path | None = None,
-    progress: str | None = None,
+    progress: bool | str = False,
 ) -> list[Trained[Model]]:
     """`train` for several models of one shape, each with its own key, in one compiled program.
 
@@ -131,9 +129,11 @@ def train_together(
             report(step, f"validation {values.mean():.3f}")
 
     weights = jax.device_get((state.params if settings.keep_last else state.best_params, frozen))
+    histories = [_history_of(history, run) for run in range(len(models))]
+    steps = [int(own.step.iloc[-1 if settings.keep_last else own.validation.argmin()]) for own in histories]
     return [
-        Trained(nnx.merge(graph, *_pick(weights, run)), _history_of(history, run), compile_seconds)
-        for run in range(len(models))
+        Trained(nnx.merge(graph, *_pick(weights, run)), histories[run], compile_seconds, step)
+        for run, step in enumerate(steps)
     ]
 
 
@@ -169,7 +169,7 @@ def _pick(tree: Any, run: int) -> Any:
 
 
 def _identity(settings: TrainSettings, keys: Sequence[PRNGKeyArray], params: Any) -> dict[str, Any]:
-    return dataclasses.asdict(settings) | {
+    return changed(settings) | {
         "seeds": [jax.random.key_data(key).tolist() for key in keys],
         "weights": [list(leaf.shape) for leaf in jax.tree.leaves(params)],
     }

@@ -67,7 +67,7 @@ class BirdBench(Bench):
     def depends_on(self, name: str) -> Any:
         arrays = [*jax.tree.leaves(self.pool), np.array(self.birds.splits)]
         digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
-        return [dataclasses.asdict(recipe(_model(name), self.experiment)), self.generated, digest]
+        return [recipe(_model(name), self.experiment), self.generated, digest]
 
     def train(self, name: str, *, checkpoints: Path | None = None) -> list[Trained]:
         """The networks learn from the training classes, and stop by the validation classes.
@@ -145,10 +145,10 @@ class BirdBench(Bench):
             return ConjugateClassifier(fit_class_prior(pool[self.birds.rows("train")], tuple(self.birds.texts)))
         rngs, options = nnx.Rngs(self.key(f"weights {seed}")), recipe(_model(label), self.experiment).options
         if not self.is_tuned(label):
-            return LatentClassifier(pool.photos.shape[-1], pool.knowledge.schema, rngs, **options)
+            return LatentClassifier(pool.embeddings.shape[-1], pool.knowledge.schema, rngs, **options)
         tower = self.towers.text_tower
         schema = TunedClassifier.schema("descriptions", tower)
-        model = LatentClassifier(pool.photos.shape[-1], schema, rngs, hidden=False, **options)
+        model = LatentClassifier(pool.embeddings.shape[-1], schema, rngs, hidden=False, **options)
         model.start_from(self._plain[seed])
         return TunedClassifier(model, tower)
 

@@ -54,7 +54,7 @@ def standardised(pool: ClassPool, training: np.ndarray, kinds: Sequence[str]) ->
     schema, own = pool.knowledge.schema, pool[training]
     parts = dict(zip(schema.names, schema.split(pool.knowledge.values), strict=True))
     knowledge = known({kind: scaled(parts[kind], parts[kind][training]) for kind in kinds}, len(pool.counts))
-    return ClassPool(scaled(pool.photos, own.photos[np.asarray(own.mask)]), pool.counts, knowledge)  # type: ignore[arg-type]
+    return ClassPool(scaled(pool.embeddings, own.embeddings[np.asarray(own.mask)]), pool.counts, knowledge)  # type: ignore[arg-type]
 
 
 def with_blends(pool: ClassPool, each: int, rng: np.random.Generator) -> ClassPool:
@@ -63,12 +63,12 @@ def with_blends(pool: ClassPool, each: int, rng: np.random.Generator) -> ClassPo
     A blend's mean is a random sum of real classes' means, and its photos scatter as a real class's do. Its knowledge is
     the same sum of theirs, but for the last part, which only shots can reveal.
     """
-    means, count = np.mean(pool.photos, axis=1, where=np.asarray(pool.mask)[..., None]), each * len(pool.counts)
+    means, count = np.mean(pool.embeddings, axis=1, where=np.asarray(pool.mask)[..., None]), each * len(pool.counts)
     parents, weights = rng.integers(len(means), size=(count, 4)), rng.normal(size=(count, 4, 1)).astype(np.float32)
     weights[:, :3] *= (1 - _UNTOLD) ** 0.5 / np.linalg.norm(weights[:, :3], axis=1, keepdims=True)
     weights[:, 3] = np.sign(weights[:, 3]) * _UNTOLD**0.5
     blends = pool[parents[:, 0]]
-    photos = blends.photos + ((weights * means[parents]).sum(axis=1) - means[parents[:, 0]])[:, None]
+    photos = blends.embeddings + ((weights * means[parents]).sum(axis=1) - means[parents[:, 0]])[:, None]
     values = (weights * pool.knowledge.values[parents])[:, :3].sum(axis=1) / (1 - _UNTOLD) ** 0.5
     blends = ClassPool(photos, blends.counts, dataclasses.replace(blends.knowledge, values=values))
     return jax.tree.map(lambda *parts: np.concatenate(parts), pool, blends)

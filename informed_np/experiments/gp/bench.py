@@ -46,7 +46,7 @@ class GPBench(Bench):
         self.splits = {"test": test, "shifted": Episode(context, targets, test.knowledge)}
 
     def depends_on(self, name: str) -> Any:
-        return [self.study, dataclasses.asdict(recipe(name, self.experiment))]
+        return [self.study, recipe(name, self.experiment)]
 
     def train(self, name: str, *, checkpoints: Path | None = None) -> list[Trained]:
         plan, seeds = recipe(name, self.experiment), range(self.experiment.seed_count)

@@ -24,12 +24,12 @@ class Arm:
 ARMS = {
     "default": Arm("starts from random weights"),
     "prototypes": Arm("first learns the prototypes", "prototypes"),
-    "prototypes_augmented": Arm("first learns warped versions of the prototypes", "prototypes", augmented=True),
+    "prototypes_augmented": Arm("first learns augmented versions of the prototypes", "prototypes", augmented=True),
     "samples": Arm("first learns one more real example of each class", "samples"),
-    "samples_augmented": Arm("first learns warped versions of those examples", "samples", augmented=True),
+    "samples_augmented": Arm("first learns augmented versions of those examples", "samples", augmented=True),
     "mean_prototypes": Arm("first learns each class's mean over all training images", "means"),
     "concurrent": Arm("has prototypes added to each batch of real data", augmented=True, concurrent=True),
     "combined": Arm("learns the prototypes both first and alongside", "prototypes", augmented=True, concurrent=True),
     "imagenet": Arm("starts from weights trained on ImageNet", imagenet=True),
-    "imagenet_prototypes": Arm("learns warped prototypes on top of those", "prototypes", augmented=True, imagenet=True),
+    "imagenet_prototypes": Arm("adds augmented prototypes to those", "prototypes", augmented=True, imagenet=True),
 }

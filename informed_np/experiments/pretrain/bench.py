@@ -1,6 +1,5 @@
 """Running a trial: every repetition draws its own weights, split and examples, and goes through both phases."""
 
-import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -61,7 +60,7 @@ class PretrainBench(Seeded):
                 for split, examples in (problem.data.tests | {"val": self._validation_set(problem, r)}).items()
                 for error in [_compiled_error(self._thinned(examples), run.model)]
             ]
-        curves = pd.concat(run.history.assign(seed=r) for r, run in enumerate(runs))
+        curves = pd.concat(run.history.assign(repetition=r, metric=problem.metric) for r, run in enumerate(runs))
         curves["validation"] = _as_metric(problem, curves.validation)
         return [run.model for run in runs], pd.DataFrame(rows).assign(**trial.columns), curves.assign(**trial.columns)
 
@@ -95,7 +94,7 @@ class PretrainBench(Seeded):
         if kept is None:
             return learnt
         return [
-            _network(problem, [*old.layers[1].layers[:kept], *new.layers[1].layers[kept:]])
+            _network(problem, [*_layers(old)[:kept], *_layers(new)[kept:]])
             for old, new in zip(learnt, self._new(problem, False), strict=True)
         ]
 
@@ -126,8 +125,8 @@ class PretrainBench(Seeded):
             return train_together(networks, supervised_loss, batches, validate, settings, keys, **options)
 
         # What training starts from and what it sees decide its result, so other data never resumes it.
-        content = fingerprint(jax.tree.leaves((networks, batches, validate)), repr(problem.augment).encode())
-        return self.resume(self.folder, label, [content, dataclasses.asdict(settings)], train)
+        content = fingerprint(jax.tree.leaves((networks, batches, validate)))
+        return self.resume(self.folder, label, [content, problem.augment, settings], train)
 
     def _repetitions(self, problem: Problem) -> range:
         return range(problem.schedule.repeats(self.experiment))
@@ -147,6 +146,10 @@ class PretrainBench(Seeded):
 
 def _network(problem: Problem, layers: Sequence[Any]) -> nnx.Sequential:
     return nnx.Sequential(problem.prepare, nnx.Sequential(*layers))
+
+
+def _layers(network: Any) -> list[Any]:
+    return list(network.layers[1].layers)
 
 
 def _as_metric(problem: Problem, error: Any) -> Any:

@@ -5,28 +5,23 @@ from pathlib import Path
 
 import pandas as pd
 
-from informed_np.core.errors import InputError, warn
+from informed_np.core.errors import warn
 from informed_np.data import co2
 from informed_np.data.digits import USPS_ADVICE
 from informed_np.evaluation.summary import metrics_table
 from informed_np.experiments.pretrain import co2_report, report
 from informed_np.experiments.pretrain.arms import ARMS
 from informed_np.experiments.pretrain.bench import PretrainBench
-from informed_np.experiments.pretrain.outcome import Outcome
+from informed_np.experiments.pretrain.outcome import LABELS, Outcome
 from informed_np.experiments.pretrain.problems import Problem, co2_problem, digit_problem, sign_problem, with_resnet
 from informed_np.experiments.pretrain.trials import STUDY_ARMS, VARIED, sizes_of, trials_of
 from informed_np.experiments.run_folder import Results, RunFolder
 from informed_np.experiments.settings import Experiment
 
-_FLAGS = {"tfds": ("mnist", "augmentation"), "tower": ("layers", "imagenet")}
-
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
     study = experiment.study or "mnist"
     names = experiment.chosen_models(STUDY_ARMS[study])
-    for flag, studies in _FLAGS.items():
-        if getattr(experiment, flag) and study not in studies:
-            raise InputError(f"--{flag} belongs to --study={' or '.join(studies)}, not to --study={study}.")
     given = None if experiment.data_dir is None else Path(experiment.data_dir)
     if study == "co2":
         months = co2.read_co2(given)
@@ -40,7 +35,7 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
             problems = [dataclasses.replace(own, schedule=own.schedule.less_repeated()) for own in problems]
         page = report.page(outcome := _outcome(study, problems, names, experiment, folder))
     varied = VARIED.get(study, [])
-    left_out = [name for name in ("data", "network", "copies", "kept_layers") if name not in varied]
+    left_out = [name for name in LABELS if name not in varied]
     scores, history = (table.drop(columns=left_out) for table in (outcome.scores, outcome.history))
     repetitions = scores.drop(columns="seed").rename(columns={"task": "repetition"})
     tables = {"metrics": metrics_table(scores, varied), "repetitions": repetitions, "history": history}

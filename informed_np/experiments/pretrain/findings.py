@@ -9,8 +9,8 @@ from informed_np.report.tables import select, with_error
 _GAIN = "its lead in points of accuracy"
 # The paper's finding, as the arm that it puts ahead and the one behind.
 _CLAIMS = {
-    ("prototypes_augmented", "default"): "pre-training on warped prototypes helps with few examples",
-    ("prototypes_augmented", "prototypes"): "warping the prototypes adds to the gain",
+    ("prototypes_augmented", "default"): "pre-training on augmented prototypes helps with few examples",
+    ("prototypes_augmented", "prototypes"): "augmenting the prototypes adds to the gain",
     ("prototypes_augmented", "samples_augmented"): "prototypes teach more than as many real images",
     ("concurrent", "default"): "learning prototypes alongside the data helps too",
     ("imagenet", "default"): "pre-training on ImageNet helps",
@@ -71,7 +71,7 @@ def _augmentation(outcome: Outcome) -> list[str]:
         sentences.append(claim("more versions help", measure, evidence(many, many | {"copies": 1}), digits=1))
     if {"prototypes_augmented", "samples_augmented"} <= set(outcome.models):
         lead = evidence(many, many | {"model": "samples_augmented"})
-        sentences.append(claim("warped prototypes beat warped real images", _GAIN, lead, digits=1))
+        sentences.append(claim("augmented prototypes beat augmented real images", _GAIN, lead, digits=1))
     return sentences
 
 

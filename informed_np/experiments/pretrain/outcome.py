@@ -17,7 +17,7 @@ from informed_np.experiments.pretrain.problems import Problem
 from informed_np.report.findings import Difference
 from informed_np.report.tables import select, spread_out, with_error
 
-_LABELS = ["data", "network", "copies", "kept_layers"]
+LABELS = ["data", "network", "copies", "kept_layers"]
 SPLIT_NAMES = {"usps": "USPS", "usps_margin": "USPS with MNIST's margin"}
 
 
@@ -50,7 +50,7 @@ class Outcome:
     def means(self) -> pd.DataFrame:
         """The test scores over repetitions, with the paper's as `paper` and the test set's name as `on`."""
         scores = self.scores[self.scores.split != "val"].fillna({"kept_layers": -1})
-        table = metrics_table(scores, _LABELS).merge(paper.ACCURACY.rename(columns={"value": "paper"}), how="left")
+        table = metrics_table(scores, LABELS).merge(paper.ACCURACY.rename(columns={"value": "paper"}), how="left")
         table[["value", "stderr", "paper"]] *= self.unit
         return table.assign(on=table.split.map(SPLIT_NAMES).fillna(table.data.str.upper()))
 

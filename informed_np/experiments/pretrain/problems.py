@@ -14,13 +14,11 @@ from jaxtyping import Float
 
 from informed_np.core.choices import RESNET_TOWER
 from informed_np.core.labelled import Labelled
-from informed_np.data import co2, digits, gtsrb, prototypes
-from informed_np.data.camera import blurred
+from informed_np.data import co2, digits, gtsrb, pixels, prototypes
 from informed_np.data.labelled_batches import Augment
 from informed_np.data.labelled_sets import LabelledSet
 from informed_np.experiments.pretrain import recipes
 from informed_np.models.convnets import alexnet, lenet5, perceptron
-from informed_np.nn.convolution import Images
 from informed_np.nn.pretrained.resnet import Published, read_resnet18, resnet18
 
 PPM_CENTRE, PPM_SCALE = 350.0, 30.0
@@ -60,14 +58,14 @@ def digit_problem(folder: Path | None, tfds: bool) -> Problem:
         data = dataclasses.replace(data, tests=data.tests | digits.read_usps(usps))
     drawn = _as_pixels(prototypes.from_graphs(prototypes.DIGITS, digits.SIDE))
     build = functools.partial(lenet5, len(drawn.y))
-    return Problem("lenet5", "graphs", data, drawn, build, _scaled, recipes.LENET, recipes.DIGIT_WARP)
+    return Problem("lenet5", "graphs", data, drawn, build, pixels.scaled, recipes.LENET, recipes.DIGIT_WARP)
 
 
 def sign_problem(folder: Path | None) -> Problem:
     data, files = gtsrb.read_signs(folder)
     signs = _as_pixels(prototypes.from_templates(files, gtsrb.SIDE, margin=_SIGN_MARGIN, background=_SIGN_BACKGROUND))
     build = functools.partial(alexnet, len(files))
-    return Problem("alexnet", "templates", data, signs, build, _equalised, recipes.ALEXNET, recipes.SIGN_CAMERA)
+    return Problem("alexnet", "templates", data, signs, build, pixels.equalised, recipes.ALEXNET, recipes.SIGN_CAMERA)
 
 
 def with_resnet(signs: Problem, tower: str | os.PathLike[str] | None, imagenet: bool) -> Problem:
@@ -75,7 +73,12 @@ def with_resnet(signs: Problem, tower: str | os.PathLike[str] | None, imagenet: 
     published = read_resnet18(tower or RESNET_TOWER) if imagenet else None
     build = functools.partial(resnet18, gtsrb.SIDE, len(signs.prototypes.y))
     return dataclasses.replace(
-        signs, network="resnet18", build=build, prepare=_standardised, schedule=recipes.RESNET, published=published
+        signs,
+        network="resnet18",
+        build=build,
+        prepare=pixels.standardised,
+        schedule=recipes.RESNET,
+        published=published,
     )
 
 
@@ -90,36 +93,15 @@ def co2_problem(months: dict[str, Labelled], equation: co2.TrendAndSeason) -> Pr
     return Problem("mlp", "equation", data, points, build, jnp.asarray, recipes.PERCEPTRON)
 
 
-def calendar(years: np.ndarray) -> Float[np.ndarray, "months 3"]:
+def calendar(years: np.ndarray | jax.Array) -> Float[np.ndarray, "months 3"]:
     """Every arm is told the time of year, or the network without knowledge could not learn a season at all."""
     angle = 2 * np.pi * years
     return np.column_stack([(years - 1990) / 10, np.sin(angle), np.cos(angle)]).astype(np.float32)
 
 
-def _standard_ppm(ppm: np.ndarray) -> np.ndarray:
-    return ((ppm - PPM_CENTRE) / PPM_SCALE).astype(np.float32)
+def _standard_ppm(ppm: np.ndarray | jax.Array) -> np.ndarray:
+    return np.asarray((ppm - PPM_CENTRE) / PPM_SCALE, np.float32)
 
 
 def _as_pixels(images: Labelled) -> Labelled:
     return Labelled(255 * images.x, images.y)
-
-
-def _scaled(images: Images) -> Images:
-    return images / 255
-
-
-def _equalised(images: Images) -> Images:
-    """Each pixel by the brightness and contrast around it, which run from night to glare within one photo."""
-
-    def around(values: Images) -> Images:
-        return jax.vmap(blurred, (0, None))(values.mean(axis=-1, keepdims=True), 0.1)
-
-    detail = images / 255 - around(images / 255)
-    contrast = around(detail**2)
-    return detail * jax.lax.rsqrt(contrast + 0.1 * contrast.mean((1, 2, 3), keepdims=True) + 1e-5)
-
-
-def _standardised(images: Images) -> Images:
-    """Each photo as a whole, which keeps it like those that ImageNet's weights know."""
-    values, axes = images / 255, (1, 2, 3)
-    return (values - values.mean(axes, keepdims=True)) / (values.std(axes, keepdims=True) + 0.02)

@@ -24,7 +24,7 @@ class Schedule:
         first_steps: Steps of pre-training, or four times as many at the paper budget. A quarter of them is enough
             to learn examples by heart that are not augmented.
         steps_by_root: Fine-tuning takes this many steps times the root of the size. At the paper budget every size
-            takes `paper_steps`, which is ten epochs of the largest.
+            takes `paper_steps`, which for images is ten epochs of the largest.
     """
 
     sizes: tuple[int, ...]

@@ -4,6 +4,7 @@ import jax
 import numpy as np
 import pandas as pd
 
+from informed_np.data.camera import Camera
 from informed_np.experiments.pretrain import findings
 from informed_np.experiments.pretrain.arms import ARMS, COPIES
 from informed_np.experiments.pretrain.outcome import Outcome
@@ -14,6 +15,7 @@ from informed_np.report.tables import select
 
 _SHOWN = 12
 _SIGNS = "traffic signs (GTSRB) at 32 pixels, with a template of each sign as the knowledge"
+_CAMERA = "The paper only warps its templates. Here augmentation also changes their light, background and focus."
 _SETTINGS = {
     "mnist": ("handwritten digits", "LeNet-5 on MNIST, with a graph of each digit's strokes as the knowledge."),
     "gtsrb": ("traffic signs", f"An eight-layer AlexNet on {_SIGNS}."),
@@ -35,6 +37,8 @@ def page(outcome: Outcome) -> Page:
     sections = {"augmentation": _augmentation, "layers": _layers}.get(outcome.study, _arms)(outcome)
     sections += [_prototypes(outcome, problem) for problem in {p.data.name: p for p in outcome.problems}.values()]
     found = findings.of(outcome) + outcome.notes
+    if any(isinstance(problem.augment, Camera) for problem in outcome.problems):
+        setting += f" {_CAMERA}"
     return Page(f"Informed pre-training: {title}", f"{setting} {outcome.method()}", found, sections)
 
 
@@ -95,7 +99,7 @@ def _prototypes(outcome: Outcome, problem: Problem) -> Section:
         batches = bench.first_batches(problem, source, COPIES, 0)
         return np.asarray(jax.vmap(batches.version, (0, None))(shown, copy).x)
 
-    rows = {"prototypes": versions("prototypes", 0)} | {f"warped, {k}": versions("prototypes", k) for k in (1, 2)}
+    rows = {"prototypes": versions("prototypes", 0)} | {f"augmented, {k}": versions("prototypes", k) for k in (1, 2)}
     rows |= {source: versions(source, 0) for source in ("samples", "means") if any(a.first == source for a in arms)}
     caption = f"{len(shown)} of the {count} classes, as the first repetition's networks see them before the real data."
     title = f"The prototypes for {problem.data.name.upper()}"

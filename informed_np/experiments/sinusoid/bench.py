@@ -52,7 +52,7 @@ class SinusoidBench(Bench):
         return SinusoidSampler(self.family.train, tasks, self.family.masking, plan.batch, plan.context, plan.targets)
 
     def depends_on(self, name: str) -> Any:
-        return dataclasses.asdict(recipe(name, self.experiment))
+        return recipe(name, self.experiment)
 
     def train(self, name: str, plan: Recipe | None = None, *, checkpoints: Path | None = None) -> list[Trained]:
         plan, seeds = plan or recipe(name, self.experiment), range(self.experiment.seed_count)

@@ -98,7 +98,7 @@ class StudyBench(SinusoidBench):
         plan = plan.overridden(None, **options or {})
         runs = [(arm, seed) for arm in arms for seed in range(self.experiment.seed_count)]
         label = "_".join([name, *(str(v) for k, v in arms[0].labels.items() if all(a.labels[k] == v for a in arms))])
-        depends_on = [self.experiment.study, dataclasses.asdict(plan), [arm.labels for arm in arms], reveals]
+        depends_on = [self.experiment.study, plan, [arm.labels for arm in arms], reveals]
         train = functools.partial(self._train, label, name if name in MODELS else model, plan, runs, reveals)
         trained = self.resume(self.folder, label, depends_on, train)
 

@@ -75,7 +75,7 @@ class WeatherBench(Bench):
     def depends_on(self, name: str) -> Any:
         tower = self._tower(name)
         data = self.days.fingerprint + (tower.id.fingerprint if tower else "")
-        return [dataclasses.asdict(recipe(name, self.experiment)), data]
+        return [recipe(name, self.experiment), data]
 
     def train(self, name: str, *, checkpoints: Path | None = None) -> list[Trained]:
         plan, shown, tower = recipe(name, self.experiment), exposure(name), self._tower(name)

@@ -64,7 +64,7 @@ def _save(bench: WeatherBench, run: Trained, findings: list[str], metrics: pd.Da
     """As a model folder, so that `predict` takes any forecast that the user cares to write."""
     experiment, study = bench.experiment, bench.days.study
     settings = {"model": "conjugate", "options": recipe("conjugate", experiment).options, "seed": experiment.seed}
-    settings["best_step"] = run.best_step
+    settings["best_step"] = run.step
     baseline = bench.gaussian(study.columns.layout.schema.names)
     own = metrics[metrics.model.isin(["conjugate", BASELINE])].dropna(axis=1)
     verdict = [finding for finding in findings if "conjugate" in finding]

@@ -3,24 +3,45 @@
 import contextlib
 import hashlib
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 
 import numpy as np
 from jaxtyping import Float
 
 from informed_np.core.errors import warn
 from informed_np.core.files import cache_folder
+from informed_np.core.progress import progress_bar
 
 Vector = Float[np.ndarray, " width"]
 
 
 class EmbeddingCache:
-    """Each `store` is a transaction, so an interrupt loses at most one batch. A cache that fails only costs time."""
+    """Each batch is a transaction, so an interrupt loses at most one. A cache that fails only costs time."""
 
     def __init__(self, tower: str) -> None:
         self._tower, self._path, self._warned = tower, cache_folder() / "embeddings.sqlite", False
 
-    def fetch(self, contents: list[str]) -> dict[str, Vector]:
+    def vectors(
+        self,
+        contents: Sequence[str],
+        compute: Callable[[list[str]], Float[np.ndarray, "rows width"]],
+        batch: int,
+        progress: str | None,
+        unkept: Container[str] = (),
+    ) -> Float[np.ndarray, "contents width"]:
+        """What is new is computed in batches of like length, and kept unless it is in `unkept` by then."""
+        distinct = list(dict.fromkeys(contents))
+        found = self._fetch(distinct)
+        new = sorted((content for content in distinct if content not in found), key=len)
+        with progress_bar(progress if new else None, len(new)) as report:
+            for start in range(0, len(new), batch):
+                own = new[start : start + batch]
+                found |= dict(zip(own, compute(own), strict=False))  # Any further rows are padding.
+                self._store({content: found[content] for content in own if content not in unkept})
+                report(start + len(own), "")
+        return np.stack([found[content] for content in contents])
+
+    def _fetch(self, contents: list[str]) -> dict[str, Vector]:
         found = {}
         with self._connection() as database:
             for content in contents:
@@ -28,7 +49,7 @@ class EmbeddingCache:
                     found[content] = np.frombuffer(row[0], "<f4")
         return found
 
-    def store(self, vectors: Mapping[str, Vector]) -> None:
+    def _store(self, vectors: Mapping[str, Vector]) -> None:
         rows = [(self._key(content), vector.astype("<f4").tobytes()) for content, vector in vectors.items()]
         with self._connection() as database:
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)

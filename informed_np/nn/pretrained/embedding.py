@@ -1,5 +1,6 @@
 """Texts to vectors by a frozen tower. Each distinct text is computed once, ever."""
 
+import functools
 from collections.abc import Sequence
 
 import jax
@@ -7,7 +8,6 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from informed_np.core.errors import some, warn
-from informed_np.core.progress import progress_bar
 from informed_np.nn.pretrained.cache import EmbeddingCache
 from informed_np.nn.pretrained.hub import TowerId
 from informed_np.nn.pretrained.loading import reopen
@@ -18,26 +18,21 @@ _BATCH = 32
 
 def embed(texts: Sequence[str], tower: TowerId, progress: str | None = None) -> Float[np.ndarray, "texts width"]:
     """The mean of each text's last hidden states, at unit length. If all are cached, the tower is not even loaded."""
-    cache, distinct = EmbeddingCache(f"mean of {tower.fingerprint}"), list(dict.fromkeys(texts))
-    vectors, cut = cache.fetch(distinct), []
-    if new := sorted((text for text in distinct if text not in vectors), key=len):
-        pretrained = reopen(tower)
-        with progress_bar(progress, len(new)) as report:
-            for start in range(0, len(new), _BATCH):
-                batch = new[start : start + _BATCH]
-                tokens = pretrained.tokenize(batch)
-                # A few shapes serve all batches, since each costs a compilation.
-                rows, length = np.arange(_BATCH if len(new) > 8 else 8) % len(batch), tokens.ids.shape[1]
-                padding = ((0, 0), (0, min(-length % 16, pretrained.tower.most_tokens - length)))
-                pooled = _pool(pretrained.tower, np.pad(tokens.ids[rows], padding), np.pad(tokens.mask[rows], padding))
-                vectors |= dict(zip(batch, np.asarray(pooled), strict=False))
-                # One that was cut is left out of the cache, so that the warning comes every time.
-                cache.store({text: vectors[text] for text, short in zip(batch, ~tokens.cut, strict=True) if short})
-                cut += [f"{text:.30}…" for text, long in zip(batch, tokens.cut, strict=True) if long]
-                report(start + len(batch), "")
-        if cut:
-            warn(f"The tower reads {pretrained.tower.most_tokens} tokens, so it cut {some(cut, 2)}.")
-    return np.stack([vectors[text] for text in texts])
+    opened, cut = functools.cache(lambda: reopen(tower)), dict[str, str]()
+
+    def compute(batch: list[str]) -> Float[np.ndarray, "rows width"]:
+        tokens = opened().tokenize(batch)
+        cut.update({text: f"{text:.30}…" for text, long in zip(batch, tokens.cut, strict=True) if long})
+        # A few shapes serve all batches, since each costs a compilation.
+        rows, length = np.arange(_BATCH if len(texts) > 8 else 8) % len(batch), tokens.ids.shape[1]
+        padding = ((0, 0), (0, min(-length % 16, opened().tower.most_tokens - length)))
+        return np.asarray(_pool(opened().tower, np.pad(tokens.ids[rows], padding), np.pad(tokens.mask[rows], padding)))
+
+    # A text that was cut is left out of the cache, so that the warning comes every time.
+    vectors = EmbeddingCache(f"mean of {tower.fingerprint}").vectors(texts, compute, _BATCH, progress, unkept=cut)
+    if cut:
+        warn(f"The tower reads {opened().tower.most_tokens} tokens, so it cut {some(cut.values(), 2)}.")
+    return vectors
 
 
 @jax.jit

@@ -13,7 +13,6 @@ from PIL.Image import Image
 from safetensors import safe_open
 
 from informed_np.core.errors import some, warn
-from informed_np.core.progress import progress_bar
 from informed_np.nn.pretrained.cache import EmbeddingCache
 from informed_np.nn.pretrained.clip import ARCHITECTURES, CaptionTower, ImageTower
 from informed_np.nn.pretrained.hub import FILES, IMAGE_NEEDS, TowerId, check_files, locate, quiet, read_weights, reading
@@ -99,19 +98,12 @@ class PairedTowers:
     def _embed(
         self, kind: str, keys: Sequence[str], prepare: Callable, tower: Callable, progress: str | None
     ) -> Float[np.ndarray, "keys width"]:
-        cache, distinct = EmbeddingCache(f"{kind} by {self.id.fingerprint}"), list(dict.fromkeys(keys))
-        vectors = cache.fetch(distinct)
-        new = [key for key in distinct if key not in vectors]
-        with progress_bar(progress if new else None, len(new)) as report:
-            for start in range(0, len(new), _BATCH):
-                batch = new[start : start + _BATCH]
-                # One shape serves all batches, since each costs a compilation.
-                inputs = np.stack([prepare(key) for key in batch])[np.arange(_BATCH) % len(batch)]
-                found = dict(zip(batch, np.asarray(_unit_vectors(tower(), inputs)), strict=False))
-                cache.store(found)
-                vectors |= found
-                report(start + len(batch), "")
-        return np.stack([vectors[key] for key in keys])
+        def compute(batch: list[str]) -> Float[np.ndarray, "rows width"]:
+            # One shape serves all batches, since each costs a compilation.
+            inputs = np.stack([prepare(key) for key in batch])[np.arange(_BATCH) % len(batch)]
+            return np.asarray(_unit_vectors(tower(), inputs))
+
+        return EmbeddingCache(f"{kind} by {self.id.fingerprint}").vectors(keys, compute, _BATCH, progress)
 
     @functools.cached_property
     def _processors(self) -> _Processors:

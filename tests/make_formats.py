@@ -1,0 +1,86 @@
+"""Write a tiny model folder of each kind in the current format, with its predictions, and half a run's checkpoint.
+
+    python tests/make_formats.py
+
+It adds only what is missing: a fixture that a release wrote must never change.
+"""
+
+import contextlib
+import dataclasses
+from pathlib import Path
+from unittest import mock
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+
+import informed_np as inp
+from informed_np.api import fitting, folder, recipes
+from informed_np.training import checkpoints
+
+FIXTURES = Path(__file__).resolve().parent / "fixtures"
+QUESTION = {"context": {"hour": [1, 4], "density": [0.05, 0.19]}, "knowledge": {"temperature": 30, "medium": "lactose"}}
+NOTE = {"note": "Grown on lactose, kept at 30 °C, with 3 g/L of sugar."}
+_SMALL = {"convcnp": {"channels": 4}, "conjugate": {"width": 4}, "gaussian": {}}
+KINDS = ("conjugate", "np", "inp", "cnp", "anp", "convcnp", "maml", "gaussian", "text")
+
+
+def predict(path, at):
+    if path.name == "text":
+        return inp.load(path, tower=FIXTURES / "towers/bert").predict(at, QUESTION["context"], NOTE).to_frame()
+    return inp.load(path).predict(at, **QUESTION).to_frame()
+
+
+def train(checkpoints=None):
+    def loss(model, x, key):
+        return ((model(x) - x.sum(axis=1, keepdims=True)) ** 2).mean()
+
+    return inp.train(
+        nnx.Linear(2, 1, rngs=nnx.Rngs(0)),
+        loss,
+        lambda key: jax.random.normal(key, (4, 2)),
+        lambda model: loss(model, jnp.eye(2), None),
+        inp.TrainSettings(steps=20, learning_rate=0.05, cosine=True, weight_decay=0.1, validate_every=10),
+        jax.random.key(0),
+        checkpoints=checkpoints,
+    )
+
+
+def _small_recipe(name, *sizes):
+    plan, held = recipes.recipe(name, *sizes)
+    return dataclasses.replace(plan, options=plan.options | _SMALL.get(name, {"width": 8}), members=2), held
+
+
+def _write_model(path):
+    tables, text = inp.example_tables(12), path.name == "text"
+    options = {"knowledge": tables["notes" if text else "facts"], "model": "conjugate" if text else path.name}
+    with mock.patch.object(fitting, "recipe", _small_recipe):
+        columns = {"task": "culture", "x": "hour", "y": "density", "all_fields": True}
+        inp.fit(tables["readings"], **columns, **options, tower=FIXTURES / "towers/bert", steps=40).save(path)
+    predict(path, [2, 12, 20]).to_csv(path.with_suffix(".csv"), index=False)
+
+
+def _write_checkpoint(path):
+    save = checkpoints.Checkpoints.save
+
+    def save_once(*arguments):
+        save(*arguments)
+        raise KeyboardInterrupt
+
+    with mock.patch.object(checkpoints.Checkpoints, "save", save_once), contextlib.suppress(KeyboardInterrupt):
+        train(path)
+
+
+def _without_local_paths(target):
+    for path in (*target.glob("model.json"), *target.glob("**/commit_success.txt")):
+        path.write_text(path.read_text(encoding="utf-8").replace(f"{FIXTURES}/", ""), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    for kind in KINDS:
+        if not (target := FIXTURES / f"format_{folder.FORMAT_VERSION}" / kind).exists():
+            _write_model(target)
+            _without_local_paths(target)
+    if not (target := FIXTURES / f"checkpoint_{checkpoints.FORMAT_VERSION}").exists():
+        _write_checkpoint(target)
+        _without_local_paths(target)
