@@ -58,10 +58,11 @@ def test_one_seed_gives_one_result():
     assert (weights(fit()) != weights(fit(key=jax.random.key(1)))).any()
 
 
-def test_seeds_trained_together_equal_seeds_trained_apart():
+@pytest.mark.parametrize("in_turn", [False, True])
+def test_seeds_trained_together_equal_seeds_trained_apart(in_turn):
     keys = [jax.random.key(1), jax.random.key(2)]
     short = dataclasses.replace(SETTINGS, steps=10)
-    together = train_together([line(1), line(2)], loss, sample, validate, short, keys)
+    together = train_together([line(1), line(2)], loss, sample, validate, short, keys, in_turn=in_turn)
     for seed, run in zip((1, 2), together, strict=True):
         apart = inp.train(line(seed), loss, sample, validate, short, keys[seed - 1])
         np.testing.assert_allclose(weights(run), weights(apart), atol=1e-5)

@@ -79,10 +79,12 @@ def train_together(
     trainable: nnx.filterlib.Filter = nnx.Param,
     checkpoints: str | Path | None = None,
     progress: bool | str = False,
+    in_turn: bool = False,
 ) -> list[Trained[Model]]:
     """`train` for several models of one shape, each with its own key, in one compiled program.
 
     `sample_batch` and `validate` may be lists with an entry for each model: pytrees that differ only in their values.
+    With `in_turn` the models take their rounds one after another, which is quicker if one alone fills the device.
     """
     graph = nnx.graphdef(models[0])
     halves = [jax.device_get(nnx.split(model, (trainable, nnx.BatchStat), ...)[1:]) for model in models]
@@ -110,8 +112,8 @@ def train_together(
             started = time.perf_counter()
             own_batches, own_validation = isinstance(sample_batch, list), isinstance(validate, list)
             arguments = (state, frozen, run_keys, sampler, np.int32(0))
-            advance = _compile(rounds.advance, arguments, (True, True, True, own_batches, False))
-            judge = _compile(rounds.judge, (state, frozen, validator), (True, True, own_validation))
+            advance = _compile(rounds.advance, arguments, (True, True, True, own_batches, False), in_turn)
+            judge = _compile(rounds.judge, (state, frozen, validator), (True, True, own_validation), in_turn)
             compile_seconds = time.perf_counter() - started
 
         while (first := next_step()) is not None:
@@ -137,7 +139,7 @@ def train_together(
     ]
 
 
-def _compile(function: Callable, example: tuple, per_run: tuple[bool, ...]) -> Callable:
+def _compile(function: Callable, example: tuple, per_run: tuple[bool, ...], in_turn: bool) -> Callable:
     """Compile a function of one run for all runs. The first argument is donated."""
 
     def over_runs(*arguments: Any) -> Any:
@@ -146,7 +148,7 @@ def _compile(function: Callable, example: tuple, per_run: tuple[bool, ...]) -> C
 
         each = [argument if flag else None for argument, flag in zip(arguments, per_run, strict=True)]
         if len(example[0].best) > 1:
-            return devices.gather(jax.vmap(one)(each))
+            return devices.gather(jax.lax.map(one, each) if in_turn else jax.vmap(one)(each))
         # A batch axis of one would make every matrix product a batched one, which is slower.
         return devices.gather(jax.tree.map(lambda a: a[None], one(jax.tree.map(lambda a: a[0], each))))
 

@@ -122,6 +122,7 @@ class PretrainBench(Seeded):
 
         def train(checkpoints: Path) -> list[Trained]:
             options: dict[str, Any] = {"checkpoints": checkpoints, "progress": label.partition("-")[2]}
+            options["in_turn"] = problem.data.has_classes and jax.default_backend() == "cpu"  # One convnet fills a CPU.
             return train_together(networks, supervised_loss, batches, validate, settings, keys, **options)
 
         # What training starts from and what it sees decide its result, so other data never resumes it.
