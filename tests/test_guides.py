@@ -44,6 +44,7 @@ def said(tmp_path_factory, optimised):
         yield outputs
 
 
+@pytest.mark.slow
 def test_fit_says_what_it_read_and_how_it_did(said):
     verdict, notes = said["--out=model"]
     assert re.search(r"medium +category", notes)
@@ -52,6 +53,7 @@ def test_fit_says_what_it_read_and_how_it_did(said):
     assert verdict.removesuffix("\n\nModel: model\n") in said["model"][0]
 
 
+@pytest.mark.slow
 def test_predictions_cover_new_cultures(said):
     truth, predicted = pd.read_csv("test.csv"), pd.read_csv("many.csv")
     assert predicted[["culture", "hour"]].equals(truth[["culture", "hour"]])
@@ -59,18 +61,21 @@ def test_predictions_cover_new_cultures(said):
     assert "beats the gaussian baseline" in said["--out=report"][0]
 
 
+@pytest.mark.slow
 def test_only_wrong_knowledge_loses_trust(said):
     assert pd.read_csv("doubted.csv").trust[0] < 0.05 < 0.9 < pd.read_csv("pred.csv").trust[0]
     assert "Trust in the knowledge is low" in said["--out=doubted.csv"][1]
     assert said["--plot=pred.png"] == ("", "")
 
 
+@pytest.mark.slow
 def test_suggest_asks_for_the_sugar(said):
     advice = pd.read_csv(io.StringIO(said["medium=lactose"][0]))
     assert advice.kind.tolist() == ["reading"] * 3 + ["field"] * 2
     assert advice.field[3] == "sugar"
 
 
+@pytest.mark.slow
 def test_python_gives_what_the_command_gave(said):
     names = {}
     exec(*code("docs/your-own-data.md", "python"), names)

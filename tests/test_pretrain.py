@@ -73,15 +73,23 @@ def test_dropout_follows_the_steps_key():
         (None, (X, ["a"] * 64), "Number the classes"),
         (None, (X * np.nan, CLASSES[1]), "example 0 is not finite"),
         (None, (X, CLASSES[1] + 1), "classes 1 to 2"),
-        (None, (X, X[:, 0]), r"gives shape \[2, 2\]"),
+        (None, (X, X[:, 0]), r"gives shape \[2\], and y has \[1\]"),
         (None, (X[:, :1], CLASSES[1]), "can't take a batch"),
         ((X[:, :1], CLASSES[1]), CLASSES, r"\[1\] in the prototypes, and \[2\] in the data"),
-        ((X, X), CLASSES, "whole numbers"),
+        ((X, X), CLASSES, "whole numbers in the data"),
+        (None, pd.DataFrame({"t": [1], "y": [2]}), "pair of arrays"),
     ],
 )
 def test_arrays_that_do_not_fit_are_named(prototypes, data, words):
     with pytest.raises(inp.InputError, match=words):
         inp.pretrain(nnx.Linear(2, 2, rngs=nnx.Rngs(0)), prototypes, data)
+
+
+@pytest.mark.filterwarnings("error::informed_np.InputWarning")
+@pytest.mark.parametrize(("data", "part"), [((60 * X, X), "x"), ((X, X + 2000), "y")])
+def test_data_on_another_scale_than_the_prototypes_is_warned_of(data, part):
+    with pytest.raises(inp.InputWarning, match=f"^{part} reaches"):
+        inp.pretrain(nnx.Linear(2, 2, rngs=nnx.Rngs(0)), (X, X), data)
 
 
 @pytest.mark.parametrize("augment", [inp.Warp, lambda x: x, lambda key, x: x[:1]])
@@ -120,6 +128,7 @@ def test_simulated_curves_are_the_functions_and_widen_a_field_that_never_varied(
 @pytest.mark.parametrize(
     ("prototypes", "words"),
     [
+        ((X, X), "is for pretrain"),
         (lambda x: x, r"f\(x, rng\)"),
         (lambda x, rng: x[:2], "must return y of shape"),
         (lambda x, rng: np.full_like(x, np.inf), "not finite"),
@@ -131,6 +140,16 @@ def test_simulated_curves_are_the_functions_and_widen_a_field_that_never_varied(
 def test_bad_prototypes_are_named(study, prototypes, words):
     with pytest.raises(inp.InputError, match=words):
         with_prototypes(study, prototypes, Spelling(), 0)
+
+
+@pytest.mark.parametrize(
+    ("column", "factor", "words"),
+    [("hour", 60, "88% of the points"), ("hour", 1 / 24, "less than half"), ("dose", 70, "'dose'"), ("y", 1e3, "'y'")],
+)
+def test_prototypes_in_other_units_are_warned_of(study, column, factor, words):
+    table = curves(20, 0, np.random.default_rng(0))
+    with pytest.warns(inp.InputWarning, match=f"{words}.*Are the units the same"):
+        with_prototypes(study, table.assign(**{column: factor * table[column]}), Spelling(), 0)
 
 
 def test_a_field_that_is_named_like_y_is_not_taken_from_it():

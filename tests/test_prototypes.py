@@ -61,6 +61,8 @@ def test_an_equation_becomes_its_points():
         (lambda p: p.from_templates(["absent.png"]), "no file or folder absent.png"),
         (lambda p: p.from_equation(lambda t: 1.0, [1, 2]), "Each needs a value"),
         (lambda p: p.from_equation(lambda t: np.where(t > 1, np.nan, t), [1, 2]), "not finite at x = 2"),
+        (lambda p: inp.Warp(scale=(0.9, 1.1)), "one number"),
+        (lambda p: p.from_equation(float, [1, 2]), "an array of x"),
         (lambda p: inp.Warp(scale=2), "scale must be from 0 to 0.9"),
     ],
 )

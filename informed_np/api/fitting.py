@@ -117,7 +117,10 @@ def _fit(study: Study, simulated: Study | None, name: str, steps: int | None, se
     findings, metrics = verdict(name, table, study.columns), summarise_scores(table, study.columns, "val")
     settings = {"model": name, "options": {} if learner is None else plan.options, "best_step": taken, "seed": seed}
     if simulated:
-        findings.append(f"It learnt {len(simulated.ids):,} simulated curves first. All these scores are on real ones.")
+        findings.append(
+            f"It learnt {len(simulated.ids):,} simulated curves first, and the fields' ranges include theirs. "
+            "All these scores are on real curves."
+        )
     return Fitted.of(study, learner, baseline, settings, findings, metrics, rng)
 
 

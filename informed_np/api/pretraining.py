@@ -60,7 +60,8 @@ def pretrain(
         model: An NNX or Linen module that maps a batch of x to logits, or to values. It may use dropout and batch
             normalisation.
         prototypes: `(x, y)`, on the same scale as the data. None skips that phase, which gives the fair baseline.
-        data: `(x, y)`. Whole numbers in y are classes from 0, and floats are values to predict.
+        data: `(x, y)`. Whole numbers in y are classes from 0, and floats are values to predict. An x of one axis
+            becomes a column, so the model is called on shape [batch, 1].
         augment: `augment(key, x)` changes one prototype at random, as a `Warp` does. The data is not augmented.
         copies: How many versions of each prototype there are, with itself, if there is `augment`.
         prototype_steps, steps: The length of each phase. Both use Adam, at a rate that falls from `learning_rate`.
@@ -103,7 +104,7 @@ def pretrain(
 
 def _labelled(name: str, pair: Any) -> Labelled:
     try:
-        x, y = (np.asarray(values) for values in pair)
+        x, y = () if isinstance(pair, pd.DataFrame | dict) else (np.asarray(values) for values in pair)
     except (TypeError, ValueError) as error:
         raise InputError(f"Give the {name} as a pair of arrays, (x, y).") from error
     if x.dtype.kind not in "biuf" or y.dtype.kind not in "biuf":
@@ -121,14 +122,18 @@ def _alike(sets: dict[str, Labelled]) -> dict[str, Labelled]:
     data = sets["data"]
     for name, own in sets.items():
         if (own.y.dtype.kind == "f") != (data.y.dtype.kind == "f"):
-            raise InputError(f"Of the {name} and the data, one has whole numbers (classes) as y, and the other floats.")
+            whole, floats = ("data", name) if own.y.dtype.kind == "f" else (name, "data")
+            raise InputError(
+                f"y is whole numbers in the {whole}, and floats in the {floats}. Give both as floats for values, "
+                "or both as whole numbers (not one-hot) for classes."
+            )
         for part, ours, theirs in zip("xy", own, data, strict=True):
             if ours.shape[1:] != theirs.shape[1:]:
                 shapes = f"{list(ours.shape[1:])} in the {name}, and {list(theirs.shape[1:])} in the data"
                 raise InputError(f"Each {part} has shape {shapes}.")
-        largest = [float(np.abs(each.x).max()) for each in (own, data)]
-        if data.x.ndim > 2 and max(largest) > 50 * min(largest):
-            warn(f"Pixels reach {largest[0]:g} in the {name}, and {largest[1]:g} in the data. Put them on one scale.")
+            reach = [float(np.abs(values).max()) for values in (ours, theirs)]
+            if (part == "x" or ours.dtype.kind == "f") and max(reach) > 30 * min(reach):
+                warn(f"{part} reaches {reach[0]:g} in the {name}, and {reach[1]:g} in the data. Put them on one scale.")
     return sets
 
 
@@ -157,13 +162,14 @@ def _as_network(
     except Exception as error:  # The user's own code may raise anything.
         raise InputError(f"The model can't take a batch of shape {list(x.shape)}: {error}") from error
     if check_outputs and y.dtype.kind == "f" and outputs.size != y.size:
-        raise InputError(f"The model gives shape {list(outputs.shape)} where y has {list(y.shape)}.")
+        raise InputError(f"For each x the model gives shape {list(outputs.shape[1:])}, and y has {list(y.shape[1:])}.")
     if check_outputs and y.dtype.kind != "f":
-        labels = np.concatenate([own.y for own in sets.values()])
-        if outputs.shape[:-1] != y.shape or not 0 <= labels.min() <= labels.max() < outputs.shape[-1]:
-            raise InputError(
-                f"y holds classes {labels.min()} to {labels.max()} in shape {list(y.shape)}, and the model gives shape "
-                f"{list(outputs.shape)}. It needs a logit for each class from 0. To predict values, give y as floats."
-            )
+        for name, (_, labels) in sets.items():
+            if outputs.shape[:-1] != y.shape or not 0 <= labels.min() <= labels.max() < outputs.shape[-1]:
+                raise InputError(
+                    f"In the {name}, y holds classes {labels.min()} to {labels.max()} in shape {list(labels.shape)}. "
+                    f"For each x the model gives shape {list(outputs.shape[1:])}, and needs a logit for each class "
+                    "from 0. To predict values, give y as floats."
+                )
     network.eval()
     return network

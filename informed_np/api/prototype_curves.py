@@ -19,12 +19,14 @@ from informed_np.models.widened import EDGE
 
 Prototypes: TypeAlias = Source | Callable[[np.ndarray, np.random.Generator], Any]
 CURVES, POINTS = 500, 32
-_NAME = "the prototypes"
+_NAME, _UNITS = "the prototypes", "Are the units the same?"
 
 
 def with_prototypes(study: Study, source: Prototypes, spelling: Spelling, seed: int) -> tuple[Study, Study]:
     """The real study and the simulated one. Both get columns whose fields span what either of them has."""
     columns = study.columns
+    if isinstance(source, tuple):
+        raise InputError("fit takes prototypes as whole curves: a table, or f(x, rng). A pair (x, y) is for pretrain.")
     if callable(source):
         table = _simulated(source, study, np.random.default_rng(seed))
         # The function's x is already in numbers, whatever kind its column is.
@@ -35,9 +37,7 @@ def with_prototypes(study: Study, source: Prototypes, spelling: Spelling, seed: 
     name = readings.table.name
     if not len(readings.x):
         raise InputError(f"{name} has no readings.")
-    if not (inside := (np.abs(columns.standard_x(readings.x)) <= EDGE + 1e-3).all(axis=1)).any():
-        spans = ", ".join(f"{axis.name} from {axis.span}" for axis in columns.axes)
-        raise InputError(f"No point of {name} is within the real readings' range, {spans}. Are the units the same?")
+    inside = _within_range(columns, name, readings.x)
     readings = dataclasses.replace(readings, task=readings.task[inside], x=readings.x[inside], y=readings.y[inside])
     _warn_if_far(columns, name, readings.y)
 
@@ -47,7 +47,7 @@ def with_prototypes(study: Study, source: Prototypes, spelling: Spelling, seed: 
     ):
         if readings.table.find(field.name) and not _has_another_role(field.name, columns):
             own[:] = field.read(readings.table, readings.row_task, len(known), spelling)
-        fields.append(_spanning(field, np.vstack([real, own])))
+        fields.append(_spanning(field, real, own, name))
     columns = dataclasses.replace(columns, fields=tuple(fields))
     return dataclasses.replace(study, columns=columns), Study.of(columns, readings, known)
 
@@ -66,7 +66,8 @@ def _simulated(function: Callable, study: Study, rng: np.random.Generator) -> Ta
         has_facts = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)
         y, facts = result if has_facts else (result, {})
         for name in facts:
-            check_choice("knowledge field", name, [field.name for field in columns.fields], where=_NAME)
+            if str(name).lower() not in (field.name.lower() for field in columns.fields):
+                check_choice("knowledge field", name, [field.name for field in columns.fields], where=_NAME)
             if _has_another_role(name, columns):
                 raise InputError(f"The field {name!r} is also a column of the readings. Rename one to simulate it.")
         curve = {axis.name: values for axis, values in zip(columns.axes, x.T, strict=True)}
@@ -97,14 +98,33 @@ def _checked(result: Any, x: np.ndarray, columns: Columns) -> np.ndarray:
     return y.reshape(shape)
 
 
+def _within_range(columns: Columns, name: str, x: np.ndarray) -> np.ndarray:
+    places = columns.standard_x(x)
+    inside, spans = (np.abs(places) <= EDGE + 1e-3).all(axis=1), (f"{a.name} from {a.span}" for a in columns.axes)
+    advice = f"the real readings' range, {', '.join(spans)}. {_UNITS}"
+    if not inside.any():
+        raise InputError(f"No point of {name} is within {advice}")
+    if inside.mean() < 0.7:
+        warn(f"{1 - inside.mean():.0%} of the points of {name} are left out, since they lie outside {advice}")
+    elif (np.ptp(places[inside], axis=0) < EDGE).any():
+        warn(f"The points of {name} cover less than half of {advice}")
+    return inside
+
+
 def _warn_if_far(columns: Columns, name: str, y: np.ndarray) -> None:
     standard = pd.DataFrame(columns.units.standardise(y), columns=columns.outputs)
     for output in standard.columns[(standard.median().abs() > 5) | (standard.std() < 0.05)]:
-        warn(f"In {name}, {output!r} is on another scale than in the real readings. Are the units the same?")
+        warn(f"In {name}, {output!r} is on another scale than in the real readings. {_UNITS}")
 
 
-def _spanning(field: FieldColumn, values: Known) -> FieldColumn:
+def _spanning(field: FieldColumn, real: Known, simulated: Known, name: str) -> FieldColumn:
     """A few real tasks may have nearly one dose, while the equation knows what any dose does."""
     if field.kind == "text" or not field.known:
         return field
-    return dataclasses.replace(field.describing(values), known=field.known)
+    given = simulated[~np.isnan(simulated)]
+    if field.kind == "number" and given.size and (given.min() > field.high or given.max() < field.low):
+        warn(f"In {name}, {field.name!r} has no value within the real tasks' range. {_UNITS}")
+    both = field.describing(np.vstack([real, simulated]))
+    # Drawn values have endless digits, and people read this range.
+    low, high = (float(f"{end:.6g}") if field.kind == "number" else end for end in (both.low, both.high))
+    return dataclasses.replace(both, low=min(low, field.low), high=max(high, field.high), known=field.known)

@@ -46,6 +46,8 @@ def check_choice(what: str, value: object, valid: Iterable[object], where: str |
 
 def check_range(what: str, value: float, low: float, high: float = float("inf")) -> None:
     """Raise an `InputError` unless `low <= value <= high`."""
+    if isinstance(value, str | tuple | list | None):
+        raise InputError(f"{what} must be one number, not {value!r}.")
     if not low <= value <= high:
         bounds = f"at least {low:,}" if high == float("inf") else f"from {low:,} to {high:,}"
         raise InputError(f"{what} must be {bounds}, not {value:,}.")

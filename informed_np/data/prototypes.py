@@ -58,7 +58,10 @@ def from_templates(
 def from_equation(equation: Callable[[np.ndarray], ArrayLike], x: ArrayLike) -> Labelled:
     """The points `(x, equation(x))`, as [points, inputs] and [points, outputs]. `equation` gets all of `x` at once."""
     inputs = np.atleast_1d(np.asarray(x, float))
-    values = np.asarray(equation(inputs), float)
+    try:
+        values = np.asarray(equation(inputs), float)
+    except TypeError as error:
+        raise InputError(f"The equation must take an array of x, as NumPy's functions do: {error}") from error
     if not len(inputs) or values.shape[:1] != inputs.shape[:1]:
         raise InputError(f"The equation gave shape {list(values.shape)} for {len(inputs)} x. Each needs a value.")
     table = Labelled(*(own.reshape(len(inputs), -1).astype(np.float32) for own in (inputs, values)))

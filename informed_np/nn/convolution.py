@@ -36,7 +36,7 @@ class Convolution(nnx.Module):
         self.bias = nnx.Param(jnp.zeros(channels[1])) if bias else None
 
     def __call__(self, images: Images) -> Images:
-        padded = jnp.pad(images, ((0, 0), *[(self.padding,) * 2] * 2, (0, 0)))
+        padded = jnp.pad(jnp.asarray(images, float), ((0, 0), *[(self.padding,) * 2] * 2, (0, 0)))
         result = jax.lax.platform_dependent(padded, self.kernel[...], cpu=self._by_patches, default=self._natively)
         return result if self.bias is None else result + self.bias[...]
 
