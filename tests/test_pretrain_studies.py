@@ -85,6 +85,12 @@ def test_the_equation_is_recovered_and_no_later_reading_moves_a_prototype(data):
     assert (co2_problem(moved, equation).prototypes.y == co2_problem(months, equation).prototypes.y).all()
 
 
+def test_noaas_csv_saved_by_a_spreadsheet_gives_the_same_months(data, tmp_path):
+    table = pd.DataFrame(np.loadtxt(data / "co2/co2_mm_mlo.txt")[:, :4], columns=["year", "month", "date", "average"])
+    (tmp_path / "co2_mm_mlo.csv").write_text("# Mauna Loa\n" + table.to_csv(sep=";", decimal=",", index=False))
+    np.testing.assert_array_equal(co2.read_co2(tmp_path)["test"], co2.read_co2(data)["test"])
+
+
 @pytest.mark.parametrize("damage", ["missing", "cut", "empty"])
 @pytest.mark.parametrize(
     ("study", "file"),

@@ -104,7 +104,9 @@ def pretrain(
 
 def _labelled(name: str, pair: Any) -> Labelled:
     try:
-        x, y = () if isinstance(pair, pd.DataFrame | dict) else (np.asarray(values) for values in pair)
+        if isinstance(pair, pd.DataFrame | dict):
+            raise TypeError("Unpacking a table would give its columns' names.")
+        x, y = (np.asarray(values) for values in pair)
     except (TypeError, ValueError) as error:
         raise InputError(f"Give the {name} as a pair of arrays, (x, y).") from error
     if x.dtype.kind not in "biuf" or y.dtype.kind not in "biuf":

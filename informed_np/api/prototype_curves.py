@@ -14,6 +14,7 @@ from informed_np.api.study import Study
 from informed_np.core import limits
 from informed_np.core.errors import InputError, check_choice, warn
 from informed_np.data.cells import Spelling
+from informed_np.data.delimited import name_key
 from informed_np.data.tables import Source, Table, read_table
 from informed_np.models.widened import EDGE
 
@@ -66,7 +67,7 @@ def _simulated(function: Callable, study: Study, rng: np.random.Generator) -> Ta
         has_facts = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)
         y, facts = result if has_facts else (result, {})
         for name in facts:
-            if str(name).lower() not in (field.name.lower() for field in columns.fields):
+            if name_key(name) not in (name_key(field.name) for field in columns.fields):
                 check_choice("knowledge field", name, [field.name for field in columns.fields], where=_NAME)
             if _has_another_role(name, columns):
                 raise InputError(f"The field {name!r} is also a column of the readings. Rename one to simulate it.")
@@ -78,7 +79,7 @@ def _simulated(function: Callable, study: Study, rng: np.random.Generator) -> Ta
 
 def _has_another_role(field: str, columns: Columns) -> bool:
     """As a day's temperature has, beside the hourly one."""
-    return field.lower() in map(str.lower, [columns.task, *(axis.name for axis in columns.axes), *columns.outputs])
+    return name_key(field) in map(name_key, [columns.task, *(axis.name for axis in columns.axes), *columns.outputs])
 
 
 def _checked(result: Any, x: np.ndarray, columns: Columns) -> np.ndarray:

@@ -10,7 +10,9 @@ from jaxtyping import Float
 
 from informed_np.core.errors import InputError
 from informed_np.core.labelled import Labelled
+from informed_np.data.cells import Spelling, parse_numbers
 from informed_np.data.data_folders import find_file
+from informed_np.data.tables import read_table
 
 ADVICE = (
     "Fetch co2_mm_mlo.txt from https://gml.noaa.gov/webdata/ccgg/trends/co2/ into a folder co2, and give --data-dir "
@@ -23,20 +25,35 @@ Years = Float[np.ndarray, " months"]
 def read_co2(given: Path | None) -> dict[str, Labelled]:
     """For each split, decimal years and parts per million. Later months are left out, so that results stay put."""
     path = find_file(given, "co2", ("co2_mm_mlo.txt", "co2_mm_mlo.csv"), ADVICE)
-    rows = []
-    for number, line in enumerate(path.read_text("utf-8-sig", errors="replace").splitlines(), 1):
-        if re.match(r"\s*\d{4}[\s,]", line):  # Comments and headers start otherwise.
-            try:
-                year, month, _, mean, *_ = map(float, re.split(r"[\s,]+", line.strip()))
-            except ValueError as error:
-                raise InputError(f"In {path}, line {number} is incomplete: {line[:80]!r}. {ADVICE}") from error
-            rows.append((year + (month - 0.5) / 12, mean))
-    years, ppm = np.unique(np.reshape([row for row in rows if row[1] > 0], (-1, 2)), axis=0).T  # -99.99 is a gap.
+    rows = _from_csv(path) if path.suffix.lower() == ".csv" else _from_text(path)
+    rows = np.unique(rows[rows[:, 2] > 0], axis=0)  # -99.99 is a gap.
+    years, ppm = rows[:, 0] + (rows[:, 1] - 0.5) / 12, rows[:, 2]
     for year in range(SPLITS["train"][0], SPLITS["test"][1]):
         if (count := np.sum(np.floor(years) == year)) < 9:
             raise InputError(f"{path} is incomplete: it has {count} months of {year}. {ADVICE}")
     within = {split: (years >= first) & (years < end) for split, (first, end) in SPLITS.items()}
     return {split: Labelled(years[own], ppm[own]) for split, own in within.items()}
+
+
+def _from_text(path: Path) -> Float[np.ndarray, "months 3"]:
+    rows = []
+    for number, line in enumerate(path.read_text("utf-8-sig", errors="replace").splitlines(), 1):
+        if re.match(r"\s*\d{4}\s", line):  # Comments and headers start otherwise.
+            try:
+                year, month, _, mean, *_ = map(float, line.split())
+            except ValueError as error:
+                raise InputError(f"In {path}, line {number} lacks its four numbers: {line[:80]!r}. {ADVICE}") from error
+            rows.append((year, month, mean))
+    return np.reshape(rows, (-1, 3))
+
+
+def _from_csv(path: Path) -> Float[np.ndarray, "months 3"]:
+    names = ("year", "month", "average")
+    try:
+        table = read_table(path, "", names)
+        return np.column_stack([parse_numbers(table, table.column(name), Spelling()) for name in names])
+    except InputError as error:
+        raise InputError(f"{error} {ADVICE}") from error
 
 
 @dataclasses.dataclass(frozen=True)

@@ -77,18 +77,14 @@ def _augmentation(outcome: Outcome) -> list[str]:
 
 def _layers(outcome: Outcome) -> list[str]:
     sentences = []
-    for (model, size), rows in outcome.means.groupby(["model", "n_context"], sort=False):
-        counts = sorted(rows.kept_layers)
-        middle, last = counts[(len(counts) - 1) // 2], counts[-1]
-        early, late = (
-            outcome.gain({"kept_layers": high}, {"kept_layers": low}, model=model, split="test", n_context=size)
-            for low, high in ((0, middle), (middle, last))
+    for (model, size), rows in select(outcome.scores, split="test").groupby(["model", "n_context"], sort=False):
+        accuracy = 100 * rows.pivot(index="task", columns="kept_layers", values="accuracy")
+        middle, last = int(accuracy.columns[(accuracy.shape[1] - 1) // 2]), int(accuracy.columns[-1])
+        early, late = accuracy[middle] - accuracy[0], accuracy[last] - accuracy[middle]
+        which, lead = ("early", early - late) if model == "imagenet" else ("late", late - early)
+        evidence = {f"with {size:,} images": (lead.mean(), lead.sem())}
+        said = claim(
+            f"the {which} layers carry most of the gain of {model}", "their lead in points", evidence, digits=1
         )
-        if model == "imagenet":
-            finding, measure, gain = "ImageNet's early layers carry its gain", f"the first {middle}", early
-        else:
-            finding, measure, gain = f"later layers carry a gain for {model}", f"layers {middle + 1} to {last}", late
-        other = f"the later ones add {late[0]:z.1f}" if gain is early else f"the first {middle} add {early[0]:z.1f}"
-        said = claim(finding, f"the gain in points from keeping {measure}", {f"with {size:,} images": gain}, digits=1)
-        sentences.append(f"{said} For comparison, {other}.")
+        sentences.append(f"{said} The first {middle} add {early.mean():z.1f}, and the rest {late.mean():z.1f}.")
     return sentences

@@ -63,10 +63,9 @@ def _arms(outcome: Outcome) -> list[Section]:
         caption = "Points of accuracy over default, paired by repetition, with two standard errors."
         sections.append(Section("gains", "Before, alongside or both? (Figure 6)", caption, figures.gain_bars(rows)))
     curves = outcome.history.assign(validation=100 * outcome.history.validation)
-    caption = (
-        "Means over repetitions, during fine-tuning. Each loss is the mean since the point before. That of concurrent "
-        "and combined includes their prototypes."
-    )
+    caption = "Means over repetitions, during fine-tuning. Each loss is the mean since the point before."
+    if any(ARMS[name].concurrent for name in outcome.models):
+        caption += " It includes any prototypes that join the batches."
     return [*sections, Section("learning", "Learning curves (Figure 2)", caption, figures.fine_tuning(curves))]
 
 
