@@ -31,8 +31,14 @@ def one_device(python, tmp_path_factory):
 @pytest.mark.slow
 def test_a_checkpoint_moves_from_one_device_to_two_hosts_to_four_devices(python, tmp_path, one_device):
     assert result(python("tests/sharded_run.py", tmp_path, 10))["saved"] == [10]
-    hosts = two_hosts(python, tmp_path, 20)
-    assert [(host["saved"], host["hosts"], host["tasks_a_device"]) for host in hosts] == [([20], 2, 4)] * 2
+    assert [host["saved"] for host in two_hosts(python, tmp_path, 20)] == [[20], [20]]
     four = result(python("tests/sharded_run.py", tmp_path, 0, JAX_NUM_CPU_DEVICES="4"))
     assert (four["saved"], four["devices"], four["tasks_a_device"]) == ([30], 4, 2)
     np.testing.assert_allclose(four["nll"], one_device["nll"], atol=1e-3)
+
+
+@pytest.mark.slow
+def test_two_hosts_give_the_one_device_result(python, tmp_path, one_device):
+    for host in two_hosts(python, tmp_path, 0):
+        assert (host["hosts"], host["tasks_a_device"]) == (2, 4)
+        np.testing.assert_allclose(host["nll"], one_device["nll"], atol=1e-3)
