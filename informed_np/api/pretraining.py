@@ -123,6 +123,8 @@ def _alike(sets: dict[str, Labelled]) -> dict[str, Labelled]:
     """One network must take them all."""
     data = sets["data"]
     for name, own in sets.items():
+        if own is data:
+            continue
         if (own.y.dtype.kind == "f") != (data.y.dtype.kind == "f"):
             whole, floats = ("data", name) if own.y.dtype.kind == "f" else (name, "data")
             raise InputError(
