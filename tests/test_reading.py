@@ -226,6 +226,15 @@ def test_tasks_that_cross_midnight_or_new_year_stay_whole(start, step, tasks_apa
     np.testing.assert_array_equal(study.columns.read(read_table(table, "", ()), Spelling(), True).x, study.x)
 
 
+@pytest.mark.parametrize(
+    ("low", "high", "span"),
+    [(1.23456789, 2.5, "1.23456789 to 2.5"), (1 / 3, 0.1 + 0.7, "0.333333 to 0.8"), (0, 1e7 / 3, "0 to 3333333.33333")],
+)
+def test_a_range_keeps_typed_digits_and_cuts_computed_ones(low, high, span):
+    (field,) = read(READINGS, pd.DataFrame({"day": IDS, "dose": [low, high] * 3})).columns.fields
+    assert field.span == span
+
+
 @pytest.mark.parametrize("last", ["23:30", "24:00"])
 def test_times_since_a_dose_are_not_taken_for_a_night(last):
     times = ["0:00", "0:30", "1:00", "2:00", "4:00", "8:00", "12:00", last]

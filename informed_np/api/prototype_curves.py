@@ -125,7 +125,4 @@ def _spanning(field: FieldColumn, real: Known, simulated: Known, name: str) -> F
     given = simulated[~np.isnan(simulated)]
     if field.kind == "number" and given.size and (given.min() > field.high or given.max() < field.low):
         warn(f"In {name}, {field.name!r} has no value within the real tasks' range. {_UNITS}")
-    both = field.describing(np.vstack([real, simulated]))
-    # Drawn values have endless digits, and people read this range.
-    low, high = (float(f"{end:.6g}") if field.kind == "number" else end for end in (both.low, both.high))
-    return dataclasses.replace(both, low=min(low, field.low), high=max(high, field.high), known=field.known)
+    return dataclasses.replace(field.describing(np.vstack([real, simulated])), known=field.known)

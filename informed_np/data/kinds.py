@@ -60,4 +60,8 @@ def for_table(kind: str, values: Values) -> np.ndarray:
 
 def in_words(kind: str, value: float) -> str:
     shown = for_table(kind, np.array([value]))[0]
-    return f"{shown:.12g}" if isinstance(shown, float) else str(shown).removesuffix("T00:00:00").replace("T", " ")
+    if not isinstance(shown, float):
+        return str(shown).removesuffix("T00:00:00").replace("T", " ")
+    # A typed number keeps its digits. A computed one, whose digits don't end, is cut short.
+    whole = f"{shown:.12g}"
+    return whole if float(whole) == shown or abs(shown) >= 1e5 else f"{shown:.6g}"

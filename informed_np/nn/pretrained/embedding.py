@@ -24,7 +24,7 @@ def embed(texts: Sequence[str], tower: TowerId, progress: str | None = None) -> 
         tokens = opened().tokenize(batch)
         cut.update({text: f"{text:.30}…" for text, long in zip(batch, tokens.cut, strict=True) if long})
         # A few shapes serve all batches, since each costs a compilation.
-        rows, length = np.arange(_BATCH if len(texts) > 8 else 8) % len(batch), tokens.ids.shape[1]
+        rows, length = np.arange(_BATCH if len(batch) > 8 else 8) % len(batch), tokens.ids.shape[1]
         padding = ((0, 0), (0, min(-length % 16, opened().tower.most_tokens - length)))
         return np.asarray(_pool(opened().tower, np.pad(tokens.ids[rows], padding), np.pad(tokens.mask[rows], padding)))
 
