@@ -165,7 +165,7 @@ def test_the_publishers_files_alone_run_and_say_what_they_lack(data, tmp_path, c
         assert "no captions and no descriptions" in text and "the seed splits" in text
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_the_text_tower_can_be_tuned(made, tmp_path):
     metrics, page = run(made, tmp_path, "--models=inp --knowledge=descriptions --text-encoder=tuned --steps=20")
     assert set(metrics.model) == {"inp"} and np.isfinite(metrics.value).all()

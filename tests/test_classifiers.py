@@ -138,7 +138,7 @@ def test_knowledge_labels_unseen_classes_without_shots(pool, name):
     assert min(accuracy["text", 0], accuracy["none", 5]) > 0.6
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_tuning_starts_from_the_plain_process_and_moves_the_whole_text_tower(pool):
     towers, plain = PairedTowers(TOWERS / "clip"), inp.LatentClassifier(WIDTH, inp.Schema(), nnx.Rngs(1), width=8)
     model = inp.LatentClassifier(WIDTH, TunedClassifier.schema("text", towers.text_tower), nnx.Rngs(2), width=8)

@@ -28,7 +28,7 @@ def one_device(python, tmp_path_factory):
     return result(python("tests/sharded_run.py", tmp_path_factory.mktemp("one"), 0))
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_a_checkpoint_moves_from_one_device_to_two_hosts_to_four_devices(python, tmp_path, one_device):
     assert result(python("tests/sharded_run.py", tmp_path, 10))["saved"] == [10]
     assert [host["saved"] for host in two_hosts(python, tmp_path, 20)] == [[20], [20]]

@@ -53,7 +53,7 @@ def test_a_model_scores_the_same_alone_and_a_rerun_resumes(run, tmp_path, capsys
     assert alone == together
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_the_unshifted_run_with_two_seeds(tmp_path):
     assert main([*SMOKE, "--models=inp", "--seeds=2", "--fresh-tasks", "--steps=20", f"--out={tmp_path}"]) == 0
     metrics = select(pd.read_csv(tmp_path / "metrics.csv"), model="inp", metric="nll")

@@ -36,6 +36,7 @@ def test_the_baseline_finds_the_true_posterior_of_a_linear_gaussian_family(on_a_
     assert nll == pytest.approx(stats.norm(scale=np.hypot(1, 0.3)).entropy(), abs=0.08)
 
 
+@pytest.mark.slow
 def test_units_and_row_order_change_only_the_units():
     readings, facts = lines(12)
     readings = readings.drop(range(1, 8))  # The first task has one row.
@@ -92,7 +93,7 @@ def test_several_columns_odd_names_and_useless_knowledge(tmp_path):
     assert not any(",=" in path.read_text() or "\n=" in path.read_text() for path in tmp_path.glob("report/*.csv"))
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_the_papers_model_fits_too_and_gives_no_trust(tmp_path):
     readings, facts = lines(100)
     inp.fit(readings, task="id", x="x", y="y", knowledge=facts, model="inp", steps=100).save(tmp_path)
@@ -100,7 +101,7 @@ def test_the_papers_model_fits_too_and_gives_no_trust(tmp_path):
     assert (rising.mean > 3 > -3 > falling.mean, rising.trust) == (True, None)
 
 
-@pytest.mark.slow
+@pytest.mark.release
 @pytest.mark.parametrize("name", ["cnp", "anp", "convcnp", "maml"])
 def test_the_family_uses_knowledge_and_samples_whole_curves(name):
     readings, facts = lines(300)
@@ -120,7 +121,7 @@ def test_convcnp_refuses_a_second_x_column():
 
 
 @pytest.mark.skipif("INFORMED_NP_DATA" not in os.environ, reason="INFORMED_NP_DATA does not name the real data")
-@pytest.mark.slow
+@pytest.mark.release
 def test_a_dozen_real_curves_give_a_calibrated_model():
     path = Path(os.environ["INFORMED_NP_DATA"], "growth", "Theoph.csv")
     metrics = inp.fit(path, task="Subject", x="Time", y="conc", fields=["Wt", "Dose"]).metrics

@@ -117,7 +117,7 @@ def test_one_line_in_the_table_brings_a_new_model_to_fit(monkeypatch, tmp_path):
     assert inp.load(tmp_path).predict([2, 20]).sample(3).shape == (3, 2)
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_four_cultures_and_an_equation_give_the_plateau(optimised):
     names = {}
     exec(code("docs/pretraining.md", "python")[0], names)
@@ -125,7 +125,7 @@ def test_four_cultures_and_an_equation_give_the_plateau(optimised):
     assert 0.3 < low < 0.6 * 2**0.7 < high < 2
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_graphs_and_an_equation_teach_what_the_data_does_not(optimised):
     names = {}
     exec("".join(code("docs/pretraining.md", "python")[1:]), names)

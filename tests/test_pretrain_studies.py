@@ -161,6 +161,7 @@ def test_arms_differ_only_in_their_start_and_repetitions_share_nothing(data, tmp
     assert not np.array_equal(*(jax.tree.leaves(own)[1] for own in calls[0]["start"]))
 
 
+@pytest.mark.slow
 def test_the_equation_lowers_the_error_on_later_years(data, tmp_path, capsys):
     assert run(data, tmp_path, "--study=co2", "--models=default,prototypes", "--steps=300", "--sizes=24,900") == 0
     rmse = select(pd.read_csv(tmp_path / "metrics.csv"), split="test").set_index("model").value
@@ -181,7 +182,7 @@ def test_prototypes_help_with_ten_digits(data, tmp_path):
     assert figures == {"accuracy", "gains", "learning", "prototypes_mnist"}
 
 
-@pytest.mark.slow
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("study", "model", "column", "values"),
     [

@@ -79,7 +79,7 @@ def test_the_gp_study_measures_kl_from_the_exact_posterior(tmp_path):
     assert "Agrees with the paper that a shift leaves convcnp as it was" in page
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_the_other_processes_have_their_own_measures(tmp_path):
     metrics, _ = run(tmp_path / "sawtooth", "--task=gp --study=sawtooth --models=cnp")
     np.testing.assert_allclose(
@@ -91,7 +91,7 @@ def test_the_other_processes_have_their_own_measures(tmp_path):
     assert "For exact, knowing the length scale" in page
 
 
-@pytest.mark.slow
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("study", "arms", "claims", "words"),
     [
@@ -110,7 +110,7 @@ def test_a_study_varies_its_setting_and_judges_the_papers_findings(study, arms, 
     assert not pd.read_csv(next(tmp_path.rglob("summary.csv"))).metric.isin(arms).any()
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_the_family_runs_on_the_sinusoids(tmp_path):
     metrics, page = run(tmp_path, "--task=sinusoid --models=maml,maml_ar")
     plain, ar = (select(metrics, model=name).groupby("metric").value.mean() for name in ("maml", "maml_ar"))

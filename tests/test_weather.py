@@ -58,7 +58,7 @@ def test_the_run_scores_in_degrees_and_leaves_a_model(data, tmp_path, capsys):
     assert warm > cold + 4
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_the_family_reads_forecasts_too(data, tmp_path):
     flags = [f"--data-dir={data}", f"--tower={TOWERS / 'bert'}", "--models=convcnp", f"--out={tmp_path}"]
     assert main([*SMOKE, *flags]) == 0
