@@ -8,15 +8,16 @@ own defaults.
 """
 
 import statistics
-import time
 
 import jax
 import machine
 import neuralprocesses.torch as nps
 import numpy as np
 import torch
+import torch_device
 from flax import nnx
 from jax.tree_util import Partial
+from torch_device import DEVICE, clock
 
 import informed_np as inp
 from informed_np.data.stationary import GaussianProcess, draw_episodes
@@ -29,10 +30,10 @@ class Rival:
     def __init__(self, batches: inp.Episode, channels: int, levels: int, per_unit: int, nodes: int) -> None:
         self.model = nps.construct_convgnp(
             points_per_unit=per_unit, unet_channels=(channels,) * levels, likelihood="het"
-        )
+        ).to(DEVICE)
         self.optimiser = torch.optim.Adam(self.model.parameters(), 1e-3, fused=True)
         parts = (batches.context.x, batches.context.y, batches.targets.x, batches.targets.y)
-        self.batches = list(zip(*(torch.tensor(np.swapaxes(a, 2, 3)) for a in parts), strict=True))
+        self.batches = list(zip(*(torch.tensor(np.swapaxes(a, 2, 3), device=DEVICE) for a in parts), strict=True))
         self.grids: set[int] = set()
         first = next(layer for layer in self.model.modules() if isinstance(layer, torch.nn.Conv1d))
         hook = first.register_forward_hook(lambda _, given, __: self.grids.add(given[0].shape[-1]))
@@ -42,7 +43,7 @@ class Rival:
             raise SystemExit(f"The package's grid has {self.grids} nodes, so it does not match {nodes}.")
 
     def step_seconds(self, steps: int) -> float:
-        started = time.perf_counter()
+        started = clock()
         for step in range(steps):
             loss = -nps.loglik(
                 self.model, *self.batches[step % BATCHES], normalise=True, dtype_lik=torch.float32
@@ -50,7 +51,7 @@ class Rival:
             self.optimiser.zero_grad()
             loss.backward()
             self.optimiser.step()
-        return (time.perf_counter() - started) / steps
+        return (clock() - started) / steps
 
 
 def any_batch(batches: inp.Episode, key: jax.Array) -> inp.Episode:
@@ -58,7 +59,7 @@ def any_batch(batches: inp.Episode, key: jax.Array) -> inp.Episode:
 
 
 def main() -> None:
-    print(f"{machine.describe()}, PyTorch {torch.__version__} on {torch.get_num_threads()} threads")
+    print(f"{machine.describe()}, {torch_device.describe()}")
     key = jax.random.key(0)
     episodes = jax.device_get(draw_episodes(GaussianProcess(), key, BATCH * BATCHES, 30, 50))
     batches = jax.tree.map(lambda a: a.reshape(BATCHES, BATCH, *a.shape[1:]), episodes)

@@ -1,14 +1,14 @@
 """The paper's INP in PyTorch, batched, with the same sizes, initial weights, episodes and loss as `inp`."""
 
 import math
-import time
 
 import torch
 from torch import Tensor, nn
 from torch.distributions import Normal, kl_divergence
+from torch_device import DEVICE, clock
 
 WIDTH = 128
-CENTRE, SCALE = torch.tensor([0.0, 2.5, 0.0]), torch.tensor([0.6, 1.0, 0.6])
+CENTRE, SCALE = torch.tensor([[0.0, 2.5, 0.0], [0.6, 1.0, 0.6]], device=DEVICE)
 
 
 def mlp(*sizes: int) -> nn.Sequential:
@@ -34,7 +34,8 @@ class INP(nn.Module):
             self.decoder[0].bias.copy_(torch.linspace(-4, 4, WIDTH))
 
     def knowledge(self, values: Tensor, known: Tensor) -> Tensor:
-        fields = torch.cat([torch.eye(3).expand(len(values), 3, 3), torch.diag_embed((values - CENTRE) / SCALE)], -1)
+        names = torch.eye(3, device=DEVICE).expand(len(values), 3, 3)
+        fields = torch.cat([names, torch.diag_embed((values - CENTRE) / SCALE)], -1)
         pooled = (self.field_encoder(fields) * known[..., None]).sum(1)
         return self.knowledge_encoder(pooled) * known.any(1, keepdim=True)
 
@@ -59,7 +60,7 @@ class INP(nn.Module):
     def nll(self, episodes: list[Tensor], draws: int = 128) -> float:
         """The marginal nll of (context x, y and mask, target x and y, knowledge values and flags)."""
         scores = []
-        for cx, cy, mask, x, y, values, known in zip(*(tensor.split(4) for tensor in episodes), strict=True):
+        for cx, cy, mask, x, y, values, known in zip(*(part.to(DEVICE).split(4) for part in episodes), strict=True):
             latent = self.latent(self.point_encoder(torch.stack([cx, cy], -1)), mask, self.knowledge(values, known))
             scores.append(math.log(draws) - self.decode(latent.sample((draws,)), x).log_prob(y).logsumexp(0))
         return torch.cat(scores).mean().item()
@@ -69,23 +70,24 @@ class Training:
     """Adam at 1e-3 on batches of 64 tasks, each with 0 to 10 context points and 100 targets."""
 
     def __init__(self, tasks: Tensor) -> None:
-        self.tasks, self.model = tasks, INP()
+        self.tasks, self.model = tasks.to(DEVICE), INP().to(DEVICE)
         self.optimiser = torch.optim.Adam(self.model.parameters(), 1e-3, betas=(0.9, 0.99), fused=True)
 
     def run(self, steps: int) -> float:
         """Take some steps, and return the seconds that they took."""
-        started = time.perf_counter()
+        started = clock()
         for _ in range(steps):
             self.optimiser.zero_grad()
             self.model.loss(*self._batch()).backward()
             nn.utils.clip_grad_norm_(self.model.parameters(), 10.0)
             self.optimiser.step()
-        return time.perf_counter() - started
+        return clock() - started
 
     def _batch(self) -> tuple[Tensor, ...]:
-        values = self.tasks[torch.randint(len(self.tasks), (64,))]
-        (a, b, c), x = values.T[..., None], 4 * torch.rand(64, 110) - 2
+        values = self.tasks[torch.randint(len(self.tasks), (64,), device=DEVICE)]
+        (a, b, c), x = values.T[..., None], 4 * torch.rand(64, 110, device=DEVICE) - 2
         y = a * x + torch.sin(b * x) + c + 0.2 * torch.randn_like(x)
-        context = torch.arange(110) < torch.randint(11, (64, 1))
-        known = (torch.rand(64, 3).argsort(1) < torch.randint(1, 3, (64, 1))) & (torch.rand(64, 1) >= 0.3)
-        return x, y, context, context | (torch.arange(110) >= 10), values, known
+        places = torch.arange(110, device=DEVICE)
+        context = places < torch.randint(11, (64, 1), device=DEVICE)
+        chosen = torch.rand_like(values).argsort(1) < torch.randint(1, 3, (64, 1), device=DEVICE)
+        return x, y, context, context | (places >= 10), values, chosen & (torch.rand_like(a) >= 0.3)

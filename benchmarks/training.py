@@ -16,6 +16,7 @@ import machine
 import numpy as np
 import pandas as pd
 import torch
+import torch_device
 import torch_inp
 
 import informed_np as inp
@@ -62,7 +63,7 @@ def main() -> None:
     parser.add_argument("--picture", type=Path, help="where to draw gap against training time")
     arguments = parser.parse_args()
     torch.manual_seed(arguments.seed)
-    print(f"{machine.describe()}, PyTorch {torch.__version__} on {torch.get_num_threads()} threads")
+    print(f"{machine.describe()}, {torch_device.describe()}")
 
     experiment = Experiment(seed=arguments.seed)
     bench = SinusoidBench(experiment)
