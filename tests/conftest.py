@@ -30,6 +30,13 @@ def compilation_cache(tmp_path_factory):
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
+@pytest.fixture
+def unrounded():
+    """For holding an ordinary layer to an exact answer: accelerators round the inputs of its products."""
+    with jax.default_matmul_precision("highest"):
+        yield
+
+
 @pytest.fixture(scope="session")
 def python():
     """Start a fresh Python on the CPU."""

@@ -26,7 +26,7 @@ def test_loss_is_the_papers_elbo():
 
 
 @pytest.mark.parametrize("pooling", ["mean", "sum"])
-def test_pooling_before_the_last_layer_equals_pooling_after_it(pooling):
+def test_pooling_before_the_last_layer_equals_pooling_after_it(pooling, unrounded):
     encoder = inp.build("np", LAYOUT, KEY, width=8, pooling=pooling).point_encoder
     encoder.mlp.last.bias[...] += 1.0
     each = encoder.mlp(np.concatenate([CONTEXT.x, CONTEXT.y], axis=1))[:2]

@@ -10,8 +10,10 @@ import pytest
 
 import informed_np as inp
 from informed_np.baselines.gaussian_fit import fit_gaussian
+from informed_np.baselines.gp import ExactGP
 from informed_np.data.ragged import Ragged
 from informed_np.data.sinusoid import LAYOUT, SCHEMA
+from informed_np.data.stationary import GaussianProcess
 from informed_np.models.ensemble import Ensemble
 from informed_np.models.registry import MODELS
 from informed_np.models.widened import Widened
@@ -144,3 +146,29 @@ def test_samples_agree_with_the_marginals(model):
     (mean, std), expected = moments(model), answers(model, CONTEXT, KNOWS_B)
     np.testing.assert_allclose((mean - expected[:2]) / std, 0, atol=0.07)
     np.testing.assert_allclose(std, expected[2:4], rtol=0.05)
+
+
+def assert_unrounded(function, *arguments):
+    """A CPU never rounds the inputs of a product, so this reads what the program asks for."""
+    products = [line for line in jax.jit(function).lower(*arguments).as_text().splitlines() if "dot_general" in line]
+    assert products
+    assert [line for line in products if "HIGHEST" not in line] == []
+    assert jax.config.jax_default_matmul_precision is None
+
+
+@pytest.mark.parametrize("name", ["conjugate", "robust", "ensemble", "gaussian", "gp"])
+def test_exact_predictions_are_not_rounded_and_leave_jaxs_setting_alone(name):
+    def predict(model):
+        posterior = model.condition(CONTEXT, KNOWS_B, KEY)
+        x = TARGETS.x
+        return model.marginals(posterior, x), model.sample(posterior, x, KEY), model.log_joint(posterior, TARGETS, KEY)
+
+    assert_unrounded(predict, ExactGP(GaussianProcess()) if name == "gp" else MAKERS[name]())
+
+
+def test_the_gradient_through_a_cholesky_factor_is_not_rounded():
+    layout = inp.Layout(inputs=2)
+    points = inp.Points.of(jnp.arange(6.0).reshape(3, 2), jnp.arange(3.0))
+    episode = inp.Episode(points, points, inp.Knowledge.of(layout.schema, {}))
+    model = inp.build("conjugate", layout, KEY, components=2, rough=True)
+    assert_unrounded(jax.grad(lambda model: model.loss(episode, KEY), allow_int=True), model)

@@ -94,7 +94,7 @@ def test_no_warp_changes_nothing_and_an_affine_one_has_no_perspective():
     assert inp.Warp(shear=0.5).matrix(KEY)[2].tolist() == [0, 0, 1]
 
 
-def test_a_camera_does_not_depend_on_the_scale_of_the_pixels():
+def test_a_camera_does_not_depend_on_the_scale_of_the_pixels(unrounded):
     image, camera = RNG.random((16, 16, 3), np.float32), jax.jit(inp.Camera().__call__)
     np.testing.assert_allclose(camera(KEY, 255 * image) / 255, camera(KEY, image), atol=1e-4)
     assert np.isfinite(camera(KEY, 0 * image)).all()
@@ -112,7 +112,7 @@ def test_each_example_has_just_so_many_versions_and_one_is_itself():
 
 
 @pytest.mark.parametrize(("side", "size", "stride"), [(7, 3, 1), (8, 5, 2), (2, 3, 2), (1, 3, 1)])
-def test_a_convolution_is_scipys_correlation(side, size, stride):
+def test_a_convolution_is_scipys_correlation(side, size, stride, unrounded):
     layer, kernel = Convolution(side, (2, 1), size, nnx.Rngs(0), stride=stride), RNG.normal(size=(size, size, 2))
     layer.kernel[...] = kernel[slice(*layer.taps), slice(*layer.taps), :, None]
     image = RNG.normal(size=(side, side, 2))

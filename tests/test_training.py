@@ -116,7 +116,7 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("version", range(1, checkpoints.FORMAT_VERSION + 1))
-def test_a_checkpoint_of_every_format_resumes(version, tmp_path, monkeypatch):
+def test_a_checkpoint_of_every_format_resumes(version, tmp_path, monkeypatch, unrounded):
     saved = shutil.copytree(FIXTURES / f"checkpoint_{version}", tmp_path / "run")
     (first,) = json.loads((saved / "10/_CHECKPOINT_METADATA").read_text())["custom_metadata"]["history"]
     later = dataclasses.make_dataclass("Later", [("new", int, 1)], bases=(inp.TrainSettings,), frozen=True)

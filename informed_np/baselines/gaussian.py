@@ -12,10 +12,9 @@ from informed_np.core.episode import Points
 from informed_np.core.gaussian import LOG_2PI
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
+from informed_np.core.precision import precise
 from informed_np.core.predictor import Draw, Predictor
 from informed_np.core.triangular import cholesky, solve_lower
-
-_precise = jax.default_matmul_precision("highest")
 
 
 class Form(NamedTuple):
@@ -66,7 +65,7 @@ class Gaussian(Predictor[GaussianPosterior]):
 
     def sample(self, posterior: GaussianPosterior, x: Float[Array, "targets inputs"], key: PRNGKeyArray) -> Draw:
         mean, _, noise, reach = self._predict(posterior, x)
-        with _precise:
+        with precise():
             covariance = self._covariance(posterior.knowledge, x, x) - reach.mT @ reach
             jitter = 1e-5 * (1 + self._prior(posterior.knowledge, x)[1])
             shock = _cholesky(covariance, jitter) @ jax.random.normal(key, (*mean.shape, 1))
@@ -101,7 +100,7 @@ class Gaussian(Predictor[GaussianPosterior]):
         apart = (a[:, None] - b[None])[None] / self.forms.lengths[:, form, None, None]
         distance = jnp.sqrt(3 * (apart**2).sum(axis=-1))
         absent = jnp.append(False, ~knowledge.present[knowledge.schema.owners])[None, None]
-        with _precise:
+        with precise():
             unknown = (self._curves(knowledge, a) * absent) @ self._curves(knowledge, b).mT
         return tabled + unknown + self.forms.matern_var[:, form, None, None] * (1 + distance) * jnp.exp(-distance)
 

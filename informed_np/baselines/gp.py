@@ -11,11 +11,11 @@ from informed_np.core import gaussian, limits
 from informed_np.core.episode import Points
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
+from informed_np.core.precision import precise
 from informed_np.core.predictor import Draw, Predictor
 from informed_np.core.triangular import cholesky, solve_lower
 from informed_np.data.stationary import GaussianProcess
 
-_precise = jax.default_matmul_precision("highest")
 _JITTER = 1e-4
 
 
@@ -59,7 +59,7 @@ class ExactGP(Predictor[GPPosterior]):
         length_key, curve_key = jax.random.split(key)
         fit = jax.tree.map(lambda a: a[jax.random.categorical(length_key, posterior.fits.log_evidence)], posterior.fits)
         mean, explained = self._project(fit, posterior.context, x)
-        with _precise:
+        with precise():
             covariance = self.process.covariance(x, x, fit.length) - explained.T @ explained
             deviation = cholesky(covariance + _JITTER * jnp.eye(len(x))) @ jax.random.normal(curve_key, x.shape)
         return Draw(mean + deviation, jnp.full(x.shape, self.process.noise_var))

@@ -6,6 +6,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float
 
+from informed_np.core.precision import precise
+
 PerClass = Float[Array, "classes coordinates"]
 
 
@@ -38,7 +40,7 @@ class ClassMeans(NamedTuple):
         With v = 1 + var and q = Σ (x − mean)² / v, a class's logit is −power · log(floor + q) − ½ Σ worth · log v.
         """
         precision = 1 / (1 + self.var)
-        with jax.default_matmul_precision("highest"):
+        with precise():
             q = x**2 @ precision.T - 2 * x @ (self.mean * precision).T + (self.mean**2 * precision).sum(axis=1)[None]
             return jax.nn.log_softmax(
                 0.5 * (jnp.log(precision) @ worth)[None] - power * jnp.log(floor + jnp.maximum(q, 0))

@@ -11,6 +11,8 @@ import jax.numpy as jnp
 from jax.scipy.linalg import solve_triangular
 from jaxtyping import Array, Float
 
+from informed_np.core.precision import precise
+
 Square = Float[Array, "n n"]
 Columns = Float[Array, "n columns"]
 
@@ -34,16 +36,18 @@ def solve_lower(root: Square, columns: Columns) -> Columns:
     return _in_turn(lambda a, b: solve_triangular(a, b, lower=True), root, columns)
 
 
-# `sequential_vmap` has no gradient, so these give the standard ones.
+# `sequential_vmap` has no gradient, so these give the standard ones. They are traced outside the caller's precision.
 def _cholesky_backward(root: Square, cotangent: Square) -> tuple[Square]:
-    inner = jnp.tril(root.T @ cotangent) / (1 + jnp.eye(len(root)))
+    with precise():
+        inner = jnp.tril(root.T @ cotangent) / (1 + jnp.eye(len(root)))
     whole = _solve_transposed(root, _solve_transposed(root, inner).T)
     return ((whole + whole.T) / 2,)
 
 
 def _solve_backward(saved: tuple[Square, Columns], cotangent: Columns) -> tuple[Square, Columns]:
     columns = _solve_transposed(saved[0], cotangent)
-    return -jnp.tril(columns @ saved[1].T), columns
+    with precise():
+        return -jnp.tril(columns @ saved[1].T), columns
 
 
 cholesky.defvjp(lambda covariance: (cholesky(covariance),) * 2, _cholesky_backward)

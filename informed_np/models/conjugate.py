@@ -18,14 +18,12 @@ from informed_np.core import linear_gaussian
 from informed_np.core.episode import Episode, Layout, Points
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
+from informed_np.core.precision import precise
 from informed_np.core.predictor import Draw
 from informed_np.models.learner import Learner
 from informed_np.nn.features import FeatureMap
 from informed_np.nn.mixture_prior import MixturePrior, PriorNetwork
 from informed_np.nn.residuals import DenseResidual, MarkovResidual, Residual, WhiteResidual
-
-# Accelerators round the inputs of matrix products by default, which exact conditioning can't afford.
-_precise = jax.default_matmul_precision("highest")
 
 
 class ConjugatePosterior(NamedTuple):
@@ -74,12 +72,12 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         )
 
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> ConjugatePosterior:
-        with _precise:
+        with precise():
             prior = self.prior(knowledge)
             return self._condition(prior.with_heavy_tails() if self.heavy_tails else prior, context)
 
     def marginals(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"]) -> Marginals:
-        with _precise:
+        with precise():
             means, loadings, rough_var, height = self._predict(posterior, x)
         scales = (posterior.prior.scales[None, None] * height[..., None]) ** 2
         function_var = (loadings**2).sum(axis=0) + scales * rough_var[..., None]
@@ -89,7 +87,7 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         component_key, weights_key, rough_key = jax.random.split(key, 3)
         chosen = jax.random.categorical(component_key, posterior.log_joint)
         prior, factor = jax.tree.map(lambda a: a[..., chosen, None], (posterior.prior, posterior.factor))
-        with _precise:
+        with precise():
             means, loadings, _, height = self._predict(posterior._replace(prior=prior, factor=factor), x)
             rough = self._draw_rough(posterior.context, x, rough_key)
         smooth = means + (loadings * jax.random.normal(weights_key, (len(loadings), 1, 1, 1))).sum(axis=0)
@@ -97,7 +95,7 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         return Draw(smooth[..., 0] + scale * rough, scale**2 * self._noise_var()[None])
 
     def log_joint(self, posterior: ConjugatePosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
-        with _precise:
+        with precise():
             both = self._condition(posterior.prior, posterior.context.join(targets))
         return self.log_evidence(both) - self.log_evidence(posterior)
 

@@ -9,6 +9,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from informed_np.core.class_means import ClassMeans
 from informed_np.core.classes import ClassEpisode, Classes, episode_nll
+from informed_np.core.precision import precise
 from informed_np.core.triangular import cholesky, solve_lower
 
 # Fitted with SigLIP by benchmarks/own_classes.py. Pairs are for the span of the texts, and for all other directions.
@@ -48,7 +49,7 @@ class GeneralClassifier(nnx.Module):
         constants, described = self.constants, classes.knowledge.present
         texts = jax.vmap(lambda own: own.visible())(classes.knowledge)
         texts = texts * jax.lax.rsqrt((texts**2).sum(axis=1, keepdims=True) + 1e-12)
-        with jax.default_matmul_precision("highest"):
+        with precise():
             span = solve_lower(cholesky(texts @ texts.T + _RIDGE * jnp.eye(len(texts))), texts)
         typical = constants["likeness"] * texts.sum(axis=0, keepdims=True) / jnp.maximum(described.sum(), 1)
         mean = self._coordinates(constants["gain"] * jnp.where(described, texts, typical), span)
@@ -69,7 +70,7 @@ class GeneralClassifier(nnx.Module):
         return episode_nll(self, episode, key)
 
     def _coordinates(self, x: Float[Array, "rows width"], span: Float[Array, "classes width"]) -> Array:
-        with jax.default_matmul_precision("highest"):
+        with precise():
             along = x @ span.T
             return jnp.concatenate([self.constants["stretch"] * along, x - along @ span], axis=1)
 

@@ -11,6 +11,7 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Float, Int
 
+from informed_np.core.precision import precise
 from informed_np.nn.pretrained.transformer import ACTIVATIONS, Dense, Encoder, Frozen, LayerNorm, Weights, attend, pair
 
 ARCHITECTURES = ("clip", "siglip")
@@ -46,7 +47,7 @@ class ImageTower(nnx.Module):
         """`pixels` are as the tower's image processor gives them."""
         size, across = self.patch, pixels.shape[1] // self.patch
         grid = pixels[:, : across * size, : across * size].reshape(len(pixels), across, size, across, size)
-        with jax.default_matmul_precision("highest"):
+        with precise():
             x = self.patches(grid.transpose(1, 3, 0, 2, 4).reshape(across**2, -1))
             if self.first_norm is None:
                 return self.head(self.last_norm(self.encoder(x + self.places[...])))[0]
@@ -68,7 +69,7 @@ class CaptionTower(nnx.Module):
     def __call__(self, tokens: Int[Array, " tokens"]) -> Float[Array, " width"]:
         """`tokens` are padded to the tower's full length."""
         last = jnp.argmax(tokens == self.end_token) if self.causal else -1
-        with jax.default_matmul_precision("highest"):
+        with precise():
             return self.head(self._states(tokens)[last][None])[0]
 
     def mean_state(self, tokens: Int[Array, " tokens"]) -> Float[Array, " hidden"]:

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
+from informed_np.core.precision import precise
 from informed_np.nn.pretrained.transformer import Encoder, Frozen, LayerNorm, Weights, pair
 
 ARCHITECTURES = ("bert", "roberta", "xlm-roberta")
@@ -47,7 +48,7 @@ class TextTower(nnx.Module):
     def __call__(self, tokens: Int[Array, " tokens"], mask: Bool[Array, " tokens"]) -> Float[Array, "tokens width"]:
         """Padding comes last, and has no effect on the states of the real tokens."""
         embedded = jnp.asarray(self.words[...])[tokens] + self.places[: len(tokens)]
-        with jax.default_matmul_precision("highest"):
+        with precise():
             return self.encoder(self.norm(embedded), mask[None])
 
 
