@@ -20,7 +20,7 @@ from jax.tree_util import Partial
 from torch_device import DEVICE, clock
 
 import informed_np as inp
-from informed_np.data.stationary import GaussianProcess, draw_episodes
+from informed_np.experiments.gp.processes import GaussianProcess, draw_episodes
 
 SIZES = ((32, 4, 48, 8, 100), (32, 5, 96, 16, 100), (64, 6, 320, 64, 15))  # Channels, levels, nodes, per unit, steps.
 BATCH, BATCHES = 16, 20

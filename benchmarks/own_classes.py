@@ -15,17 +15,17 @@ import numpy as np
 import pandas as pd
 from jax.tree_util import Partial
 
-from informed_np.baselines.matching import NearestMean, ZeroShot
-from informed_np.core.choices import IMAGE_TOWER
+from informed_np.core.choices import DEFAULT_IMAGE_ENCODER
 from informed_np.core.masking import drop_all
-from informed_np.data.class_pool import ClassPool, ClassSampler
-from informed_np.data.cub import plain_name, read_birds
-from informed_np.evaluation.classification import calibration_error, mean_class_nll, sweep_classes
+from informed_np.experiments.birds.baselines import NearestMean, ZeroShot
+from informed_np.experiments.birds.data import plain_name, read_birds
 from informed_np.experiments.birds.pool import embedded, known, thinned
 from informed_np.experiments.birds.recipes import SIZES
-from informed_np.models.general_classifier import GeneralClassifier
+from informed_np.experiments.birds.scores import calibration_error, mean_class_nll, sweep_classes
+from informed_np.images.class_pool import ClassPool, ClassSampler
+from informed_np.images.general_classifier import GeneralClassifier
 from informed_np.models.learner import batch_loss
-from informed_np.nn.pretrained.paired import PairedTowers
+from informed_np.nn.pretrained.image_text import ImageTextEncoder
 from informed_np.training.settings import TrainSettings
 from informed_np.training.trainer import train
 
@@ -54,7 +54,10 @@ def main() -> None:
     parser.add_argument("--split", default="test", choices=["val", "test"])
     parser.add_argument("--fit", action="store_true")
     arguments = parser.parse_args()
-    birds, towers = thinned(read_birds(arguments.data_dir, 0), SIZES["default"]), PairedTowers(IMAGE_TOWER)
+    birds, towers = (
+        thinned(read_birds(arguments.data_dir, 0), SIZES["default"]),
+        ImageTextEncoder(DEFAULT_IMAGE_ENCODER),
+    )
     texts = birds.texts | {"names": [[f"a photo of {plain_name(name)}"] for name in birds.names]}
     photos, model = embedded(birds, (), towers), GeneralClassifier()
     pools = {

@@ -18,9 +18,9 @@ import pandas as pd
 from scipy import special, stats
 
 import informed_np as inp
-from informed_np.core.batching import map_in_chunks
+from informed_np.core.batching import vmap_in_chunks
 from informed_np.experiments.settings import Experiment
-from informed_np.experiments.sinusoid.bench import SinusoidBench
+from informed_np.experiments.sinusoid.setup import SinusoidSetup
 
 POINTS = 5
 Result = tuple[float, float, np.ndarray]  # Seconds of compilation, seconds a task, and each task's nll.
@@ -36,7 +36,7 @@ def time_ours(predictor: inp.Predictor, episodes: inp.Episode, chunk: int, copie
             posterior = model.condition(episode.context, episode.knowledge, key)
             return -model.marginals(posterior, episode.targets.x).log_prob(episode.targets.y).mean()
 
-        return map_in_chunks(nll, batch, keys, chunk=chunk)
+        return vmap_in_chunks(nll, batch, keys, chunk=chunk)
 
     started = time.perf_counter()
     program = jax.jit(all_tasks).lower(predictor, batch, keys).compile()
@@ -76,12 +76,12 @@ def main() -> None:
     arguments = parser.parse_args()
     print(machine.describe())
 
-    bench = SinusoidBench(Experiment(seed=arguments.seed))
-    test, nuts = bench.test[: arguments.tasks], inp.NUTS(bench.family.test)
+    setup = SinusoidSetup(Experiment(seed=arguments.seed))
+    test, nuts = setup.test[: arguments.tasks], inp.NUTS(setup.family.test)
     episodes = inp.Episode(test.context[:, :POINTS], test.targets, test.knowledge.keep(False))
     results = {
-        "exact": time_ours(inp.Quadrature(bench.family.test), episodes, 8),
-        "conjugate": time_ours(bench.train("conjugate")[0].model, episodes, 128, copies=256),
+        "exact": time_ours(inp.Quadrature(setup.family.test), episodes, 8),
+        "conjugate": time_ours(setup.train("conjugate")[0].model, episodes, 128, copies=256),
         "nuts": time_ours(nuts, episodes, 32),
     }
     rivals = {} if arguments.without_pymc else time_pymc(episodes, nuts, arguments.seed)

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 import informed_np as inp
-from informed_np.core.batching import map_in_chunks
+from informed_np.core.batching import vmap_in_chunks
 
 BASE = {"tasks": 1, "context": 10, "targets": 100}
 GROWTH = {
@@ -38,7 +38,7 @@ def prepare(rough: bool, tasks: int, context: int, targets: int) -> functools.pa
             posterior = model.condition(episode.context, episode.knowledge, key)
             return inp.summarise(model, posterior, episode.targets.x, lambda m: (m.mean(), m.std()))
 
-        return map_in_chunks(one, episodes, chunk=125)
+        return vmap_in_chunks(one, episodes, chunk=125)
 
     program = jax.jit(predict).lower(model, episodes).compile()
     jax.block_until_ready(program(model, episodes))

@@ -13,7 +13,7 @@ import pandas as pd
 from machine import describe
 
 import informed_np as inp
-from informed_np.core.runtime import use_compilation_cache
+from informed_np.cli.runtime import use_compilation_cache
 
 
 def one_compartment(hours: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, dict[str, float]]:

@@ -14,13 +14,15 @@ import transformers
 from flax import nnx
 from PIL import Image
 
-from informed_np.core.choices import DEFAULT_TOWER, IMAGE_TOWER, PAPER_TOWER, RESNET_TOWER
+from informed_np.core.choices import DEFAULT_IMAGE_ENCODER, DEFAULT_TEXT_ENCODER
+from informed_np.experiments.pretrain.recipes import RESNET_WEIGHTS
+from informed_np.experiments.pretrain.resnet import read_resnet18, resnet18
+from informed_np.experiments.weather.recipes import PAPER_ENCODER
 from informed_np.nn.pretrained.clip import ARCHITECTURES
+from informed_np.nn.pretrained.image_text import ImageTextEncoder
 from informed_np.nn.pretrained.loading import load_tower
-from informed_np.nn.pretrained.paired import PairedTowers
-from informed_np.nn.pretrained.resnet import read_resnet18, resnet18
 
-TOWERS = [DEFAULT_TOWER, "google-bert/bert-base-uncased", PAPER_TOWER, IMAGE_TOWER, RESNET_TOWER]
+ENCODERS = [DEFAULT_TEXT_ENCODER, "google-bert/bert-base-uncased", PAPER_ENCODER, DEFAULT_IMAGE_ENCODER, RESNET_WEIGHTS]
 TEXTS = [
     "Cold.",
     "A frosty −5.5°C at 2am, then 3-5 degrees by noon.",
@@ -40,7 +42,7 @@ def difference(source: str) -> float:
 
 def paired_differences(source: str) -> tuple[float, float]:
     """Of the embeddings of images and of texts, before they are scaled to unit length."""
-    ours, theirs = PairedTowers(source), transformers.AutoModel.from_pretrained(source).eval()
+    ours, theirs = ImageTextEncoder(source), transformers.AutoModel.from_pretrained(source).eval()
     rng = np.random.default_rng(0)
     images = [Image.fromarray(rng.integers(256, size=(n, n, 3), dtype=np.uint8)).resize((300, 200)) for n in (3, 9, 90)]
     pixels, tokens = ours.pixels(images), ours.tokenize(TEXTS[:2])
@@ -48,12 +50,12 @@ def paired_differences(source: str) -> tuple[float, float]:
         seen = theirs.get_image_features(torch.tensor(pixels)).pooler_output.numpy()
         read = theirs.get_text_features(torch.tensor(tokens)).pooler_output.numpy()
     run = jax.jit(lambda tower, batch: jax.vmap(tower)(batch))
-    return np.abs(run(ours.image_tower, pixels) - seen).max(), np.abs(run(ours.text_tower, tokens) - read).max()
+    return np.abs(run(ours.image_encoder, pixels) - seen).max(), np.abs(run(ours.text_encoder, tokens) - read).max()
 
 
 def resnet_difference(side: int) -> float:
     """Of ImageNet's thousand logits."""
-    weights, images = read_resnet18(RESNET_TOWER).weights, np.random.default_rng(0).normal(size=(3, side, side, 3))
+    weights, images = read_resnet18(RESNET_WEIGHTS).weights, np.random.default_rng(0).normal(size=(3, side, side, 3))
     ours, images = resnet18(side, 1000, nnx.Rngs(0), weights), images.astype(np.float32)
     ours.eval()
     return np.abs(jax.jit(lambda network: network(images))(ours) - torch_resnet.logits(weights, images)).max()
@@ -61,12 +63,12 @@ def resnet_difference(side: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("towers", nargs="*", default=TOWERS)
+    parser.add_argument("towers", nargs="*", default=ENCODERS)
     towers = parser.parse_args().towers
     transformers.logging.set_verbosity_error()
     print(machine.describe())
     for source in towers:
-        if source == RESNET_TOWER:
+        if source == RESNET_WEIGHTS:
             print(f"{source}: {resnet_difference(32):.1e} at 32 pixels, {resnet_difference(224):.1e} at 224")
         elif transformers.AutoConfig.from_pretrained(source).model_type in ARCHITECTURES:
             print("{}: {:.1e} for images, {:.1e} for texts".format(source, *paired_differences(source)))

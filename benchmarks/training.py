@@ -20,12 +20,12 @@ import torch_device
 import torch_inp
 
 import informed_np as inp
+from informed_np.experiments.common.figures import learning_curves
 from informed_np.experiments.settings import Experiment
-from informed_np.experiments.sinusoid.bench import SinusoidBench
 from informed_np.experiments.sinusoid.recipes import recipe
+from informed_np.experiments.sinusoid.setup import SinusoidSetup
 from informed_np.models.registry import MODELS
 from informed_np.report.page import to_png
-from informed_np.report.score_figures import learning_curves
 from informed_np.training.recipe import Recipe
 
 VALIDATE_EVERY = 250
@@ -35,19 +35,19 @@ def rescheduled(plan: Recipe, **changes: int) -> Recipe:
     return dataclasses.replace(plan, training=dataclasses.replace(plan.training, **changes))
 
 
-def compare_steps(bench: SinusoidBench, tasks: torch.Tensor) -> None:
+def compare_steps(setup: SinusoidSetup, tasks: torch.Tensor) -> None:
     plan = rescheduled(recipe("inp", Experiment(budget="paper")), steps=200, validate_every=50)
     plan = dataclasses.replace(plan, targets=100)  # The paper's, as on the PyTorch side.
     rival, ours, theirs = torch_inp.Training(tasks), [], []
     for _ in range(2):  # In turns, so that a busy machine slows both sides.
-        ours += bench.train("inp", plan)[0].history.seconds.diff().dropna().tolist()
+        ours += setup.train("inp", plan)[0].history.seconds.diff().dropna().tolist()
         theirs += [rival.run(50) for _ in range(4)][1:]
     jax_ms, torch_ms = (statistics.median(times) / 50 * 1e3 for times in (ours, theirs))
     print(f"One INP step: PyTorch {torch_ms:.1f} ms, inp {jax_ms:.1f} ms, {torch_ms / jax_ms:.2f} times as fast.")
 
 
-def train_rival(bench: SinusoidBench, tasks: torch.Tensor, steps: int) -> pd.DataFrame:
-    context, targets, knowledge = bench.validation.context, bench.validation.targets, bench.validation.knowledge
+def train_rival(setup: SinusoidSetup, tasks: torch.Tensor, steps: int) -> pd.DataFrame:
+    context, targets, knowledge = setup.validation.context, setup.validation.targets, setup.validation.knowledge
     arrays = [a[..., 0] for a in (context.x, context.y, context.mask, targets.x, targets.y)]
     episodes = [torch.tensor(np.asarray(a)) for a in (*arrays, knowledge.values, knowledge.present)]
     rival = torch_inp.Training(tasks)
@@ -66,17 +66,17 @@ def main() -> None:
     print(f"{machine.describe()}, {torch_device.describe()}")
 
     experiment = Experiment(seed=arguments.seed)
-    bench = SinusoidBench(experiment)
-    tasks = torch.tensor(np.asarray(bench.training_tasks))
-    compare_steps(bench, tasks)
+    setup = SinusoidSetup(experiment)
+    tasks = torch.tensor(np.asarray(setup.training_tasks))
+    compare_steps(setup, tasks)
     if arguments.steps < VALIDATE_EVERY:
         return
 
-    rival = train_rival(bench, tasks, arguments.steps)
+    rival = train_rival(setup, tasks, arguments.steps)
     best = rival.validation.min()
     rival_seconds = rival.seconds[rival.validation <= best + 0.01].iloc[0]
     print(f"PyTorch INP: best validation nll {best:.3f}, first within 0.01 of it after {rival_seconds:.1f} s.")
-    (conjugate,) = bench.train("conjugate", rescheduled(recipe("conjugate", experiment), validate_every=20))
+    (conjugate,) = setup.train("conjugate", rescheduled(recipe("conjugate", experiment), validate_every=20))
     reached = conjugate.history.seconds[conjugate.history.validation <= best].min()
     compiling = conjugate.compile_seconds
     print(
@@ -87,8 +87,8 @@ def main() -> None:
     curves = {"conjugate": conjugate.history, "PyTorch INP": rival}
     for name in (name for name in MODELS if name not in curves):
         plan = rescheduled(recipe(name, experiment), validate_every=VALIDATE_EVERY)
-        curves[name] = bench.train(name, plan)[0].history
-    exact = float(jax.jit(inp.mean_nll)(bench.validation, bench.key("exact"), inp.Quadrature(bench.family.train)))
+        curves[name] = setup.train(name, plan)[0].history
+    exact = float(jax.jit(inp.mean_nll)(setup.validation, setup.key("exact"), inp.Quadrature(setup.family.train)))
     table = pd.concat(
         [curve.assign(model=name, seed=0, gap=curve.validation - exact) for name, curve in curves.items()]
     )

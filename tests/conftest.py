@@ -11,7 +11,7 @@ import informed_np as inp
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
-TOWERS = FIXTURES / "towers"
+ENCODERS = FIXTURES / "encoders"
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # No test may reach the network.
 

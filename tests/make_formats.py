@@ -15,7 +15,9 @@ import jax.numpy as jnp
 from flax import nnx
 
 import informed_np as inp
-from informed_np.api import fitting, folder, recipes
+from informed_np.curves import model_folder
+from informed_np.curves.fitting import fit as fitting
+from informed_np.curves.fitting import recipes
 from informed_np.training import checkpoints
 
 FIXTURES = Path(__file__).resolve().parent / "fixtures"
@@ -27,7 +29,7 @@ KINDS = ("conjugate", "np", "inp", "cnp", "anp", "convcnp", "maml", "gaussian", 
 
 def predict(path, at):
     if path.name == "text":
-        return inp.load(path, tower=FIXTURES / "towers/bert").predict(at, QUESTION["context"], NOTE).to_frame()
+        return inp.load(path, tower=FIXTURES / "encoders/bert").predict(at, QUESTION["context"], NOTE).to_frame()
     return inp.load(path).predict(at, **QUESTION).to_frame()
 
 
@@ -56,7 +58,7 @@ def _write_model(path):
     options = {"knowledge": tables["notes" if text else "facts"], "model": "conjugate" if text else path.name}
     with mock.patch.object(fitting, "recipe", _small_recipe):
         columns = {"task": "culture", "x": "hour", "y": "density", "all_fields": True}
-        inp.fit(tables["readings"], **columns, **options, tower=FIXTURES / "towers/bert", steps=40).save(path)
+        inp.fit(tables["readings"], **columns, **options, tower=FIXTURES / "encoders/bert", steps=40).save(path)
     predict(path, [2, 12, 20]).to_csv(path.with_suffix(".csv"), index=False)
 
 
@@ -78,7 +80,7 @@ def _without_local_paths(target):
 
 if __name__ == "__main__":
     for kind in KINDS:
-        if not (target := FIXTURES / f"format_{folder.FORMAT_VERSION}" / kind).exists():
+        if not (target := FIXTURES / f"format_{model_folder.FORMAT_VERSION}" / kind).exists():
             _write_model(target)
             _without_local_paths(target)
     if not (target := FIXTURES / f"checkpoint_{checkpoints.FORMAT_VERSION}").exists():

@@ -3,7 +3,7 @@
 import json
 import sys
 
-from informed_np.core import runtime
+from informed_np.cli import runtime
 
 folder, stop_at, *cluster = sys.argv[1:]
 if cluster:
@@ -14,7 +14,7 @@ def run():
     import jax
 
     import informed_np as inp
-    from informed_np.core import devices
+    from informed_np.core.system import devices
     from informed_np.training.checkpoints import Checkpoints
 
     save, saved, shards = Checkpoints.save, [], []

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import TOWERS
+from conftest import ENCODERS
 from PIL import Image
 
 import informed_np as inp
 from informed_np.cli.main import main
-from informed_np.data.cub import read_birds, without_name
+from informed_np.experiments.birds.data import read_birds, without_name
 from informed_np.report.tables import select
 
 NAMES = [f"{n + 1:03}.Painted_{'abcdefg'[n % 7]}{'abcdefg'[n // 7]}ling" for n in range(42)]
@@ -62,7 +62,7 @@ def content(birds):
 
 def run(data, out, flags=""):
     arguments = (
-        f"experiment --task=birds --budget=smoke --data-dir={data} --tower={TOWERS / 'clip'} --out={out} {flags}"
+        f"experiment --task=birds --budget=smoke --data-dir={data} --tower={ENCODERS / 'clip'} --out={out} {flags}"
     )
     assert main(arguments.split()) == 0
     return pd.read_csv(out / "metrics.csv"), html.unescape((out / "report.html").read_text("utf-8"))

@@ -4,19 +4,19 @@ import jax
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import TOWERS
+from conftest import ENCODERS
 from flax import nnx
 from scipy import stats
 
 import informed_np as inp
-from informed_np.baselines.matching import NearestMean, ZeroShot
-from informed_np.core.class_means import ClassMeans
-from informed_np.core.classes import ClassEpisode
-from informed_np.evaluation.classification import calibration_error, class_metrics, class_scores, sweep_classes
+from informed_np.experiments.birds.baselines import NearestMean, ZeroShot
 from informed_np.experiments.birds.pool import with_blends
-from informed_np.models.classifier import TunedClassifier
-from informed_np.models.general_classifier import GeneralClassifier
-from informed_np.nn.pretrained.paired import PairedTowers
+from informed_np.experiments.birds.scores import calibration_error, class_metrics, class_scores, sweep_classes
+from informed_np.experiments.birds.tuned_classifier import TunedClassifier
+from informed_np.images.class_means import ClassMeans
+from informed_np.images.episode import ClassEpisode
+from informed_np.images.general_classifier import GeneralClassifier
+from informed_np.nn.pretrained.image_text import ImageTextEncoder
 from informed_np.nn.pretrained.transformer import Frozen
 
 KEY, WIDTH = jax.random.key(0), 12
@@ -140,12 +140,12 @@ def test_knowledge_labels_unseen_classes_without_shots(pool, name):
 
 @pytest.mark.release
 def test_tuning_starts_from_the_plain_process_and_moves_the_whole_text_tower(pool):
-    towers, plain = PairedTowers(TOWERS / "clip"), inp.LatentClassifier(WIDTH, inp.Schema(), nnx.Rngs(1), width=8)
-    model = inp.LatentClassifier(WIDTH, TunedClassifier.schema("text", towers.text_tower), nnx.Rngs(2), width=8)
+    towers, plain = ImageTextEncoder(ENCODERS / "clip"), inp.LatentClassifier(WIDTH, inp.Schema(), nnx.Rngs(1), width=8)
+    model = inp.LatentClassifier(WIDTH, TunedClassifier.schema("text", towers.text_encoder), nnx.Rngs(2), width=8)
     model.start_from(plain)
     tokens = towers.tokenize([f"bird {n}" for n in range(5)]).astype(np.float32)
     knowledge = inp.Knowledge(tokens, np.ones((5, 1), bool), inp.Schema((inp.Field("text", "vector", 48),)))
-    own, tuned = dataclasses.replace(pool[:5], knowledge=knowledge), TunedClassifier(model, towers.text_tower)
+    own, tuned = dataclasses.replace(pool[:5], knowledge=knowledge), TunedClassifier(model, towers.text_encoder)
     blind = own.episode(own.pick(KEY, 5), 3, False)
     np.testing.assert_allclose(*(probabilities(m, blind.classes, blind.targets) for m in (tuned, plain)), atol=1e-6)
 

@@ -4,16 +4,16 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import TOWERS
+from conftest import ENCODERS
 from PIL import Image
 
 import informed_np as inp
 from informed_np.cli.main import main
-from informed_np.data.class_table import read_descriptions
-from informed_np.data.own_classes import read_classes
+from informed_np.images.class_table import read_descriptions
+from informed_np.images.user_classes import read_classes
 
 COLOURS = {"red": (220, 30, 30), "sea_green": (30, 200, 90), "=blue": (30, 30, 220)}
-TOWER = TOWERS / "siglip"
+TOWER = ENCODERS / "siglip"
 TABLE = "class,description\nred,a red bird\nSea Green,a green bird\n=blue,blue wings\ngrey,a grey square\n"
 
 

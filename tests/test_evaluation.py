@@ -8,9 +8,10 @@ import pytest
 from scipy import stats
 
 import informed_np as inp
+from informed_np.evaluation.metrics import metrics_table
 from informed_np.evaluation.scores import paper_targets
-from informed_np.evaluation.summary import metrics_table, relative_delta_auc, summary_table, with_gap
-from informed_np.report.findings import change
+from informed_np.experiments.common.findings import change
+from informed_np.experiments.common.summary import relative_delta_auc, summary_table, with_gap
 from informed_np.report.page import Page, Section
 from informed_np.report.tables import select
 

@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 import informed_np as inp
-from informed_np.core.csv_text import to_csv
-from informed_np.evaluation.relevance import relevant_fields
+from informed_np.curves.fitting.screening import relevant_fields
+from informed_np.tables.csv_output import to_csv
 
 pytestmark = pytest.mark.filterwarnings("ignore::informed_np.InputWarning")
 

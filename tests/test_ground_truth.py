@@ -7,7 +7,7 @@ import pytest
 from scipy import special, stats
 
 import informed_np as inp
-from informed_np.data.sinusoid import SCHEMA, SinusoidPrior
+from informed_np.tasks.sinusoid import SCHEMA, SinusoidPrior
 
 KEY = jax.random.key(0)
 FAMILY = inp.sinusoids()

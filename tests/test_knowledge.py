@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import informed_np as inp
 from informed_np import masking
-from informed_np.data.corruption import noisy, swapped
+from informed_np.experiments.sinusoid.studies.wrong_knowledge import noisy, swapped
 
 SCHEMA = inp.Schema(
     (inp.Field("dose", centre=1, scale=2), inp.Field("diet", "category", 3), inp.Field("v", "vector", 2))

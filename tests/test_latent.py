@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import informed_np as inp
-from informed_np.data.sinusoid import LAYOUT, SCHEMA
+from informed_np.tasks.sinusoid import LAYOUT, SCHEMA
 
 KEY = jax.random.key(0)
 CONTEXT, TARGETS = inp.Points.of([0.5, -1.0], [1.0, -0.4], size=3), inp.Points.of([0.1, 1.5], [0.2, 1.2])

@@ -9,7 +9,7 @@ from conftest import FIXTURES
 from make_formats import KINDS, predict
 
 import informed_np as inp
-from informed_np.api.folder import FORMAT_VERSION
+from informed_np.curves.model_folder import FORMAT_VERSION
 
 KILLED_SAVE = """
 import os, sys, dataclasses, informed_np as inp

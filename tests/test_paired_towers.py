@@ -4,13 +4,13 @@ import shutil
 import jax
 import numpy as np
 import pytest
-from conftest import TOWERS
+from conftest import ENCODERS
 from PIL import Image, ImageOps
 
 import informed_np as inp
-from informed_np.data.photos import Photo, embed_photos, find_photos
-from informed_np.nn.pretrained import paired
-from informed_np.nn.pretrained.paired import PairedTowers
+from informed_np.nn.pretrained import image_text as paired
+from informed_np.nn.pretrained.image_text import ImageTextEncoder
+from informed_np.nn.pretrained.photos import Photo, embed_photos, find_photos
 
 RNG = np.random.default_rng(0)
 PICTURE = Image.fromarray(RNG.integers(256, size=(3, 4, 3), dtype=np.uint8)).resize((32, 24), Image.Resampling.NEAREST)
@@ -23,11 +23,13 @@ def saved(image, path, **options):
 
 @pytest.mark.parametrize("name", ["clip", "siglip"])
 def test_both_towers_match_pytorchs(name):
-    towers, expected = PairedTowers(TOWERS / name), json.loads((TOWERS / name / "pytorch.json").read_text())
+    towers, expected = ImageTextEncoder(ENCODERS / name), json.loads((ENCODERS / name / "pytorch.json").read_text())
     run = jax.jit(lambda tower, batch: jax.vmap(tower)(batch))
     pixels = towers.pixels([Image.fromarray(np.uint8(image)) for image in expected["images"]])
-    np.testing.assert_allclose(run(towers.image_tower, pixels), expected["seen"], atol=1e-4)
-    np.testing.assert_allclose(run(towers.text_tower, towers.tokenize(expected["texts"])), expected["read"], atol=1e-4)
+    np.testing.assert_allclose(run(towers.image_encoder, pixels), expected["seen"], atol=1e-4)
+    np.testing.assert_allclose(
+        run(towers.text_encoder, towers.tokenize(expected["texts"])), expected["read"], atol=1e-4
+    )
     assert towers.scale == pytest.approx(np.exp(3))
 
 
@@ -44,23 +46,23 @@ def test_a_photo_is_embedded_once_whatever_its_name_and_an_interrupt_loses_one_b
 
     monkeypatch.setattr(paired, "_unit_vectors", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        embed_photos(photos, PairedTowers(TOWERS / "clip"))
-    vectors = embed_photos(photos, PairedTowers(TOWERS / "clip"))
-    copy = PairedTowers(shutil.copytree(TOWERS / "clip", tmp_path / "copy"))
+        embed_photos(photos, ImageTextEncoder(ENCODERS / "clip"))
+    vectors = embed_photos(photos, ImageTextEncoder(ENCODERS / "clip"))
+    copy = ImageTextEncoder(shutil.copytree(ENCODERS / "clip", tmp_path / "copy"))
     np.testing.assert_array_equal(embed_photos([Photo("other", photos[3].source.read_bytes())], copy), vectors[3:4])
     assert len(calls) == 3
 
     assert not np.allclose(embed_photos([saved(PICTURE.rotate(5), photos[3].source)], copy), vectors[3], atol=1e-3)
     settings = tmp_path / "copy" / "preprocessor_config.json"
     settings.write_text(json.dumps(json.loads(settings.read_text()) | {"image_mean": [0, 0, 0]}))
-    assert not np.allclose(embed_photos(photos[:1], PairedTowers(tmp_path / "copy")), vectors[0], atol=1e-3)
+    assert not np.allclose(embed_photos(photos[:1], ImageTextEncoder(tmp_path / "copy")), vectors[0], atol=1e-3)
 
 
 def test_a_long_text_warns_and_a_wrong_tower_is_named():
     with pytest.warns(inp.InputWarning, match="reads 48 tokens"):
-        PairedTowers(TOWERS / "siglip").embed_texts(["red bird " * 50])
+        ImageTextEncoder(ENCODERS / "siglip").embed_texts(["red bird " * 50])
     with pytest.raises(inp.InputError, match=r"'bert' in the tower .* clip, siglip"):
-        PairedTowers(TOWERS / "bert")
+        ImageTextEncoder(ENCODERS / "bert")
 
 
 def test_images_open_as_they_look(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from scipy import integrate
 
 import informed_np as inp
-from informed_np.api import blocks
+from informed_np.curves.prediction import batches
 
 HOURS = np.array([20.0, 3.0, 12.5, 8.0])
 TABLES = inp.example_tables()
@@ -61,10 +61,10 @@ def test_many_tasks_together_equal_each_alone(growth_model):
 
 
 def test_a_new_context_size_or_order_compiles_nothing_and_order_changes_nothing(growth_model, prediction):
-    compiled = blocks.predict_block._cache_size()
+    compiled = batches.predict_batch._cache_size()
     np.testing.assert_array_equal(growth_model.predict(HOURS, TODAY[::-1], KNOWN).mean, prediction.mean)
     assert growth_model.predict(HOURS[:3], TODAY[:1]).trust is None
-    assert blocks.predict_block._cache_size() == compiled
+    assert batches.predict_batch._cache_size() == compiled
 
 
 def test_knowledge_and_readings_each_narrow_the_prediction(growth_model, prediction):

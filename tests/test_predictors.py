@@ -10,13 +10,13 @@ import pytest
 
 import informed_np as inp
 from informed_np.baselines.gaussian_fit import fit_gaussian
-from informed_np.baselines.gp import ExactGP
-from informed_np.data.ragged import Ragged
-from informed_np.data.sinusoid import LAYOUT, SCHEMA
-from informed_np.data.stationary import GaussianProcess
+from informed_np.experiments.gp.exact import ExactGP
+from informed_np.experiments.gp.processes import GaussianProcess
 from informed_np.models.ensemble import Ensemble
+from informed_np.models.extrapolation import Extrapolated
 from informed_np.models.registry import MODELS
-from informed_np.models.widened import Widened
+from informed_np.tasks.ragged import Ragged
+from informed_np.tasks.sinusoid import LAYOUT, SCHEMA
 
 KEY = jax.random.key(0)
 PRIOR = inp.sinusoids().test
@@ -41,7 +41,7 @@ MAKERS = {
     "inp_concat_sum": lambda: inp.build("inp", LAYOUT, KEY, aggregator="concat", pooling="sum", **SMALL),
     "inp_film_attention": lambda: inp.build("inp", LAYOUT, KEY, aggregator="film", pooling="attention", **SMALL),
     "robust": lambda: inp.Robust(inp.build("conjugate", LAYOUT, KEY, components=4), 0.6),
-    "ensemble": lambda: Widened(Ensemble.of([small_conjugate(seed) for seed in (1, 2)])),
+    "ensemble": lambda: Extrapolated(Ensemble.of([small_conjugate(seed) for seed in (1, 2)])),
     "gaussian": gaussian,
     "exact": lambda: inp.Quadrature(PRIOR),
 }

@@ -7,12 +7,12 @@ import pytest
 from flax import linen, nnx
 
 import informed_np as inp
-from informed_np.api.intake import read_study
-from informed_np.api.prototype_curves import with_prototypes
 from informed_np.cli.main import main
-from informed_np.core.labelled import Labelled
-from informed_np.data.cells import Spelling
-from informed_np.training.supervised import supervised_loss
+from informed_np.curves.columns.training_tables import read_dataset
+from informed_np.curves.fitting.prototypes import with_prototypes
+from informed_np.pretraining.labelled import Labelled
+from informed_np.pretraining.supervised import supervised_loss
+from informed_np.tables.cells import Spelling
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(5, 2, (64, 2)).astype(np.float32)
@@ -112,17 +112,21 @@ def curves(count, noise, rng):
 
 
 @pytest.fixture(scope="module")
-def study():
+def dataset():
     table = curves(4, 0.1, np.random.default_rng(0)).assign(dose=3)
-    return read_study(table, "id", ["hour"], ["y"], None, ["dose"], {}, Spelling(), False)
+    return read_dataset(table, "id", ["hour"], ["y"], None, ["dose"], {}, Spelling(), False)
 
 
-def test_simulated_curves_are_the_functions_and_widen_a_field_that_never_varied(study):
-    real, made = with_prototypes(study, decay, Spelling(), 0)
+def test_simulated_curves_are_the_functions_and_widen_a_field_that_never_varied(dataset):
+    real, made = with_prototypes(dataset, decay, Spelling(), 0)
     at_start = made.x[:, 0] == 0
     np.testing.assert_allclose(made.y[at_start, 0], made.known[made.task[at_start], 0])
     assert (made.x.min(), made.x.max()) == (0, 7)
-    assert (study.columns.fields[0].used, real.columns.fields[0].used, real.columns.fields[0].known) == (False, True, 4)
+    assert (dataset.columns.fields[0].used, real.columns.fields[0].used, real.columns.fields[0].known) == (
+        False,
+        True,
+        4,
+    )
 
 
 @pytest.mark.parametrize(
@@ -137,27 +141,27 @@ def test_simulated_curves_are_the_functions_and_widen_a_field_that_never_varied(
         ({"id": [1, 1], "time": [1, 2], "y": [1, 2]}, "Unknown column 'hour' in the prototypes"),
     ],
 )
-def test_bad_prototypes_are_named(study, prototypes, words):
+def test_bad_prototypes_are_named(dataset, prototypes, words):
     with pytest.raises(inp.InputError, match=words):
-        with_prototypes(study, prototypes, Spelling(), 0)
+        with_prototypes(dataset, prototypes, Spelling(), 0)
 
 
 @pytest.mark.parametrize(
     ("column", "factor", "words"),
     [("hour", 60, "88% of the points"), ("hour", 1 / 24, "less than half"), ("dose", 70, "'dose'"), ("y", 1e3, "'y'")],
 )
-def test_prototypes_in_other_units_are_warned_of(study, column, factor, words):
+def test_prototypes_in_other_units_are_warned_of(dataset, column, factor, words):
     table = curves(20, 0, np.random.default_rng(0))
     with pytest.warns(inp.InputWarning, match=f"{words}.*Are the units the same"):
-        with_prototypes(study, table.assign(**{column: factor * table[column]}), Spelling(), 0)
+        with_prototypes(dataset, table.assign(**{column: factor * table[column]}), Spelling(), 0)
 
 
 def test_a_field_that_is_named_like_y_is_not_taken_from_it():
     table, facts = curves(4, 0.1, np.random.default_rng(0)), {"id": range(4), "y": [1, 2, 3, 4]}
-    study = read_study(table, "id", ["hour"], ["y"], facts, None, {}, Spelling(), False)
-    assert np.isnan(with_prototypes(study, table, Spelling(), 0)[1].known).all()
+    dataset = read_dataset(table, "id", ["hour"], ["y"], facts, None, {}, Spelling(), False)
+    assert np.isnan(with_prototypes(dataset, table, Spelling(), 0)[1].known).all()
     with pytest.raises(inp.InputError, match="also a column"):
-        with_prototypes(study, lambda x, rng: (x, {"y": 1}), Spelling(), 0)
+        with_prototypes(dataset, lambda x, rng: (x, {"y": 1}), Spelling(), 0)
 
 
 @pytest.mark.slow

@@ -15,11 +15,11 @@ from PIL import Image
 
 import informed_np as inp
 from informed_np.cli.main import main
-from informed_np.data import co2, digits, gtsrb
-from informed_np.experiments.pretrain import bench as bench_module
+from informed_np.experiments.common.run_folder import RunFolder
+from informed_np.experiments.pretrain import setup as bench_module
+from informed_np.experiments.pretrain.data import co2, digits, gtsrb
 from informed_np.experiments.pretrain.problems import co2_problem, sign_problem
 from informed_np.experiments.pretrain.trials import STUDY_ARMS, Trial
-from informed_np.experiments.run_folder import RunFolder
 from informed_np.experiments.settings import Experiment
 from informed_np.report.tables import select
 
@@ -141,11 +141,11 @@ def test_arms_differ_only_in_their_start_and_repetitions_share_nothing(data, tmp
 
     monkeypatch.setattr(bench_module, "train_together", shift_the_weights)
     experiment, problem = Experiment(task="pretrain", budget="smoke", out=tmp_path), sign_problem(data)
-    bench, tunings = bench_module.PretrainBench(experiment, RunFolder(experiment)), {}
+    setup, tunings = bench_module.PretrainSetup(experiment, RunFolder(experiment)), {}
     for name in STUDY_ARMS["gtsrb"]:
-        bench.run(Trial(problem, name, 20))
+        setup.run(Trial(problem, name, 20))
         tunings[name] = calls[-1]
-    bench.run(Trial(problem, "prototypes", 20, kept_layers=3))
+    setup.run(Trial(problem, "prototypes", 20, kept_layers=3))
 
     def moved(call):
         layers = (own["start"][0].layers[1].layers for own in (call, tunings["default"]))

@@ -6,18 +6,18 @@ import jax
 import made_up_sets
 import numpy as np
 import pytest
-from conftest import TOWERS
+from conftest import ENCODERS
 from flax import nnx
 from PIL import Image
 from scipy import ndimage, signal
 
 import informed_np as inp
-from informed_np.core.labelled import Labelled
-from informed_np.data.labelled_batches import Batches, Joined
-from informed_np.data.warps import resample
+from informed_np.experiments.pretrain.resnet import read_resnet18, resnet18
+from informed_np.experiments.pretrain.setup import Joined
 from informed_np.nn.convolution import Convolution
-from informed_np.nn.pretrained.resnet import read_resnet18, resnet18
-from informed_np.training.supervised import outputs_of
+from informed_np.pretraining.labelled import Batches, Labelled
+from informed_np.pretraining.supervised import outputs_of
+from informed_np.pretraining.warps import resample
 
 KEY, RNG = jax.random.key(0), np.random.default_rng(0)
 IMAGE = RNG.random((12, 16, 2), np.float32)
@@ -131,7 +131,7 @@ def test_the_networks_have_their_published_shapes():
 @pytest.mark.slow
 def test_resnet_gives_pytorchs_logits(tmp_path):
     weights = read_resnet18(made_up_sets.write_resnet(tmp_path / "resnet")).weights
-    for side, expected in json.loads((TOWERS / "resnet_pytorch.json").read_text()).items():
+    for side, expected in json.loads((ENCODERS / "resnet_pytorch.json").read_text()).items():
         network = resnet18(int(side), 7, nnx.Rngs(0), weights)
         found = jax.jit(outputs_of)(network, made_up_sets.resnet_images(int(side)))
         np.testing.assert_allclose(found, expected, atol=1e-4)
@@ -140,6 +140,6 @@ def test_resnet_gives_pytorchs_logits(tmp_path):
 @pytest.mark.parametrize(("config", "words"), [("resnet50", "Valid values: resnet18"), ("resnet18", "damaged")])
 def test_another_network_is_refused(config, words, tmp_path):
     (tmp_path / "config.json").write_text(json.dumps({"architecture": config}))
-    (tmp_path / "model.safetensors").write_bytes((TOWERS / "bert/model.safetensors").read_bytes())
+    (tmp_path / "model.safetensors").write_bytes((ENCODERS / "bert/model.safetensors").read_bytes())
     with pytest.raises(inp.InputError, match=words):
         read_resnet18(tmp_path)

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import informed_np as inp
-from informed_np.api.intake import read_study
 from informed_np.core import limits
-from informed_np.data.cells import Spelling
-from informed_np.data.tables import read_table
+from informed_np.curves.columns.training_tables import read_dataset
+from informed_np.tables.cells import Spelling
+from informed_np.tables.table import read_table
 
 IDS = ["007", "7", "NA", "café", "b", "c"]
 READINGS = pd.DataFrame(
@@ -22,11 +22,11 @@ CLEAN = READINGS.to_csv(index=False)
 
 
 def read(readings, knowledge=None, x=("hour",), y=("temp",), fields=None, kinds=None, log_y=False, **spelling):
-    return read_study(readings, "day", x, y, knowledge, fields, kinds or {}, Spelling(**spelling), log_y)
+    return read_dataset(readings, "day", x, y, knowledge, fields, kinds or {}, Spelling(**spelling), log_y)
 
 
-def rows(study):
-    return sorted(zip(study.ids[study.task], study.x[:, 0], study.y[:, 0], strict=True))
+def rows(dataset):
+    return sorted(zip(dataset.ids[dataset.task], dataset.x[:, 0], dataset.y[:, 0], strict=True))
 
 
 @pytest.fixture
@@ -77,8 +77,8 @@ def test_every_form_of_a_table_gives_the_same_readings(name, saved):
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%Y/%m/%d"])
 def test_dates_in_any_spelling_are_days_since_1970(form, saved):
     dates = pd.to_datetime(["2024-01-02", "2024-02-01", "2024-03-31"] * len(IDS))
-    study = read(saved(READINGS.assign(hour=dates.strftime(form)).to_csv(index=False)))
-    assert (study.columns.axes[0].kind, sorted(set(study.x[:, 0]))) == ("date", [19724, 19754, 19813])
+    dataset = read(saved(READINGS.assign(hour=dates.strftime(form)).to_csv(index=False)))
+    assert (dataset.columns.axes[0].kind, sorted(set(dataset.x[:, 0]))) == ("date", [19724, 19754, 19813])
 
 
 def test_an_ambiguous_date_order_is_asked_for(saved):
@@ -98,16 +98,16 @@ def test_an_ambiguous_decimal_mark_is_asked_for(saved):
 
 def test_timestamps_of_separate_days_become_times_of_day():
     days = pd.to_timedelta(READINGS.day.map(IDS.index), "D")
-    study = read(READINGS.assign(hour=pd.Timestamp("2024-05-01") + days + pd.to_timedelta(READINGS.hour, "h")))
-    assert (study.columns.axes[0].kind, rows(study)) == ("time", rows(read(READINGS)))
+    dataset = read(READINGS.assign(hour=pd.Timestamp("2024-05-01") + days + pd.to_timedelta(READINGS.hour, "h")))
+    assert (dataset.columns.axes[0].kind, rows(dataset)) == ("time", rows(read(READINGS)))
 
 
 def test_knowledge_joins_by_id_and_not_by_row(saved):
-    study = read(saved(CLEAN), saved(FACTS[::-1].to_csv(index=False, sep=";", decimal=","), "facts.csv"))
-    low, sky = study.columns.fields
+    dataset = read(saved(CLEAN), saved(FACTS[::-1].to_csv(index=False, sep=";", decimal=","), "facts.csv"))
+    low, sky = dataset.columns.fields
     assert (low.kind, sky.kind, sky.levels) == ("number", "category", ("none", "rain", "sun"))
     expected = [[-1.5, 2], [2, 1], [3, np.nan], [np.nan, 2], [5, 0], [6, 1]]
-    np.testing.assert_array_equal(study.known[study.ids.get_indexer(IDS)], expected)
+    np.testing.assert_array_equal(dataset.known[dataset.ids.get_indexer(IDS)], expected)
 
 
 def test_knowledge_may_sit_beside_the_readings_or_repeat_itself():
@@ -220,10 +220,10 @@ def test_tasks_that_cross_midnight_or_new_year_stay_whole(start, step, tasks_apa
         pd.DataFrame({"day": name, "hour": (moments + n * pd.Timedelta(tasks_apart)).strftime(form), "temp": range(9)})
         for n, name in enumerate(IDS)
     )
-    study = read(table)
-    assert study.columns.axes[0].span == span
-    assert np.corrcoef(study.x[:, 0], study.y[:, 0])[0, 1] == pytest.approx(1)
-    np.testing.assert_array_equal(study.columns.read(read_table(table, "", ()), Spelling(), True).x, study.x)
+    dataset = read(table)
+    assert dataset.columns.axes[0].span == span
+    assert np.corrcoef(dataset.x[:, 0], dataset.y[:, 0])[0, 1] == pytest.approx(1)
+    np.testing.assert_array_equal(dataset.columns.read(read_table(table, "", ()), Spelling(), True).x, dataset.x)
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import pytest
 from scipy import integrate, special, stats
 
 import informed_np as inp
-from informed_np.baselines.gp import ExactGP
-from informed_np.data.stationary import LENGTH_SCALE, GaussianProcess, Sawtooth, draw_episodes
-from informed_np.models.independent import Independent
+from informed_np.experiments.common.model_names import Independent
+from informed_np.experiments.gp.exact import ExactGP
+from informed_np.experiments.gp.processes import LENGTH_SCALE, GaussianProcess, Sawtooth, draw_episodes
 
 KEY, NOTHING = jax.random.key(0), inp.Knowledge.of(inp.Schema())
 X, Y = np.array([-1.5, 0.2, 0.9, -0.9, 1.6, -0.6]), np.array([0.3, 0.6, 0.9, -0.6, -0.3, -0.5])

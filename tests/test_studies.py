@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from informed_np.cli.main import main
-from informed_np.data.sinusoid import correlated_tasks
-from informed_np.experiments.studies.report import gains_table
-from informed_np.report.findings import claim
+from informed_np.experiments.common.findings import claim
+from informed_np.experiments.sinusoid.studies.correlation import correlated_tasks
+from informed_np.experiments.sinusoid.studies.report import gains_table
 from informed_np.report.tables import select
 
 

@@ -6,12 +6,12 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import FIXTURES, TOWERS
+from conftest import ENCODERS, FIXTURES
 
 import informed_np as inp
-from informed_np.api.text_fields import looks_like_text
 from informed_np.cli.main import main
-from informed_np.data.cells import Spelling
+from informed_np.curves.columns.text_fields import looks_like_text
+from informed_np.tables.cells import Spelling
 
 pytestmark = pytest.mark.filterwarnings("error::informed_np.InputWarning")
 X = [0.0, 1.0]
@@ -37,7 +37,7 @@ def tables(tasks=240, seed=0):
 def folder(tmp_path_factory):
     readings, facts = tables()
     folder = tmp_path_factory.mktemp("text")
-    tower = shutil.copytree(TOWERS / "bert", folder / "tower")
+    tower = shutil.copytree(ENCODERS / "bert", folder / "tower")
     inp.fit(readings, task="id", x="x", y="y", knowledge=facts, tower=tower, steps=600).save(folder / "model")
     return folder
 
@@ -123,7 +123,7 @@ def test_the_folder_names_its_tower_and_a_copy_can_stand_in(folder, model, capsy
     try:
         assert main(command) == 2
         assert f"{folder / 'tower'} is not a folder. Give --tower" in capsys.readouterr().err
-        assert main([*command, f"--tower={TOWERS / 'roberta'}"]) == 2
+        assert main([*command, f"--tower={ENCODERS / 'roberta'}"]) == 2
         assert "other weights" in capsys.readouterr().err
         assert main([*command[:2], "--know", "dose=1"]) == main([*command, f"--tower={moved}"]) == 0
     finally:
@@ -159,7 +159,7 @@ def test_a_model_without_text_uses_neither_the_network_nor_transformers(python):
 import sys
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and sys.exit("network"))
 import informed_np as inp
-import informed_np.experiments.sinusoid.comparison
+import informed_np.experiments.sinusoid.main
 tables = inp.example_tables(8)
 inp.fit(tables["readings"], task="culture", x="hour", y="density", knowledge=tables["facts"], model="gaussian")
 inp.load({str(FIXTURES / "format_1/conjugate")!r}).info()

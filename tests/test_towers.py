@@ -6,22 +6,22 @@ import jax
 import numpy as np
 import pytest
 import safetensors.numpy
-from conftest import TOWERS
+from conftest import ENCODERS
 from flax import nnx
 
 import informed_np as inp
-from informed_np.nn.pretrained import embedding
-from informed_np.nn.pretrained.embedding import embed
+from informed_np.text import embedding
+from informed_np.text.embedding import embed
 
 
 @pytest.fixture
 def folder(tmp_path):
-    return shutil.copytree(TOWERS / "bert", tmp_path / "tower")
+    return shutil.copytree(ENCODERS / "bert", tmp_path / "tower")
 
 
 @pytest.mark.parametrize("name", ["bert", "roberta"])
 def test_states_match_pytorchs_with_padding_and_without(name):
-    pretrained, expected = inp.load_tower(TOWERS / name), json.loads((TOWERS / name / "pytorch.json").read_text())
+    pretrained, expected = inp.load_tower(ENCODERS / name), json.loads((ENCODERS / name / "pytorch.json").read_text())
     run = jax.jit(lambda tower, tokens: jax.vmap(tower)(tokens.ids, tokens.mask))
     batch, alone = pretrained.tokenize(expected["texts"]), pretrained.tokenize(expected["texts"][:1])
     assert alone.mask.all() and not batch.mask[0].all()
@@ -32,7 +32,7 @@ def test_states_match_pytorchs_with_padding_and_without(name):
 
 
 def test_tuning_moves_the_layer_norms_and_nothing_else(tmp_path):
-    pretrained, key = inp.load_tower(TOWERS / "roberta"), jax.random.key(0)
+    pretrained, key = inp.load_tower(ENCODERS / "roberta"), jax.random.key(0)
     tokens = pretrained.tokenize(["Warm.", "It will be cold."])
     schema = inp.Schema((inp.Field("text", "tokens", tokens.ids.shape[1]),))
     knowledge = inp.Knowledge((tokens.ids + 1.0) * tokens.mask, np.ones((2, 1), bool), schema)
@@ -53,7 +53,12 @@ def test_tuning_moves_the_layer_norms_and_nothing_else(tmp_path):
 
 def test_embeddings_are_computed_once_and_survive_an_interrupt(monkeypatch, tmp_path):
     monkeypatch.setenv("INFORMED_NP_CACHE", str(tmp_path))
-    tower, texts, pool, calls = inp.load_tower(TOWERS / "bert").id, [f"at {n}" for n in range(40)], embedding._pool, []
+    tower, texts, pool, calls = (
+        inp.load_tower(ENCODERS / "bert").id,
+        [f"at {n}" for n in range(40)],
+        embedding._pool,
+        [],
+    )
 
     def interrupted(*arguments):
         calls.append(1)
@@ -67,7 +72,7 @@ def test_embeddings_are_computed_once_and_survive_an_interrupt(monkeypatch, tmp_
     vectors = embed(texts, tower)
     np.testing.assert_array_equal(embed(texts[::-1], tower), vectors[::-1])
     assert len(calls) == 3
-    assert not np.allclose(embed(texts[:1], inp.load_tower(TOWERS / "roberta").id), vectors[:1])
+    assert not np.allclose(embed(texts[:1], inp.load_tower(ENCODERS / "roberta").id), vectors[:1])
 
     (tmp_path / "embeddings.sqlite").write_text("damaged" * 100)
     with pytest.warns(inp.InputWarning, match="can't be kept"):
@@ -77,22 +82,22 @@ def test_embeddings_are_computed_once_and_survive_an_interrupt(monkeypatch, tmp_
 def test_a_text_past_the_towers_length_warns_every_time():
     for _ in range(2):
         with pytest.warns(inp.InputWarning, match="reads 66 tokens"):
-            embed(["cold " * 100], inp.load_tower(TOWERS / "bert").id)
+            embed(["cold " * 100], inp.load_tower(ENCODERS / "bert").id)
 
 
 def test_a_tower_is_known_by_its_weights_and_not_its_files(folder):
     weights = safetensors.numpy.load_file(folder / "model.safetensors")
     renamed = {"bert." + name.replace("LayerNorm.weight", "LayerNorm.gamma"): w for name, w in weights.items()}
     safetensors.numpy.save_file(renamed, folder / "model.safetensors")
-    assert inp.load_tower(folder).id.fingerprint == inp.load_tower(TOWERS / "bert").id.fingerprint
+    assert inp.load_tower(folder).id.fingerprint == inp.load_tower(ENCODERS / "bert").id.fingerprint
     weights["encoder.layer.1.output.dense.bias"] += 1
     safetensors.numpy.save_file(weights, folder / "model.safetensors")
-    assert inp.load_tower(folder).id.fingerprint != inp.load_tower(TOWERS / "bert").id.fingerprint
+    assert inp.load_tower(folder).id.fingerprint != inp.load_tower(ENCODERS / "bert").id.fingerprint
 
 
 def test_a_hub_name_gives_its_revision_and_a_cached_one_needs_no_network(tmp_path, monkeypatch):
     commit, repository = "a" * 40, tmp_path / "models--lab--tiny"
-    shutil.copytree(TOWERS / "bert", repository / "snapshots" / commit)
+    shutil.copytree(ENCODERS / "bert", repository / "snapshots" / commit)
     (repository / "refs").mkdir()
     (repository / "refs" / "main").write_text(commit)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))

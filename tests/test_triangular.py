@@ -3,7 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.scipy.linalg import solve_triangular
 
-from informed_np.core.triangular import cholesky, solve_lower
+from informed_np.core.linalg import cholesky, solve_lower
 
 SIDE_BY_SIDE = """
 import os

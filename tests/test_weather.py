@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import TOWERS
+from conftest import ENCODERS
 
 import informed_np as inp
 from informed_np.cli.main import main
-from informed_np.core.quantities import read_statement
-from informed_np.data.forecasts import generate_forecast
-from informed_np.data.weather import CHECKSUMS, HOURS, download, read_weather
+from informed_np.experiments.weather.data import CHECKSUMS, HOURS, download, read_weather
+from informed_np.experiments.weather.generated_forecasts import generate_forecast
 from informed_np.experiments.weather.pairs import read_pairs
 from informed_np.report.tables import select
+from informed_np.text.numbers import parse_text
 
 READINGS, FACTS, TEXTS, SPLITS = CHECKSUMS
 SMOKE = ["experiment", "--task=weather", "--budget=smoke"]
@@ -40,7 +40,7 @@ def data(tmp_path_factory):
 
 @pytest.mark.slow
 def test_the_run_scores_in_degrees_and_leaves_a_model(data, tmp_path, capsys):
-    flags = [f"--data-dir={data.parent}", f"--tower={TOWERS / 'bert'}", "--text-encoder=tuned", f"--out={tmp_path}"]
+    flags = [f"--data-dir={data.parent}", f"--tower={ENCODERS / 'bert'}", "--text-encoder=tuned", f"--out={tmp_path}"]
     assert main([*SMOKE, *flags]) == 0
     metrics = pd.read_csv(tmp_path / "metrics.csv")
     assert np.isfinite(metrics[["value", "stderr"]]).all().all() and (metrics.n_tasks == 6).all()
@@ -60,7 +60,7 @@ def test_the_run_scores_in_degrees_and_leaves_a_model(data, tmp_path, capsys):
 
 @pytest.mark.release
 def test_the_family_reads_forecasts_too(data, tmp_path):
-    flags = [f"--data-dir={data}", f"--tower={TOWERS / 'bert'}", "--models=convcnp", f"--out={tmp_path}"]
+    flags = [f"--data-dir={data}", f"--tower={ENCODERS / 'bert'}", "--models=convcnp", f"--out={tmp_path}"]
     assert main([*SMOKE, *flags]) == 0
     nll = select(pd.read_csv(tmp_path / "metrics.csv"), metric="nll", n_context=0).set_index("knowledge").value
     assert max(nll["minmax"], nll["text"]) < nll["none"]
@@ -113,8 +113,8 @@ def test_generated_forecasts_are_true_of_their_day():
     rng = np.random.default_rng(0)
     for _ in range(300):
         # On this day the temperature is the hour.
-        statement = read_statement(generate_forecast(HOURS, rng))
-        amounts = [q.value for q in statement.quantities if not q.clock]
+        statement = parse_text(generate_forecast(HOURS, rng))
+        amounts = [q.value for q in statement.numbers if not q.clock]
         assert 0 <= min(amounts) <= 8 and 20 <= max(amounts) <= 24
         assert not any(word in statement.words.lower() for word in ("falling", "cooling", "colder", "drop", "{"))
 
@@ -122,7 +122,7 @@ def test_generated_forecasts_are_true_of_their_day():
 def test_only_the_words_tell_a_pair_apart():
     test, val = read_pairs("test"), read_pairs("val")
     assert len(test) == 20 and not set(test.to_numpy().ravel()) & set(val.to_numpy().ravel())
-    numbers = pd.concat([test, val]).map(lambda text: [q.value for q in read_statement(text).quantities])
+    numbers = pd.concat([test, val]).map(lambda text: [q.value for q in parse_text(text).numbers])
     assert numbers.warming.tolist() == numbers.cooling.tolist()
 
 

@@ -11,10 +11,9 @@ from informed_np.core import limits
 from informed_np.core.episode import Points
 from informed_np.core.gaussian import LOG_2PI
 from informed_np.core.knowledge import Knowledge
+from informed_np.core.linalg import cholesky, full_precision, solve_lower
 from informed_np.core.marginals import Marginals
-from informed_np.core.precision import precise
 from informed_np.core.predictor import Draw, Predictor
-from informed_np.core.triangular import cholesky, solve_lower
 
 
 class Form(NamedTuple):
@@ -65,7 +64,7 @@ class Gaussian(Predictor[GaussianPosterior]):
 
     def sample(self, posterior: GaussianPosterior, x: Float[Array, "targets inputs"], key: PRNGKeyArray) -> Draw:
         mean, _, noise, reach = self._predict(posterior, x)
-        with precise():
+        with full_precision():
             covariance = self._covariance(posterior.knowledge, x, x) - reach.mT @ reach
             jitter = 1e-5 * (1 + self._prior(posterior.knowledge, x)[1])
             shock = _cholesky(covariance, jitter) @ jax.random.normal(key, (*mean.shape, 1))
@@ -100,7 +99,7 @@ class Gaussian(Predictor[GaussianPosterior]):
         apart = (a[:, None] - b[None])[None] / self.forms.lengths[:, form, None, None]
         distance = jnp.sqrt(3 * (apart**2).sum(axis=-1))
         absent = jnp.append(False, ~knowledge.present[knowledge.schema.owners])[None, None]
-        with precise():
+        with full_precision():
             unknown = (self._curves(knowledge, a) * absent) @ self._curves(knowledge, b).mT
         return tabled + unknown + self.forms.matern_var[:, form, None, None] * (1 + distance) * jnp.exp(-distance)
 

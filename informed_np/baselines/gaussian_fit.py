@@ -13,8 +13,8 @@ from jaxtyping import Bool, Float
 from scipy import interpolate, optimize
 
 from informed_np.baselines.gaussian import Form, Gaussian
-from informed_np.data.held_out import Tasks, draw_points
-from informed_np.data.ragged import Ragged
+from informed_np.tasks.held_out import Tasks, draw_points
+from informed_np.tasks.ragged import Ragged
 
 MOST_TASKS = 2000
 MOST_NODES = 512

@@ -15,7 +15,7 @@ from informed_np.core.episode import Points
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Draw, Predictor
-from informed_np.data.sinusoid import SinusoidPrior
+from informed_np.tasks.sinusoid import SinusoidPrior
 
 
 class ChainsPosterior(NamedTuple):

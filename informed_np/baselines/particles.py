@@ -11,7 +11,7 @@ from informed_np.core import gaussian
 from informed_np.core.episode import Points
 from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Draw
-from informed_np.data.sinusoid import curve
+from informed_np.tasks.sinusoid import curve
 
 
 class Particles(NamedTuple):

@@ -17,7 +17,7 @@ from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Draw, Predictor
 from informed_np.core.sine import sine
-from informed_np.data.sinusoid import SinusoidPrior
+from informed_np.tasks.sinusoid import SinusoidPrior
 
 
 class GridPosterior(NamedTuple):

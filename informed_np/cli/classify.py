@@ -4,7 +4,7 @@ from pathlib import Path
 
 from informed_np.cli.flags import Texts
 from informed_np.cli.outputs import check_outputs, check_table_name, write_table
-from informed_np.core.choices import IMAGE_TOWER
+from informed_np.core.choices import DEFAULT_IMAGE_ENCODER
 from informed_np.core.errors import InputError
 
 
@@ -14,7 +14,7 @@ def classify(
     knowledge: Path | None = None,
     fields: Texts = (),
     names: bool = False,
-    tower: str = IMAGE_TOWER,
+    tower: str = DEFAULT_IMAGE_ENCODER,
     out: Path | None = None,
 ) -> None:
     """Sort images into your own classes, from a few examples of each, or from words alone.
@@ -31,9 +31,9 @@ def classify(
     check_table_name(out)
     check_outputs([out], [knowledge, *images])
 
-    from informed_np.api import classification
-    from informed_np.core import runtime
-    from informed_np.data.photos import SUFFIXES
+    from informed_np.cli import runtime
+    from informed_np.images.classify import classify as classify_images
+    from informed_np.nn.pretrained.photos import SUFFIXES
 
     if out is not None and out.suffix.lower() in SUFFIXES:
         raise InputError(
@@ -41,4 +41,4 @@ def classify(
         )
     runtime.use_compilation_cache()
     options = {"fields": fields or None, "names": names, "tower": tower, "progress": True}
-    write_table(classification.classify(images, examples=examples, knowledge=knowledge, **options), out)  # type: ignore[arg-type]
+    write_table(classify_images(images, examples=examples, knowledge=knowledge, **options), out)  # type: ignore[arg-type]

@@ -29,7 +29,8 @@ def experiment(
     settings.check()
     _check_hosts(coordinator, hosts, host)
 
-    from informed_np.core import devices, runtime
+    from informed_np.cli import runtime
+    from informed_np.core.system import devices
 
     if coordinator is not None:
         runtime.join_hosts(coordinator, hosts, host)

@@ -4,7 +4,7 @@ import dataclasses
 from pathlib import Path
 
 from informed_np.cli.flags import Ambiguity, Texts, pairs
-from informed_np.core.choices import DEFAULT_TOWER
+from informed_np.core.choices import DEFAULT_TEXT_ENCODER
 from informed_np.core.errors import InputError, check_seed, some
 
 
@@ -20,7 +20,7 @@ def fit(
     kind: Texts = (),
     all_fields: bool = False,
     log_y: bool = False,
-    tower: str = DEFAULT_TOWER,
+    tower: str = DEFAULT_TEXT_ENCODER,
     prototypes: Path | None = None,
     model: str = "conjugate",
     steps: int | None = None,
@@ -50,12 +50,13 @@ def fit(
     """
     kinds = pairs("--kind", kind)
 
-    from informed_np.api import fitting, folder
-    from informed_np.core import runtime
+    from informed_np.cli import runtime
+    from informed_np.curves import model_folder
+    from informed_np.curves.fitting.fit import fit as fit_model
 
-    folder.claim_model_folder(out)
+    model_folder.claim_model_folder(out)
     runtime.use_compilation_cache()
-    fitted = fitting.fit(
+    fitted = fit_model(
         readings, task=task, x=x, y=y, knowledge=knowledge, fields=fields or None, kinds=kinds, all_fields=all_fields,
         log_y=log_y, tower=tower, prototypes=prototypes, model=model, steps=steps, seed=seed, progress=True,
         **dataclasses.asdict(ambiguity or Ambiguity()),
@@ -70,7 +71,7 @@ def info(model: Path, /) -> None:
     Args:
         model: The folder that fit wrote.
     """
-    from informed_np.api.model import load
+    from informed_np.curves.model import load
     from informed_np.report.tables import by_context_size
 
     fitted = load(model)
@@ -84,9 +85,9 @@ def example(folder: Path = Path("example"), /, *, seed: int = 0) -> None:
         folder: Where to put readings.csv, facts.csv, notes.csv, test.csv and today.csv.
         seed: Fixes the data.
     """
-    from informed_np.core.csv_text import to_csv
-    from informed_np.core.files import write_atomically
-    from informed_np.data.example import example_tables
+    from informed_np.core.system.files import write_atomically
+    from informed_np.curves.example import example_tables
+    from informed_np.tables.csv_output import to_csv
 
     check_seed(seed)
     files = {folder / f"{name}.csv": to_csv(table).encode() for name, table in example_tables(seed=seed).items()}

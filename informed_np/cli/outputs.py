@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuse, before any work, an output that can't be written or that would replace an input or another output."""
-    from informed_np.core.files import check_writable
+    from informed_np.core.system.files import check_writable
 
     taken = {path.resolve() for path in inputs if path}
     for path in filter(None, outputs):
@@ -30,8 +30,8 @@ def check_table_name(table: Path | None) -> None:
 
 
 def write_table(table: "pd.DataFrame", out: Path | None) -> None:
-    from informed_np.core.csv_text import to_csv
-    from informed_np.core.files import write_atomically
+    from informed_np.core.system.files import write_atomically
+    from informed_np.tables.csv_output import to_csv
 
     if out is None:
         sys.stdout.write(to_csv(table))

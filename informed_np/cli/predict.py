@@ -10,7 +10,7 @@ from informed_np.core.choices import PICTURE_FORMATS
 from informed_np.core.errors import check_choice, check_range
 
 if TYPE_CHECKING:
-    from informed_np.api.model import Model
+    from informed_np.curves.model import Model
 
 
 def predict(
@@ -105,8 +105,8 @@ def _check_outputs(model: Path, known: Known, table: Path | None, plot: Path | N
 
 
 def _open(folder: Path, tower: str | None) -> "Model":
-    from informed_np.api.model import load
-    from informed_np.core import runtime
+    from informed_np.cli import runtime
+    from informed_np.curves.model import load
 
     runtime.use_compilation_cache()
     return load(folder, tower=tower)

@@ -6,10 +6,10 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from informed_np.core import devices
+from informed_np.core.system import devices
 
 
-def map_in_chunks(function: Callable[..., Any], *batched: Any, chunk: int) -> Any:
+def vmap_in_chunks(function: Callable[..., Any], *batched: Any, chunk: int) -> Any:
     """Like `jax.vmap(function)(*batched)`, with at most `chunk` items on a device at a time.
 
     The last chunk is filled with repeats, where `lax.map` would compile the function twice.

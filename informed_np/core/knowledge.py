@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
 from informed_np.core.errors import InputError, check_choice
-from informed_np.core.text_shape import TextShape
+from informed_np.core.text_layout import TextLayout
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Field:
     size: int = 1
     centre: float = 0.0
     scale: float = 1.0
-    text: TextShape | None = None
+    text: TextLayout | None = None
 
 
 @dataclasses.dataclass(frozen=True)

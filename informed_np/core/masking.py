@@ -1,7 +1,7 @@
 """Ways to hide knowledge. Each is a pure function of a key and one task's `Knowledge`, and they compose."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import jax
 import jax.numpy as jnp
@@ -51,16 +51,6 @@ def reveal_some(counts: Sequence[int]) -> Masking:
         count = jnp.asarray(counts)[(draws[0] * len(counts)).astype(int)]
         rank = (draws[1:, None] > draws[None, 1:]).sum(axis=1)
         return knowledge.keep(rank < count)
-
-    return mask
-
-
-def reveal_one_of(chances: Mapping[tuple[str, ...], float]) -> Masking:
-    """Draw one of the sets of fields, each with its chance, and hide the fields outside it."""
-
-    def mask(key: PRNGKeyArray, knowledge: Knowledge) -> Knowledge:
-        flags = jnp.stack([knowledge.schema.flags(names) for names in chances])
-        return knowledge.keep(jax.random.choice(key, flags, p=jnp.array(list(chances.values()))))
 
     return mask
 

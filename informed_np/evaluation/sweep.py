@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from informed_np.core import devices
-from informed_np.core.batching import map_in_chunks
+from informed_np.core.batching import vmap_in_chunks
 from informed_np.core.episode import Episode
 from informed_np.core.errors import check_range
 from informed_np.core.predictor import Predictor
-from informed_np.core.progress import progress_bar
+from informed_np.core.system import devices
+from informed_np.core.system.progress import progress_bar
 from informed_np.evaluation.scores import marginal_scores, paper_nll, paper_targets
 
 CONTEXT_SIZES = (0, 1, 3, 5, 10, 15)
@@ -87,7 +87,7 @@ def _cell(
             scores["nll_paper"] = paper_nll(predictor, posterior, with_context, paper_key)
         return scores | predictor.diagnostics(posterior)
 
-    return map_in_chunks(score, episodes, jax.random.split(key, len(episodes.targets.x)), chunk=chunk)
+    return vmap_in_chunks(score, episodes, jax.random.split(key, len(episodes.targets.x)), chunk=chunk)
 
 
 def mean_nll(episodes: Episode, key: PRNGKeyArray, predictor: Predictor, chunk: int = 16) -> Float[Array, ""]:
@@ -97,15 +97,7 @@ def mean_nll(episodes: Episode, key: PRNGKeyArray, predictor: Predictor, chunk: 
         posterior = predictor.condition(episode.context, episode.knowledge, task_key)
         return marginal_scores(predictor.marginals(posterior, episode.targets.x), episode.targets, task_key)["nll"]
 
-    return map_in_chunks(nll, episodes, jax.random.split(key, len(episodes.targets.x)), chunk=chunk).mean()
-
-
-def spread_over_cells(
-    episodes: Episode, patterns: Mapping[str, Sequence[str]], sizes: Sequence[int] = CONTEXT_SIZES
-) -> Episode:
-    """Deal the sweep's cells out to the tasks in turn, so that one pass estimates the sweep's mean."""
-    cells = itertools.cycle(itertools.product(patterns.values(), sizes))
-    return restrict(episodes, list(itertools.islice(cells, len(episodes.targets.x))))
+    return vmap_in_chunks(nll, episodes, jax.random.split(key, len(episodes.targets.x)), chunk=chunk).mean()
 
 
 def restrict(episodes: Episode, cells: Sequence[tuple[Sequence[str], int]]) -> Episode:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from informed_np.experiments.run_folder import RunFolder
+from informed_np.experiments.common.run_folder import RunFolder
 from informed_np.experiments.settings import Experiment
 
 
@@ -24,7 +24,7 @@ def run_experiment(experiment: Experiment) -> Run:
     experiment.check()
     # Each of these modules has run(experiment, folder).
     own_study = experiment.task == "sinusoid" and experiment.study is not None
-    name = f"studies.{experiment.study}" if own_study else f"{experiment.task}.comparison"
+    name = f"sinusoid.studies.{experiment.study}" if own_study else f"{experiment.task}.main"
     folder = RunFolder(experiment)
     results = importlib.import_module(f"informed_np.experiments.{name}").run(experiment, folder)
     folder.finish(results)

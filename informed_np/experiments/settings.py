@@ -4,9 +4,15 @@ import dataclasses
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from informed_np.core.choices import Aggregator, Pooling, Shift, TextEncoder
-from informed_np.core.defaults import changed
+from informed_np.core.choices import (
+    Aggregator,
+    Pooling,
+    Shift,
+)
 from informed_np.core.errors import InputError, check_choice, check_range, check_seed
+from informed_np.training.defaults import changed
+
+TextEncoderKind = Literal["quantities", "frozen", "tuned"]
 
 Task = Literal["sinusoid", "weather", "birds", "gp", "pretrain"]
 SinusoidStudy = Literal["wrong_knowledge", "task_count", "complexity", "correlation", "aggregators"]
@@ -90,7 +96,7 @@ class Experiment:
     aggregator: Aggregator | None = None
     pooling: Pooling | None = None
     knowledge: str | None = None
-    text_encoder: TextEncoder | None = None
+    text_encoder: TextEncoderKind | None = None
     tower: str | None = None
     generated: int | None = None
     data_dir: Path | None = None
@@ -99,7 +105,7 @@ class Experiment:
 
     def check(self) -> None:
         choices = {"task": Task, "shift": Shift, "study": Study, "budget": Budget, "aggregator": Aggregator}
-        for name, kind in (choices | {"pooling": Pooling, "text_encoder": TextEncoder}).items():
+        for name, kind in (choices | {"pooling": Pooling, "text_encoder": TextEncoderKind}).items():
             if name in changed(self):
                 check_choice(name, getattr(self, name), get_args(kind))
         for tasks, names in _OWN.items():
@@ -151,7 +157,7 @@ class Experiment:
         return self.seeds or 1
 
     @property
-    def tunes_tower(self) -> bool:
+    def tunes_encoder(self) -> bool:
         return self.text_encoder == "tuned" or (self.text_encoder is None and self.budget == "paper")
 
     @property

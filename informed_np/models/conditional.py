@@ -12,7 +12,7 @@ from informed_np.core.episode import Layout, Points
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
 from informed_np.models.learner import ConditionalLearner
-from informed_np.nn.features import FeatureMap
+from informed_np.nn.fourier_features import FourierFeatures
 from informed_np.nn.heads import GaussianHead, saturating
 from informed_np.nn.mlp import MLP, gelu, linear
 from informed_np.nn.set_encoders import knowledge_encoder
@@ -39,12 +39,12 @@ class ConditionalNP(ConditionalLearner):
         self.layout = layout
         # A basis of x for each output's presence, and another for its value.
         paired = dataclasses.replace(layout, outputs=2 * layout.outputs)
-        self.point_basis = FeatureMap(paired, width, waves, bandwidth, 0, rngs)
+        self.point_basis = FourierFeatures(paired, width, waves, bandwidth, 0, rngs)
         self.point_layer = linear(width, width, rngs)
         self.pooled_layer = linear(2 * width + 2, 2 * width, rngs)
         self.knowledge_encoder = knowledge_encoder(layout.schema, width, 2 * width, rngs)
         self.task_mlp = MLP([2 * width, 2 * width, 4 * width], rngs, last_gain=0.5)
-        self.target_basis = FeatureMap(dataclasses.replace(layout, outputs=1), width, waves, bandwidth, 0, rngs)
+        self.target_basis = FourierFeatures(dataclasses.replace(layout, outputs=1), width, waves, bandwidth, 0, rngs)
         self.target_layer = linear(width, width, rngs)
         self.head = GaussianHead(width, layout.outputs, noise_floor, rngs)
 

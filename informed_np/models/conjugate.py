@@ -17,13 +17,13 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from informed_np.core import linear_gaussian
 from informed_np.core.episode import Episode, Layout, Points
 from informed_np.core.knowledge import Knowledge
+from informed_np.core.linalg import full_precision
 from informed_np.core.marginals import Marginals
-from informed_np.core.precision import precise
 from informed_np.core.predictor import Draw
 from informed_np.models.learner import Learner
-from informed_np.nn.features import FeatureMap
+from informed_np.nn.fourier_features import FourierFeatures
 from informed_np.nn.mixture_prior import MixturePrior, PriorNetwork
-from informed_np.nn.residuals import DenseResidual, MarkovResidual, Residual, WhiteResidual
+from informed_np.nn.residuals import DenseResidual, OrnsteinUhlenbeckResidual, Residual, WhiteResidual
 
 
 class ConjugatePosterior(NamedTuple):
@@ -64,20 +64,20 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         feature_width: int = 32,
     ) -> None:
         self.layout, self.uneven, self.heavy_tails = layout, uneven, heavy_tails
-        self.features = FeatureMap(layout, features + uneven, waves, bandwidth, feature_width, rngs)
+        self.features = FourierFeatures(layout, features + uneven, waves, bandwidth, feature_width, rngs)
         self.prior = PriorNetwork(layout.schema, components, rank, features, width, code, rngs)
-        kind = MarkovResidual if layout.inputs == 1 else DenseResidual
+        kind = OrnsteinUhlenbeckResidual if layout.inputs == 1 else DenseResidual
         self.residuals: nnx.List[Residual] = nnx.List(
             [kind(-1.5, layout.inputs) if rough else WhiteResidual(-1.0) for _ in range(layout.outputs)]
         )
 
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> ConjugatePosterior:
-        with precise():
+        with full_precision():
             prior = self.prior(knowledge)
             return self._condition(prior.with_heavy_tails() if self.heavy_tails else prior, context)
 
     def marginals(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"]) -> Marginals:
-        with precise():
+        with full_precision():
             means, loadings, rough_var, height = self._predict(posterior, x)
         scales = (posterior.prior.scales[None, None] * height[..., None]) ** 2
         function_var = (loadings**2).sum(axis=0) + scales * rough_var[..., None]
@@ -87,7 +87,7 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         component_key, weights_key, rough_key = jax.random.split(key, 3)
         chosen = jax.random.categorical(component_key, posterior.log_joint)
         prior, factor = jax.tree.map(lambda a: a[..., chosen, None], (posterior.prior, posterior.factor))
-        with precise():
+        with full_precision():
             means, loadings, _, height = self._predict(posterior._replace(prior=prior, factor=factor), x)
             rough = self._draw_rough(posterior.context, x, rough_key)
         smooth = means + (loadings * jax.random.normal(weights_key, (len(loadings), 1, 1, 1))).sum(axis=0)
@@ -95,7 +95,7 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         return Draw(smooth[..., 0] + scale * rough, scale**2 * self._noise_var()[None])
 
     def log_joint(self, posterior: ConjugatePosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
-        with precise():
+        with full_precision():
             both = self._condition(posterior.prior, posterior.context.join(targets))
         return self.log_evidence(both) - self.log_evidence(posterior)
 

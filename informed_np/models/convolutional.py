@@ -14,7 +14,7 @@ from informed_np.core.errors import InputError
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
 from informed_np.models.learner import ConditionalLearner
-from informed_np.nn.features import FeatureMap
+from informed_np.nn.fourier_features import FourierFeatures
 from informed_np.nn.heads import GaussianHead, saturating
 from informed_np.nn.mlp import gelu, linear
 from informed_np.nn.set_encoders import knowledge_encoder
@@ -24,7 +24,7 @@ _PLACES = 12  # Channels that tell a node its x.
 _REPEATS_WEIGHT = 0.25
 
 
-def placed(nodes: int, levels: int) -> dict[str, Any]:
+def nonstationary_options(nodes: int, levels: int) -> dict[str, Any]:
     """The options for tasks on [−2, 2] in which it matters where x is, as it does for a slope or a time of day."""
     return {"stationary": False, "span": 4.4, "nodes": nodes, "levels": levels}
 
@@ -70,7 +70,7 @@ class ConvNP(ConditionalLearner):
         self.log_reach = nnx.Param(jnp.zeros(()))
         inputs = 4 * layout.outputs + (0 if stationary else _PLACES)
         single = dataclasses.replace(layout, outputs=1)
-        self.places = None if stationary else FeatureMap(single, _PLACES, 6, 6.0, 0, rngs)
+        self.places = None if stationary else FourierFeatures(single, _PLACES, 6, 6.0, 0, rngs)
         self.knowledge_encoder = knowledge_encoder(layout.schema, channels, 2 * levels * channels, rngs)
         self.unet = UNet(inputs, channels, levels, rngs)
         self.mix = linear(inputs + channels, channels, rngs)

@@ -6,10 +6,9 @@ from typing import Any, ClassVar
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
 from informed_np.core import limits
-from informed_np.core.classes import ClassEpisode
 from informed_np.core.episode import Episode
 from informed_np.core.predictor import Posterior, Predictor
 from informed_np.models.autoregression import Autoregression, Encoded
@@ -38,7 +37,7 @@ class ConditionalLearner(Learner[Encoded], Autoregression):
         return -marginals.log_prob(targets.y).sum(where=targets.mask) / jnp.maximum(targets.mask.sum(), 1)
 
 
-def batch_loss(model: Any, episodes: Episode | ClassEpisode, key: PRNGKeyArray) -> Float[Array, ""]:
+def batch_loss(model: Any, episodes: PyTree, key: PRNGKeyArray) -> Float[Array, ""]:
     """The mean of a learner's or a classifier's loss over a batch of episodes: the `loss` that `train` takes."""
     keys = jax.random.split(key, len(jax.tree.leaves(episodes)[0]))
     return jax.vmap(lambda episode, task_key: model.loss(episode, task_key))(episodes, keys).mean()

@@ -11,17 +11,17 @@ from informed_np.core.knowledge import Field, Knowledge, Schema
 from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Draw
 from informed_np.models.learner import Learner
-from informed_np.nn.pretrained.text_tower import TextTower
+from informed_np.nn.pretrained.bert import TextEncoder
 
 
 class Tuned(Learner):
     """`model` behind a tower that reads its fields of tokens. Build `model` for `Tuned.schema(schema, tower)`."""
 
-    def __init__(self, model: Learner, tower: TextTower) -> None:
+    def __init__(self, model: Learner, tower: TextEncoder) -> None:
         self.model, self.tower = model, tower
 
     @staticmethod
-    def schema(schema: Schema, tower: TextTower) -> Schema:
+    def schema(schema: Schema, tower: TextEncoder) -> Schema:
         return Schema(tuple(Field(f.name, "vector", tower.width) if f.kind == "tokens" else f for f in schema.fields))
 
     def read(self, knowledge: Knowledge) -> Knowledge:

@@ -10,7 +10,7 @@ from jaxtyping import Array, Bool, Float
 
 from informed_np.core.episode import Layout, Points
 from informed_np.core.errors import InputError
-from informed_np.nn.features import FeatureMap
+from informed_np.nn.fourier_features import FourierFeatures
 from informed_np.nn.mlp import MLP, linear
 
 HEADS = 4
@@ -49,7 +49,7 @@ class TargetAttention(nnx.Module):
 
     def __init__(self, layout: Layout, width: int, rngs: nnx.Rngs) -> None:
         _check_width(width)
-        self.places = FeatureMap(dataclasses.replace(layout, outputs=1), width, 8, 6.0, 0, rngs)
+        self.places = FourierFeatures(dataclasses.replace(layout, outputs=1), width, 8, 6.0, 0, rngs)
         self.values = MLP([width + 2 * layout.outputs, width, width], rngs)
         # Queries and keys start alike, so that attention starts out on near points.
         self.query_change = linear(width, width, rngs, gain=0.1)

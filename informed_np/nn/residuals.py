@@ -13,7 +13,7 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from informed_np.core import limits
-from informed_np.core.triangular import cholesky, solve_lower
+from informed_np.core.linalg import cholesky, solve_lower
 
 
 class Whitened(NamedTuple):
@@ -81,7 +81,7 @@ class _Exponential(Residual):
         return x * jnp.exp(-self.log_lengths[...])[None]
 
 
-class MarkovResidual(_Exponential):
+class OrnsteinUhlenbeckResidual(_Exponential):
     """For one x column the exponential kernel is Markov, so a Kalman filter conditions in linear time."""
 
     def whiten(self, x: Array, columns: Array, mask: Array) -> Whitened:

@@ -8,7 +8,7 @@ from flax import nnx
 from jaxtyping import Array, Float
 
 from informed_np.core.knowledge import Field, Knowledge, Schema
-from informed_np.core.text_shape import OUTLINE, TextShape, outline
+from informed_np.core.text_layout import OUTLINE, TextLayout, outline
 from informed_np.nn.mlp import gelu, linear
 
 HEADS = 6
@@ -24,7 +24,7 @@ class TextReader(nnx.Module):
     place in the text plays no part. A head that finds no number falls back on a guess from the meaning, and says so.
     """
 
-    def __init__(self, shape: TextShape, rngs: nnx.Rngs) -> None:
+    def __init__(self, shape: TextLayout, rngs: nnx.Rngs) -> None:
         self.shape = shape
         self.by_words = linear(shape.words, HEADS + _HIDDEN, rngs, gain=0.5)
         self.by_meaning = linear(shape.meaning, _HIDDEN, rngs, gain=0.5, bias=False)

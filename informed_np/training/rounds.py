@@ -9,7 +9,7 @@ import optax
 from flax import nnx
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from informed_np.core import devices
+from informed_np.core.system import devices
 from informed_np.training.settings import TrainSettings
 
 Loss = Callable[[Any, Any, PRNGKeyArray], Float[Array, ""]]

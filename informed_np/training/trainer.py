@@ -14,11 +14,11 @@ import pandas as pd
 from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from informed_np.core import devices
-from informed_np.core.defaults import changed
 from informed_np.core.errors import TrainingError
-from informed_np.core.progress import progress_bar
+from informed_np.core.system import devices
+from informed_np.core.system.progress import progress_bar
 from informed_np.training.checkpoints import Checkpoints
+from informed_np.training.defaults import changed
 from informed_np.training.rounds import Loss, Rounds, RunState
 from informed_np.training.settings import TrainSettings
 

@@ -5,24 +5,24 @@ import textwrap
 import jax
 import numpy as np
 
-from informed_np.data.class_pool import MOST_SHOTS, Picks
-from informed_np.data.cub import plain_name
-from informed_np.evaluation.classification import predict_task
-from informed_np.experiments.birds.bench import BirdBench, Contestant
+from informed_np.experiments.birds.data import plain_name
+from informed_np.experiments.birds.figures import Shown, task_photos
 from informed_np.experiments.birds.recipes import WAYS
-from informed_np.report.class_figures import Shown, task_photos
+from informed_np.experiments.birds.scores import predict_task
+from informed_np.experiments.birds.setup import BirdSetup, Candidate
+from informed_np.images.class_pool import MOST_SHOTS, Picks
 from informed_np.report.page import Section
 
 _SHOWN, _MOST_MISTAKES = 5, 4
 
 
-def example_sections(bench: BirdBench, contestants: list[Contestant], chosen: tuple[str, str] | None) -> list[Section]:
+def example_sections(setup: BirdSetup, candidates: list[Candidate], chosen: tuple[str, str] | None) -> list[Section]:
     """The first test task without shots and the second with one, by the chosen model or else the first."""
-    name, kind = chosen or (contestants[0].name, next(iter(contestants[0].patterns)))
-    contestant = next(own for own in contestants if own.name == name and kind in own.patterns)
-    picks, sections = jax.device_get(bench.picks("test", min(WAYS))), []
+    name, kind = chosen or (candidates[0].name, next(iter(candidates[0].patterns)))
+    candidate = next(own for own in candidates if own.name == name and kind in own.patterns)
+    picks, sections = jax.device_get(setup.picks("test", min(WAYS))), []
     for shots, title in enumerate(("without shots", "with one shot")):
-        rows = _rows(bench, contestant, kind, Picks(picks.classes[shots], picks.photos[shots]), shots)
+        rows = _rows(setup, candidate, kind, Picks(picks.classes[shots], picks.photos[shots]), shots)
         caption = (
             f"{name}, with {kind.replace('none', 'no knowledge')}, on test task {shots + 1}. A row is a true class. "
             f"It has {'the shot in grey, then ' * shots}its most confident mistakes in orange, then right answers in "
@@ -32,18 +32,18 @@ def example_sections(bench: BirdBench, contestants: list[Contestant], chosen: tu
     return sections
 
 
-def _rows(bench: BirdBench, contestant: Contestant, kind: str, picks: Picks, shots: int) -> dict[str, list[Shown]]:
-    (classifier, pool), test = contestant.seeds[0], bench.birds.rows("test")
-    flags = pool.knowledge.schema.flags(contestant.patterns[kind])
+def _rows(setup: BirdSetup, candidate: Candidate, kind: str, picks: Picks, shots: int) -> dict[str, list[Shown]]:
+    (classifier, pool), test = candidate.seeds[0], setup.birds.rows("test")
+    flags = pool.knowledge.schema.flags(candidate.patterns[kind])
     episode, log_probs = jax.device_get(
-        predict_task(classifier, pool[test], picks, shots, flags, bench.key("examples"))
+        predict_task(classifier, pool[test], picks, shots, flags, setup.key("examples"))
     )
     guesses, confidence = log_probs.argmax(axis=1), np.exp(log_probs.max(axis=1))
-    names = [plain_name(bench.birds.names[row]) for row in test[picks.classes]]
+    names = [plain_name(setup.birds.names[row]) for row in test[picks.classes]]
     places, rows = picks.photos[:, MOST_SHOTS:].ravel(), {}
     for label, name in enumerate(names):
         photos, own = (
-            bench.birds.photos[test[picks.classes[label]]],
+            setup.birds.photos[test[picks.classes[label]]],
             np.flatnonzero((episode.labels == label) & episode.mask),
         )
         wrong, right = own[guesses[own] != label], own[guesses[own] == label]

@@ -8,11 +8,11 @@ import numpy as np
 from jaxtyping import Float
 
 from informed_np.core.knowledge import Field, Knowledge, Schema
-from informed_np.data.class_pool import ClassPool
-from informed_np.data.cub import SPLITS, Birds
-from informed_np.data.photos import embed_photos
+from informed_np.experiments.birds.data import SPLITS, Birds
 from informed_np.experiments.birds.recipes import Sizes
-from informed_np.nn.pretrained.paired import PairedTowers
+from informed_np.images.class_pool import ClassPool
+from informed_np.nn.pretrained.image_text import ImageTextEncoder
+from informed_np.nn.pretrained.photos import embed_photos
 
 _UNTOLD = 0.3  # The share of a blend's variance that its knowledge says nothing of.
 
@@ -29,7 +29,7 @@ def thinned(birds: Birds, sizes: Sizes) -> Birds:
     )
 
 
-def embedded(birds: Birds, kinds: Sequence[str], towers: PairedTowers) -> ClassPool:
+def embedded(birds: Birds, kinds: Sequence[str], towers: ImageTextEncoder) -> ClassPool:
     """A class's text is the mean of its texts' embeddings."""
     photos = embed_photos([photo for own in birds.photos for photo in own], towers, "embedding photos")
     vectors = {

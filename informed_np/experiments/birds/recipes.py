@@ -2,8 +2,8 @@
 
 import dataclasses
 
-from informed_np.data.class_pool import MOST_SHOTS, TARGETS
 from informed_np.experiments.settings import Experiment
+from informed_np.images.class_pool import MOST_SHOTS, TARGETS
 from informed_np.training.recipe import Recipe
 from informed_np.training.settings import TrainSettings
 

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from informed_np.data.cub import SPLITS, Birds
-from informed_np.evaluation.classification import reliability
-from informed_np.evaluation.summary import paired_difference
-from informed_np.experiments.bench import smoke_warning, training_sections
-from informed_np.experiments.birds.bench import BirdBench
+from informed_np.evaluation.metrics import paired_difference
+from informed_np.experiments.birds.data import SPLITS, Birds
+from informed_np.experiments.birds.figures import accuracy_curves, reliability_curves
 from informed_np.experiments.birds.recipes import KINDS, MODELS, SHOTS, WAYS
-from informed_np.report.class_figures import accuracy_curves, reliability_curves
-from informed_np.report.findings import change, claim
+from informed_np.experiments.birds.scores import reliability
+from informed_np.experiments.birds.setup import BirdSetup
+from informed_np.experiments.common.figures import training_sections
+from informed_np.experiments.common.findings import change, claim, smoke_warning
 from informed_np.report.page import Page, Section
 from informed_np.report.tables import select, spread_out
 
@@ -46,7 +46,7 @@ def lacking(birds: Birds) -> str:
 
 
 def page(
-    bench: BirdBench,
+    setup: BirdSetup,
     scores: pd.DataFrame,
     tables: dict[str, pd.DataFrame],
     chosen: Choice | None,
@@ -84,7 +84,7 @@ def page(
         *training_sections(tables["history"].query("model not in ['conjugate', 'nearest_mean']")),
     ]
     findings = (_of_the_chosen(scores, metrics, chosen) if chosen else []) + _agreement(scores)
-    return Page("Informed classification of birds", _introduction(bench), findings, sections)
+    return Page("Informed classification of birds", _introduction(setup), findings, sections)
 
 
 def beside_the_paper(metrics: pd.DataFrame, paper: bool = True) -> pd.DataFrame:
@@ -155,8 +155,8 @@ def _lead(first: pd.DataFrame, second: pd.DataFrame, **where: int) -> tuple[floa
     return paired_difference(select(first, **where), select(second, **where), "accuracy")
 
 
-def _introduction(bench: BirdBench) -> str:
-    birds, tower = bench.birds, bench.towers.id.source
+def _introduction(setup: BirdSetup) -> str:
+    birds, tower = setup.birds, setup.towers.id.source
     counts = train, val, test = tuple(len(birds.rows(split)) for split in SPLITS)
     sizes, photos = {own[0].open().size for own in birds.photos}, sum(map(len, birds.photos))
     towers = "is the paper's" if "clip-vit-base-patch32" in tower else "differs from the paper's CLIP ViT-B/32"
@@ -175,11 +175,11 @@ def _introduction(bench: BirdBench) -> str:
         "So compare with the paper's figures only loosely.",
         lacking(birds),
         "No test class is used in training or tuning, though the tower's own training may have held any species.",
-        "Each class's name is cut from its texts." * any(kind in birds.texts for kind in bench.kinds),
-        f"Unlike the paper's, np and inp also train on {bench.generated} blends of each training class."
-        * bool(bench.generated and {"np", "inp"} & set(bench.experiment.chosen_models(MODELS))),
-        "For descriptions, inp starts from np and fine-tunes the text tower." * bench.tuned,
-        f"± is one standard error over {bench.sizes.test_tasks:,} tasks, and bands are two. The tasks share their "
-        f"{test} classes, so other classes would move the figures by more than that.{smoke_warning(bench.experiment)}",
+        "Each class's name is cut from its texts." * any(kind in birds.texts for kind in setup.kinds),
+        f"Unlike the paper's, np and inp also train on {setup.generated} blends of each training class."
+        * bool(setup.generated and {"np", "inp"} & set(setup.experiment.chosen_models(MODELS))),
+        "For descriptions, inp starts from np and fine-tunes the text tower." * setup.tuned,
+        f"± is one standard error over {setup.sizes.test_tasks:,} tasks, and bands are two. The tasks share their "
+        f"{test} classes, so other classes would move the figures by more than that.{smoke_warning(setup.experiment)}",
     ]
     return " ".join(filter(None, sentences))

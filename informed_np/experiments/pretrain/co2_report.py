@@ -5,14 +5,14 @@ import itertools
 import jax
 import numpy as np
 
-from informed_np.core.labelled import Labelled
-from informed_np.data.co2 import SPLITS, TrendAndSeason
+from informed_np.experiments.common.findings import change
+from informed_np.experiments.pretrain import figures
+from informed_np.experiments.pretrain.data.co2 import SPLITS, TrendAndSeason
 from informed_np.experiments.pretrain.outcome import Outcome
 from informed_np.experiments.pretrain.problems import PPM_CENTRE, PPM_SCALE, calendar
-from informed_np.report import pretrain_figures as figures
-from informed_np.report.findings import change
+from informed_np.pretraining.labelled import Labelled
+from informed_np.pretraining.supervised import outputs_of
 from informed_np.report.page import Page, Section
-from informed_np.training.supervised import outputs_of
 
 
 def page(outcome: Outcome, months: dict[str, Labelled], equation: TrendAndSeason) -> Page:

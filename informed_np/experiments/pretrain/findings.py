@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from informed_np.experiments.common.findings import claim
 from informed_np.experiments.pretrain.outcome import Outcome
-from informed_np.report.findings import claim
 from informed_np.report.tables import select, with_error
 
 _GAIN = "its lead in points of accuracy"

@@ -8,13 +8,12 @@ from typing import Any
 import pandas as pd
 from flax import nnx
 
-from informed_np.evaluation.summary import metrics_table, paired_difference
-from informed_np.experiments.bench import smoke_warning
+from informed_np.evaluation.metrics import metrics_table, paired_difference
+from informed_np.experiments.common.findings import Difference, smoke_warning
 from informed_np.experiments.pretrain import paper
 from informed_np.experiments.pretrain.arms import ARMS
-from informed_np.experiments.pretrain.bench import PretrainBench
 from informed_np.experiments.pretrain.problems import Problem
-from informed_np.report.findings import Difference
+from informed_np.experiments.pretrain.setup import PretrainSetup
 from informed_np.report.tables import select, spread_out, with_error
 
 LABELS = ["data", "network", "copies", "kept_layers"]
@@ -26,7 +25,7 @@ class Outcome:
     """`scores` has a repetition as each `task`. `networks` has each arm's first repetition at the largest size."""
 
     study: str
-    bench: PretrainBench
+    setup: PretrainSetup
     problems: list[Problem]
     notes: list[str]
     networks: dict[str, nnx.Sequential]
@@ -74,7 +73,7 @@ class Outcome:
         return self.table(["on", "model"], "n_context", f"{self.metric}{' %' * (self.unit > 1)}, n={{}}")
 
     def method(self) -> str:
-        experiment = self.bench.experiment
+        experiment = self.setup.experiment
         counts = " or ".join(dict.fromkeys(str(problem.schedule.repeats(experiment)) for problem in self.problems))
         arms = " ".join(f"{name} {ARMS[name].description}." for name in self.models)
         return (

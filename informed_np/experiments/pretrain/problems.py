@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import jax
@@ -12,14 +12,14 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Float
 
-from informed_np.core.choices import RESNET_TOWER
-from informed_np.core.labelled import Labelled
-from informed_np.data import co2, digits, gtsrb, pixels, prototypes
-from informed_np.data.labelled_batches import Augment
-from informed_np.data.labelled_sets import LabelledSet
 from informed_np.experiments.pretrain import recipes
-from informed_np.models.convnets import alexnet, lenet5, perceptron
-from informed_np.nn.pretrained.resnet import Published, read_resnet18, resnet18
+from informed_np.experiments.pretrain.data import co2, digits, gtsrb, normalisation
+from informed_np.experiments.pretrain.data.splits import LabelledSet
+from informed_np.experiments.pretrain.recipes import RESNET_WEIGHTS
+from informed_np.experiments.pretrain.resnet import Published, read_resnet18, resnet18
+from informed_np.pretraining import prototypes
+from informed_np.pretraining.convnets import alexnet, dense_layers, lenet5
+from informed_np.pretraining.labelled import Augment, Labelled
 
 PPM_CENTRE, PPM_SCALE = 350.0, 30.0
 _SIGN_MARGIN, _SIGN_BACKGROUND = 0.12, 0.35
@@ -58,25 +58,27 @@ def digit_problem(folder: Path | None, tfds: bool) -> Problem:
         data = dataclasses.replace(data, tests=data.tests | digits.read_usps(usps))
     drawn = _as_pixels(prototypes.from_graphs(prototypes.DIGITS, digits.SIDE))
     build = functools.partial(lenet5, len(drawn.y))
-    return Problem("lenet5", "graphs", data, drawn, build, pixels.scaled, recipes.LENET, recipes.DIGIT_WARP)
+    return Problem("lenet5", "graphs", data, drawn, build, normalisation.scaled, recipes.LENET, recipes.DIGIT_WARP)
 
 
 def sign_problem(folder: Path | None) -> Problem:
     data, files = gtsrb.read_signs(folder)
     signs = _as_pixels(prototypes.from_templates(files, gtsrb.SIDE, margin=_SIGN_MARGIN, background=_SIGN_BACKGROUND))
     build = functools.partial(alexnet, len(files))
-    return Problem("alexnet", "templates", data, signs, build, pixels.equalised, recipes.ALEXNET, recipes.SIGN_CAMERA)
+    return Problem(
+        "alexnet", "templates", data, signs, build, normalisation.equalised, recipes.ALEXNET, recipes.SIGN_CAMERA
+    )
 
 
 def with_resnet(signs: Problem, tower: str | os.PathLike[str] | None, imagenet: bool) -> Problem:
     """The published weights are fetched only for the `imagenet` arms."""
-    published = read_resnet18(tower or RESNET_TOWER) if imagenet else None
+    published = read_resnet18(tower or RESNET_WEIGHTS) if imagenet else None
     build = functools.partial(resnet18, gtsrb.SIDE, len(signs.prototypes.y))
     return dataclasses.replace(
         signs,
         network="resnet18",
         build=build,
-        prepare=pixels.standardised,
+        prepare=normalisation.standardised,
         schedule=recipes.RESNET,
         published=published,
     )
@@ -105,3 +107,8 @@ def _standard_ppm(ppm: np.ndarray | jax.Array) -> np.ndarray:
 
 def _as_pixels(images: Labelled) -> Labelled:
     return Labelled(255 * images.x, images.y)
+
+
+def perceptron(sizes: Sequence[int], rngs: nnx.Rngs) -> nnx.Sequential:
+    """Dense layers of the given sizes, from input to output, with ReLU between them."""
+    return nnx.Sequential(*dense_layers(sizes, rngs))

@@ -4,10 +4,12 @@ import dataclasses
 import math
 from typing import Self
 
-from informed_np.data.camera import Camera
-from informed_np.data.warps import Warp
 from informed_np.experiments.settings import Experiment
+from informed_np.pretraining.camera import Camera
+from informed_np.pretraining.warps import Warp
 from informed_np.training.settings import TrainSettings
+
+RESNET_WEIGHTS = "timm/resnet18.a1_in1k"
 
 BATCH = 32
 DIGIT_WARP = Warp(rotation=15, scale=0.3, stretch=0.3, shear=0.4, shift=0.08, perspective=0.3)

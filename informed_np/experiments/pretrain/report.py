@@ -4,12 +4,11 @@ import jax
 import numpy as np
 import pandas as pd
 
-from informed_np.data.camera import Camera
-from informed_np.experiments.pretrain import findings
+from informed_np.experiments.pretrain import figures, findings
 from informed_np.experiments.pretrain.arms import ARMS, COPIES
 from informed_np.experiments.pretrain.outcome import Outcome
 from informed_np.experiments.pretrain.problems import Problem
-from informed_np.report import pretrain_figures as figures
+from informed_np.pretraining.camera import Camera
 from informed_np.report.page import Page, Section
 from informed_np.report.tables import select
 
@@ -90,12 +89,12 @@ def _with_size(means: pd.DataFrame) -> pd.DataFrame:
 
 
 def _prototypes(outcome: Outcome, problem: Problem) -> Section:
-    bench, arms = outcome.bench, [ARMS[name] for name in select(outcome.scores, data=problem.data.name).model.unique()]
+    setup, arms = outcome.setup, [ARMS[name] for name in select(outcome.scores, data=problem.data.name).model.unique()]
     count = len(problem.prototypes.y)
     shown = np.unique(np.linspace(0, count - 1, _SHOWN).round().astype(int))
 
     def versions(source: str, copy: int) -> np.ndarray:
-        batches = bench.first_batches(problem, source, COPIES, 0)
+        batches = setup.first_batches(problem, source, COPIES, 0)
         return np.asarray(jax.vmap(batches.version, (0, None))(shown, copy).x)
 
     rows = {"prototypes": versions("prototypes", 0)} | {f"augmented, {k}": versions("prototypes", k) for k in (1, 2)}

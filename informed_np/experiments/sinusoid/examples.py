@@ -11,13 +11,13 @@ import pandas as pd
 
 from informed_np.core.episode import Episode, Points
 from informed_np.core.predictor import Predictor
-from informed_np.data.sinusoid import X_RANGE, curve
-from informed_np.evaluation.examples import Curves, predict_curves
 from informed_np.evaluation.sweep import restrict
-from informed_np.experiments.sinusoid.bench import SinusoidBench
-from informed_np.report.curve_figures import Example, example_grid, uncertainty_figure
+from informed_np.experiments.common.example_curves import Curves, predict_curves
+from informed_np.experiments.common.figures import Example, knowing
+from informed_np.experiments.sinusoid.figures import example_grid, uncertainty_figure
+from informed_np.experiments.sinusoid.setup import SinusoidSetup
 from informed_np.report.page import Section
-from informed_np.report.score_figures import knowing
+from informed_np.tasks.sinusoid import X_RANGE, curve
 
 _X = np.linspace(*X_RANGE, 61, dtype=np.float32)
 _SIZES = (0, 1, 3)
@@ -25,18 +25,18 @@ _FIRST_X = 1.0
 Case = tuple[int, str, int]  # A test task, a knowledge pattern and a context size.
 
 
-def example_sections(bench: SinusoidBench, predictors: Mapping[str, Predictor]) -> tuple[list[Section], pd.DataFrame]:
+def example_sections(setup: SinusoidSetup, predictors: Mapping[str, Predictor]) -> tuple[list[Section], pd.DataFrame]:
     """The two kinds of figure, and the table of uncertainty behind the first."""
-    patterns = bench.family.patterns
+    patterns = setup.family.patterns
     given = {"nothing": ("none", 0), "one point": ("none", 1)}
     given |= {knowing(pattern): (pattern, 0) for pattern, fields in patterns.items() if len(fields) == 1}
-    tasks = range(bench.sizes.example_tasks)
-    shown = int(np.argmin(np.abs(np.asarray(bench.test_tasks)[:, 1] - 3)))  # A typical task, whatever the scores.
+    tasks = range(setup.sizes.example_tasks)
+    shown = int(np.argmin(np.abs(np.asarray(setup.test_tasks)[:, 1] - 3)))  # A typical task, whatever the scores.
     cases: list[Case] = [(task, *cell) for task in tasks for cell in given.values()]
     cases += itertools.product([shown], patterns, _SIZES)
-    test = _with_one_first_x(bench.test)
+    test = _with_one_first_x(setup.test)
     episodes = restrict(test[np.array([case[0] for case in cases])], [(patterns[p], n) for _, p, n in cases])
-    curves = {name: predict_curves(model, episodes, _X, bench.key("examples")) for name, model in predictors.items()}
+    curves = {name: predict_curves(model, episodes, _X, setup.key("examples")) for name, model in predictors.items()}
     truth = np.asarray(jax.jit(curve)(test.knowledge.values[shown], _X))
     context_x, context_y = (np.asarray(a)[shown, :, 0] for a in (test.context.x, test.context.y))
 

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 
 from informed_np.experiments.settings import Experiment
-from informed_np.models.convolutional import placed
+from informed_np.models.convolutional import nonstationary_options
 from informed_np.training.recipe import Recipe
 from informed_np.training.settings import TrainSettings
 
@@ -45,7 +45,7 @@ _FAMILY = {
     "default": Recipe({}, _DECAYING(8000, learning_rate=5e-3, clip=1.0, validate_every=1000), 32, 20, 16),
     "paper": Recipe({}, _DECAYING(32_000, learning_rate=3e-3, clip=1.0, validate_every=1000), 64, 20, 16),
 }
-_OPTIONS = {"convcnp": placed(nodes=32, levels=3)}
+_OPTIONS = {"convcnp": nonstationary_options(nodes=32, levels=3)}
 _RECIPES = {"np": _LATENT, "inp": _LATENT, "conjugate": _CONJUGATE}
 
 # A study trains dozens of models, so at the default budget each is smaller.

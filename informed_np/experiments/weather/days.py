@@ -7,23 +7,23 @@ import hashlib
 import numpy as np
 import pandas as pd
 
-from informed_np.api.axes import Axis
-from informed_np.api.columns import Columns
-from informed_np.api.fields import FieldColumn, to_knowledge
-from informed_np.api.study import Study
-from informed_np.api.text_fields import TextColumn
-from informed_np.core import devices
 from informed_np.core.episode import Episode, Points
 from informed_np.core.errors import no_warnings
 from informed_np.core.knowledge import Field, Knowledge, Schema
-from informed_np.core.units import Units, snap
-from informed_np.data.cells import Spelling
-from informed_np.data.forecasts import generate_forecast
-from informed_np.data.ragged import Ragged
-from informed_np.data.tables import read_table
-from informed_np.data.weather import HOURS, Weather, varied
-from informed_np.nn.pretrained.hub import TowerId
+from informed_np.core.system import devices
+from informed_np.curves.columns.axes import Axis
+from informed_np.curves.columns.columns import Columns
+from informed_np.curves.columns.dataset import Dataset
+from informed_np.curves.columns.fields import FieldColumn, to_knowledge
+from informed_np.curves.columns.standardisation import Standardiser, quantise
+from informed_np.curves.columns.text_fields import TextColumn
+from informed_np.experiments.weather.data import HOURS, Weather, varied
+from informed_np.experiments.weather.generated_forecasts import generate_forecast
+from informed_np.nn.pretrained.hub import EncoderId
 from informed_np.nn.pretrained.loading import PretrainedText
+from informed_np.tables.cells import Spelling
+from informed_np.tables.table import read_table
+from informed_np.tasks.ragged import Ragged
 
 CANDIDATES = 15
 _TOKENS = 96  # The longest of the paper's forecasts has fewer.
@@ -57,14 +57,14 @@ class WeatherDays:
         ]
         self._known = np.hstack([np.empty((len(rows), 0)), *(known for _, known in learnt)])
         x, y = np.tile(HOURS, len(self.own)), weather.temperatures[self.own].reshape(-1, 1)
-        axes, units = (Axis.of("time", "time", x),), Units.of(y, log=False)
+        axes, units = (Axis.of("time", "time", x),), Standardiser.of(y, log=False)
         self.columns = Columns("day", axes, ("temperature",), units, tuple(field for field, _ in learnt), ())
         self._x = self.columns.standard_x(HOURS[:, None])
         task, ids = np.arange(len(self.own)).repeat(len(HOURS)), pd.Index(weather.days.day[self.own])
-        self.study = Study(self.columns, ids, task, x[:, None], y, self._known[: len(self.own)])
+        self.dataset = Dataset(self.columns, ids, task, x[:, None], y, self._known[: len(self.own)])
 
     @property
-    def tower(self) -> TowerId | None:
+    def tower(self) -> EncoderId | None:
         return next((field.tower for field in self.columns.fields if isinstance(field, TextColumn)), None)
 
     @functools.cached_property
@@ -76,7 +76,7 @@ class WeatherDays:
         """The tasks, and a pool of them in which real days, with their real forecasts, are at least an eighth."""
         days = np.r_[self.weather.temperatures[self.own], self._generated[: None if generated else 0]]
         count, real = len(days), np.arange(len(self.own))
-        x, y = np.tile(self._x, (count, 1)), snap(self.columns.units.standardise(days.reshape(-1, 1)))
+        x, y = np.tile(self._x, (count, 1)), quantise(self.columns.units.standardise(days.reshape(-1, 1)))
         knowledge = to_knowledge(self.columns.fields, self._known[:count], only_used=False)
         knowledge = knowledge if tuned is None else self.knowledge(self.told[:count], tuned)
         points, counts = Points(x, y, np.ones(y.shape, bool)), np.full(count, len(HOURS))  # type: ignore[arg-type]
@@ -101,7 +101,7 @@ class WeatherDays:
         """The context is 15 random readings in order of time. The targets are those, and then the day's other 273."""
         order = np.argsort(rng.random((len(days), len(HOURS))), axis=1)
         order[:, :CANDIDATES].sort(axis=1)
-        y = snap(self.columns.units.standardise(self.weather.temperatures[days[:, None], order, None]))
+        y = quantise(self.columns.units.standardise(self.weather.temperatures[days[:, None], order, None]))
         points = Points(self._x[order], y, np.ones(y.shape, bool))  # type: ignore[arg-type]
         return Episode(points[:, :CANDIDATES], points, knowledge)
 

@@ -9,9 +9,9 @@ import importlib.resources
 import numpy as np
 import pandas as pd
 
-from informed_np.api.blocks import predict_block
 from informed_np.core.episode import Points
-from informed_np.experiments.weather.bench import Contestant, WeatherBench
+from informed_np.curves.prediction.batches import predict_batch
+from informed_np.experiments.weather.setup import Candidate, WeatherSetup
 
 EARLY, LATE = 5.0, 22.0
 COURSES = ("warming", "cooling")
@@ -23,15 +23,15 @@ def read_pairs(split: str) -> pd.DataFrame:
     return pairs[pairs.split == split].drop(columns="split").reset_index(drop=True)
 
 
-def score_pairs(bench: WeatherBench, contestant: Contestant, split: str = "test") -> pd.DataFrame:
+def score_pairs(setup: WeatherSetup, candidate: Candidate, split: str = "test") -> pd.DataFrame:
     """A row for each seed and pair: the predicted change in °C for each sentence, and whether both are `right`."""
-    pairs, columns, frames = read_pairs(split), bench.days.columns, []
+    pairs, columns, frames = read_pairs(split), setup.days.columns, []
     facts = pd.DataFrame({"forecast": np.concatenate([pairs[course] for course in COURSES]), "min": None, "max": None})
     x = np.tile(columns.standard_x(np.array([[EARLY], [LATE]])), (len(facts), 1, 1))
     nothing = Points(np.zeros_like(x), np.zeros_like(x), np.zeros(x.shape, bool))  # type: ignore[arg-type]
-    for seed, predictor in enumerate(contestant.seeds):
-        marginals, _ = predict_block(predictor, nothing, bench.knowledge(contestant, facts, seed), x)
+    for seed, predictor in enumerate(candidate.seeds):
+        marginals, _ = predict_batch(predictor, nothing, setup.knowledge(candidate, facts, seed), x)
         rise, fall = np.diff(columns.units.moments(marginals)[0][..., 0]).reshape(2, -1)
         scores = {"warming_change": rise, "cooling_change": fall, "right": (rise > 0) & (fall < 0)}
-        frames.append(pairs.assign(**scores, model=contestant.name, seed=seed).rename_axis("pair").reset_index())
+        frames.append(pairs.assign(**scores, model=candidate.name, seed=seed).rename_axis("pair").reset_index())
     return pd.concat(frames, ignore_index=True)

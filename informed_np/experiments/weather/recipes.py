@@ -5,9 +5,11 @@ import functools
 from typing import Any
 
 from informed_np.experiments.settings import Experiment
-from informed_np.models.convolutional import placed
+from informed_np.models.convolutional import nonstationary_options
 from informed_np.training.recipe import Recipe
 from informed_np.training.settings import TrainSettings
+
+PAPER_ENCODER = "FacebookAI/roberta-base"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,7 +47,10 @@ _FAMILY = {
     "default": Recipe({}, _DECAYING(6000, 3e-3, weight_decay=0.1, clip=1.0), 32, 15, 12),
     "paper": Recipe({}, _DECAYING(20_000, 2e-3, weight_decay=0.1, clip=1.0), 64, 15, 12),
 }
-_OPTIONS: dict[str, dict[str, Any]] = {"anp": {"noise_floor": 0.01}, "convcnp": placed(nodes=48, levels=4)}
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "anp": {"noise_floor": 0.01},
+    "convcnp": nonstationary_options(nodes=48, levels=4),
+}
 _RECIPES = {"np": _LATENT, "inp": _LATENT, "conjugate": _CONJUGATE}
 
 

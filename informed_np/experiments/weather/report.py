@@ -5,14 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from informed_np.evaluation.summary import paired_difference, relative_gain
-from informed_np.experiments.bench import smoke_warning, training_sections
-from informed_np.experiments.weather.bench import WeatherBench
+from informed_np.evaluation.metrics import paired_difference
+from informed_np.experiments.common.figures import training_sections
+from informed_np.experiments.common.findings import change, smoke_warning
+from informed_np.experiments.common.summary import relative_gain
+from informed_np.experiments.weather.figures import pairs_figure, scores_figure
 from informed_np.experiments.weather.pairs import EARLY, LATE
-from informed_np.report.findings import change
+from informed_np.experiments.weather.setup import WeatherSetup
 from informed_np.report.page import Section
 from informed_np.report.tables import by_context_size, select, with_error
-from informed_np.report.weather_figures import pairs_figure, scores_figure
 
 # Table 7b of Kobalczyk and van der Schaar (2025): per cent, with bootstrap standard errors.
 PAPER_TABLE = pd.DataFrame(
@@ -24,8 +25,8 @@ PAPER_TABLE = pd.DataFrame(
 )
 
 
-def introduction(bench: WeatherBench) -> str:
-    counts, experiment = bench.days.weather.days.split.value_counts(), bench.experiment
+def introduction(setup: WeatherSetup) -> str:
+    counts, experiment = setup.days.weather.days.split.value_counts(), setup.experiment
     sentences = [
         "Each task is one day of air temperatures at Aleknagik, Alaska, read every five minutes by NOAA's Climate "
         f"Reference Network. The models trained on {counts['train']} days, stopped by {counts['val']} and were scored "
@@ -35,13 +36,13 @@ def introduction(bench: WeatherBench) -> str:
         "nll is the negative log density of a reading in °C. Text and tables give ± one standard error over days, and "
         "bands show two.",
     ]
-    if "conjugate" in bench.names and bench.generated:
+    if "conjugate" in setup.names and setup.generated:
         sentences.append(
-            f"conjugate also trained on {bench.generated} generated variation(s) on each training day, with their own "
+            f"conjugate also trained on {setup.generated} generated variation(s) on each training day, with their own "
             "extremes and with forecasts from templates. The other models saw the real days alone."
         )
-    if "text" in bench.patterns and "inp" in bench.names:
-        how = "the paper's encoder, a tuned tower" if bench.tower else "a frozen tower, where the paper tunes RoBERTa"
+    if "text" in setup.patterns and "inp" in setup.names:
+        how = "the paper's encoder, a tuned tower" if setup.tower else "a frozen tower, where the paper tunes RoBERTa"
         sentences.append(f"inp reads text with {how}.")
     return " ".join(sentences) + smoke_warning(experiment)
 

@@ -9,8 +9,8 @@ import numpy as np
 from jaxtyping import Float
 
 from informed_np.core.errors import warn
-from informed_np.core.files import cache_folder
-from informed_np.core.progress import progress_bar
+from informed_np.core.system.files import cache_folder
+from informed_np.core.system.progress import progress_bar
 
 Vector = Float[np.ndarray, " width"]
 

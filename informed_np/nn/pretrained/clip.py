@@ -11,7 +11,7 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Float, Int
 
-from informed_np.core.precision import precise
+from informed_np.core.linalg import full_precision
 from informed_np.nn.pretrained.transformer import ACTIVATIONS, Dense, Encoder, Frozen, LayerNorm, Weights, attend, pair
 
 ARCHITECTURES = ("clip", "siglip")
@@ -27,7 +27,7 @@ _PARTS = {
 }
 
 
-class ImageTower(nnx.Module):
+class ImageEncoder(nnx.Module):
     """CLIP reads its result off an extra first token. SigLIP has none, and pools the patches by attention."""
 
     def __init__(self, config: Any, weights: Weights) -> None:
@@ -47,7 +47,7 @@ class ImageTower(nnx.Module):
         """`pixels` are as the tower's image processor gives them."""
         size, across = self.patch, pixels.shape[1] // self.patch
         grid = pixels[:, : across * size, : across * size].reshape(len(pixels), across, size, across, size)
-        with precise():
+        with full_precision():
             x = self.patches(grid.transpose(1, 3, 0, 2, 4).reshape(across**2, -1))
             if self.first_norm is None:
                 return self.head(self.last_norm(self.encoder(x + self.places[...])))[0]
@@ -55,7 +55,7 @@ class ImageTower(nnx.Module):
             return self.head(self.last_norm(self.encoder(x)[:1]))[0]
 
 
-class CaptionTower(nnx.Module):
+class CaptionEncoder(nnx.Module):
     """CLIP looks only backwards and reads its result off the end token. SigLIP reads it off the last of the padding."""
 
     def __init__(self, config: Any, weights: Weights, end_token: int) -> None:
@@ -69,7 +69,7 @@ class CaptionTower(nnx.Module):
     def __call__(self, tokens: Int[Array, " tokens"]) -> Float[Array, " width"]:
         """`tokens` are padded to the tower's full length."""
         last = jnp.argmax(tokens == self.end_token) if self.causal else -1
-        with precise():
+        with full_precision():
             return self.head(self._states(tokens)[last][None])[0]
 
     def mean_state(self, tokens: Int[Array, " tokens"]) -> Float[Array, " hidden"]:

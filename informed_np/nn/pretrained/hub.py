@@ -24,12 +24,11 @@ TEXT_NEEDS = {
     "tokenizer.json": ["tokenizer.json", "vocab.*", "spiece.model"],
 }
 IMAGE_NEEDS = TEXT_NEEDS | {"preprocessor_config.json": ["*processor_config.json"]}
-RESNET_NEEDS = {name: TEXT_NEEDS[name] for name in ("config.json", "model.safetensors")}
 FILES = [*itertools.chain(*TEXT_NEEDS.values()), "*_config.json", "special_tokens_map.json", "merges.txt"]
 
 
 @dataclasses.dataclass(frozen=True)
-class TowerId:
+class EncoderId:
     """Which tower: its hub name or folder, its commit on the hub, and a hash of its weights and vocabulary."""
 
     source: str

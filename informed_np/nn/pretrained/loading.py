@@ -13,8 +13,8 @@ import numpy as np
 from jaxtyping import Bool, Int
 
 from informed_np.core.errors import InputError
-from informed_np.nn.pretrained.hub import TEXT_NEEDS, TowerId, check_files, fingerprint, locate, read_weights, reading
-from informed_np.nn.pretrained.text_tower import ARCHITECTURES, TextTower
+from informed_np.nn.pretrained.bert import ARCHITECTURES, TextEncoder
+from informed_np.nn.pretrained.hub import TEXT_NEEDS, EncoderId, check_files, fingerprint, locate, read_weights, reading
 
 
 class Tokens(NamedTuple):
@@ -29,9 +29,9 @@ class Tokens(NamedTuple):
 class PretrainedText:
     """What `load_tower` returns. `tower(ids, mask)` takes one row of what `tokenize` gives."""
 
-    tower: TextTower
+    tower: TextEncoder
     tokenizer: Any
-    id: TowerId
+    id: EncoderId
 
     def tokenize(self, texts: Sequence[str], most: int | None = None) -> Tokens:
         """Cut to `most` tokens, or to what the tower can take."""
@@ -52,10 +52,10 @@ def load_tower(source: str | os.PathLike[str], revision: str | None = None) -> P
     stamp = tuple((path.name, path.stat().st_mtime_ns) for path in sorted(folder.iterdir()) if path.exists())
     with reading(name):
         tower, tokenizer, digest = _read(folder, name, stamp)
-    return PretrainedText(tower, tokenizer, TowerId(name, commit, digest))
+    return PretrainedText(tower, tokenizer, EncoderId(name, commit, digest))
 
 
-def reopen(tower: TowerId) -> PretrainedText:
+def reopen(tower: EncoderId) -> PretrainedText:
     """The very tower that a model was fitted with. Another's embeddings would mean nothing to it."""
     if (found := load_tower(tower.source, tower.revision)).id.fingerprint != tower.fingerprint:
         raise InputError(
@@ -66,14 +66,14 @@ def reopen(tower: TowerId) -> PretrainedText:
 
 
 @functools.lru_cache(2)
-def _read(folder: Path, name: str, stamp: tuple) -> tuple[TextTower, Any, str]:
+def _read(folder: Path, name: str, stamp: tuple) -> tuple[TextEncoder, Any, str]:
     """`stamp` is only a key, so that files that have changed are read again."""
     check_files(folder, name, TEXT_NEEDS, ARCHITECTURES)
 
     from transformers import AutoConfig, AutoTokenizer
 
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-    tower = TextTower(config, read_weights(folder))
+    tower = TextEncoder(config, read_weights(folder))
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     about = json.dumps([config.num_attention_heads, sorted(tokenizer.get_vocab().items())]).encode()
     return tower, tokenizer, fingerprint(jax.tree.leaves(tower), about)

@@ -1,1 +1,0 @@
-"""From users' columns and units to arrays and back: fitting, the fitted model and its folder."""

@@ -1,0 +1,1 @@
+"""What touches the machine: devices, files, image files and the terminal."""

@@ -1,0 +1,1 @@
+"""Users' curves: `fit`, the fitted `Model` and its folder."""

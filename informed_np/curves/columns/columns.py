@@ -1,0 +1,97 @@
+"""What a fitted model knows of the user's columns, and their readings as the arrays that it works on."""
+
+import dataclasses
+import os
+from typing import Any, Self
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from informed_np.core.episode import Layout, Points
+from informed_np.core.errors import InputError
+from informed_np.core.knowledge import Schema
+from informed_np.curves.columns.axes import Axis
+from informed_np.curves.columns.fields import FieldColumn, FieldValues, to_knowledge
+from informed_np.curves.columns.standardisation import Standardiser, quantise
+from informed_np.curves.columns.text_fields import TextColumn
+from informed_np.tables.cells import Spelling
+from informed_np.tables.layouts import Readings, read_readings
+from informed_np.tables.table import Table
+from informed_np.tasks.ragged import Ragged
+
+FARTHEST = 1e4  # Standard deviations from the training mean, past which float32 can't weigh a reading.
+
+
+@dataclasses.dataclass(frozen=True)
+class Columns:
+    task: str
+    axes: tuple[Axis, ...]
+    outputs: tuple[str, ...]
+    units: Standardiser
+    fields: tuple[FieldColumn, ...]
+    missing: tuple[str, ...]
+
+    @classmethod
+    def restored(cls, content: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
+        def field(place: int, record: dict[str, Any]) -> FieldColumn:
+            own = {name.removeprefix(f"field/{place}/"): values for name, values in arrays.items()}
+            return (TextColumn if record["kind"] == "text" else FieldColumn).restored(frozen(record), own)
+
+        def frozen(record: dict[str, Any]) -> dict[str, Any]:
+            return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()}
+
+        parts = frozen(content)
+        parts["axes"] = tuple(Axis(**frozen(axis)) for axis in content["axes"])
+        parts["fields"] = tuple(field(*each) for each in enumerate(content["fields"]))
+        parts["units"] = Standardiser(**frozen(content["units"]))
+        return cls(**parts)
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """For a model folder: JSON, and the arrays of the text fields."""
+        fields = [field.stored() for field in self.fields]
+        content = dataclasses.asdict(dataclasses.replace(self, fields=())) | {"fields": [own for own, _ in fields]}
+        return content, {f"field/{i}/{name}": a for i, (_, own) in enumerate(fields) for name, a in own.items()}
+
+    def with_encoder(self, source: str | os.PathLike[str]) -> Self:
+        fields = tuple(field.with_encoder(source) if isinstance(field, TextColumn) else field for field in self.fields)
+        return dataclasses.replace(self, fields=fields)
+
+    @property
+    def names(self) -> list[str]:
+        return [self.task, *(axis.name for axis in self.axes), *self.outputs, *(field.name for field in self.fields)]
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(
+            Schema(tuple(field.encoding for field in self.fields if field.used)), len(self.axes), len(self.outputs)
+        )
+
+    def read(self, table: Table, spelling: Spelling, by_task: bool) -> Readings:
+        kinds = {axis.name: axis.kind for axis in self.axes}
+        task = self.task if by_task else None
+        readings = read_readings(table, task, kinds, self.outputs, spelling, self.units.log, self.names)
+        if (far := np.abs(self.units.standardise(readings.y)) > FARTHEST).any():
+            row, output = np.argwhere(far)[0]
+            raise InputError(
+                f"In {table.name}, column {self.outputs[output]!r}: {readings.y[row, output]:g} is more than "
+                f"{FARTHEST:,.0f} standard deviations from the training readings. Are the units the same?"
+            )
+        x = np.column_stack([axis.unwrap(values) for axis, values in zip(self.axes, readings.x.T, strict=True)])
+        return dataclasses.replace(readings, x=x)
+
+    def standard_x(self, x: Float[np.ndarray, "rows inputs"]) -> Float[np.ndarray, "rows inputs"]:
+        return np.column_stack([axis.standardise(values) for axis, values in zip(self.axes, x.T, strict=True)])
+
+    def ragged(
+        self,
+        task: Int[np.ndarray, " readings"],
+        x: Float[np.ndarray, "readings inputs"],
+        y: Float[np.ndarray, "readings outputs"],
+        known: FieldValues,
+        only_used: bool = True,
+    ) -> Ragged:
+        """As NumPy arrays, with a task for each row of `known`. The order of the readings has no effect."""
+        order = np.lexsort((*y.T, *x.T[::-1], task))
+        standard, counts = self.units.standardise(y[order]), np.bincount(task, minlength=len(known))
+        points = Points(self.standard_x(x[order]), quantise(np.nan_to_num(standard)), ~np.isnan(standard))  # type: ignore[arg-type]
+        return Ragged(points, np.cumsum(counts) - counts, counts, to_knowledge(self.fields, known, only_used))  # type: ignore[arg-type]

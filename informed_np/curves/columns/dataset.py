@@ -1,0 +1,41 @@
+"""Whole curves with their knowledge, as fitting and evaluating take them."""
+
+import dataclasses
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float, Int
+
+from informed_np.curves.columns.columns import Columns
+from informed_np.curves.columns.fields import FieldValues
+from informed_np.tables.layouts import Readings
+from informed_np.tasks.ragged import Ragged
+
+
+@dataclasses.dataclass(frozen=True)
+class Dataset:
+    """Tasks that have readings, in an order that depends on the readings alone: not on rows, ids or units."""
+
+    columns: Columns
+    ids: pd.Index
+    task: Int[np.ndarray, " readings"]
+    x: Float[np.ndarray, "readings inputs"]
+    y: Float[np.ndarray, "readings outputs"]
+    known: FieldValues
+
+    @classmethod
+    def of(cls, columns: Columns, readings: Readings, known: FieldValues) -> "Dataset":
+        each = pd.DataFrame(np.c_[readings.y, readings.x]).groupby(readings.task).agg(["count", "min", "max", "median"])
+        by_id = np.argsort(np.argsort(readings.ids.to_numpy()))[each.index]
+        order = each.index.to_numpy()[np.lexsort((by_id, *each.to_numpy().T))]
+        place = np.zeros(len(readings.ids), int)
+        place[order] = np.arange(len(order))
+        return cls(columns, readings.ids[order], place[readings.task], readings.x, readings.y, known[order])
+
+    def ragged(self, only_used: bool = True) -> Ragged:
+        return self.columns.ragged(self.task, self.x, self.y, self.known, only_used)
+
+    def fingerprints(self) -> Int[np.ndarray, " tasks"]:
+        """A hash of each task's readings, by which a later evaluation can tell that it was trained on."""
+        rows = pd.util.hash_pandas_object(pd.DataFrame(np.c_[self.x, self.y]), index=False)
+        return (rows // 2**24).groupby(self.task).sum().to_numpy().astype(np.int64)

@@ -1,0 +1,153 @@
+"""A knowledge column of sentences."""
+
+import dataclasses
+import os
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float, Int
+
+from informed_np.core import limits
+from informed_np.core.errors import warn
+from informed_np.core.knowledge import Field
+from informed_np.core.text_layout import TextLayout
+from informed_np.curves.columns.fields import FieldColumn, one_per_task
+from informed_np.curves.columns.standardisation import quantise
+from informed_np.nn.pretrained.hub import EncoderId
+from informed_np.nn.pretrained.loading import load_tower, reopen
+from informed_np.tables.cells import Spelling, distinct, is_missing
+from informed_np.tables.table import Table
+from informed_np.text.codec import EmbeddedTexts, TextCodec, read_texts
+
+Encoded = Float[np.ndarray, "tasks size"]
+_ARRAYS = ("meaning", "words", "knots")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class TextColumn(FieldColumn):
+    """Its values are already encoded, so only reading needs the tower.
+
+    `ranges` bounds training's numbers in each unit, and `fewest` is the least count of them in a text.
+    """
+
+    tower: EncoderId
+    codec: TextCodec
+    distinct: int
+    ranges: dict[str, tuple[float, float]]
+    fewest: int
+
+    @classmethod
+    def learn_texts(
+        cls,
+        table: Table,
+        name: str,
+        row_task: Int[np.ndarray, " rows"],
+        tasks: int,
+        spelling: Spelling,
+        tower: str | os.PathLike[str],
+        progress: bool,
+    ) -> tuple[FieldColumn, np.ndarray]:
+        """As `FieldColumn.learn`. A column with no text at all needs no tower, and becomes an empty category."""
+        places, texts = _texts(table, name, row_task, tasks, spelling)
+        if not texts:
+            return FieldColumn.learn(table, name, "category", row_task, tasks, spelling)
+        header, identity = str(table.column(name).name), load_tower(tower).id
+        seen = read_texts(texts, header, identity, limits.TEXT_NUMBERS, spelling.decimal, (), progress)
+        codec = TextCodec.learn(seen, known := int((places >= 0).sum()))
+        facts: dict[str, Any] = {
+            "known": known,
+            "used": len(texts) > 1,
+            "ranges": seen.ranges(),
+            "fewest": seen.fewest(),
+        }
+        field = cls(header, "text", **facts, tower=identity, codec=codec, distinct=len(texts))
+        return field, _by_task(codec.encode(seen), places)
+
+    def read(
+        self, table: Table, row_task: Int[np.ndarray, " rows"], tasks: int, spelling: Spelling, fitting: bool = False
+    ) -> Encoded:
+        places, texts = _texts(table, self.name, row_task, tasks, spelling)
+        if not texts:
+            return np.full((tasks, self.width), np.nan)
+        given = read_texts(texts, self.name, self.tower, self.codec.shape.slots, spelling.decimal, self.ranges)
+        if self.used:
+            self._warn_of_strange(given)
+        return _by_task(self.codec.encode(given), places)
+
+    @property
+    def width(self) -> int:
+        return self.codec.shape.size
+
+    @property
+    def varies(self) -> bool:
+        return self.distinct > 1
+
+    @property
+    def encoding(self) -> Field:
+        return Field(self.name, "text", self.width, text=self.codec.shape)
+
+    @property
+    def span(self) -> str:
+        numbers = " with numbers from {:g} to {:g}".format(*self.ranges[""]) if self.ranges else ""
+        return f"{self.distinct:,} different{numbers}, read by {self.tower}"
+
+    def encode(self, values: Encoded) -> Encoded:
+        return quantise(np.nan_to_num(values))
+
+    def distance(self, values: Encoded, others: Encoded) -> Float[np.ndarray, " tasks"]:
+        return 2 * ((self.encode(others) - self.encode(values))[:, : self.codec.shape.plain] ** 2).mean(axis=1)
+
+    def with_encoder(self, source: str | os.PathLike[str]) -> Self:
+        """The same column, with its tower's files somewhere else."""
+        moved = dataclasses.replace(self.tower, source=str(source), revision=None)
+        return dataclasses.replace(self, tower=reopen(moved).id)
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        record = vars(self) | {"tower": vars(self.tower), "codec": vars(self.codec.shape)}
+        return record, {name: getattr(self.codec, name) for name in _ARRAYS}
+
+    @classmethod
+    def restored(cls, record: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
+        codec = TextCodec(TextLayout(**record["codec"]), *(arrays[name] for name in _ARRAYS))
+        parts: dict[str, Any] = {"tower": EncoderId(**record["tower"]), "codec": codec}
+        return cls(**record | parts)
+
+    def _warn_of_strange(self, given: EmbeddedTexts) -> None:
+        for unit, (least, most) in given.ranges().items():
+            low, high = self.ranges.get(unit) or self.ranges.get("") or (least, most)
+            if least < low or most > high:
+                number = f"{least if least < low else most:g} {unit}".strip()
+                warn(f"{self.name!r} holds the number {number}, outside the range of training, {low:g} to {high:g}.")
+                break
+        if given.fewest() < self.fewest:
+            warn(
+                f"Every {self.name!r} in training had {self.fewest} number(s) or more, and one here has "
+                f"{given.fewest()}. The model may misread it."
+            )
+
+
+def looks_like_text(cells: pd.Series, row_task: Int[np.ndarray, " rows"], spelling: Spelling) -> bool:
+    """Sentences, or phrases too varied to be categories."""
+    places, texts = distinct(cells)
+    of_tasks = texts[pd.DataFrame({"task": row_task, "place": places}).drop_duplicates().place[:5000]]
+    of_tasks = of_tasks[~is_missing(of_tasks, spelling)]
+    words = np.median([len(text.split()) for text in of_tasks] or [0])
+    return bool(words >= 7 or (words >= 3 and of_tasks.nunique() > min(12, len(of_tasks) / 2)))
+
+
+def _texts(
+    table: Table, name: str, row_task: Int[np.ndarray, " rows"], tasks: int, spelling: Spelling
+) -> tuple[Int[np.ndarray, " tasks"], list[str]]:
+    """The distinct texts in sorted order, and each task's place among them or −1."""
+    places, texts = distinct(cells := table.column(name))
+    own = one_per_task(table, cells, np.where(is_missing(texts, spelling)[places], np.nan, places), row_task, tasks)
+    if not np.isnan(own).all():
+        limits.check(f"tasks for the text field {name!r}", tasks, limits.TEXT_TASKS)
+    places, kept = pd.factorize(texts.reindex(own).to_numpy(), sort=True)
+    return places, kept.tolist()
+
+
+def _by_task(encoded: Float[np.ndarray, "texts size"], places: Int[np.ndarray, " tasks"]) -> Encoded:
+    return np.r_[encoded, np.full((1, encoded.shape[1]), np.nan)][places]

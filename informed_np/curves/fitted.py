@@ -1,0 +1,92 @@
+"""Everything that fitting leaves, and that a model folder holds."""
+
+import dataclasses
+import functools
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from informed_np.baselines.gaussian import Gaussian
+from informed_np.core import limits
+from informed_np.core.episode import Layout
+from informed_np.core.predictor import Predictor
+from informed_np.curves.columns.axes import usual_targets
+from informed_np.curves.columns.columns import Columns
+from informed_np.curves.columns.dataset import Dataset
+from informed_np.models.autoregression import Autoregressive
+from informed_np.models.ensemble import Ensemble
+from informed_np.models.extrapolation import Extrapolated
+from informed_np.models.learner import Learner
+from informed_np.models.robust import Robust
+
+BASELINE = "gaussian"
+_KEPT_TASKS = 256
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Fitted:
+    """`learner` is None if the model is the baseline itself. `record` is JSON: settings, counts and scores.
+
+    `arrays` holds `usual_targets`, `example_knowledge` (the knowledge of some training tasks) and `fingerprints`.
+    """
+
+    columns: Columns
+    learner: Ensemble | None
+    baseline: Gaussian
+    record: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+    @classmethod
+    def of(
+        cls,
+        dataset: Dataset,
+        learner: Ensemble | None,
+        baseline: Gaussian,
+        settings: dict[str, Any],
+        verdict: list[str],
+        metrics: pd.DataFrame,
+        rng: np.random.Generator,
+    ) -> Self:
+        """`settings` has `model`, `options`, `best_step` and `seed`."""
+        counts = {
+            "members": 0 if learner is None else learner.size,
+            "tasks": len(dataset.ids),
+            "readings": len(dataset.x),
+        }
+        arrays = {
+            "usual_targets": usual_targets(dataset.columns.axes, dataset.x),
+            "example_knowledge": dataset.known[rng.permutation(len(dataset.ids))[:_KEPT_TASKS]],
+            "fingerprints": np.sort(dataset.fingerprints()),
+        }
+        record = settings | counts | {"verdict": verdict, "metrics": metrics.to_dict("list")}
+        return cls(dataset.columns, learner, baseline, record, arrays)
+
+    @functools.cached_property
+    def predictor(self) -> Predictor:
+        return Extrapolated(self.baseline) if self.learner is None else guarded(self.learner, self.columns.layout)
+
+    @property
+    def gives_trust(self) -> bool:
+        return self.learner is not None and has_evidence(self.learner)
+
+    @property
+    def most_context(self) -> int:
+        if self.learner is None or len(self.columns.axes) > 1:
+            return limits.DENSE_POINTS
+        return self.learner.model.most_context
+
+
+def has_evidence(model: Learner | Ensemble) -> bool:
+    return type(_member(model)).log_evidence is not Predictor.log_evidence
+
+
+def guarded(model: Learner | Ensemble, layout: Layout) -> Predictor:
+    """The model as users meet it: wary of wrong knowledge where it can be, and of x that it never saw."""
+    if layout.schema.fields and has_evidence(model):
+        return Extrapolated(Robust(model))
+    return Extrapolated(model if _member(model).samples_well else Autoregressive(model))
+
+
+def _member(model: Learner | Ensemble) -> Learner:
+    return model.model if isinstance(model, Ensemble) else model

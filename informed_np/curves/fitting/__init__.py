@@ -1,0 +1,1 @@
+"""`fit`: screening the fields, sizing the model and training it."""

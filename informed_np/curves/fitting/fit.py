@@ -1,0 +1,142 @@
+"""`fit`: from the user's tables to a model."""
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from informed_np.baselines.gaussian_fit import fit_gaussian, shared_grid
+from informed_np.core.choices import DEFAULT_TEXT_ENCODER
+from informed_np.core.errors import InputError, check_choice, check_seed, check_whole
+from informed_np.core.system.progress import say
+from informed_np.curves.columns.dataset import Dataset
+from informed_np.curves.columns.training_tables import read_dataset
+from informed_np.curves.fitted import BASELINE, Fitted, guarded
+from informed_np.curves.fitting.ensemble_training import train_ensemble
+from informed_np.curves.fitting.prototypes import Prototypes, with_prototypes
+from informed_np.curves.fitting.recipes import recipe
+from informed_np.curves.fitting.screening import relevant_fields
+from informed_np.curves.model import Model
+from informed_np.curves.scoring.scores import score_predictors, summarise_scores
+from informed_np.curves.scoring.verdict import describe_input, verdict
+from informed_np.models.registry import MODELS
+from informed_np.tables.cells import Spelling, as_texts
+from informed_np.tables.table import Source
+from informed_np.tasks.held_out import draw_points, folds
+
+Names = str | Sequence[str] | None
+_SCREENED_TASKS = 5000
+
+
+def fit(
+    readings: Source,
+    *,
+    task: str,
+    x: Names = None,
+    y: Names = None,
+    knowledge: Source | None = None,
+    fields: Names = None,
+    kinds: Mapping[str, str] | None = None,
+    all_fields: bool = False,
+    missing: object | Sequence[object] = (),
+    log_y: bool = False,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    tower: str | os.PathLike[str] = DEFAULT_TEXT_ENCODER,
+    prototypes: Prototypes | None = None,
+    model: str = "conjugate",
+    steps: int | None = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> Model:
+    """Learn what many related curves share, and how knowledge bears on them.
+
+    Args:
+        readings: A DataFrame, or the path of a CSV, TSV, Parquet or Excel file. It has a row for each reading, or a
+            row for each task and a column for each x.
+        task: The column of task ids, in both tables.
+        x, y: One column or several. For a table with a row for each task they are optional, and only name the output.
+        knowledge: A table with a row for each task. Any cell may be empty.
+        fields: The knowledge columns, from `knowledge`, or from `readings` if they are constant within each task.
+            By default, every column of `knowledge`.
+        kinds: For an x column or a field: number, time, date or day_of_year, or for a field also category or text.
+        all_fields: Also give the model the fields that show no relation to the curves.
+        missing: Values that mark a gap, such as -999.
+        log_y: Model the logarithm of y, which must be positive. All results are still in y's units.
+        decimal: point or comma, for a file in which 1,234 could be either.
+        date_order: dmy, mdy or ymd, for a file in which 01/02/2024 could be either.
+        tower: What reads a text field: BERT, MiniLM or RoBERTa, by its name on the Hugging Face hub or from a folder.
+        prototypes: Curves from your equation, which the model learns before the real ones. Either a table with the
+            columns of `readings` and any of the fields, or a function `f(x, rng)` that draws one curve. It returns y
+            at those x, or y and a dict of the curve's fields.
+        model: conjugate, inp, np, cnp, anp, convcnp (for one x column), maml or gaussian.
+        steps: The most training steps, and as many for any prototypes. By default the number of tasks sets it.
+        progress: Say what was read, and show a progress bar, on standard error.
+
+    Raises:
+        InputError: If a table or an argument is wrong. The message says where.
+    """
+    check_choice("model", model, (*MODELS, BASELINE))
+    check_seed(seed)
+    check_whole("steps", 1 if steps is None else steps, 1)
+    if prototypes is not None and model == BASELINE:
+        raise InputError(
+            f"{BASELINE} is not trained in steps, so it can't start from prototypes. Choose another model."
+        )
+    spelling = Spelling(as_texts(missing), decimal, date_order)
+    named = None if fields is None else as_texts(fields)
+    dataset = read_dataset(
+        readings, str(task), as_texts(x), as_texts(y), knowledge, named, kinds or {}, spelling, log_y, tower, progress
+    )
+    datasets = [dataset] if prototypes is None else list(with_prototypes(dataset, prototypes, spelling, int(seed)))
+    dataset, *simulated = datasets if model == BASELINE or all_fields else _screened(datasets)
+    if progress:
+        say(describe_input(dataset.columns, len(dataset.ids), len(dataset.x)))
+    return Model(_fit(dataset, simulated[0] if simulated else None, model, steps, int(seed), progress))
+
+
+def _fit(
+    dataset: Dataset, simulated: Dataset | None, name: str, steps: int | None, seed: int, progress: bool
+) -> Fitted:
+    data, rng, layout = dataset.ragged(), np.random.default_rng(seed), dataset.columns.layout
+    plan, held_out = recipe(name, len(dataset.ids), int(data.counts.max()), steps)
+    parts, grid = folds(len(dataset.ids), plan.members, held_out, rng), shared_grid(data)
+    first = None if simulated is None else simulated.ragged()
+    # Before the baseline, so that a model which can't take this table says so at once.
+    trained = None if name == BASELINE else train_ensemble(name, layout, data, parts, plan, seed, progress, first)
+    # As a rival, the baseline gets the fields that screening drops too.
+    whole = data if trained is None else dataset.ragged(only_used=False)
+    baseline = fit_gaussian(whole, np.arange(len(dataset.ids)), grid, np.random.default_rng(seed))
+    rivals = [(fit_gaussian(whole, own, grid, np.random.default_rng(seed)), held) for own, held in parts]
+    scores, learner, taken = [score_predictors(BASELINE, rivals, whole, dataset.columns, seed)], None, 0
+    if trained is not None:
+        learner, taken = trained.model, trained.step
+        members = [(guarded(learner.member(m), layout), held) for m, (_, held) in enumerate(parts)]
+        scores.insert(0, score_predictors(name, members, data, dataset.columns, seed))
+    table = pd.concat(scores, ignore_index=True)
+    findings, metrics = verdict(name, table, dataset.columns), summarise_scores(table, dataset.columns, "val")
+    settings = {"model": name, "options": {} if learner is None else plan.options, "best_step": taken, "seed": seed}
+    if simulated:
+        findings.append(
+            f"It learnt {len(simulated.ids):,} simulated curves first, and the fields' ranges include theirs. "
+            "All these scores are on real curves."
+        )
+    return Fitted.of(dataset, learner, baseline, settings, findings, metrics, rng)
+
+
+def _screened(datasets: list[Dataset]) -> list[Dataset]:
+    """Leave in use only the fields that show a relation to the curves, real or simulated."""
+    columns = datasets[0].columns
+    if not any(field.used for field in columns.fields):
+        return datasets
+    passed = iter(np.any([_related_fields(dataset) for dataset in datasets], axis=0))
+    fields = tuple(dataclasses.replace(field, used=field.used and bool(next(passed))) for field in columns.fields)
+    return [dataclasses.replace(dataset, columns=dataclasses.replace(columns, fields=fields)) for dataset in datasets]
+
+
+def _related_fields(dataset: Dataset) -> np.ndarray:
+    data, rng = dataset.ragged(), np.random.default_rng(0)
+    tasks = rng.permutation(len(dataset.ids))[:_SCREENED_TASKS]
+    return relevant_fields(draw_points(data, tasks, min(64, int(data.counts.max())), rng), data.knowledge_of(tasks))

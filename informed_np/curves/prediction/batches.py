@@ -1,0 +1,100 @@
+"""Any number of tasks and targets, cut into a few fixed shapes, so that memory is bounded and little is compiled."""
+
+import functools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from informed_np.core.episode import Points
+from informed_np.core.knowledge import Knowledge
+from informed_np.core.marginals import Marginals
+from informed_np.core.predictor import Predictor
+from informed_np.tasks.ragged import Ragged
+
+POINTS = 8192  # Context points and targets on the device at a time.
+WIDEST = 2048
+
+
+class TargetBatch(NamedTuple):
+    """Each item is one task with some of its targets. `rows` numbers the targets, and `real` marks those that are."""
+
+    tasks: Int[np.ndarray, " items"]
+    rows: Int[np.ndarray, "items width"]
+    real: Bool[np.ndarray, "items width"]
+    context: Points
+    knowledge: Knowledge
+    x: Float[np.ndarray, "items width inputs"]
+
+
+def bucket(count: np.ndarray | int, least: int = 16) -> np.ndarray:
+    """The next power of two."""
+    return 2 ** np.ceil(np.log2(np.maximum(count, least))).astype(int)
+
+
+def padded_context(data: Ragged, tasks: Int[np.ndarray, " items"], size: int) -> Points:
+    real = np.arange(size) < np.asarray(data.counts)[tasks, None]
+    rows = (np.asarray(data.starts)[tasks, None] + np.arange(size))[real]
+
+    def spread(values: np.ndarray) -> np.ndarray:
+        padded = np.zeros((*real.shape, values.shape[1]), values.dtype)
+        padded[real] = values[rows]
+        return padded
+
+    return jax.tree.map(spread, data.points)
+
+
+def blocks(
+    data: Ragged, task: Int[np.ndarray, " targets"], x: Float[np.ndarray, "targets inputs"], whole: bool = False
+) -> Iterator[TargetBatch]:
+    """With `whole`, no task's targets are split, as sampling needs."""
+    order, counts = np.argsort(task, kind="stable"), np.bincount(task, minlength=len(data.counts))
+    width = counts.max() if whole else min(int(bucket(int(np.quantile(counts, 0.75)))), WIDEST)
+    pieces = -(-counts // width)
+    owners = np.arange(len(counts)).repeat(pieces)
+    offsets = width * (np.arange(len(owners)) - (np.cumsum(pieces) - pieces)[owners])
+    firsts, lengths = (np.cumsum(counts) - counts)[owners] + offsets, counts[owners] - offsets
+    # Many tasks share few context sizes, since each size costs a compilation.
+    sizes = bucket(np.asarray(data.counts)[owners])
+    sizes = np.where(sizes <= 256, sizes.max(initial=16, where=sizes <= 256), sizes)
+    for size in np.unique(sizes):
+        group = np.flatnonzero(sizes == size)
+        items = min(int(bucket(len(group), 1)), max(POINTS // max(size, width), 1))
+        for start in range(0, len(group), items):
+            places = np.arange(start, start + items)
+            chosen = group[np.minimum(places, len(group) - 1)]
+            real = (np.arange(width) < lengths[chosen, None]) & (places < len(group))[:, None]
+            rows, tasks = order[firsts[chosen, None] + np.arange(width) * real], owners[chosen]
+            yield TargetBatch(tasks, rows, real, padded_context(data, tasks, size), data.knowledge_of(tasks), x[rows])
+
+
+@jax.jit
+def predict_batch(
+    predictor: Predictor, context: Points, knowledge: Knowledge, x: Float[Array, "items width inputs"]
+) -> tuple[Marginals, dict[str, Float[Array, " items"]]]:
+    def one(context: Points, knowledge: Knowledge, x: Array) -> tuple[Marginals, dict[str, Array]]:
+        posterior = predictor.condition(context, knowledge, jax.random.key(0))
+        return predictor.marginals(posterior, x), predictor.diagnostics(posterior)
+
+    return jax.vmap(one)(context, knowledge, x)
+
+
+@functools.partial(jax.jit, static_argnums=4)
+def sample_batch(
+    predictor: Predictor, context: Points, knowledge: Knowledge, x: Array, count: int, noise: bool, key: PRNGKeyArray
+) -> Float[Array, "count items width outputs"]:
+    posteriors = jax.vmap(lambda c, k: predictor.condition(c, k, jax.random.key(0)))(context, knowledge)
+
+    def one(posterior: object, x: Array, key: PRNGKeyArray) -> Float[Array, "width outputs"]:
+        curve_key, noise_key = jax.random.split(key)
+        draw = predictor.sample(posterior, x, curve_key)
+        return draw.function + noise * jnp.sqrt(draw.noise_var) * jax.random.normal(noise_key, draw.function.shape)
+
+    return jax.lax.map(lambda keys: jax.vmap(one)(posteriors, x, keys), jax.random.split(key, (count, len(x))))
+
+
+quantile_batch = jax.jit(jax.vmap(Marginals.quantile, (0, None)))
+log_prob_batch = jax.jit(jax.vmap(Marginals.log_prob))

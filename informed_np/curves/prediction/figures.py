@@ -1,0 +1,61 @@
+"""Figures of a user's predictions, and of how well they held. Every name in them is the user's text."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from informed_np.report.style import PALETTE, legend, panels, plain
+
+
+class Band(NamedTuple):
+    """One output of one task. `joined` says that the targets lie along a line, and `clock` that x is in hours."""
+
+    title: str
+    x_name: str
+    y_name: str
+    x: np.ndarray
+    quantiles: Float[np.ndarray, "3 x"]
+    curves: Float[np.ndarray, "samples x"]
+    context: tuple[np.ndarray, np.ndarray]
+    joined: bool
+    clock: bool
+    truth: tuple[np.ndarray, np.ndarray] | None = None
+
+
+def band_figure(bands: Sequence[Band], make: Callable[..., Figure] = Figure) -> Figure:
+    outputs = len({band.y_name for band in bands})
+    columns = outputs if 1 < outputs <= 4 else min(len(bands), 3)
+    size = (6.4, 3.8) if len(bands) == 1 else (3.5, 2.6) if columns > 2 else (4.6, 3.0)
+    figure, axes = panels(-(-len(bands) // columns), columns, size, make)
+    for ax, band in zip(axes.flat, bands, strict=False):
+        _draw(ax, band)
+    for ax in axes.flat[len(bands) :]:
+        ax.remove()
+    legend(figure)
+    return figure
+
+
+def _draw(ax: Axes, band: Band) -> None:
+    (low, median, high), color = band.quantiles, PALETTE[0]
+    if band.joined:
+        ax.fill_between(band.x, low, high, color=color, alpha=0.18, lw=0, label="90% interval")
+        for curve in band.curves[:50]:
+            ax.plot(band.x, curve, color=color, alpha=0.35, lw=0.7, label="sampled curves, without noise")
+    else:
+        ax.vlines(band.x, low, high, color=color, alpha=0.3, lw=2, label="90% interval")
+    ax.plot(band.x, median, "-" if band.joined else ".", color=color, label="median")
+    if band.truth is not None:
+        ax.plot(*band.truth, ".", color=PALETTE[1], ms=5 if len(band.truth[0]) < 60 else 2, label="readings not given")
+    if len(band.context[0]):
+        ax.plot(*band.context, "o", color="black", mec="white", mew=0.5, ms=5.5, label="readings given")
+    if band.x.dtype.kind == "M":
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
+    if band.clock:
+        ax.xaxis.set_major_formatter(lambda hours, _: "{:02}:{:02}".format(*divmod(round(hours * 60), 60)))
+    ax.set(xlabel=plain(band.x_name), ylabel=plain(band.y_name))
+    ax.set_title(plain(band.title), fontsize="medium")

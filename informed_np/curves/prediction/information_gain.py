@@ -1,0 +1,91 @@
+"""What to find out next: the expected drop in epistemic uncertainty, averaged over reference points."""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from informed_np.core.batching import vmap_in_chunks
+from informed_np.core.episode import Points
+from informed_np.core.knowledge import Knowledge
+from informed_np.core.marginals import Marginals
+from informed_np.core.predictor import Predictor
+from informed_np.evaluation.uncertainty import uncertainty
+
+FUTURES = 24
+
+
+@functools.partial(jax.jit, static_argnums=5)
+def best_readings(
+    predictor: Predictor,
+    context: Points,
+    knowledge: Knowledge,
+    candidates: Float[Array, "candidates inputs"],
+    reference: Float[Array, "reference inputs"],
+    count: int,
+    key: PRNGKeyArray,
+) -> tuple[Int[Array, " count"], Float[Array, " count"]]:
+    """The candidates to read, and what each gains given that those before it are read too.
+
+    Ranking each on its own would put them all side by side. The expectation is over sampled futures, in each of
+    which every candidate has a reading.
+    """
+    posterior = predictor.condition(context, knowledge, key)
+
+    def future(future_key: PRNGKeyArray) -> Float[Array, "candidates outputs"]:
+        curve_key, noise_key = jax.random.split(future_key)
+        draw = predictor.sample(posterior, candidates, curve_key)
+        return draw.function + jnp.sqrt(draw.noise_var) * jax.random.normal(noise_key, draw.function.shape)
+
+    futures = jax.vmap(future)(jax.random.split(key, FUTURES))
+
+    def left_after(places: Int[Array, " count"], taken: Int[Array, ""]) -> Float[Array, ""]:
+        def given(y: Float[Array, "count outputs"]) -> Float[Array, ""]:
+            readings = Points(candidates[places], y, jnp.ones(y.shape, bool)).first(taken)
+            return _entropy(predictor, predictor.condition(context.join(readings), knowledge, key), reference)
+
+        return jax.vmap(given)(futures[:, places]).mean()
+
+    def choose(places: Int[Array, " count"], step: Int[Array, ""]) -> tuple[Array, Array]:
+        options = jnp.arange(len(candidates))
+        left = jax.lax.map(lambda option: left_after(places.at[step].set(option), step + 1), options)
+        left = jnp.where((options[:, None] == places[None]).any(axis=1), jnp.inf, left)
+        return places.at[step].set(left.argmin()), left.min()
+
+    places, left = jax.lax.scan(choose, jnp.full(count, -1), jnp.arange(count))
+    return places, jnp.maximum(-jnp.diff(left, prepend=_entropy(predictor, posterior, reference)[None]), 0.0)
+
+
+@jax.jit
+def value_of_answers(
+    predictor: Predictor,
+    context: Points,
+    answered: Knowledge,
+    possible: Bool[Array, " answers"],
+    reference: Float[Array, "reference inputs"],
+    key: PRNGKeyArray,
+) -> Float[Array, ""]:
+    """The information that learning which of a batch of knowledge is true would give about the predictions.
+
+    The possible answers start equally likely, and the context reweighs them if the model gives its evidence.
+    """
+
+    def one(knowledge: Knowledge) -> tuple:
+        posterior = predictor.condition(context, knowledge, key)
+        evidence = predictor.log_evidence(posterior)
+        return predictor.marginals(posterior, reference), jnp.zeros(()) if evidence is None else evidence
+
+    each, evidence = vmap_in_chunks(one, answered, chunk=32)
+    log_weights = jax.nn.log_softmax(jnp.where(possible, evidence, -1e30))
+    after = jax.vmap(lambda marginals: _total(marginals, 64))(each) @ jnp.exp(log_weights)
+    return jnp.maximum(_total(each.merged(log_weights), 64) - after, 0.0)
+
+
+def _entropy(predictor: Predictor, posterior: object, reference: Array) -> Float[Array, ""]:
+    return _total(jax.lax.optimization_barrier(predictor.marginals(posterior, reference)), 32)
+
+
+def _total(marginals: Marginals, nodes: int) -> Float[Array, ""]:
+    """Information leaves the aleatoric part the same on average, so the total drops as the epistemic part does."""
+    return jnp.add(*uncertainty(marginals, nodes)).mean()

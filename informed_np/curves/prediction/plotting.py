@@ -1,0 +1,52 @@
+"""A prediction as a figure."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from informed_np.core.choices import PICTURE_FORMATS
+from informed_np.core.errors import check_choice
+from informed_np.core.system.files import write_atomically
+from informed_np.curves.columns.columns import Columns
+from informed_np.curves.prediction.figures import Band, band_figure
+from informed_np.curves.prediction.query import Query
+from informed_np.tables.kinds import for_plot
+
+MOST_TASKS = 12
+
+
+def bands(columns: Columns, query: Query, quantiles: np.ndarray, curves: np.ndarray) -> list[Band]:
+    """One for each task and output, against the first x column that varies among the targets."""
+    shape = (len(query.target_x), len(columns.outputs))
+    quantiles, curves = quantiles.reshape(3, *shape), curves.reshape(len(curves), *shape)
+    varies = np.ptp(query.target_x, axis=0) > 0
+    along = int(np.argmax(varies))
+    axis, made = columns.axes[along], []
+    for task in range(min(len(query.known), MOST_TASKS)):
+        rows, seen = np.flatnonzero(query.target_task == task), query.context_task == task
+        rows = rows[np.argsort(query.target_x[rows, along], kind="stable")][:: 1 + len(rows) // 5000]
+        x, context_x = (for_plot(axis.kind, a) for a in (query.target_x[rows, along], query.context_x[seen, along]))
+        title = "" if query.ids is None else f"{columns.task} {query.ids[task]}"
+        joined = varies.sum() == 1 and len(rows) > 2
+        for o, name in enumerate(columns.outputs):
+            context = (context_x, query.context_y[seen, o])
+            values = quantiles[:, rows, o], curves[:, rows, o]
+            made.append(Band(title, axis.name, name, x, *values, context, joined, clock=axis.kind == "time"))
+    return made
+
+
+def plot_prediction(
+    columns: Columns, query: Query, quantiles: np.ndarray, curves: np.ndarray, path: Path | None
+) -> Figure:
+    parts = bands(columns, query, quantiles, curves)
+    if path is None:
+        from matplotlib import pyplot
+
+        return band_figure(parts, pyplot.figure)
+    check_choice("picture format", path.suffix.lower(), PICTURE_FORMATS)
+    figure, buffer = band_figure(parts), io.BytesIO()
+    figure.savefig(buffer, format=path.suffix.lower()[1:], dpi=150, bbox_inches="tight")
+    write_atomically(path, buffer.getvalue())
+    return figure

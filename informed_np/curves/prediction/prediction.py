@@ -1,0 +1,153 @@
+"""A fitted model's answer, in the user's units."""
+
+import functools
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import jax
+import numpy as np
+import pandas as pd
+from jaxtyping import Float
+from numpy.typing import ArrayLike
+
+from informed_np.core import limits
+from informed_np.core.errors import InputError, check_seed, check_whole, some, warn
+from informed_np.core.marginals import Marginals
+from informed_np.curves.fitted import Fitted
+from informed_np.curves.prediction import batches
+from informed_np.curves.prediction.query import Query
+from informed_np.models.robust import PRIOR_TRUST
+from informed_np.tables.kinds import for_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LOW_TRUST = 0.5
+_KEPT_TARGETS = 65_536  # Up to here the mixtures are kept. Past it they are computed again when needed.
+
+
+class Prediction:
+    """The distribution of a new reading at each target.
+
+    Arrays have shape [targets], or [targets, outputs] for several y columns, in the order of `at`.
+
+    Attributes:
+        mean, std: Of a new reading, so `std` includes the noise.
+        trust: The probability that the knowledge holds, given the context: a number, or for several tasks a Series
+            by task. It is None if no field that the model uses was given, or if the model gives no evidence.
+    """
+
+    mean: Float[np.ndarray, "targets *outputs"]
+    std: Float[np.ndarray, "targets *outputs"]
+    trust: float | pd.Series | None
+
+    def __init__(self, fitted: Fitted, query: Query) -> None:
+        self._fitted, self._query, self._units = fitted, query, fitted.columns.units
+        self._data = fitted.columns.ragged(query.context_task, query.context_x, query.context_y, query.known)
+        self._x = fitted.columns.standard_x(query.target_x)
+        self._kept = list(self._compute()) if len(self._x) <= _KEPT_TARGETS else None
+        moments, trust = np.empty((2, len(self._x), len(self._units.scale))), np.full(len(query.known), PRIOR_TRUST)
+        for block, marginals, diagnostics in self._kept or self._compute():
+            moments[:, block.rows[block.real]] = np.stack(self._units.moments(marginals))[:, block.real]
+            trust[block.tasks] = diagnostics.get("trust", PRIOR_TRUST)
+        self.mean, self.std = self._shaped(moments)
+        self.trust = self._reported(trust)
+
+    def quantile(self, level: ArrayLike) -> Float[np.ndarray, "..."]:
+        """The value that a reading falls below with probability `level`. Several levels add a first axis."""
+        levels = np.asarray(level, float)
+        if not ((levels >= 1e-6) & (levels <= 1 - 1e-6)).all():
+            raise InputError(f"A quantile's level must lie between 0 and 1, at least 1e-6 from both, not {levels}.")
+        each = self._gather(
+            lambda _, m: np.stack([batches.quantile_batch(m, np.float32(q)) for q in levels.flat]), levels.size
+        )
+        return self._shaped(self._units.restore(each.reshape(*levels.shape, *each.shape[1:])))
+
+    def log_prob(self, y: ArrayLike) -> Float[np.ndarray, "targets *outputs"]:
+        """The marginal log density of each target's y. It is NaN only where y is."""
+        values = np.asarray(y, float)
+        if values.shape != self.mean.shape and values.ndim:
+            raise InputError(f"y must have the targets' shape, {list(self.mean.shape)}, not {list(values.shape)}.")
+        standard = self._units.standardise(np.broadcast_to(values, self.mean.shape).reshape(len(self._x), -1))
+        near = np.clip(standard, -1e12, 1e12).astype(np.float32)
+        densities = self._gather(lambda block, m: np.asarray(batches.log_prob_batch(m, near[block.rows]))[None], 1)[0]
+        return self._shaped(np.where(np.isinf(standard), -np.inf, densities - self._units.log_slope(near)))
+
+    def sample(self, count: int, *, seed: int = 0, noise: bool = True) -> Float[np.ndarray, "count targets *outputs"]:
+        """Whole curves, each coherent across its task's targets. Without `noise`, the curves beneath the readings."""
+        check_whole("The number of samples", count, 1)
+        check_seed(seed)
+        limits.check("sampled values", count * self.mean.size, limits.SAMPLED_VALUES)
+        curves = np.empty((count, len(self._x), len(self._units.scale)))
+        for number, b in enumerate(batches.blocks(self._data, self._query.target_task, self._x, whole=True)):
+            key = jax.random.fold_in(jax.random.key(seed), number)
+            drawn = batches.sample_batch(self._fitted.predictor, b.context, b.knowledge, b.x, count, noise, key)
+            curves[:, b.rows[b.real]] = np.asarray(drawn)[:, b.real]
+        return self._shaped(self._units.restore(curves))
+
+    def to_frame(self, *, samples: int = 0, seed: int = 0) -> pd.DataFrame:
+        """A row for each target and output: the task if several, x, `output` if several, and then `mean`, `std`,
+        `q05`, `q50` and `q95`. `trust` follows if there is one, and then `sample_1` and so on if asked for.
+        """
+        columns, query, outputs = self._fitted.columns, self._query, len(self._units.scale)
+        asked = query.asked or [for_table(a.kind, x) for a, x in zip(columns.axes, query.target_x.T, strict=True)]
+        keys = [(axis.name, values) for axis, values in zip(columns.axes, asked, strict=True)]
+        if query.ids is not None and len(query.ids) > 1:
+            keys.insert(0, (columns.task, query.ids.to_numpy()[query.target_task]))
+        parts = [(name, values.repeat(outputs)) for name, values in keys]
+        if outputs > 1:
+            parts.append(("output", np.tile(columns.outputs, len(self._x))))
+        parts += zip(("mean", "std", "q05", "q50", "q95"), (self.mean, self.std, *self._quantiles), strict=True)
+        if self.trust is not None:
+            parts.append(("trust", np.atleast_1d(self.trust)[query.target_task].repeat(outputs)))
+        if samples:
+            parts += [(f"sample_{number}", curve) for number, curve in enumerate(self.sample(samples, seed=seed), 1)]
+        return pd.concat([pd.Series(values.ravel(), name=name) for name, values in parts], axis=1)
+
+    def plot(self, path: str | os.PathLike[str] | None = None, *, samples: int = 0, seed: int = 0) -> "Figure":
+        """The median, the 90% interval, the context and any sampled curves, for the first twelve tasks.
+
+        With `path` the figure is saved there. Without, it is a pyplot figure, ready to show.
+        """
+        from informed_np.curves.prediction.plotting import plot_prediction  # Matplotlib is slow to import.
+
+        curves = self.sample(samples, seed=seed, noise=False) if samples else np.empty((0, *self.mean.shape))
+        target = None if path is None else Path(path)
+        return plot_prediction(self._fitted.columns, self._query, self._quantiles, curves, target)
+
+    def __repr__(self) -> str:
+        return f"<Prediction of {len(self._query.known):,} task(s) at {len(self._x):,} target(s)>"
+
+    @functools.cached_property
+    def _quantiles(self) -> np.ndarray:
+        return self.quantile([0.05, 0.5, 0.95])
+
+    def _compute(self) -> Iterator[tuple[batches.TargetBatch, Marginals, dict]]:
+        for block in batches.blocks(self._data, self._query.target_task, self._x):
+            marginals, notes = batches.predict_batch(self._fitted.predictor, block.context, block.knowledge, block.x)
+            yield block, marginals, notes
+
+    def _gather(self, compute: Callable[[batches.TargetBatch, Marginals], np.ndarray], count: int) -> np.ndarray:
+        results = np.empty((count, len(self._x), len(self._units.scale)))
+        for block, marginals, _ in self._kept or self._compute():
+            results[:, block.rows[block.real]] = compute(block, marginals)[:, block.real]
+        return results
+
+    def _shaped(self, values: np.ndarray) -> np.ndarray:
+        return values[..., 0] if len(self._units.scale) == 1 else values
+
+    def _reported(self, trust: np.ndarray) -> float | pd.Series | None:
+        ids, informed = self._query.ids, np.asarray(self._data.knowledge.present).any(axis=1)
+        if not self._fitted.gives_trust or not informed.any():
+            return None
+        if (low := trust < LOW_TRUST).any():
+            tasks = f" for task {some(ids[low], 3)}" if ids is not None else ""
+            warn(
+                f"Trust in the knowledge is low{tasks} ({trust.min():.2f}): the readings contradict it, so the "
+                "prediction relies on them instead."
+            )
+        if ids is None or len(ids) == 1:
+            return float(trust[0])
+        return pd.Series(np.where(informed, trust, np.nan), ids.rename(self._fitted.columns.task), name="trust")

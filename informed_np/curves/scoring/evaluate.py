@@ -1,0 +1,88 @@
+"""`evaluate`: a fitted model on tasks that it has not seen, as tables and a report."""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from informed_np.core import errors
+from informed_np.core.system.files import claim, write_atomically, write_json
+from informed_np.curves.columns.dataset import Dataset
+from informed_np.curves.fitted import BASELINE, Fitted
+from informed_np.curves.prediction.query import KnowledgeSource, add_knowledge, fields_in_readings, knowledge_tables
+from informed_np.curves.scoring.episodes import LEVELS
+from informed_np.curves.scoring.report import assessment_page, example_bands
+from informed_np.curves.scoring.scores import best_informed, score_predictors, summarise_scores
+from informed_np.curves.scoring.verdict import verdict
+from informed_np.models.extrapolation import Extrapolated
+from informed_np.tables.cells import Spelling
+from informed_np.tables.csv_output import to_csv
+from informed_np.tables.table import Source, read_table
+
+MOST_TASKS = 5000
+_KIND = "informed_np evaluation"
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    """The findings in words, the content of `metrics.csv`, `calibration.csv` and `tasks.csv`, and the report's path.
+
+    `tasks` has each task's scores, averaged over context sizes. `report` is None if no folder was given.
+    """
+
+    verdict: str
+    metrics: pd.DataFrame
+    calibration: pd.DataFrame
+    tasks: pd.DataFrame
+    report: Path | None
+
+
+def evaluate(
+    fitted: Fitted, source: Source, knowledge: KnowledgeSource, out: Path | None, spelling: Spelling, seed: int
+) -> Evaluation:
+    errors.check_seed(seed)
+    if out is not None:
+        claim(out, "config.json", _KIND)
+    columns, name = fitted.columns, fitted.record["model"]
+    readings = columns.read(read_table(source, "the readings", columns.names), spelling, by_task=True)
+    if not len(readings.task):
+        raise errors.InputError(f"{readings.table.name} has no readings.")
+    known = fields_in_readings(readings, columns, spelling)
+    dataset = Dataset.of(
+        columns, readings, add_knowledge(known, knowledge_tables(knowledge, columns), readings.ids, columns, spelling)
+    )
+
+    tasks = np.random.default_rng(seed).permutation(len(dataset.ids))[:MOST_TASKS]
+    scores = score_predictors(name, [(fitted.predictor, tasks)], dataset.ragged(), columns, seed)
+    if name != BASELINE:
+        rival = score_predictors(
+            BASELINE, [(Extrapolated(fitted.baseline), tasks)], dataset.ragged(only_used=False), columns, seed
+        )
+        scores = pd.concat([scores, rival], ignore_index=True)
+    findings = verdict(name, scores, columns, "tasks")
+    if (trained_on := np.isin(dataset.fingerprints(), fitted.arrays["fingerprints"])).any():
+        findings.append(f"The model was fitted on {trained_on.sum():,} of these tasks, so these scores flatter it.")
+        errors.warn(findings[-1])
+    metrics, calibration = summarise_scores(scores, columns, "test"), _calibration(scores)
+    by_task = scores.groupby(["task", "model", "knowledge"], as_index=False)[["nll", "rmse", "coverage90"]].mean()
+    tables = {"metrics": metrics, "calibration": calibration, "tasks": by_task.assign(task=dataset.ids[by_task.task])}
+
+    if out is not None:
+        config = {"kind": _KIND, "readings": readings.table.name, "seed": seed}
+        config |= {"fit": {key: value for key, value in fitted.record.items() if key not in ("metrics", "verdict")}}
+        examples = example_bands(fitted, dataset, tasks[: max(6 // len(columns.outputs), 1)], seed)
+        files = assessment_page(fitted, findings, metrics, calibration, examples).render(config)
+        write_json(out / "config.json", config)
+        for file, content in (files | {f"{label}.csv": to_csv(table) for label, table in tables.items()}).items():
+            write_atomically(out / file, content)
+    return Evaluation("\n".join(findings), **tables, report=out and out / "report.html")
+
+
+def _calibration(scores: pd.DataFrame) -> pd.DataFrame:
+    frames = []
+    for model in scores.model.unique():
+        each = best_informed(scores, model).groupby("task")[[f"coverage{level}" for level in LEVELS]].mean()
+        table = {"model": model, "level": np.divide(LEVELS, 100), "value": each.mean(), "stderr": each.sem()}
+        frames.append(pd.DataFrame(table | {"n_tasks": len(each)}))
+    return pd.concat(frames, ignore_index=True)

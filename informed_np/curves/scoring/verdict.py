@@ -1,0 +1,75 @@
+"""A model's input and its scores, in plain words."""
+
+import pandas as pd
+
+from informed_np.core.errors import some
+from informed_np.curves.columns.columns import Columns
+from informed_np.curves.fitted import BASELINE
+from informed_np.curves.scoring.scores import best_informed
+from informed_np.evaluation.metrics import paired_difference
+from informed_np.report.tables import select
+
+
+def describe_input(columns: Columns, tasks: int, readings: int) -> str:
+    """Each column's role, the kind that it was read as, and its range."""
+    rows = [("task", columns.task, f"{tasks:,} tasks, {readings:,} readings")]
+    rows += [("x", axis.name, f"{axis.kind}, {axis.span}") for axis in columns.axes]
+    for name, centre, scale in zip(columns.outputs, columns.units.centre, columns.units.scale, strict=True):
+        of = "its logarithm has " if columns.units.log else ""
+        rows.append(("y", name, f"number, {of}mean {centre:.6g} and standard deviation {scale:.3g}"))
+    for field in columns.fields:
+        known = f", known for {field.known:,} tasks" if 0 < field.known < tasks else ""
+        reason = "it shows no relation to the curves" if field.varies else "it never varies"
+        rows.append(
+            ("field", field.name, f"{field.kind}, {field.span}{known}{'' if field.used else f'; not used: {reason}'}")
+        )
+    width = max(len(name) for _, name, _ in rows)
+    return "\n".join(f"{role:<6} {name:<{width}}  {details}" for role, name, details in rows)
+
+
+def verdict(model: str, scores: pd.DataFrame, columns: Columns, tasks: str = "held-out tasks") -> list[str]:
+    """A difference counts only if it exceeds two standard errors over tasks."""
+    own = best_informed(scores, model)
+    sizes = f"0 to {own.n_context.max()} readings" if own.n_context.max() else "no readings"
+    sentences = [
+        f"On {own.task.nunique():,} {tasks}, given {sizes} of each, {model} has an nll of "
+        f"{own.groupby('task').nll.mean().mean():.3f} nats a point (lower is better).",
+    ]
+    if own.task.nunique() == 1:
+        return [*sentences, "One task is too few to compare models or to judge the intervals."]
+    sentences.append(_knowledge(model, own, select(scores, model=model, knowledge="none"), columns))
+    if model != BASELINE:
+        change, error = paired_difference(own, best_informed(scores, BASELINE))
+        if abs(change) > 2 * error:
+            advice = " Consider --model=gaussian." if change > 0 else ""
+            how = "beats" if change < 0 else "is worse than"
+            sentences.append(f"It {how} the gaussian baseline by {abs(change):.3f} ± {error:.3f}.{advice}")
+        else:
+            sentences.append(f"It is level with the gaussian baseline, within error ({change:+z.3f} ± {error:.3f}).")
+    covered = own.groupby("task").coverage90.mean()
+    fair = abs(covered.mean() - 0.9) <= max(0.03, 2 * covered.sem())
+    judgement = (
+        "as they should" if fair else "so they are too narrow" if covered.mean() < 0.9 else "so they are too wide"
+    )
+    sentences.append(f"Its 90% intervals cover {covered.mean():.1%} of the readings, {judgement}.")
+    return sentences
+
+
+def _knowledge(model: str, informed: pd.DataFrame, uninformed: pd.DataFrame, columns: Columns) -> str:
+    unused = [field.name for field in columns.fields if not field.used]
+    if not columns.fields or model == "np":
+        return "It uses no knowledge."
+    if len(unused) == len(columns.fields):
+        return f"The knowledge did not help: the curves show no relation to {some(unused)}, so it is not used."
+    gain, error = paired_difference(uninformed, informed)
+    if not gain and not informed.nll.empty:
+        return "No knowledge was given for these tasks."
+    if gain > 2 * error:
+        first = paired_difference(select(uninformed, n_context=0), select(informed, n_context=0))[0]
+        sentence = f"The knowledge helped: it lowers the nll by {gain:.3f} ± {error:.3f}"
+        sentence += f", and by {first:.3f} before any reading."
+    elif gain < -2 * error:
+        sentence = f"The knowledge did not help: it raises the nll by {-gain:.3f} ± {error:.3f}. Predict without it."
+    else:
+        sentence = f"The knowledge did not help beyond chance: it changes the nll by {-gain:+z.3f} ± {error:.3f}."
+    return sentence + (f" Not used: {some(unused)}." if unused else "")

@@ -1,5 +1,0 @@
-"""Task families and samplers of episodes."""
-
-import lazy_loader
-
-__getattr__ = lazy_loader.attach(__name__, ["prototypes"])[0]  # For `informed_np.prototypes`.

@@ -1,0 +1,159 @@
+"""Training and scoring on the birds."""
+
+import dataclasses
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import pandas as pd
+from flax import nnx
+from jax.tree_util import Partial
+
+from informed_np.core.batching import vmap_in_chunks
+from informed_np.core.errors import no_warnings
+from informed_np.core.masking import drop_all
+from informed_np.experiments.birds.baselines import NearestMean, ZeroShot
+from informed_np.experiments.birds.data import Birds
+from informed_np.experiments.birds.pool import embedded, known, standardised, with_blends
+from informed_np.experiments.birds.recipes import MODELS, SHOTS, SIZES, WAYS, recipe
+from informed_np.experiments.birds.scores import mean_class_nll, sweep_classes
+from informed_np.experiments.birds.tuned_classifier import TunedClassifier
+from informed_np.experiments.common.protocol import reveal_one_of
+from informed_np.experiments.common.run import Bench
+from informed_np.experiments.settings import Experiment
+from informed_np.images.class_pool import ClassPool, ClassSampler, Picks
+from informed_np.images.class_prior import fit_class_prior
+from informed_np.images.conjugate_classifier import ConjugateClassifier
+from informed_np.images.episode import Classifier
+from informed_np.images.latent_classifier import LatentClassifier
+from informed_np.models.learner import batch_loss
+from informed_np.nn.pretrained.image_text import ImageTextEncoder
+from informed_np.nn.pretrained.transformer import Frozen
+from informed_np.training.trainer import Trained, train_together
+
+_MASKING_RATE = 0.5
+_TUNED = "inp_descriptions"
+
+
+@dataclasses.dataclass(frozen=True)
+class Candidate:
+    """A model that is ready to score: for each seed, a classifier and all classes as it takes them."""
+
+    name: str
+    patterns: dict[str, tuple[str, ...]]
+    seeds: list[tuple[Classifier, ClassPool]]
+
+
+class BirdSetup(Bench):
+    """As in the paper, there is an `inp` for each kind of knowledge. It trains under a label like `inp_captions`."""
+
+    def __init__(self, experiment: Experiment, birds: Birds, kinds: tuple[str, ...], towers: ImageTextEncoder) -> None:
+        super().__init__(experiment)
+        self.birds, self.kinds, self.towers, self.sizes = birds, kinds, towers, SIZES[experiment.budget]
+        self.pool = embedded(birds, kinds, towers)
+        self.generated = self.sizes.generated if experiment.generated is None else experiment.generated
+        self._plain: list[LatentClassifier] = []
+        self.tuned = experiment.tunes_encoder and "descriptions" in kinds and "inp" in experiment.chosen_models(MODELS)
+
+    def labels(self, names: tuple[str, ...]) -> list[str]:
+        """What must be trained for these models. A tuned `inp` starts from `np`."""
+        informed = [f"inp_{kind}" for kind in self.kinds if "inp" in names]
+        plain = ["np"] * ("np" in names or self.tuned)
+        return [*plain, *informed, *(name for name in ("conjugate", "nearest_mean") if name in names)]
+
+    def is_tuned(self, label: str) -> bool:
+        return label == _TUNED and self.tuned
+
+    def depends_on(self, name: str) -> Any:
+        arrays = [*jax.tree.leaves(self.pool), np.array(self.birds.splits)]
+        digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+        return [recipe(_model(name), self.experiment), self.generated, digest]
+
+    def train(self, name: str, *, checkpoints: Path | None = None) -> list[Trained]:
+        """The networks learn from the training classes, and stop by the validation classes.
+
+        `conjugate` takes its prior from the training classes in closed form. It would be too sure of those, so its few
+        weights, which say how sure to be, learn from the validation classes. So do those of `nearest_mean`.
+        """
+        plan, pool, seeds = recipe(_model(name), self.experiment), self._pool(name), range(self.experiment.seed_count)
+        validation = pool[self.birds.rows("val")]
+        if _model(name) in ("np", "inp"):
+            each, rng = self.generated * (not self.is_tuned(name)), np.random.default_rng(self.experiment.seed)
+            training = with_blends(pool[self.birds.rows("train")], each, rng)
+            sampler = ClassSampler(training, drop_all(_MASKING_RATE), plan.batch, max(WAYS))
+        else:
+            masking = reveal_one_of(dict.fromkeys([(), *zip(self.kinds, strict=True)], 1 / (1 + len(self.kinds))))
+            sampler = ClassSampler(validation, masking, plan.batch, max(WAYS), uneven=0.5 * (name == "conjugate"))
+        held_out = dataclasses.replace(sampler, pool=validation, batch=self.sizes.validation_tasks)
+        runs = train_together(
+            [self._build(name, pool, seed) for seed in seeds],
+            batch_loss,
+            sampler,
+            Partial(mean_class_nll, held_out, self.key("validation draws")),
+            plan.training,
+            [self.key(f"batches {seed}") for seed in seeds],
+            trainable=(nnx.Param, Frozen) if self.is_tuned(name) else nnx.Param,
+            checkpoints=checkpoints,
+            progress=f"training {name}",
+        )
+        if name == "np":
+            self._plain = [run.model for run in runs]
+        return runs
+
+    def candidate(self, label: str, runs: list[Trained]) -> Candidate:
+        pool = self._pool(label)
+        patterns: dict[str, tuple[str, ...]] = {} if _model(label) == "inp" else {"none": ()}
+        patterns |= {kind: (kind,) for kind in pool.knowledge.schema.names if label != "nearest_mean"}
+        if not self.is_tuned(label):
+            return Candidate(_model(label), patterns, [(run.model, pool) for run in runs])
+        read = jax.jit(lambda model, tokens: vmap_in_chunks(model.read, tokens, chunk=16))
+        pools = [dataclasses.replace(pool, knowledge=read(run.model, pool.knowledge)) for run in runs]
+        return Candidate("inp", patterns, [(run.model.model, own) for run, own in zip(runs, pools, strict=True)])
+
+    def zero_shots(self) -> list[Candidate]:
+        texts = [kind for kind in self.kinds if kind in self.birds.texts]
+        return [Candidate("zero_shot", {k: (k,)}, [(ZeroShot(self.towers.scale, k), self.pool)]) for k in texts]
+
+    def picks(self, split: str, ways: int) -> Picks:
+        """Every model meets these same tasks."""
+        count = self.sizes.test_tasks if split == "test" else self.sizes.validation_tasks
+        return self.pool[self.birds.rows(split)].picks(self.key(f"{split} tasks {ways}"), ways, count)
+
+    def score_split(self, candidate: Candidate, split: str, shots: tuple[int, ...] = SHOTS) -> pd.DataFrame:
+        frames, rows, key = [], self.birds.rows(split), self.key("scores")
+        for picks in (self.picks(split, ways) for ways in WAYS):
+            for seed, (classifier, pool) in enumerate(candidate.seeds):
+                frames.append(sweep_classes(classifier, pool[rows], picks, shots, candidate.patterns, key))
+                frames[-1] = frames[-1].assign(model=candidate.name, split=split, seed=seed)
+        return pd.concat(frames, ignore_index=True)
+
+    def _pool(self, label: str) -> ClassPool:
+        if _model(label) not in ("np", "inp"):
+            return self.pool
+        kinds = [kind for kind in self.kinds if label == f"inp_{kind}"]
+        pool = standardised(self.pool, self.birds.rows("train"), kinds)
+        if not self.is_tuned(label):
+            return pool
+        with no_warnings():  # Embedding has told of any that are cut.
+            tokens = self.towers.tokenize([" ".join(own) for own in self.birds.texts["descriptions"]])
+        return dataclasses.replace(pool, knowledge=known({"descriptions": tokens}, len(tokens)))
+
+    def _build(self, label: str, pool: ClassPool, seed: int) -> Any:
+        if label == "nearest_mean":
+            return NearestMean()
+        if label == "conjugate":
+            return ConjugateClassifier(fit_class_prior(pool[self.birds.rows("train")], tuple(self.birds.texts)))
+        rngs, options = nnx.Rngs(self.key(f"weights {seed}")), recipe(_model(label), self.experiment).options
+        if not self.is_tuned(label):
+            return LatentClassifier(pool.embeddings.shape[-1], pool.knowledge.schema, rngs, **options)
+        tower = self.towers.text_encoder
+        schema = TunedClassifier.schema("descriptions", tower)
+        model = LatentClassifier(pool.embeddings.shape[-1], schema, rngs, hidden=False, **options)
+        model.start_from(self._plain[seed])
+        return TunedClassifier(model, tower)
+
+
+def _model(label: str) -> str:
+    return "inp" if label.startswith("inp_") else label

@@ -1,0 +1,56 @@
+"""Data sets that come as an archive."""
+
+import hashlib
+import shutil
+import tempfile
+from pathlib import Path
+
+from informed_np.core.errors import InputError
+from informed_np.core.system.files import cache_folder
+
+SUFFIXES = (".zip", ".tgz", ".tar", ".tar.gz")
+
+
+def is_archive(path: Path) -> bool:
+    return path.name.lower().endswith(SUFFIXES) and path.is_file()
+
+
+def unpacked(archive: Path, advice: str) -> Path:
+    """A folder in the cache with the archive's content. It appears whole or not at all."""
+    with archive.open("rb") as file:
+        folder = cache_folder() / "unpacked" / hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    if folder.is_dir():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        draft = Path(scratch, "draft")
+        draft.mkdir()
+        try:
+            if archive.suffix.lower() == ".zip":
+                shutil.unpack_archive(archive, draft, "zip")
+            else:
+                shutil.unpack_archive(archive, draft, "tar", filter="data")
+        except Exception as error:  # Each compression has its own types for a damaged file.
+            raise InputError(f"{archive} can't be unpacked ({error}). {advice}") from error
+        if not folder.is_dir():  # Another host may have been quicker.
+            draft.rename(folder)
+    return folder
+
+
+def find_file(given: Path | None, data_set: str, names: tuple[str, ...], advice: str, beside: bool = False) -> Path:
+    """The first file with one of the names, in any case: in `given`, or up to two levels into a folder named for
+    the data set. With `beside`, that folder may also be a neighbour of `given`.
+    """
+    if given is None:
+        raise InputError(f"This study needs --data-dir. {advice}")
+    if not given.exists():
+        raise InputError(f"There is no {given}. {advice}")
+    near = [given, *given.glob("*"), *(given.resolve().parent.glob("*") if beside else ())]
+    # Fashion-MNIST and its like have MNIST's file names, so the folder's name must start with the data set's.
+    homes = [path for path in near if path.resolve().name.lower().startswith(data_set)]
+    homes.sort(key=lambda path: (path.resolve().name.lower() != data_set, path))
+    deeper = (path for pattern in ("*", "*/*") for home in homes for path in sorted(home.glob(pattern)))
+    for path in (given, *sorted(given.glob("*")), *deeper):
+        if any(Path(path.name.lower()).match(name.lower()) for name in names) and path.is_file():
+            return path
+    raise InputError(f"{given} holds no {names[0]}. {advice}")

@@ -1,0 +1,51 @@
+"""Findings in words, each computed from a result table."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from informed_np.evaluation.metrics import paired_difference
+from informed_np.experiments.settings import Experiment
+from informed_np.report.tables import select
+
+Difference = tuple[float, float]  # A value and its standard error.
+
+
+def change(value: float, stderr: float, lower: str = "lowers", higher: str = "raises", what: str = "nll") -> str:
+    """Words for a paired difference. It counts only if it exceeds two standard errors."""
+    if not abs(value) > 2 * stderr:
+        return f"leaves {what} the same within error ({value:+z.3f} ± {stderr:.3f})"
+    return f"{lower if value < 0 else higher} {what} by {abs(value):.3f} ± {stderr:.3f}"
+
+
+def claim(finding: str, measure: str, evidence: Mapping[str, Difference], digits: int = 3) -> str:
+    """Whether a paper's finding holds here. It does if every difference is positive by two standard errors."""
+    if all(value > 2 * stderr for value, stderr in evidence.values()):
+        verdict = "Agrees with the paper"
+    elif any(value < -2 * stderr for value, stderr in evidence.values()):
+        partly = any(value > 2 * stderr for value, stderr in evidence.values())
+        verdict = "Contradicts in part the paper's finding" if partly else "Contradicts the paper's finding"
+    else:
+        verdict = "Does not confirm, within error, the paper's finding"
+    digits = 1 if max(stderr for _, stderr in evidence.values()) >= 1 else digits
+    listed = (
+        f"{value:z.{digits}f} ± {stderr:.{digits}f} {where}".strip() for where, (value, stderr) in evidence.items()
+    )
+    return f"{verdict} that {finding}: {measure} is {', '.join(listed)}."
+
+
+def autoregression(scores: pd.DataFrame, metric: str) -> list[str]:
+    """For each model that was scored both ways."""
+    names = list(scores.model.unique())
+    pairs = {name: (select(scores, model=f"{name}_ar"), select(scores, model=name)) for name in names}
+    return [
+        f"For {name}, autoregression {change(*paired_difference(*pair, metric), what=metric)}, on the same tasks."
+        for name, pair in pairs.items()
+        if f"{name}_ar" in names
+    ]
+
+
+def smoke_warning(experiment: Experiment) -> str:
+    return " The smoke budget only checks that everything runs: do not quote these figures." * (
+        experiment.budget == "smoke"
+    )

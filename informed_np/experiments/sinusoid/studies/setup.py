@@ -1,0 +1,169 @@
+"""What the INP paper's studies share: many small trainings that differ in one setting, scored on the same tasks."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import pandas as pd
+from jax.tree_util import Partial
+from jaxtyping import Float
+
+from informed_np.baselines.quadrature import Quadrature
+from informed_np.core.episode import Episode
+from informed_np.core.predictor import Predictor
+from informed_np.core.system.progress import progress_bar
+from informed_np.evaluation.sweep import CONTEXT_SIZES, mean_nll, restrict
+from informed_np.experiments.common.model_names import as_named
+from informed_np.experiments.common.protocol import reveal_one_of, spread_over_cells
+from informed_np.experiments.common.run_folder import RunFolder
+from informed_np.experiments.common.summary import with_gap
+from informed_np.experiments.settings import Experiment
+from informed_np.experiments.sinusoid.recipes import SIZES, study_recipe
+from informed_np.experiments.sinusoid.setup import SinusoidSetup
+from informed_np.models.learner import batch_loss
+from informed_np.models.registry import MODELS, build
+from informed_np.tasks.sinusoid import LAYOUT, SCHEMA, SinusoidSampler
+from informed_np.training.recipe import Recipe
+from informed_np.training.trainer import Trained, train_together
+
+Tasks = Float[np.ndarray, "tasks 3"]
+ONE_OR_TWO = ("a", "b", "c", "ab", "bc", "ac")
+_HIDDEN = 0.3
+
+
+@dataclasses.dataclass(frozen=True)
+class Arm:
+    """One setting of a study: its columns in the tables, and its tasks."""
+
+    labels: dict[str, Any]
+    training: Tasks
+    validation: Tasks
+
+
+def uninformed(model: str) -> str:
+    """The name of the same model trained without any knowledge."""
+    return "np" if model == "inp" else f"{model}_uninformed"
+
+
+def study_models(experiment: Experiment) -> tuple[str, ...]:
+    """Each comes with its uninformed twin, so naming `np` asks for `inp`."""
+    names = experiment.chosen_models(("inp", "conjugate"), tuple(MODELS))
+    return tuple(dict.fromkeys("inp" if name == "np" else name for name in names))
+
+
+def describe(experiment: Experiment, models: Sequence[str], **varied: Sequence[Any]) -> dict[str, Any]:
+    recipes = {name: dataclasses.asdict(study_recipe(name, experiment)) for name in models}
+    return {"models": list(models), "sizes": dataclasses.asdict(SIZES[experiment.budget]), "recipes": recipes} | varied
+
+
+class StudySetup(SinusoidSetup):
+    """Collects the scores of each `add`.
+
+    Each test task reveals one of the patterns in `shown`, in turn. `other_tasks` replaces the usual test tasks.
+    """
+
+    def __init__(
+        self, experiment: Experiment, folder: RunFolder, shown: Sequence[str], other_tasks: Tasks | None = None
+    ) -> None:
+        super().__init__(experiment)
+        self.folder, self.shown, self.has_truth = folder, shown, other_tasks is None
+        self.label = shown[0] if len(shown) == 1 else "mixed"
+        self.test = self._dealt(self.test_tasks if other_tasks is None else other_tasks, "test")
+        self._scores: list[pd.DataFrame] = []
+        self._histories: list[pd.DataFrame] = []
+
+    def arm(self, count: int, **labels: Any) -> Arm:
+        """With the first `count` of the usual training tasks."""
+        return Arm(labels, np.asarray(self.training_tasks)[:count], np.asarray(self.validation_tasks))
+
+    def add(
+        self,
+        model: str,
+        arms: Sequence[Arm],
+        reveals: Sequence[str],
+        *,
+        on_training_tasks: bool = False,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Train `model` for every arm and seed in one program, and score each.
+
+        Training reveals one of the patterns in `reveals`. If there are none, the model is the uninformed twin.
+        """
+        name, plan = model if reveals else uninformed(model), study_recipe(model, self.experiment)
+        plan = plan.overridden(None, **options or {})
+        runs = [(arm, seed) for arm in arms for seed in range(self.experiment.seed_count)]
+        label = "_".join([name, *(str(v) for k, v in arms[0].labels.items() if all(a.labels[k] == v for a in arms))])
+        depends_on = [self.experiment.study, plan, [arm.labels for arm in arms], reveals]
+        train = functools.partial(self._train, label, name if name in MODELS else model, plan, runs, reveals)
+        trained = self.resume(self.folder, label, depends_on, train)
+
+        with self.folder.timed(f"score_{label}"), progress_bar(f"scoring {label}", len(runs)) as report:
+            for done, ((arm, seed), run) in enumerate(zip(runs, trained, strict=True), 1):
+                splits = {"test": self.test}
+                if on_training_tasks:
+                    splits["train"] = self._dealt(np.resize(arm.training, (self.sizes.test_tasks, 3)), "train")
+                for split, episodes in splits.items():
+                    frame = self._sweep(name, as_named(name, run.model), episodes, bool(reveals), paper=True)
+                    task = frame.task % len(arm.training) if split == "train" else frame.task
+                    self._scores.append(frame.assign(split=split, seed=seed, task=task, **arm.labels))
+                self._histories.append(run.history.assign(model=name, seed=seed, **arm.labels))
+                report(done, "")
+
+    def results(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The scores of every task, with `gap` on the usual test tasks, and the histories of training."""
+        scores = pd.concat(self._scores, ignore_index=True)
+        if self.has_truth:
+            with self.folder.timed("score_exact"):
+                exact = self._sweep("exact", Quadrature(self.family.test), self.test, True).assign(split="test")
+            scores = scores.assign(gap=with_gap(pd.concat([scores, exact], ignore_index=True)).gap)
+        return scores, pd.concat(self._histories, ignore_index=True)
+
+    def _train(
+        self,
+        label: str,
+        model: str,
+        plan: Recipe,
+        runs: Sequence[tuple[Arm, int]],
+        reveals: Sequence[str],
+        *,
+        checkpoints: Path,
+    ) -> list[Trained]:
+        chances = {tuple(pattern): (1 - _HIDDEN) / len(reveals) for pattern in reveals}
+        masking = reveal_one_of(chances | {(): 1 - sum(chances.values())})
+        patterns = {"none": ()} | {pattern: tuple(pattern) for pattern in reveals}
+        # Each arm's tasks repeat to one length, so that all arms have one shape.
+        pool = (math.lcm(*(len(arm.training) for arm, _ in runs)), 3)
+        shape = (plan.batch, plan.context, plan.targets)
+
+        def validate(arm: Arm) -> Partial:
+            full = self.episodes(self.family.train, arm.validation, "validation")
+            episodes = spread_over_cells(dataclasses.replace(full, targets=full.targets[:, :8]), patterns)
+            return Partial(_validate, episodes)
+
+        return train_together(
+            [build(model, LAYOUT, self.key(f"weights {seed}"), **plan.options) for _, seed in runs],
+            batch_loss,
+            [SinusoidSampler(self.family.train, np.resize(a.training, pool), masking, *shape) for a, _ in runs],  # type: ignore[arg-type]
+            [validate(arm) for arm, _ in runs],
+            plan.training,
+            [self.key(f"batches {seed}") for _, seed in runs],
+            checkpoints=checkpoints,
+            progress=f"training {label}",
+        )
+
+    def _dealt(self, tasks: Any, label: str) -> Episode:
+        cells = [(self.shown[task % len(self.shown)], max(CONTEXT_SIZES)) for task in range(len(tasks))]
+        return jax.device_get(restrict(self.episodes(self.family.test, tasks, label), cells))
+
+    def _sweep(self, name: str, model: Predictor, episodes: Episode, informed: bool, **options: Any) -> pd.DataFrame:
+        patterns = {"none": ()} | ({self.label: SCHEMA.names} if informed else {})
+        return self.score(name, [model], episodes, patterns, targets=self.sizes.targets, joint=False, **options)
+
+
+def _validate(episodes: Episode, model: Predictor) -> jax.Array:
+    return mean_nll(episodes, jax.random.key(0), model)

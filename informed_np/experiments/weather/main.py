@@ -1,0 +1,73 @@
+"""A day's temperatures from its first readings, given its extremes or a forecast in words (INP paper, 5.2.1)."""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from informed_np.core.system import devices
+from informed_np.curves import model_folder
+from informed_np.curves.fitted import BASELINE, Fitted
+from informed_np.evaluation.metrics import metrics_table
+from informed_np.experiments.common.model_names import learner_of, learners_of
+from informed_np.experiments.common.run import histories
+from informed_np.experiments.common.run_folder import Results, RunFolder
+from informed_np.experiments.common.summary import summary_table
+from informed_np.experiments.settings import Experiment
+from informed_np.experiments.weather import report
+from informed_np.experiments.weather.data import download, read_weather
+from informed_np.experiments.weather.examples import example_sections
+from informed_np.experiments.weather.pairs import score_pairs
+from informed_np.experiments.weather.recipes import SIZES, recipe
+from informed_np.experiments.weather.setup import PATTERNS, Candidate, WeatherSetup, chosen_models
+from informed_np.report.page import Page
+from informed_np.training.trainer import Trained
+
+
+def run(experiment: Experiment, folder: RunFolder) -> Results:
+    names, kinds = chosen_models(experiment), experiment.chosen_knowledge(tuple(PATTERNS))
+    recipes = {name: dataclasses.asdict(recipe(name, experiment)) for name in learners_of(names)}
+    with folder.timed("read"):
+        weather = read_weather(download() if experiment.data_dir is None else Path(experiment.data_dir))
+        setup = WeatherSetup(experiment, weather)
+    sizes = dataclasses.asdict(SIZES[experiment.budget]) | weather.days.split.value_counts().to_dict()
+    details = {"models": list(names), "knowledge": list(kinds), "sizes": sizes, "recipes": recipes}
+    folder.begin(details | {"towers": setup.towers})
+    trained = setup.train_in(folder, setup.names)
+    candidates = [setup.candidate(name, trained[learner_of(name)]) for name in setup.names if name != BASELINE]
+    if BASELINE in setup.names:
+        with folder.timed("train_gaussian"):
+            candidates += [Candidate(BASELINE, {k: own}, [setup.gaussian(own)]) for k, own in setup.patterns.items()]
+
+    frames, pairs = [], []
+    for candidate in candidates:
+        with folder.timed(f"score_{candidate.name}"):
+            frames.append(setup.score_days(candidate))
+            if "text" in candidate.patterns:
+                pairs.append(score_pairs(setup, candidate))
+    scores = pd.concat(frames, ignore_index=True)
+    history = histories(trained).assign(validation=lambda rows: setup.in_degrees(rows.validation))
+    tables = {"metrics": metrics_table(scores), "summary": summary_table(scores), "history": history}
+    tables |= {"pairs": pd.concat(pairs, ignore_index=True)} if pairs else {}
+
+    with folder.timed("examples"):
+        examples = example_sections(setup, [candidate for candidate in candidates if candidate.name != BASELINE])
+    findings = report.findings(scores, tables["summary"], tables.get("pairs"))
+    if "conjugate" in trained and devices.is_lead_host():
+        _save(setup, trained["conjugate"][0], findings, tables["metrics"], folder.path / "model")
+    sections = report.sections(scores, tables, examples)
+    page = Page("Informed neural processes on the weather", report.introduction(setup), findings, sections)
+    return Results(page, tables, report.headline(tables["summary"], tables.get("pairs")))
+
+
+def _save(setup: WeatherSetup, run: Trained, findings: list[str], metrics: pd.DataFrame, path: Path) -> None:
+    """As a model folder, so that `predict` takes any forecast that the user cares to write."""
+    experiment, dataset = setup.experiment, setup.days.dataset
+    settings = {"model": "conjugate", "options": recipe("conjugate", experiment).options, "seed": experiment.seed}
+    settings["best_step"] = run.step
+    baseline = setup.gaussian(dataset.columns.layout.schema.names)
+    own = metrics[metrics.model.isin(["conjugate", BASELINE])].dropna(axis=1)
+    verdict = [finding for finding in findings if "conjugate" in finding]
+    rng = np.random.default_rng(experiment.seed)
+    model_folder.save(Fitted.of(dataset, run.model, baseline, settings, verdict, own, rng), path)

@@ -1,0 +1,1 @@
+"""Users' images: `classify`, and the few-shot classifiers."""

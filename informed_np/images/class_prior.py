@@ -1,0 +1,73 @@
+"""What training classes say about a new one: how photos and classes vary, and where knowledge points."""
+
+import dataclasses
+from collections.abc import Collection
+
+import jax
+import numpy as np
+import scipy.linalg
+from jaxtyping import Array, Float
+
+from informed_np.core.knowledge import Schema
+from informed_np.images.class_pool import ClassPool
+
+_COORDINATES = 256
+# Chosen on classes held out from training: how far the covariance within classes shrinks towards a sphere, and that
+# between classes towards the shape of the first.
+_WITHIN_SHRINKAGE, _BETWEEN_SHRINKAGE = 0.7, 0.25
+_RIDGES = 2.0 ** np.arange(-3, 8)
+Matrix = Float[np.ndarray, "rows columns"]
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class ClassPrior:
+    """In the coordinates (x − centre) @ basis, photos have unit variance within a class, and classes have `spread`.
+
+    A field of knowledge k expects the class's mean at (k − usual) @ slopes, with that field's rows of both.
+    """
+
+    centre: Float[Array, " width"]
+    basis: Float[Array, "width coordinates"]
+    spread: Float[Array, " coordinates"]
+    usual: Float[Array, " knowledge"]
+    slopes: Float[Array, "knowledge coordinates"]
+    schema: Schema = dataclasses.field(metadata={"static": True})
+
+
+def fit_class_prior(pool: ClassPool, texts: Collection[str] = ()) -> ClassPrior:
+    """The fields named in `texts` are embeddings in the photos' own space, which says much before any regression."""
+    photos, mask, schema = np.asarray(pool.embeddings, float), np.asarray(pool.mask), pool.knowledge.schema
+    means = photos.mean(axis=1, where=mask[..., None])
+    centre, scatter = means.mean(axis=0), (photos - means[:, None])[mask]
+    within, between = scatter.T @ scatter / len(scatter), np.cov(means.T, bias=True)
+    sphere = np.eye(len(centre)) * (np.trace(within) / len(centre) + 1e-12)
+    within_shrunk = within + _WITHIN_SHRINKAGE * (sphere - within)
+    between_shrunk = between + _BETWEEN_SHRINKAGE * (within * np.trace(between) / np.trace(sphere) - between)
+    spread, basis = (part[..., -_COORDINATES:] for part in scipy.linalg.eigh(between_shrunk, within_shrunk))
+
+    values, slopes = np.asarray(pool.knowledge.values, float), [np.zeros((0, len(spread)))]
+    direct = [basis, within @ basis, between @ basis]
+    for name, own in zip(schema.names, schema.split(values - values.mean(axis=0)), strict=True):
+        slopes.append(_slopes(own, (means - centre) @ basis, direct if name in texts else []))
+    arrays = (centre, basis, np.maximum(spread, 1e-6), values.mean(axis=0), np.concatenate(slopes))
+    return ClassPrior(*(jax.device_put(array.astype(np.float32)) for array in arrays), schema)  # type: ignore[call-arg]
+
+
+def _slopes(knowledge: Matrix, means: Matrix, direct: list[Matrix]) -> Matrix:
+    """The best blend of the `direct` maps, plus a ridge regression of what that leaves."""
+    slopes = np.zeros((knowledge.shape[1], means.shape[1]))
+    if direct:
+        blend = np.linalg.lstsq(np.stack([(knowledge @ own).ravel() for own in direct], axis=1), means.ravel())[0]
+        slopes = np.tensordot(blend, np.stack(direct), 1)
+    left, gram = means - knowledge @ slopes, knowledge @ knowledge.T
+    scale = np.trace(gram) / len(gram) + 1e-12
+
+    def inverse(ridge: float) -> Matrix:
+        # The constant stands for the centring, which would otherwise let the other classes betray the one left out.
+        return np.linalg.inv(gram + scale * (1e3 + ridge * np.eye(len(gram))))
+
+    def left_out_error(inverted: Matrix) -> float:
+        return float(((inverted @ left / np.diag(inverted)[:, None]) ** 2).sum())
+
+    return slopes + knowledge.T @ min(map(inverse, _RIDGES), key=left_out_error) @ left

@@ -1,0 +1,96 @@
+"""`classify`: a user's images and classes to a table of probabilities."""
+
+import os
+from collections.abc import Sequence
+
+import jax
+import numpy as np
+import pandas as pd
+from jaxtyping import Array, Float
+
+from informed_np.core.choices import DEFAULT_IMAGE_ENCODER
+from informed_np.core.errors import InputError
+from informed_np.core.knowledge import Field, Knowledge, Schema
+from informed_np.core.system.progress import say
+from informed_np.images.episode import Classes
+from informed_np.images.general_classifier import GeneralClassifier
+from informed_np.images.user_classes import Examples, UserClass, read_classes
+from informed_np.nn.pretrained.image_text import ImageTextEncoder
+from informed_np.nn.pretrained.photos import Paths, embed_photos, find_photos
+from informed_np.tables.cells import as_texts
+from informed_np.tables.table import Source
+
+_CHUNK = 256
+
+
+def classify(
+    images: Paths,
+    *,
+    examples: Examples | None = None,
+    knowledge: Source | None = None,
+    fields: str | Sequence[str] | None = None,
+    names: bool = False,
+    tower: str | os.PathLike[str] = DEFAULT_IMAGE_ENCODER,
+    progress: bool = False,
+) -> pd.DataFrame:
+    """Sort images into your own classes, from a few examples of each, or from words alone.
+
+    Args:
+        images: The image files to label, or folders of them.
+        examples: A folder with a folder of images for each class, or a dict from each class to its paths.
+        knowledge: A table with a column named class, and others that describe each class in words.
+        fields: The columns of `knowledge` to read. By default, all but those of numbers.
+        names: Also read each class's name as words about it.
+        tower: SigLIP or CLIP, by its Hugging Face name or from a folder.
+        progress: Show progress on standard error.
+
+    Returns:
+        A row for each image: `image`, the likeliest class as `label`, and `p_NAME` for each class.
+
+    Raises:
+        InputError: If the classes, the tower or an image can't be used. The message names the file.
+    """
+    if not (photos := find_photos(images)):
+        raise InputError("There are no images to label. Give image files, or folders that hold some.")
+    every = read_classes(examples, knowledge, as_texts(fields), names)
+    own = [one for one in every if not one.is_blank]
+    shots = [photo for one in own for photo in one.examples]
+    if progress:
+        say(_summary(own, len(photos)))
+    towers = ImageTextEncoder(tower)
+    vectors = embed_photos([*shots, *photos], towers, "embedding images" if progress else None)
+    classes = _as_arrays(own, vectors[: len(shots)], towers, "embedding texts" if progress else None)
+
+    targets, model = vectors[len(shots) :], GeneralClassifier()
+    chunks = np.pad(targets, ((0, -len(targets) % _CHUNK), (0, 0))).reshape(-1, _CHUNK, targets.shape[1])
+    probabilities = np.exp(np.concatenate(_log_probs(model, classes, chunks), dtype=float))[: len(targets)]
+    labels = [own[place].name for place in probabilities.argmax(axis=1)]
+    columns = {f"p_{one.name}": 0.0 for one in every}
+    columns |= {f"p_{one.name}": column for one, column in zip(own, probabilities.round(6).T, strict=True)}
+    return pd.DataFrame({"image": [photo.name for photo in photos], "label": labels} | columns)
+
+
+def _summary(own: list[UserClass], images: int) -> str:
+    shown, described = sum(bool(one.examples) for one in own), [one for one in own if one.texts]
+    sample = "".join(f"\n{one.name!r} is read as {one.texts[0][:200]!r}." for one in described[:3])
+    return f"{images:,} to label. {len(own):,} classes: {shown:,} with examples, {len(described):,} with words.{sample}"
+
+
+def _as_arrays(
+    own: list[UserClass], shots: Float[np.ndarray, "shots width"], towers: ImageTextEncoder, progress: str | None
+) -> Classes:
+    counts, described = np.array([len(one.examples) for one in own]), np.array([bool(one.texts) for one in own])
+    means = np.stack([part.sum(axis=0) / max(len(part), 1) for part in np.split(shots, np.cumsum(counts)[:-1])])
+    texts = np.zeros_like(means)
+    if described.any():
+        texts[described] = towers.embed_groups([one.texts for one in own if one.texts], progress)
+    knowledge = Knowledge(texts, described[:, None], Schema((Field("text", "vector", means.shape[1]),)))  # type: ignore[arg-type]
+    return Classes(means, counts.astype(np.float32), knowledge)  # type: ignore[arg-type]
+
+
+@jax.jit
+def _log_probs(
+    model: GeneralClassifier, classes: Classes, chunks: Float[Array, "chunks targets width"]
+) -> Float[Array, "chunks targets classes"]:
+    posterior = model.condition(classes, jax.random.key(0))
+    return jax.lax.map(lambda x: model.log_probs(posterior, x), chunks)

@@ -1,0 +1,78 @@
+"""The conjugate classifier without training classes: the tower itself links words to images."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from informed_np.core.linalg import cholesky, full_precision, solve_lower
+from informed_np.images.class_means import ClassMeans
+from informed_np.images.episode import ClassEpisode, Classes, episode_nll
+
+# Fitted with SigLIP by benchmarks/own_classes.py. Pairs are for the span of the texts, and for all other directions.
+CONSTANTS = {
+    "stretch": 2.0,  # Of the texts' span. Images vary little there, and it says much.
+    "gain": 0.29,  # How far a class's mean follows its text.
+    "likeness": 1.21,  # An undescribed class is taken to have this multiple of the mean text.
+    "spread": (0.72, 1.04),  # Of a described class's mean, over that of its photos.
+    "undescribed": 1.1,  # What an undescribed class adds to the first of those.
+    "shared": (0.21, 42.6),  # Of the offset that all classes have in common.
+    "worth": (0.28, 8.76),  # Independent coordinates: for each of the span's, and for all the others together.
+    "power": 12.7,
+}
+_RIDGE, _FLOOR = 1e-3, 1e-3
+
+
+class GeneralPosterior(NamedTuple):
+    means: ClassMeans
+    span: Float[Array, "classes width"]
+
+
+class GeneralClassifier(nnx.Module):
+    """Each class's one field is its text's embedding. Photos' embeddings have unit length.
+
+    Only ratios of distances decide, so it does not matter how widely the photos of a domain scatter. For the same
+    reason each class needs a shot or a text: one with neither would have no place, and would take others' photos.
+    """
+
+    def __init__(self) -> None:
+        self.logarithms = nnx.Param({name: jnp.log(jnp.array(value)) for name, value in CONSTANTS.items()})
+
+    @property
+    def constants(self) -> dict[str, Array]:
+        return jax.tree.map(jnp.exp, self.logarithms.get_value())
+
+    def condition(self, classes: Classes, key: PRNGKeyArray) -> GeneralPosterior:
+        constants, described = self.constants, classes.knowledge.present
+        texts = jax.vmap(lambda own: own.visible())(classes.knowledge)
+        texts = texts * jax.lax.rsqrt((texts**2).sum(axis=1, keepdims=True) + 1e-12)
+        with full_precision():
+            span = solve_lower(cholesky(texts @ texts.T + _RIDGE * jnp.eye(len(texts))), texts)
+        typical = constants["likeness"] * texts.sum(axis=0, keepdims=True) / jnp.maximum(described.sum(), 1)
+        mean = self._coordinates(constants["gain"] * jnp.where(described, texts, typical), span)
+        extra = ~described * _by_block(jnp.array([constants["undescribed"], 0]), span)[None]
+        prior = ClassMeans(mean, _by_block(constants["spread"], span)[None] + extra)
+        seen, shared = self._coordinates(classes.means, span), _by_block(constants["shared"], span)
+        return GeneralPosterior(prior.updated(seen, classes.counts, shared), span)
+
+    def log_probs(
+        self, posterior: GeneralPosterior, x: Float[Array, "targets width"]
+    ) -> Float[Array, "targets classes"]:
+        constants, (means, span) = self.constants, posterior
+        shares = jnp.array([(span**2).sum() / len(span), 1 / span.shape[1]])
+        worth = _by_block(constants["worth"] * shares, span)
+        return means.log_probs(self._coordinates(x, span), worth, _FLOOR, constants["power"])
+
+    def loss(self, episode: ClassEpisode, key: PRNGKeyArray) -> Float[Array, ""]:
+        return episode_nll(self, episode, key)
+
+    def _coordinates(self, x: Float[Array, "rows width"], span: Float[Array, "classes width"]) -> Array:
+        with full_precision():
+            along = x @ span.T
+            return jnp.concatenate([self.constants["stretch"] * along, x - along @ span], axis=1)
+
+
+def _by_block(pair: Float[Array, " 2"], span: Float[Array, "classes width"]) -> Float[Array, " coordinates"]:
+    return jnp.concatenate([jnp.full(size, value) for size, value in zip(span.shape, pair, strict=True)])

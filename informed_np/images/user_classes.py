@@ -1,0 +1,93 @@
+"""A user's classes: a folder of examples for each, and a table that describes them."""
+
+import dataclasses
+import difflib
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+from informed_np.core import limits
+from informed_np.core.errors import InputError, some, warn
+from informed_np.images.class_table import class_key, read_descriptions
+from informed_np.nn.pretrained.photos import SUFFIXES, Paths, Photo, entries, find_photos
+from informed_np.tables.cells import as_text
+from informed_np.tables.table import Source
+
+Examples: TypeAlias = str | os.PathLike[str] | Mapping[str, Paths]
+
+
+@dataclasses.dataclass(frozen=True)
+class UserClass:
+    name: str
+    examples: list[Photo]
+    texts: list[str]
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.examples and not self.texts
+
+
+def read_classes(
+    examples: Examples | None, knowledge: Source | None, fields: Sequence[str] | None, names: bool
+) -> list[UserClass]:
+    """In the table's order, and then the folders'. With `names`, each class's name joins its texts."""
+    if fields and knowledge is None:
+        raise InputError("--fields names columns of --knowledge, so give that too.")
+    shown = {} if examples is None else _read_examples(examples)
+    rows = {} if knowledge is None else read_descriptions(knowledge, fields)
+    described = {class_key(name): UserClass(name, [], texts) for name, texts in rows.items()}
+    if described and (bare := [key for key in shown if key not in described]):
+        spare = [key for key in described if key not in shown]
+        near = [(key, match) for key in bare[:20] for match in difflib.get_close_matches(key, spare, 1)]
+        hint = "".join(f" {shown[a].name!r} and {described[b].name!r} count as two classes." for a, b in near[:2])
+        warn(f"The table of classes has no row for {some(shown[key].name for key in bare)}.{hint}")
+
+    classes = []
+    for key, own in (described | shown).items():
+        texts = described[key].texts if key in described else []
+        if names:
+            texts = [f"a photo of {own.name.replace('_', ' ')}, {text}".removesuffix(", ") for text in texts or [""]]
+        classes.append(dataclasses.replace(own, texts=texts))
+    _check(classes)
+    return classes
+
+
+def _check(classes: list[UserClass]) -> None:
+    if len(classes) < 2:
+        raise InputError(
+            f"At least two classes are needed, and there {'is one' if classes else 'are none'}. Give --examples a "
+            "folder with a folder for each class, or --knowledge a table with a row for each, or both."
+        )
+    limits.check("classes", len(classes), limits.CLASSES)
+    limits.check("texts", sum(len(own.texts) for own in classes), limits.CLASS_TEXTS)
+    limits.check("examples", sum(len(own.examples) for own in classes), limits.IMAGES)
+    blank = [own.name for own in classes if own.is_blank]
+    lack = f"There is no example and no description of {some(blank)}"
+    if len(classes) - len(blank) < 2:
+        raise InputError(f"{lack}, which leaves no choice. Add some, or give --names if the names say what they are.")
+    if blank:
+        warn(f"{lack}, so no image can get that label.")
+
+
+def _read_examples(examples: Examples) -> dict[str, UserClass]:
+    if not isinstance(examples, Mapping | str | os.PathLike):
+        raise InputError('Give examples as a folder or a dict. For names alone, give knowledge={"class": [...]}.')
+    if not isinstance(examples, Mapping):
+        if not (folder := Path(examples)).is_dir():
+            raise InputError(f"{folder} is no folder. --examples takes one with a folder of images for each class.")
+        if loose := [path for path in entries(folder) if path.suffix.lower() in SUFFIXES and path.is_file()]:
+            warn(f"Skipped, as in no class's folder: {some(loose, 3)}.")
+        inner = [{p.name for p in entries(own) if p.is_dir()} for own in entries(folder) if own.is_dir()]
+        if len(inner) > 1 and len(common := set.intersection(*inner)) > 1:
+            warn(f"Each folder of {folder} holds {some(sorted(common), 3)}. If those are classes, go one level down.")
+        examples = {os.fsencode(p.name).decode(errors="backslashreplace"): p for p in entries(folder) if p.is_dir()}
+    limits.check("classes", len(examples), limits.CLASSES)
+    found: dict[str, UserClass] = {}
+    for name, paths in ((as_text(name), paths) for name, paths in examples.items()):
+        if class_key(name) in found:
+            raise InputError(
+                f"The examples have both {found[class_key(name)].name!r} and {name!r}. Merge or rename them."
+            )
+        found[class_key(name)] = UserClass(name, find_photos(paths), [])
+    return found

@@ -1,0 +1,1 @@
+"""Files and frames to tidy readings, and tables back to CSV."""

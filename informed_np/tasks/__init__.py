@@ -1,0 +1,1 @@
+"""Task families, and samplers of episodes."""

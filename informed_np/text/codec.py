@@ -1,0 +1,149 @@
+"""Texts to the values of a text field, by a frozen tower and a few statistics of the training texts."""
+
+import dataclasses
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float
+
+from informed_np.core import limits
+from informed_np.core.errors import some, warn
+from informed_np.core.text_layout import TextLayout, outline
+from informed_np.nn.pretrained.hub import EncoderId
+from informed_np.text.clauses import clauses
+from informed_np.text.embedding import embed
+from informed_np.text.numbers import parse_text
+
+_RANKS = np.linspace(-1.7, 1.7, 65)  # Evenly spread with a variance near 1.
+_FARTHEST = 5.0
+_COLUMNS = {"owner": int, "clock": bool, "unit": object, "value": float, "words": object}
+
+
+class EmbeddedTexts(NamedTuple):
+    """Texts taken apart and embedded. All but `meanings` have a row for each number, in order."""
+
+    meanings: Float[np.ndarray, "texts width"]
+    owners: np.ndarray
+    slots: np.ndarray
+    clocks: np.ndarray
+    units: np.ndarray
+    numbers: Float[np.ndarray, " numbers"]
+    words: Float[np.ndarray, "numbers width"]
+
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The least and greatest number in each unit. A number with no unit could be any of them."""
+        amounts = pd.Series(self.numbers)[~self.clocks]
+        groups = [*amounts.groupby(self.units[~self.clocks]), ("", amounts)]
+        return {str(unit): (float(own.min()), float(own.max())) for unit, own in groups if len(own)}
+
+    def fewest(self) -> int:
+        return int(np.bincount(self.owners[~self.clocks], minlength=len(self.meanings)).min())
+
+
+def read_texts(
+    texts: Sequence[str],
+    name: str,
+    tower: EncoderId,
+    most: int,
+    decimal: str | None,
+    units: Collection[str] = (),
+    progress: bool = False,
+) -> EmbeddedTexts:
+    """`name` is the field's. A text is cut to the limit, and only its first `most` numbers are read.
+
+    If `units` names any, a number in another unit is passed over: a 30% chance of snow is no temperature.
+    """
+    if long := [f"{text:.30}…" for text in texts if len(text) > limits.TEXT_CHARACTERS]:
+        warn(
+            f"{name!r} takes {limits.TEXT_CHARACTERS:,} characters, so {len(long):,} text(s) are cut: {some(long, 2)}."
+        )
+    statements = [parse_text(_cut(text), decimal) for text in texts]
+    rows = [
+        (t, q, s.words[a:b].strip())
+        for t, s in enumerate(statements)
+        for q, (a, b) in zip(s.numbers, clauses(s), strict=True)
+    ]
+    table = pd.DataFrame([(t, q.clock, q.unit, q.value, words) for t, q, words in rows], columns=[*_COLUMNS])
+    table = table.astype(_COLUMNS)
+    if any(units) and (foreign := ~table.unit.isin({"", *units})).any():
+        warn(f"Training's {name!r} had no numbers in {some(table.unit[foreign].unique())}, so those are passed over.")
+        table = table[~foreign]
+    slots = table.groupby("owner").cumcount()
+    if many := [f"{texts[owner]:.30}…" for owner in table.owner[slots == most]]:
+        how = f"reads the first {most} numbers of a text" if most else "had no numbers in training, so it reads none"
+        warn(f"{name!r} {how}. {len(many):,} text(s) have more: {some(many, 2)}.")
+    table = table.assign(slot=slots)[slots < most]
+    vectors = embed([*(s.words for s in statements), *table.words], tower, f"reading {name}" if progress else None)
+    columns = (table[column].to_numpy() for column in ("owner", "slot", "clock", "unit", "value"))
+    return EmbeddedTexts._make([vectors[: len(texts)], *columns, vectors[len(texts) :]])
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class TextCodec:
+    """`meaning` and `words` are affine maps, offset last, to the leading principal components of training's embeddings.
+
+    `knots` holds quantiles of training's numbers. A number is given both standardised, which keeps differences, and as
+    its rank, which keeps the detail of a pH that shares its texts with doses in the thousands.
+    """
+
+    shape: TextLayout
+    meaning: Float[np.ndarray, "width+1 meaning"]
+    words: Float[np.ndarray, "width+1 words"]
+    knots: Float[np.ndarray, " knots"]
+
+    @classmethod
+    def learn(cls, seen: EmbeddedTexts, tasks: int) -> Self:
+        """Few tasks get few components, or a model would know each task by its text."""
+        meaning = _components(seen.meanings, np.clip(tasks // 4, 2, 32), whiten=0.5)
+        words = _components(seen.words, np.clip(tasks // 2, 4, 96), whiten=0.0)
+        amounts = seen.numbers[~seen.clocks]
+        knots = np.quantile(amounts if len(amounts) else [0.0], np.linspace(0, 1, len(_RANKS)))
+        slots = min(int(seen.slots.max()) + 3, limits.TEXT_NUMBERS) if len(seen.slots) else 0
+        binding = min(10, tasks // 12, words.shape[1]) * bool(slots)
+        return cls(TextLayout(binding, meaning.shape[1], slots, words.shape[1]), meaning, words, knots)
+
+    def encode(self, given: EmbeddedTexts) -> Float[np.ndarray, "texts size"]:
+        text = self.shape.unpack(values := np.zeros((len(given.meanings), self.shape.size)))
+        text.meaning[:] = given.meanings @ self.meaning[:-1] + self.meaning[-1]
+        place = given.owners, given.slots
+        text.words[place] = given.words @ self.words[:-1] + self.words[-1]
+        text.flags[place] = np.c_[np.ones(len(given.clocks)), given.clocks]
+        text.values[place] = np.where(
+            given.clocks[:, None], (given.numbers[:, None] - 12) / 7, self._scaled(given.numbers)
+        )
+
+        text.outline[:] = outline(text)
+        apart = (text.values[..., 0] - text.outline[:, 1:2]) * (text.flags[..., 0] > text.flags[..., 1])
+        text.binding[:] = np.einsum("ts,tsw->tw", apart, text.words[..., : self.shape.binding])
+        return values
+
+    def _scaled(self, numbers: Float[np.ndarray, " numbers"]) -> Float[np.ndarray, "numbers 2"]:
+        # From quantiles, so that a stray year among temperatures leaves their scale alone.
+        low, centre, high = self.knots[[6, 32, 58]]
+        standard = (numbers - centre) / ((high - low) / 2.6 or np.ptp(self.knots) / 2 or 1.0)
+        knots, tied = np.unique(self.knots, return_inverse=True)
+        ranks = np.interp(numbers, knots, np.bincount(tied, _RANKS) / np.bincount(tied))
+        return np.c_[np.clip(standard, -_FARTHEST, _FARTHEST), ranks]
+
+
+def _cut(text: str) -> str:
+    """At a space, so that no number loses digits."""
+    most = limits.TEXT_CHARACTERS
+    return text if len(text) <= most else text[: most + 1].rpartition(" ")[0] or text[:most]
+
+
+def _components(
+    vectors: Float[np.ndarray, "rows width"], most: int, whiten: float
+) -> Float[np.ndarray, "width+1 kept"]:
+    """Scaled to a mean variance of 1. If the rows are all alike, one component that is always zero."""
+    rows = np.asarray(vectors, float)
+    centre = rows.sum(axis=0) / max(len(rows), 1)
+    variances, directions = np.linalg.eigh((rows - centre).T @ (rows - centre) / max(len(rows), 1))
+    kept = np.flatnonzero(variances > 1e-8)[::-1][:most]
+    if not len(kept):
+        return np.zeros((len(centre) + 1, 1), np.float32)
+    weights = variances[kept] ** (-whiten / 2)
+    scaled = directions[:, kept] * weights / np.sqrt((weights**2 * variances[kept]).mean())
+    return np.r_[scaled, -centre[None] @ scaled].astype(np.float32)
