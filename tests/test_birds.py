@@ -9,50 +9,24 @@ import pandas as pd
 import pytest
 from conftest import ENCODERS
 from PIL import Image
+from synthetic_data import BIRD_ATTRIBUTES, BIRDS, write_birds
 
 import informed_np as inp
 from informed_np.cli.main import main
 from informed_np.experiments.birds.data import read_birds, without_name
 from informed_np.report.tables import select
 
-NAMES = [f"{n + 1:03}.Painted_{'abcdefg'[n % 7]}{'abcdefg'[n // 7]}ling" for n in range(42)]
-ATTRIBUTES = "CUB_200_2011/attributes/class_attribute_labels_continuous.txt"
-
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
-    """In the publisher's layout. A class is a colour, which is also its attributes. The last two have no photos."""
-    folder, rng = tmp_path_factory.mktemp("birds"), np.random.default_rng(0)
-    root, colours, files = folder / "CUB_200_2011", rng.uniform(30, 225, (len(NAMES), 3)), []
-    for label, name in enumerate(NAMES[:40]):
-        (root / "images" / name).mkdir(parents=True)
-        (folder / "text" / name).mkdir(parents=True)
-        for n in range(12 + label % 2):
-            files.append((f"{name}/{n}.jpg", label + 1))
-            Image.fromarray(np.uint8(colours[label] + rng.uniform(-25, 25, (8, 8, 3)))).save(
-                root / "images" / files[-1][0]
-            )
-        for n in range(2):
-            (folder / "text" / name / f"{n}.txt").write_text(
-                f"a {name[12:]} in photo {n}\r\nsize\ufffd{label}\r\n", "utf-8"
-            )
-    for name, lines in {
-        "classes": NAMES,
-        "images": [f for f, _ in files],
-        "image_class_labels": [c for _, c in files],
-    }.items():
-        (root / f"{name}.txt").write_text("".join(f"{n + 1} {line}\r\n" for n, line in enumerate(lines)))
-    (root / "attributes").mkdir()
-    np.savetxt(folder / ATTRIBUTES, colours / 2.55)
-    table = pd.DataFrame({"class_name": NAMES, "description": [f"red {red:.0f}" for red in colours[:, 0]]})
-    table.to_csv(folder / "descriptions.csv", index=False)
-    table.assign(split=np.resize(["train", "val", "test", "train"], 42)).to_csv(folder / "splits.csv", index=False)
+def original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("birds")
+    write_birds(folder, np.random.default_rng(0))
     return folder
 
 
 @pytest.fixture
-def data(made, tmp_path):
-    return shutil.copytree(made, tmp_path / "data")
+def data(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "data")
 
 
 def content(birds):
@@ -81,14 +55,14 @@ def test_a_classs_name_is_cut_from_its_texts(text, name, expected):
     assert without_name(text, name) == expected
 
 
-def test_folders_and_archives_give_the_same_birds(made, tmp_path):
-    birds = read_birds(made, 0)
-    assert (birds.names, birds.splits[:4]) == (NAMES[:40], ["train", "val", "test", "train"])
+def test_folders_and_archives_give_the_same_birds(original, tmp_path):
+    birds = read_birds(original, 0)
+    assert (birds.names, birds.splits[:4]) == (BIRDS[:40], ["train", "val", "test", "train"])
     assert birds.texts["captions"][1] == ["a bird in photo 0", "a bird in photo 1", "size 1", "size 1"]
     np.testing.assert_allclose(birds.attributes[3] * 255, np.mean(birds.photos[3][0].open(), (0, 1)), atol=8)
-    zipped = shutil.make_archive(tmp_path / "cub" / "CUB_200_2011", "zip", made)
-    packed = shutil.move(shutil.make_archive(tmp_path / "other", "gztar", made), tmp_path / "other.tgz")
-    for given in (made / "CUB_200_2011", zipped, tmp_path / "cub", tmp_path, packed):
+    zipped = shutil.make_archive(tmp_path / "cub" / "CUB_200_2011", "zip", original)
+    packed = shutil.move(shutil.make_archive(tmp_path / "other", "gztar", original), tmp_path / "other.tgz")
+    for given in (original / "CUB_200_2011", zipped, tmp_path / "cub", tmp_path, packed):
         assert content(read_birds(Path(given), 0)) == content(birds)
 
 
@@ -103,12 +77,12 @@ def test_without_a_split_the_seed_makes_one(data):
     ("name", "change", "message"),
     [
         ("CUB_200_2011/classes.txt", None, r"holds no CUB_200_2011/classes.txt\. Fetch"),
-        (f"CUB_200_2011/images/{NAMES[2]}/3.jpg", None, r"lacks '003.*3.jpg'\. Fetch"),
-        (ATTRIBUTES, lambda text: text[:-40], "needs a full row of numbers"),
+        (f"CUB_200_2011/images/{BIRDS[2]}/3.jpg", None, r"lacks '003.*3.jpg'\. Fetch"),
+        (BIRD_ATTRIBUTES, lambda text: text[:-40], "needs a full row of numbers"),
         ("CUB_200_2011/images.txt", lambda text: text[:500], "images.txt"),
-        ("splits.csv", lambda text: text + f"{NAMES[0]},,test\n", "puts '001.* in 2 splits"),
+        ("splits.csv", lambda text: text + f"{BIRDS[0]},,test\n", "puts '001.* in 2 splits"),
         ("splits.csv", lambda text: text.replace("test", "train", 1), "'test' has 9 classes"),
-        ("descriptions.csv", lambda text: text.replace(NAMES[5], "other"), "no description for '006"),
+        ("descriptions.csv", lambda text: text.replace(BIRDS[5], "other"), "no description for '006"),
     ],
 )
 def test_bad_data_is_named(data, name, change, message):
@@ -117,14 +91,14 @@ def test_bad_data_is_named(data, name, change, message):
         read_birds(data, 0)
 
 
-def test_a_cut_archive_and_wrong_flags_are_refused_before_anything_is_written(made, tmp_path, capsys):
-    archive = Path(shutil.make_archive(tmp_path / "cub", "gztar", made))
+def test_a_cut_archive_and_wrong_flags_are_refused_before_anything_is_written(original, tmp_path, capsys):
+    archive = Path(shutil.make_archive(tmp_path / "cub", "gztar", original))
     archive.write_bytes(archive.read_bytes()[:9000])
     for flags, message in {
         f"--data-dir={archive}": "can't be unpacked",
         "": "needs --data-dir",
-        f"--data-dir={made} --tower={made}": "has no config.json",
-        f"--data-dir={made} --knowledge=attributes --models=zero_shot": "needs captions or descriptions",
+        f"--data-dir={original} --tower={original}": "has no config.json",
+        f"--data-dir={original} --knowledge=attributes --models=zero_shot": "needs captions or descriptions",
         "--text-encoder=quantities": "frozen, tuned",
     }.items():
         assert main(f"experiment --task=birds --out={tmp_path / 'run'} {flags}".split()) == 2
@@ -166,22 +140,22 @@ def test_the_publishers_files_alone_run_and_say_what_they_lack(data, tmp_path, c
 
 
 @pytest.mark.release
-def test_the_text_tower_can_be_tuned(made, tmp_path):
-    metrics, page = run(made, tmp_path, "--models=inp --knowledge=descriptions --text-encoder=tuned --steps=20")
+def test_the_text_tower_can_be_tuned(original, tmp_path):
+    metrics, page = run(original, tmp_path, "--models=inp --knowledge=descriptions --text-encoder=tuned --steps=20")
     assert set(metrics.model) == {"inp"} and np.isfinite(metrics.value).all()
     assert set(pd.read_csv(tmp_path / "history.csv").model) == {"np", "inp_descriptions"}
     assert "fine-tunes the text tower" in page
 
 
 @pytest.mark.slow
-def test_photos_can_come_from_tensorflow_datasets(made, data, tmp_path, monkeypatch):
+def test_photos_can_come_from_tensorflow_datasets(original, data, tmp_path, monkeypatch):
     tfds = pytest.importorskip("tensorflow_datasets")
     monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path / "tfds"))
     shutil.rmtree(data / "CUB_200_2011" / "images")
     with pytest.raises(inp.InputError, match="tfds build caltech_birds2011"):
         read_birds(data, 0, tfds=True)
 
-    birds, real = read_birds(made, 0), tfds.builder("caltech_birds2011", data_dir=tmp_path / "tfds")
+    birds, real = read_birds(original, 0), tfds.builder("caltech_birds2011", data_dir=tmp_path / "tfds")
     Image.new("L", (8, 8)).save(mask := tmp_path / "mask.png")
     unused = {
         "bbox": tfds.features.BBox(0.0, 0.0, 1.0, 1.0),

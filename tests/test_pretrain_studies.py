@@ -7,10 +7,10 @@ import shutil
 from pathlib import Path
 
 import jax
-import made_up_sets
 import numpy as np
 import pandas as pd
 import pytest
+import synthetic_data
 from PIL import Image
 
 import informed_np as inp
@@ -27,7 +27,7 @@ from informed_np.report.tables import select
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     root, rng = tmp_path_factory.mktemp("sets"), np.random.default_rng(0)
-    for write in (made_up_sets.write_digits, made_up_sets.write_signs, made_up_sets.write_co2):
+    for write in (synthetic_data.write_digits, synthetic_data.write_signs, synthetic_data.write_co2):
         write(root, rng)
     return root
 
@@ -37,7 +37,7 @@ def run(data, out, *flags):
 
 
 def test_digits_are_read_from_their_folder_or_its_parent_zipped_or_not(data, tmp_path):
-    images, labels = made_up_sets.digits(200, np.random.default_rng(0))
+    images, labels = synthetic_data.digits(200, np.random.default_rng(0))
     for path in (data / "mnist").iterdir():
         (tmp_path / path.stem.replace("-idx", ".idx")).write_bytes(gzip.decompress(path.read_bytes()))
     for folder in (data, data / "mnist", tmp_path):
@@ -192,7 +192,7 @@ def test_prototypes_help_with_ten_digits(data, tmp_path):
     ],
 )
 def test_the_other_studies_run(data, study, model, column, values, tmp_path):
-    tower = [f"--tower={made_up_sets.write_resnet(tmp_path / 'resnet')}"] if study == "imagenet" else []
+    tower = [f"--tower={synthetic_data.write_resnet(tmp_path / 'resnet')}"] if study == "imagenet" else []
     assert run(data, tmp_path / "out", f"--study={study}", f"--models={model}", "--seeds=1", *tower) == 0
     assert set(pd.read_csv(tmp_path / "out/metrics.csv")[column]) >= values
 

@@ -3,9 +3,9 @@
 import json
 
 import jax
-import made_up_sets
 import numpy as np
 import pytest
+import synthetic_data
 from conftest import ENCODERS
 from flax import nnx
 from PIL import Image
@@ -130,10 +130,10 @@ def test_the_networks_have_their_published_shapes():
 
 @pytest.mark.slow
 def test_resnet_gives_pytorchs_logits(tmp_path):
-    weights = read_resnet18(made_up_sets.write_resnet(tmp_path / "resnet")).weights
+    weights = read_resnet18(synthetic_data.write_resnet(tmp_path / "resnet")).weights
     for side, expected in json.loads((ENCODERS / "resnet_pytorch.json").read_text()).items():
         network = resnet18(int(side), 7, nnx.Rngs(0), weights)
-        found = jax.jit(outputs_of)(network, made_up_sets.resnet_images(int(side)))
+        found = jax.jit(outputs_of)(network, synthetic_data.resnet_images(int(side)))
         np.testing.assert_allclose(found, expected, atol=1e-4)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import ENCODERS
+from synthetic_data import WEATHER_NOISE, write_weather
 
 import informed_np as inp
 from informed_np.cli.main import main
@@ -21,21 +22,13 @@ from informed_np.text.numbers import parse_text
 
 READINGS, FACTS, TEXTS, SPLITS = CHECKSUMS
 SMOKE = ["experiment", "--task=weather", "--budget=smoke"]
-NOISE = 0.5
 
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
-    """Made-up days in the authors' layout: a level, a bump at noon and noise."""
-    folder, rng = tmp_path_factory.mktemp("data") / "temperatures", np.random.default_rng(0)
-    folder.mkdir()
-    days = pd.Index(20210101.0 + np.arange(28), name="LST_DATE")
-    y = (rng.normal(0, 8, (28, 1)) + 2 * np.sin(np.pi * HOURS / 24) + rng.normal(0, NOISE, (28, 288))).round(1)
-    pd.DataFrame(y, days, [100.0 * (n // 12) + 5 * (n % 12) for n in range(288)]).to_csv(folder / READINGS)
-    pd.DataFrame({"min": y.min(axis=1), "max": y.max(axis=1), "month": 1}, days).to_csv(folder / FACTS)
-    pd.DataFrame({"description": [f"$_<b> {day.mean():.1f}°C all day$" for day in y]}, days).to_csv(folder / TEXTS)
-    pd.DataFrame({"split": ["train"] * 16 + ["val", "test"] * 6}, days)[::-1].to_csv(folder / SPLITS)
-    return folder
+    root = tmp_path_factory.mktemp("data")
+    write_weather(root, np.random.default_rng(0))
+    return root / "temperatures"
 
 
 @pytest.mark.slow
@@ -47,7 +40,7 @@ def test_the_run_scores_in_degrees_and_leaves_a_model(data, tmp_path, capsys):
     nll = select(metrics, metric="nll").set_index(["model", "knowledge", "n_context"]).value
     assert len(nll) == 10 * 6
     # Nothing beats the noise's entropy. Scores left in standardised units would be 2 below it.
-    assert 0 < nll["gaussian", "minmax", 15] - np.log(NOISE * np.sqrt(2 * np.pi * np.e)) < 0.5
+    assert 0 < nll["gaussian", "minmax", 15] - np.log(WEATHER_NOISE * np.sqrt(2 * np.pi * np.e)) < 0.5
     assert nll["conjugate", "minmax", 0] < nll["conjugate", "none", 0] > nll["conjugate", "text", 0]
 
     page = (tmp_path / "report.html").read_text(encoding="utf-8")

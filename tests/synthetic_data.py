@@ -11,6 +11,9 @@ from PIL import Image, ImageDraw
 import informed_np as inp
 
 SIGNS = ("red", "blue", "yellow")
+BIRDS = [f"{n + 1:03}.Painted_{'abcdefg'[n % 7]}{'abcdefg'[n // 7]}ling" for n in range(42)]
+BIRD_ATTRIBUTES = "CUB_200_2011/attributes/class_attribute_labels_continuous.txt"
+WEATHER_NOISE = 0.5
 
 
 def digits(count, rng):
@@ -45,8 +48,8 @@ def write_signs(root, rng):
             (root / "gtsrb" / name).parent.mkdir(parents=True, exist_ok=True)
             (template if name.startswith("Meta") else photo).save(root / "gtsrb" / name)
             rows[name.split("/")[0]].append({"Width": 50, "ClassId": label, "Path": name})
-    for part, own in rows.items():
-        pd.DataFrame(own[::-1]).to_csv(root / f"gtsrb/{part}.csv", index=False)
+    for part, listed in rows.items():
+        pd.DataFrame(listed[::-1]).to_csv(root / f"gtsrb/{part}.csv", index=False)
 
 
 def write_co2(root, rng):
@@ -55,7 +58,44 @@ def write_co2(root, rng):
     ppm = 315 + 0.8 * t + 0.012 * t**2 + 3 * np.sin(2 * np.pi * t) + rng.normal(0, 0.2, len(t))
     (root / "co2").mkdir()
     table = np.c_[year, month + 1, t + 1958, ppm, ppm, -np.ones((len(t), 3))]
-    np.savetxt(root / "co2/co2_mm_mlo.txt", table, " %d %4d %11.4f %9.2f %9.2f %d %.2f %.2f", header="Made up\n1958 on")
+    np.savetxt(root / "co2/co2_mm_mlo.txt", table, " %d %4d %11.4f %9.2f %9.2f %d %.2f %.2f", header="Synthetic\n1958-")
+
+
+def write_weather(root, rng):
+    """28 days, each a level, a bump at noon and noise."""
+    (folder := root / "temperatures").mkdir()
+    days, hours = pd.Index(20210101.0 + np.arange(28), name="LST_DATE"), np.arange(288) / 12
+    y = (rng.normal(0, 8, (28, 1)) + 2 * np.sin(np.pi * hours / 24) + rng.normal(0, WEATHER_NOISE, (28, 288))).round(1)
+    tables = {
+        "": pd.DataFrame(y, days, [100.0 * (n // 12) + 5 * (n % 12) for n in range(288)]),
+        "_knowledge": pd.DataFrame({"min": y.min(axis=1), "max": y.max(axis=1), "month": 1}, days),
+        "_gpt_descriptions": pd.DataFrame({"description": [f"$_<b> {day.mean():.1f}°C all day$" for day in y]}, days),
+        "_splits": pd.DataFrame({"split": ["train"] * 16 + ["val", "test"] * 6}, days)[::-1],
+    }
+    for suffix, table in tables.items():
+        table.to_csv(folder / f"2021-2022_AK{suffix}.csv")
+
+
+def write_birds(root, rng):
+    """A class is a colour, which is also its attributes. The last two have no photos."""
+    cub, colours, labels = root / "CUB_200_2011", rng.uniform(30, 225, (len(BIRDS), 3)), {}
+    for label, name in enumerate(BIRDS[:40]):
+        (cub / "images" / name).mkdir(parents=True)
+        (root / "text" / name).mkdir(parents=True)
+        for n in range(12 + label % 2):
+            photo = Image.fromarray(np.uint8(colours[label] + rng.uniform(-25, 25, (8, 8, 3))))
+            photo.save(cub / "images" / name / f"{n}.jpg")
+            labels[f"{name}/{n}.jpg"] = label + 1
+        for n in range(2):
+            captions = f"a {name[12:]} in photo {n}\r\nsize\ufffd{label}\r\n"
+            (root / "text" / name / f"{n}.txt").write_text(captions, "utf-8")
+    for name, lines in {"classes": BIRDS, "images": labels, "image_class_labels": labels.values()}.items():
+        (cub / f"{name}.txt").write_text("".join(f"{n + 1} {line}\r\n" for n, line in enumerate(lines)))
+    (cub / "attributes").mkdir()
+    np.savetxt(root / BIRD_ATTRIBUTES, colours / 2.55)
+    table = pd.DataFrame({"class_name": BIRDS, "description": [f"red {red:.0f}" for red in colours[:, 0]]})
+    table.to_csv(root / "descriptions.csv", index=False)
+    table.assign(split=np.resize(["train", "val", "test", "train"], 42)).to_csv(root / "splits.csv", index=False)
 
 
 def resnet_weights():

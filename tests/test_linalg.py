@@ -10,7 +10,7 @@ import os
 if hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
 import jax, numpy as np
-from informed_np.core.triangular import cholesky
+from informed_np.core.linalg import cholesky
 several = jax.jit(jax.vmap(lambda a: sum(cholesky(k * k * a)[0, 0] for k in (1, 2, 3, 4))))
 print({float(several(np.tile(np.eye(300), (8, 1, 1)))[0]) for _ in range(20)})
 """
