@@ -1,6 +1,7 @@
 """Process-wide set-up for the command. The library itself never changes JAX's settings."""
 
 import os
+import warnings
 
 import jax
 
@@ -14,6 +15,8 @@ def use_compilation_cache() -> None:
         if not os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK):
             return
         jax.config.update("jax_compilation_cache_dir", str(folder))
+    # An entry that another process is still writing only costs a compilation.
+    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 

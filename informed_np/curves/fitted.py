@@ -2,8 +2,9 @@
 
 import dataclasses
 import functools
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -14,6 +15,7 @@ from informed_np.core.predictor import Predictor
 from informed_np.curves.columns.axes import usual_targets
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
+from informed_np.curves.columns.fields import to_knowledge
 from informed_np.models.autoregression import Autoregressive
 from informed_np.models.ensemble import Ensemble
 from informed_np.models.extrapolation import Extrapolated
@@ -24,9 +26,23 @@ BASELINE = "gaussian"
 _KEPT_TASKS = 256
 
 
+class Record(TypedDict):
+    """The settings, counts and scores of a fit, as `model.json` holds them under `fit`."""
+
+    model: str
+    options: dict[str, Any]
+    best_step: int
+    seed: int
+    members: int
+    tasks: int
+    readings: int
+    verdict: list[str]
+    metrics: dict[str, list[Any]]
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Fitted:
-    """`learner` is None if the model is the baseline itself. `record` is JSON: settings, counts and scores.
+    """`learner` is None if the model is the baseline itself. `record` is a `Record`.
 
     `arrays` holds `usual_targets`, `example_knowledge` (the knowledge of some training tasks) and `fingerprints`.
     """
@@ -62,6 +78,21 @@ class Fitted:
         record = settings | counts | {"verdict": verdict, "metrics": metrics.to_dict("list")}
         return cls(dataset.columns, learner, baseline, record, arrays)
 
+    def check(self) -> None:
+        """Raise if the record has a wrong type, or if the columns are not those that the arrays were made for."""
+        pd.DataFrame(msgspec.convert(self.record, Record)["metrics"])
+        columns, units, examples = self.columns, self.columns.units, self.arrays["example_knowledge"]
+        knowledge = to_knowledge(columns.fields, examples, only_used=False).plain()
+        counts = {
+            "x columns": [len(columns.axes), len(self.baseline.nodes)],
+            "y columns": [len(columns.outputs), len(units.centre), len(units.scale), len(self.baseline.forms.table)],
+            "fields": [sum(field.width for field in columns.fields), examples.shape[1]],
+            "categories": [knowledge.schema.width, len(self.baseline.centre)],
+        }
+        for what, found in counts.items():
+            if len(set(found)) > 1:
+                raise ValueError(f"its {what} are not those of the saved arrays")
+
     @functools.cached_property
     def predictor(self) -> Predictor:
         return Extrapolated(self.baseline) if self.learner is None else guarded(self.learner, self.columns.layout)
@@ -82,7 +113,7 @@ def has_evidence(model: Learner | Ensemble) -> bool:
 
 
 def guarded(model: Learner | Ensemble, layout: Layout) -> Predictor:
-    """The model as users meet it: wary of wrong knowledge where it can be, and of x that it never saw."""
+    """The model as users get it: robust to wrong knowledge if it has an evidence, and wide beyond training's x."""
     if layout.schema.fields and has_evidence(model):
         return Extrapolated(Robust(model))
     return Extrapolated(model if _member(model).samples_well else Autoregressive(model))

@@ -1,12 +1,15 @@
 """The model folder: `model.json`, and one file of arrays that it names and checks.
 
-A save writes the arrays under a new name, and then replaces `model.json` in one step. Whenever it is interrupted,
-the folder holds one whole model. Nothing in it is code.
+A save takes the folder's lock, writes the arrays under a new name, replaces `model.json` in one step, and only then
+deletes the old arrays. At every moment the folder holds one whole model. A load takes no lock, so it works on a folder
+that can't be written. Nothing in the folder is code.
 """
 
+import contextlib
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +21,16 @@ from flax import nnx
 from informed_np import __version__
 from informed_np.baselines.gaussian import Form, Gaussian
 from informed_np.core.errors import InputError
-from informed_np.core.system.files import claim, write_atomically, write_json
+from informed_np.core.system.files import claim, locked, write_atomically, write_json
 from informed_np.curves.columns.columns import Columns
-from informed_np.curves.fitted import Fitted
+from informed_np.curves.fitted import BASELINE, Fitted
 from informed_np.models.ensemble import Ensemble
 from informed_np.models.registry import MODELS
 
 FORMAT_VERSION = 1
 _KIND = "informed_np model"
 _ARRAYS = r"arrays-[0-9a-f]{16}\.safetensors"
+_READS = 100  # A save may delete the arrays just after a load has read their name. The load then starts again.
 
 
 def claim_model_folder(folder: Path) -> None:
@@ -42,12 +46,13 @@ def save(fitted: Fitted, folder: Path) -> None:
         arrays |= {_name(path): weight[...] for path, weight in nnx.to_flat_state(nnx.state(fitted.learner.model))}
     content = safetensors.numpy.save({name: np.array(value, order="C") for name, value in arrays.items()})
     name = _file_name(content)
-    write_atomically(folder / name, content)
     manifest = {"kind": _KIND, "format_version": FORMAT_VERSION, "written_by": __version__, "arrays": name}
-    write_json(folder / "model.json", manifest | {"fit": fitted.record, "columns": columns})
-    for path in folder.iterdir():
-        if re.fullmatch(_ARRAYS, path.name) and path.name != name:
-            path.unlink()
+    with locked(folder):
+        write_atomically(folder / name, content)
+        write_json(folder / "model.json", manifest | {"fit": fitted.record, "columns": columns})
+        for path in folder.iterdir():
+            if re.fullmatch(_ARRAYS, path.name) and path.name != name:
+                path.unlink()
 
 
 def load(folder: Path) -> Fitted:
@@ -55,41 +60,55 @@ def load(folder: Path) -> Fitted:
         raise InputError(
             f"{folder} is not a model folder: {'it has no model.json' if folder.exists() else 'there is none'}."
         )
-    try:
-        manifest = json.loads((folder / "model.json").read_bytes())
-        if manifest["format_version"] > FORMAT_VERSION:
+    for _ in range(_READS):
+        with _blaming_manifest(folder):
+            manifest = json.loads((folder / "model.json").read_bytes())
+            is_newer = manifest["format_version"] > FORMAT_VERSION
+        if is_newer:
             raise InputError(
                 f"The model in {folder} has format {manifest['format_version']}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade informed_np."
             )
-        path = folder / Path(manifest["arrays"]).name
-        if not path.is_file() or _file_name(content := path.read_bytes()) != path.name:
-            raise InputError(
-                f"The model in {folder} is damaged: {path.name} is missing or incomplete. Copy or fit it again."
-            )
-        return _assemble(manifest, safetensors.numpy.load(content))
-    except InputError:
+        with _blaming_manifest(folder), contextlib.suppress(FileNotFoundError):
+            path = folder / Path(manifest["arrays"]).name
+            content = path.read_bytes()
+            if _file_name(content) != path.name:
+                break
+            return _assemble(manifest, safetensors.numpy.load(content))
+    raise InputError(f"The model in {folder} is damaged: {path.name} is missing or incomplete. Copy or fit it again.")
+
+
+@contextlib.contextmanager
+def _blaming_manifest(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError:
         raise
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except Exception as error:  # A model's class may raise any type for an edited option.
+        cause = f"{error} is not found" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise InputError(
-            f"The model in {folder} is damaged: model.json is incomplete. Copy it again, or fit to a new folder."
+            f"The model in {folder} is damaged: model.json is incomplete or was edited ({cause:.200}). "
+            "Copy it again, or fit to a new folder."
         ) from error
 
 
 def _assemble(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Fitted:
-    columns, record, learner = Columns.restored(manifest["columns"], arrays), manifest["fit"], None
-    if record["members"]:
+    """Everything is checked here, so that nothing fails later, far from its cause."""
+    columns, record = Columns.restored(manifest["columns"], arrays), manifest["fit"]
+    learner, shapes = None, {}
+    if record["model"] != BASELINE:
         blank = nnx.eval_shape(lambda: MODELS[record["model"]](columns.layout, nnx.Rngs(0), **record["options"]))
-        for path, weight in nnx.to_flat_state(nnx.state(blank)):
-            if arrays[_name(path)].shape != (record["members"], *weight.shape):
-                raise ValueError(f"{_name(path)} has the wrong shape.")
         graph, state = nnx.split(blank)
-        learner = Ensemble(
-            nnx.merge(graph, nnx.map_state(lambda path, w: w.replace(jax.device_put(arrays[_name(path)])), state))
-        )
+        shapes = {_name(path): (record["members"], *weight.shape) for path, weight in nnx.to_flat_state(state)}
+        state = nnx.map_state(lambda path, weight: weight.replace(jax.device_put(arrays[_name(path)])), state)
+        learner = Ensemble(nnx.merge(graph, state))
+    if shapes != {name: array.shape for name, array in arrays.items() if name.startswith("learner/")}:
+        raise ValueError("it describes other weights than the saved ones")
     parts = {name: jax.device_put(arrays[f"baseline/{name}"]) for name in ("nodes", "centre", "spread", *Form._fields)}
     baseline = Gaussian(parts.pop("nodes"), parts.pop("centre"), parts.pop("spread"), Form(**parts))
-    return Fitted(columns, learner, baseline, record, {name: a for name, a in arrays.items() if "/" not in name})
+    fitted = Fitted(columns, learner, baseline, record, {name: a for name, a in arrays.items() if "/" not in name})
+    fitted.check()
+    return fitted
 
 
 def _name(path: tuple) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from informed_np.core.batching import map_in_chunks
 from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Posterior, Predictor
 
@@ -21,18 +21,26 @@ def summarise(
 ) -> Any:
     """`summary(marginals, *per_target)` over all of x, holding the mixture for only `chunk` targets at a time.
 
-    Each array that `summary` returns must have a row for each target.
+    Args:
+        predictor: Any model or baseline.
+        posterior: From `predictor.condition`.
+        x: The targets.
+        summary: Each array that it returns must have a row for each target.
+        per_target: Further arrays with a row for each target, such as the observed y.
+        chunk: The most targets at a time.
+
+    Example:
+        >>> import jax, jax.numpy as jnp
+        >>> import informed_np as inp
+        >>> model = inp.build("cnp", inp.Layout(), jax.random.key(0), width=4)
+        >>> context = inp.Points(jnp.zeros((1, 1)), jnp.ones((1, 1)), jnp.ones((1, 1), bool))
+        >>> posterior = model.condition(context, inp.Knowledge.of(inp.Schema()), jax.random.key(1))
+        >>> inp.summarise(model, posterior, jnp.zeros((5000, 1)), lambda marginals: marginals.mean).shape
+        (5000, 1)
     """
-    count = len(x)
-    rounds, width = -(-count // chunk), min(chunk, count)
 
-    def fold(a: Array) -> Array:
-        padding = [(0, rounds * width - count)] + [(0, 0)] * (a.ndim - 1)
-        return jnp.pad(a, padding).reshape(rounds, width, *a.shape[1:])
+    def one(targets: Float[Array, "chunk inputs"], *rest: Array) -> Any:
+        marginals: Marginals = jax.lax.optimization_barrier(predictor.marginals(posterior, targets))
+        return summary(marginals, *rest)
 
-    def one(rows: tuple[Array, ...]) -> Any:
-        marginals: Marginals = jax.lax.optimization_barrier(predictor.marginals(posterior, rows[0]))
-        return summary(marginals, *rows[1:])
-
-    results = jax.lax.map(one, tuple(fold(a) for a in (x, *per_target)))
-    return jax.tree.map(lambda a: a.reshape(rounds * width, *a.shape[2:])[:count], results)
+    return map_in_chunks(one, x, *per_target, chunk=chunk)

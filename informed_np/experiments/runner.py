@@ -1,5 +1,6 @@
 """From settings to a finished run folder."""
 
+import contextlib
 import dataclasses
 import importlib
 from pathlib import Path
@@ -22,10 +23,11 @@ class Run:
 def run_experiment(experiment: Experiment) -> Run:
     """Train, score and report. Running the same settings again resumes from the checkpoints."""
     experiment.check()
-    # Each of these modules has run(experiment, folder).
-    own_study = experiment.task == "sinusoid" and experiment.study is not None
-    name = f"sinusoid.studies.{experiment.study}" if own_study else f"{experiment.task}.main"
-    folder = RunFolder(experiment)
-    results = importlib.import_module(f"informed_np.experiments.{name}").run(experiment, folder)
-    folder.finish(results)
+    name = f"{experiment.task}.main"
+    if experiment.task == "sinusoid" and experiment.study is not None:
+        name = f"sinusoid.studies.{experiment.study}"
+    with contextlib.closing(RunFolder(experiment)) as folder:
+        folder.check()
+        results = importlib.import_module(f"informed_np.experiments.{name}").run(experiment, folder)
+        folder.finish(results)
     return Run(folder.path / "report.html", results.tables["metrics"], results.headline)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Array, Float
 
+from informed_np.core.batching import chunk_indices
 from informed_np.core.choices import DEFAULT_IMAGE_ENCODER
 from informed_np.core.errors import InputError
 from informed_np.core.knowledge import Field, Knowledge, Schema
@@ -62,7 +63,7 @@ def classify(
     classes = _as_arrays(own, vectors[: len(shots)], towers, "embedding texts" if progress else None)
 
     targets, model = vectors[len(shots) :], GeneralClassifier()
-    chunks = np.pad(targets, ((0, -len(targets) % _CHUNK), (0, 0))).reshape(-1, _CHUNK, targets.shape[1])
+    chunks = targets[chunk_indices(len(targets), _CHUNK)]
     probabilities = np.exp(np.concatenate(_log_probs(model, classes, chunks), dtype=float))[: len(targets)]
     labels = [own[place].name for place in probabilities.argmax(axis=1)]
     columns = {f"p_{one.name}": 0.0 for one in every}

@@ -1,4 +1,4 @@
-"""Learners of one shape, trained side by side or as one mixture, that predict together."""
+"""Learners of one shape, trained side by side, that predict as a mixture."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -14,8 +14,6 @@ from informed_np.core.episode import Episode, Points
 from informed_np.core.knowledge import Knowledge
 from informed_np.models.learner import Learner, batch_loss
 from informed_np.models.mixture import Mixture, MixturePosterior
-
-_ALONE = 0.15
 
 
 class Ensemble(nnx.Module, Mixture):
@@ -41,21 +39,7 @@ class Ensemble(nnx.Module, Mixture):
 
     def loss(self, episodes: Episode, key: PRNGKeyArray) -> Float[Array, ""]:
         """The mean of the members' losses on episodes of shape [batch, members]."""
-        return self.mean_over_members(lambda model, own: batch_loss(model, own, key), episodes)
-
-    def joint_loss(self, episodes: Episode, key: PRNGKeyArray) -> Float[Array, ""]:
-        """Minus the whole mixture's log evidence a point, on episodes of shape [batch, 1], so that members specialise.
-
-        A share of each member's own loss stays in, or an early winner would starve the others.
-        """
-
-        def one(episode: Episode) -> Float[Array, ""]:
-            points = episode.context.join(episode.targets)
-            log_joint = self.condition(points, episode.knowledge, key).log_joint
-            blend = (1 - _ALONE) * jax.nn.logsumexp(log_joint) + _ALONE * log_joint.mean()
-            return -blend / jnp.maximum(points.mask.sum(), 1)
-
-        return jax.vmap(one)(episodes[:, 0]).mean()
+        return self.mean_over_members(lambda model, batch: batch_loss(model, batch, key), episodes)
 
     def mean_over_members(self, score: Callable[[Learner, Episode], Array], episodes: Episode) -> Float[Array, ""]:
         """The mean of `score(member, its episodes)`, for episodes of shape [batch, members]."""

@@ -9,6 +9,7 @@ import optax
 from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray
 
+from informed_np.core.batching import map_in_chunks
 from informed_np.pretraining.labelled import Labelled
 
 Criterion: TypeAlias = Callable[[Array, Array], Float[Array, "batch ..."]]  # Of outputs and labels, to be averaged.
@@ -28,25 +29,21 @@ def supervised_loss(
     """In training mode. Streams that the network stores get new keys, or its dropout would repeat at every step."""
     network.train()
     streams = (node for _, node in nnx.iter_graph(network) if isinstance(node, nnx.RngStream))
-    for place, stream in enumerate(streams):
-        own = jax.random.split(jax.random.fold_in(key, place), stream.key.shape)
-        stream.key.set_value(own)
+    for index, stream in enumerate(streams):
+        stream.key.set_value(jax.random.split(jax.random.fold_in(key, index), stream.key.shape))
     return criterion(network(batch.x), jnp.asarray(batch.y)).mean()
 
 
 def outputs_of(network: nnx.Module, x: Array) -> Array:
     """In evaluation mode, and in chunks of one size."""
     graph, state = nnx.split(network)
-    rounds = -(-len(x) // _CHUNK)
-    rows = jnp.minimum(jnp.arange(rounds * -(-len(x) // rounds)), len(x) - 1).reshape(rounds, -1)
 
-    def chunk(own: Array) -> Array:
+    def forward(batch: Array) -> Array:
         copy = nnx.merge(graph, state, copy=True)
         copy.eval()
-        return copy(x[own])
+        return copy(batch)
 
-    found = jax.lax.map(chunk, rows)
-    return found.reshape(-1, *found.shape[2:])[: len(x)]
+    return map_in_chunks(forward, x, chunk=_CHUNK)
 
 
 def mean_score(examples: Labelled, network: nnx.Module, criterion: Criterion = usual_criterion) -> Float[Array, ""]:

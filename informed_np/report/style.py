@@ -1,6 +1,6 @@
 """The look that all figures share. Figures are built without pyplot, so no global state is touched."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,39 +10,20 @@ from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-_COLOURS = {
+COLOURS = {
     "conjugate": PALETTE[0],
     "inp": PALETTE[1],
-    "nuts": PALETTE[2],
     "np": PALETTE[3],
-    "conjugate_unguarded": PALETTE[5],
-    "exact": "#222222",
     "gaussian": PALETTE[4],
     "cnp": PALETTE[5],
     "anp": "#882255",
     "convcnp": "#117733",
     "maml": "#999933",
-    "nearest_mean": "#222222",
-    "zero_shot": PALETTE[2],
-    "inp_attributes": PALETTE[1],
-    "inp_captions": PALETTE[4],
-    "inp_descriptions": "#882255",
-    "default": "#555555",
-    "prototypes": PALETTE[5],
-    "prototypes_augmented": PALETTE[0],
-    "samples": PALETTE[4],
-    "samples_augmented": PALETTE[1],
-    "mean_prototypes": "#999933",
-    "concurrent": PALETTE[3],
-    "combined": PALETTE[2],
-    "imagenet": PALETTE[1],
-    "imagenet_prototypes": PALETTE[2],
-    "equation": PALETTE[1],
 }
 
 
-def colour(model: str) -> str:
-    return _COLOURS.get(model.removesuffix("_ar"), "#8a8f98")
+def colour(model: str, colours: Mapping[str, str] = COLOURS) -> str:
+    return colours.get(model, "#8a8f98")
 
 
 def plain(text: object, most: int = 48) -> str:
@@ -71,7 +52,7 @@ def line(
     ax: Axes, rows: pd.DataFrame, label: str, color: str, x: str = "n_context", style: Any = "-", dots: bool = True
 ) -> None:
     """`value` against `x`, in a band of two standard errors."""
-    ax.plot(rows[x], rows.value, linestyle=style, marker="o" * dots, markersize=3.5, color=color, label=label)
+    ax.plot(rows[x], rows.value, linestyle=style, marker="o" if dots else "", markersize=3.5, color=color, label=label)
     ax.fill_between(rows[x], rows.value - 2 * rows.stderr, rows.value + 2 * rows.stderr, color=color, alpha=0.13, lw=0)
     if x == "n_context":
         ax.set(xticks=rows[x], xlabel="context points")

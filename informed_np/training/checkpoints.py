@@ -1,12 +1,16 @@
 """Training state on disk. The only module that uses Orbax."""
 
+import contextlib
 import logging
 from pathlib import Path
 from typing import Any, TypeVar
 
 import jax
+from jax.experimental import multihost_utils
 
 from informed_np.core.errors import InputError
+from informed_np.core.system import devices
+from informed_np.core.system.files import check_writable, locked
 
 FORMAT_VERSION = 1
 State = TypeVar("State")
@@ -15,7 +19,8 @@ State = TypeVar("State")
 class Checkpoints:
     """Keeps the latest state of one training run. A save is atomic, and every host must call it.
 
-    `identity` is JSON that describes the run. A checkpoint of another run is refused.
+    `identity` is JSON that describes the run. A checkpoint of another run is refused. Until `close`, any other
+    process that opens the folder waits.
     """
 
     def __init__(self, directory: Path, identity: dict[str, Any]) -> None:
@@ -23,11 +28,18 @@ class Checkpoints:
 
         logging.getLogger("absl").setLevel(logging.ERROR)
         self.directory, self._identity = directory, identity
-        self._store = ocp.training.Checkpointer(
-            directory.resolve(),
-            preservation_policy=ocp.training.preservation_policies.LatestN(1),
-            cleanup_tmp_directories=True,
-        )
+        with contextlib.ExitStack() as stack:
+            if devices.is_lead_host():
+                check_writable(directory / "checkpoint")
+                stack.enter_context(locked(directory))
+            multihost_utils.sync_global_devices("checkpoints locked")
+            self._store = ocp.training.Checkpointer(
+                directory.resolve(),
+                preservation_policy=ocp.training.preservation_policies.LatestN(1),
+                cleanup_tmp_directories=True,
+            )
+            stack.callback(self._store.close)
+            self.close = stack.pop_all().close
 
     @property
     def step(self) -> int | None:
@@ -49,9 +61,6 @@ class Checkpoints:
         except Exception as error:  # Orbax and its storage layer raise many types for a damaged folder.
             raise InputError(f"The checkpoint in {self.directory} is damaged. Delete it to train afresh.") from error
         return jax.tree.unflatten(jax.tree.structure(like), [named[name] for name in _named(like)]), notes["history"]
-
-    def close(self) -> None:
-        self._store.close()
 
     def _check(self, notes: dict[str, Any]) -> None:
         if notes["format_version"] > FORMAT_VERSION:

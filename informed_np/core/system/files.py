@@ -1,18 +1,22 @@
-"""Writes that leave either the old content or the new, whatever interrupts them."""
+"""Writes that leave either the old content or the new, whatever interrupts them and whoever else writes."""
 
 import contextlib
 import json
 import os
 import re
+import tempfile
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import filelock
 import platformdirs
 
-from informed_np.core.errors import InputError
+from informed_np.core.errors import InputError, warn
 
-_DRAFT = r"\.[0-9a-f]{32}\.tmp"
+_LOCK = ".lock"
+_SCRATCH = r"\.\w+\.tmp|\.lock"
 
 
 def cache_folder() -> Path:
@@ -37,28 +41,51 @@ def write_json(path: Path, content: Any) -> None:
     write_atomically(path, json.dumps(content, indent=2) + "\n")
 
 
-def claim(folder: Path, record: str, kind: str, leftovers: str = _DRAFT) -> dict[str, Any]:
-    """Refuse a folder that is someone else's. Returns the JSON file `record` if it says that the folder is a `kind`.
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the only writer of a folder, waiting for any other. A process that dies lets go of its lock."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / _LOCK)
+    try:
+        lock.acquire(timeout=2)
+    except filelock.Timeout:
+        warn(f"Another process is writing to {folder}. Waiting for it to finish.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def claim(folder: Path, record: str, kind: str, leftovers: str = _SCRATCH) -> dict[str, Any]:
+    """Refuse a folder that is someone else's or can't be written.
 
     A folder is free if it is new, or holds only files whose names match `leftovers`: those of an interrupted write.
+
+    Returns:
+        The content of the JSON file `record` if it says that the folder is a `kind`, and nothing for a free folder.
     """
-    if not folder.exists():
-        check_writable(folder / record)
-        return {}
-    if folder.is_dir() and all(re.fullmatch(f"{_DRAFT}|{leftovers}", path.name) for path in folder.iterdir()):
+    if os.path.isfile(folder):  # noqa: PTH113
+        raise InputError(f"{folder} is a file. Give --out a new or empty folder.")
+    check_writable(folder / record)
+    if not folder.exists() or all(re.fullmatch(f"{_SCRATCH}|{leftovers}", path.name) for path in folder.iterdir()):
         return {}
     with contextlib.suppress(OSError, ValueError):
         content = json.loads((folder / record).read_bytes())
         if isinstance(content, dict) and content.get("kind") == kind:
             return content
-    what = f"holds files that are no {kind}" if folder.is_dir() else "is a file"
-    raise InputError(f"{folder} {what}. Give --out a new or empty folder.")
+    raise InputError(f"{folder} holds files that are no {kind}. Give --out a new or empty folder.")
 
 
 def check_writable(path: Path) -> None:
-    """Fail now, and not after the work, if the file can't be written."""
-    parent = next(parent for parent in path.absolute().parents if parent.exists())
-    if path.is_dir():
+    """Fail now, and not after the work, if the file can't be written. Permissions alone don't tell, so this tries."""
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
         raise InputError(f"{path} is a folder. Give a file's name.")
-    if not parent.is_dir() or not os.access(parent, os.W_OK):
-        raise InputError(f"{path} can't be written: {parent} is {'read-only' if parent.is_dir() else 'a file'}.")
+    target = Path(os.path.normpath(path.absolute()))
+    parent = next(parent for parent in target.parents if os.path.lexists(parent))
+    try:
+        with tempfile.TemporaryDirectory(".tmp", ".", parent) as scratch:
+            write_atomically(scratch / target.relative_to(parent), "")
+    except OSError as error:
+        cause = f"{parent} is a file" if parent.is_file() else f"{error.strerror} in {parent}"
+        raise InputError(f"{path} can't be written: {cause}.") from error

@@ -1,20 +1,23 @@
 """What a fitted model knows of the user's columns, and their readings as the arrays that it works on."""
 
 import dataclasses
+import json
 import os
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 from jaxtyping import Float, Int
 
 from informed_np.core.episode import Layout, Points
-from informed_np.core.errors import InputError
+from informed_np.core.errors import InputError, check_choice
 from informed_np.core.knowledge import Schema
 from informed_np.curves.columns.axes import Axis
-from informed_np.curves.columns.fields import FieldColumn, FieldValues, to_knowledge
+from informed_np.curves.columns.fields import KINDS, FieldColumn, FieldValues, to_knowledge
 from informed_np.curves.columns.standardisation import Standardiser, quantise
 from informed_np.curves.columns.text_fields import TextColumn
 from informed_np.tables.cells import Spelling
+from informed_np.tables.kinds import NUMERIC_KINDS
 from informed_np.tables.layouts import Readings, read_readings
 from informed_np.tables.table import Table
 from informed_np.tasks.ragged import Ragged
@@ -33,24 +36,32 @@ class Columns:
 
     @classmethod
     def restored(cls, content: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
-        def field(place: int, record: dict[str, Any]) -> FieldColumn:
-            own = {name.removeprefix(f"field/{place}/"): values for name, values in arrays.items()}
-            return (TextColumn if record["kind"] == "text" else FieldColumn).restored(frozen(record), own)
+        """The inverse of `stored`. It raises if a key is missing or has the wrong type, or if the parts disagree."""
 
-        def frozen(record: dict[str, Any]) -> dict[str, Any]:
-            return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()}
+        def field(index: int, record: dict[str, Any]) -> FieldColumn:
+            named = {name.removeprefix(f"field/{index}/"): values for name, values in arrays.items()}
+            kind = TextColumn if record["kind"] == "text" else FieldColumn
+            return msgspec.convert(vars(kind.restored(record, named)), kind)
 
-        parts = frozen(content)
-        parts["axes"] = tuple(Axis(**frozen(axis)) for axis in content["axes"])
-        parts["fields"] = tuple(field(*each) for each in enumerate(content["fields"]))
-        parts["units"] = Standardiser(**frozen(content["units"]))
-        return cls(**parts)
+        fields = tuple(field(index, record) for index, record in enumerate(content["fields"]))
+        columns = dataclasses.replace(msgspec.convert(content | {"fields": []}, cls), fields=fields)
+        if json.loads(json.dumps(columns.stored()[0])) != content:  # Or a default would stand in for a lost key.
+            raise ValueError("a column has lost or gained a key")
+        for axis in columns.axes:
+            check_choice("kind of x", axis.kind, NUMERIC_KINDS)
+            if not (len(axis.places) == len(axis.knots) > 1 and (np.diff([axis.knots, axis.places]) > 0).all()):
+                raise ValueError(f"the knots of {axis.name!r} don't rise in pairs")
+        for column in fields:
+            check_choice("kind of field", column.kind, KINDS)
+        if not all(scale > 0 for scale in (*columns.units.scale, *(column.scale for column in fields))):
+            raise ValueError("a scale is not positive")
+        return columns
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """For a model folder: JSON, and the arrays of the text fields."""
         fields = [field.stored() for field in self.fields]
-        content = dataclasses.asdict(dataclasses.replace(self, fields=())) | {"fields": [own for own, _ in fields]}
-        return content, {f"field/{i}/{name}": a for i, (_, own) in enumerate(fields) for name, a in own.items()}
+        content = dataclasses.asdict(dataclasses.replace(self, fields=())) | {"fields": [field[0] for field in fields]}
+        return content, {f"field/{i}/{name}": a for i, (_, arrays) in enumerate(fields) for name, a in arrays.items()}
 
     def with_encoder(self, source: str | os.PathLike[str]) -> Self:
         fields = tuple(field.with_encoder(source) if isinstance(field, TextColumn) else field for field in self.fields)
@@ -70,7 +81,8 @@ class Columns:
         kinds = {axis.name: axis.kind for axis in self.axes}
         task = self.task if by_task else None
         readings = read_readings(table, task, kinds, self.outputs, spelling, self.units.log, self.names)
-        if (far := np.abs(self.units.standardise(readings.y)) > FARTHEST).any():
+        far = np.abs(self.units.standardise(readings.y)) > FARTHEST
+        if far.any():
             row, output = np.argwhere(far)[0]
             raise InputError(
                 f"In {table.name}, column {self.outputs[output]!r}: {readings.y[row, output]:g} is more than "

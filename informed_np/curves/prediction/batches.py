@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
+from informed_np.core.batching import chunk_indices
 from informed_np.core.episode import Points
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
@@ -63,10 +64,9 @@ def blocks(
     for size in np.unique(sizes):
         group = np.flatnonzero(sizes == size)
         items = min(int(bucket(len(group), 1)), max(POINTS // max(size, width), 1))
-        for start in range(0, len(group), items):
-            places = np.arange(start, start + items)
-            chosen = group[np.minimum(places, len(group) - 1)]
-            real = (np.arange(width) < lengths[chosen, None]) & (places < len(group))[:, None]
+        for indices in chunk_indices(len(group), items):
+            chosen, is_new = group[indices], np.diff(indices, prepend=-1) > 0
+            real = (np.arange(width) < lengths[chosen, None]) & is_new[:, None]
             rows, tasks = order[firsts[chosen, None] + np.arange(width) * real], owners[chosen]
             yield TargetBatch(tasks, rows, real, padded_context(data, tasks, size), data.knowledge_of(tasks), x[rows])
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Array, Bool, Float, Int
 
+from informed_np.core.batching import chunk_indices
 from informed_np.core.episode import Episode
 from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Predictor
@@ -34,7 +35,7 @@ def score_episodes(
     The scores are `nll`, `rmse`, and the coverage of each central interval in `LEVELS`.
     """
     count, outputs = len(tasks), len(units.scale)
-    chunks = [episodes[rows % count] for rows in np.arange(-(-count // _CHUNK) * _CHUNK).reshape(-1, _CHUNK)]
+    chunks = [episodes[rows] for rows in chunk_indices(count, _CHUNK)]
     y, mask = np.asarray(episodes.targets.y), np.asarray(episodes.targets.mask)
     frames = []
     for label in ("none", "given") if episodes.knowledge.schema.fields else ("none",):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from informed_np.core import errors
-from informed_np.core.system.files import claim, write_atomically, write_json
+from informed_np.core.system.files import claim, locked, write_atomically, write_json
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.fitted import BASELINE, Fitted
 from informed_np.curves.prediction.query import KnowledgeSource, add_knowledge, fields_in_readings, knowledge_tables
@@ -61,7 +61,8 @@ def evaluate(
         )
         scores = pd.concat([scores, rival], ignore_index=True)
     findings = verdict(name, scores, columns, "tasks")
-    if (trained_on := np.isin(dataset.fingerprints(), fitted.arrays["fingerprints"])).any():
+    trained_on = np.isin(dataset.fingerprints(), fitted.arrays["fingerprints"])
+    if trained_on.any():
         findings.append(f"The model was fitted on {trained_on.sum():,} of these tasks, so these scores flatter it.")
         errors.warn(findings[-1])
     metrics, calibration = summarise_scores(scores, columns, "test"), _calibration(scores)
@@ -73,9 +74,11 @@ def evaluate(
         config |= {"fit": {key: value for key, value in fitted.record.items() if key not in ("metrics", "verdict")}}
         examples = example_bands(fitted, dataset, tasks[: max(6 // len(columns.outputs), 1)], seed)
         files = assessment_page(fitted, findings, metrics, calibration, examples).render(config)
-        write_json(out / "config.json", config)
-        for file, content in (files | {f"{label}.csv": to_csv(table) for label, table in tables.items()}).items():
-            write_atomically(out / file, content)
+        files |= {f"{label}.csv": to_csv(table).encode() for label, table in tables.items()}
+        with locked(out):
+            write_json(out / "config.json", config)
+            for file, content in files.items():
+                write_atomically(out / file, content)
     return Evaluation("\n".join(findings), **tables, report=out and out / "report.html")
 
 

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from PIL import ImageOps
 from PIL.Image import Image
 
-from informed_np.report.style import PALETTE, colour, legend, line, panels, plain
+from informed_np.experiments.common.figures import colour
+from informed_np.report.style import PALETTE, legend, line, panels, plain
 
 _STYLES = {"none": (0, (1, 1.5)), "attributes": "--", "captions": "-", "descriptions": "-."}
 

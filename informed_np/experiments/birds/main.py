@@ -1,7 +1,5 @@
 """Bird species that no model has seen, from a few photos or none, given what is known of them (INP paper, 5.2.2)."""
 
-import dataclasses
-import functools
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +14,6 @@ from informed_np.experiments.birds.pool import thinned
 from informed_np.experiments.birds.recipes import INFORMED, KINDS, MODELS, SIZES, recipe
 from informed_np.experiments.birds.scores import class_metrics
 from informed_np.experiments.birds.setup import BirdSetup
-from informed_np.experiments.common.run import histories
 from informed_np.experiments.common.run_folder import Results, RunFolder
 from informed_np.experiments.settings import Experiment
 from informed_np.nn.pretrained.image_text import ImageTextEncoder
@@ -26,30 +23,21 @@ _FILES = {"captions": "a folder text of captions", "descriptions": "descriptions
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
     birds, names, kinds, towers = _inputs(experiment)
-    details = {
-        "models": list(names),
-        "knowledge": list(kinds),
-        "sizes": dataclasses.asdict(SIZES[experiment.budget]),
-        "classes": {split: [birds.names[row] for row in birds.rows(split)] for split in SPLITS},
-        "recipes": {name: dataclasses.asdict(recipe(name, experiment)) for name in names if name != "zero_shot"},
-        "tower": vars(towers.id),
-    }
-    folder.begin(details)
+    classes = {split: [birds.names[row] for row in birds.rows(split)] for split in SPLITS}
+    recipes = {name: recipe(name, experiment) for name in names if name != "zero_shot"}
+    sizes = SIZES[experiment.budget]
+    folder.begin(models=names, knowledge=kinds, sizes=sizes, classes=classes, recipes=recipes, tower=towers.id)
     if lacking := report.lacking(birds):
         say(lacking)
     with folder.timed("embed"):
-        setup = BirdSetup(experiment, birds, kinds, towers)
-    trained = {
-        label: setup.resume(folder, label, setup.depends_on(label), functools.partial(setup.train, label))
-        for label in setup.labels(names)
-    }
-    candidates = [setup.candidate(label, runs) for label, runs in trained.items()] + setup.zero_shots()
+        setup = BirdSetup(experiment, folder, birds, kinds, towers)
+    candidates = [setup.candidate(label, setup.train(label)) for label in setup.labels(names)] + setup.zero_shots()
     candidates = [candidate for candidate in candidates if candidate.name in names]
 
     with folder.timed("score"):
         scores = pd.concat([setup.score_split(candidate, "test") for candidate in candidates], ignore_index=True)
         trials = [setup.score_split(own, "val", (0, 1)) for own in candidates if own.name in INFORMED and kinds]
-    tables = {"metrics": class_metrics(scores), "history": histories(trained)}
+    tables = {"metrics": class_metrics(scores), "history": setup.history()}
     tables |= {"validation": class_metrics(pd.concat(trials, ignore_index=True))} if trials else {}
     chosen = report.choose(tables.get("validation"))
     with folder.timed("examples"):

@@ -2,16 +2,13 @@
 
 import dataclasses
 import hashlib
-from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 import pandas as pd
 from flax import nnx
-from jax.tree_util import Partial
 
-from informed_np.core.batching import vmap_in_chunks
 from informed_np.core.errors import no_warnings
 from informed_np.core.masking import drop_all
 from informed_np.experiments.birds.baselines import NearestMean, ZeroShot
@@ -21,17 +18,17 @@ from informed_np.experiments.birds.recipes import MODELS, SHOTS, SIZES, WAYS, re
 from informed_np.experiments.birds.scores import mean_class_nll, sweep_classes
 from informed_np.experiments.birds.tuned_classifier import TunedClassifier
 from informed_np.experiments.common.protocol import reveal_one_of
-from informed_np.experiments.common.run import Bench
+from informed_np.experiments.common.run_folder import RunFolder
+from informed_np.experiments.common.setup import Setup, encode_tokens
 from informed_np.experiments.settings import Experiment
 from informed_np.images.class_pool import ClassPool, ClassSampler, Picks
 from informed_np.images.class_prior import fit_class_prior
 from informed_np.images.conjugate_classifier import ConjugateClassifier
 from informed_np.images.episode import Classifier
 from informed_np.images.latent_classifier import LatentClassifier
-from informed_np.models.learner import batch_loss
 from informed_np.nn.pretrained.image_text import ImageTextEncoder
 from informed_np.nn.pretrained.transformer import Frozen
-from informed_np.training.trainer import Trained, train_together
+from informed_np.training.trainer import Trained
 
 _MASKING_RATE = 0.5
 _TUNED = "inp_descriptions"
@@ -46,15 +43,16 @@ class Candidate:
     seeds: list[tuple[Classifier, ClassPool]]
 
 
-class BirdSetup(Bench):
+class BirdSetup(Setup):
     """As in the paper, there is an `inp` for each kind of knowledge. It trains under a label like `inp_captions`."""
 
-    def __init__(self, experiment: Experiment, birds: Birds, kinds: tuple[str, ...], towers: ImageTextEncoder) -> None:
-        super().__init__(experiment)
+    def __init__(
+        self, experiment: Experiment, folder: RunFolder, birds: Birds, kinds: tuple[str, ...], towers: ImageTextEncoder
+    ) -> None:
+        super().__init__(experiment, folder)
         self.birds, self.kinds, self.towers, self.sizes = birds, kinds, towers, SIZES[experiment.budget]
         self.pool = embedded(birds, kinds, towers)
         self.generated = self.sizes.generated if experiment.generated is None else experiment.generated
-        self._plain: list[LatentClassifier] = []
         self.tuned = experiment.tunes_encoder and "descriptions" in kinds and "inp" in experiment.chosen_models(MODELS)
 
     def labels(self, names: tuple[str, ...]) -> list[str]:
@@ -66,18 +64,17 @@ class BirdSetup(Bench):
     def is_tuned(self, label: str) -> bool:
         return label == _TUNED and self.tuned
 
-    def depends_on(self, name: str) -> Any:
+    def fingerprint(self) -> str:
         arrays = [*jax.tree.leaves(self.pool), np.array(self.birds.splits)]
-        digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
-        return [recipe(_model(name), self.experiment), self.generated, digest]
+        return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
 
-    def train(self, name: str, *, checkpoints: Path | None = None) -> list[Trained]:
+    def train(self, name: str) -> list[Trained]:
         """The networks learn from the training classes, and stop by the validation classes.
 
         `conjugate` takes its prior from the training classes in closed form. It would be too sure of those, so its few
         weights, which say how sure to be, learn from the validation classes. So do those of `nearest_mean`.
         """
-        plan, pool, seeds = recipe(_model(name), self.experiment), self._pool(name), range(self.experiment.seed_count)
+        plan, pool = recipe(_model(name), self.experiment), self._pool(name)
         validation = pool[self.birds.rows("val")]
         if _model(name) in ("np", "inp"):
             each, rng = self.generated * (not self.is_tuned(name)), np.random.default_rng(self.experiment.seed)
@@ -87,20 +84,11 @@ class BirdSetup(Bench):
             masking = reveal_one_of(dict.fromkeys([(), *zip(self.kinds, strict=True)], 1 / (1 + len(self.kinds))))
             sampler = ClassSampler(validation, masking, plan.batch, max(WAYS), uneven=0.5 * (name == "conjugate"))
         held_out = dataclasses.replace(sampler, pool=validation, batch=self.sizes.validation_tasks)
-        runs = train_together(
-            [self._build(name, pool, seed) for seed in seeds],
-            batch_loss,
-            sampler,
-            Partial(mean_class_nll, held_out, self.key("validation draws")),
-            plan.training,
-            [self.key(f"batches {seed}") for seed in seeds],
-            trainable=(nnx.Param, Frozen) if self.is_tuned(name) else nnx.Param,
-            checkpoints=checkpoints,
-            progress=f"training {name}",
-        )
-        if name == "np":
-            self._plain = [run.model for run in runs]
-        return runs
+        models = [self._build(name, pool, seed) for seed in self.seeds]
+        validate = self.validator(held_out, mean_class_nll)
+        depends_on = [plan, self.generated, self.fingerprint()]
+        trainable = (nnx.Param, Frozen) if self.is_tuned(name) else nnx.Param
+        return self.fit(name, models, sampler, validate, plan.training, depends_on, trainable=trainable)
 
     def candidate(self, label: str, runs: list[Trained]) -> Candidate:
         pool = self._pool(label)
@@ -108,8 +96,7 @@ class BirdSetup(Bench):
         patterns |= {kind: (kind,) for kind in pool.knowledge.schema.names if label != "nearest_mean"}
         if not self.is_tuned(label):
             return Candidate(_model(label), patterns, [(run.model, pool) for run in runs])
-        read = jax.jit(lambda model, tokens: vmap_in_chunks(model.read, tokens, chunk=16))
-        pools = [dataclasses.replace(pool, knowledge=read(run.model, pool.knowledge)) for run in runs]
+        pools = [dataclasses.replace(pool, knowledge=encode_tokens(run.model, pool.knowledge)) for run in runs]
         return Candidate("inp", patterns, [(run.model.model, own) for run, own in zip(runs, pools, strict=True)])
 
     def zero_shots(self) -> list[Candidate]:
@@ -151,7 +138,7 @@ class BirdSetup(Bench):
         tower = self.towers.text_encoder
         schema = TunedClassifier.schema("descriptions", tower)
         model = LatentClassifier(pool.embeddings.shape[-1], schema, rngs, hidden=False, **options)
-        model.start_from(self._plain[seed])
+        model.start_from(self.trained["np"][seed].model)
         return TunedClassifier(model, tower)
 
 

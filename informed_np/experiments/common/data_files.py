@@ -1,4 +1,4 @@
-"""Data sets that come as an archive."""
+"""Finding a data set's files, and unpacking those that come as an archive."""
 
 import hashlib
 import shutil
@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from informed_np.core.errors import InputError
-from informed_np.core.system.files import cache_folder
+from informed_np.core.system.files import cache_folder, locked
 
 SUFFIXES = (".zip", ".tgz", ".tar", ".tar.gz")
 
@@ -21,8 +21,7 @@ def unpacked(archive: Path, advice: str) -> Path:
         folder = cache_folder() / "unpacked" / hashlib.file_digest(file, "sha256").hexdigest()[:16]
     if folder.is_dir():
         return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+    with locked(folder.parent), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch, "draft")
         draft.mkdir()
         try:
@@ -32,7 +31,7 @@ def unpacked(archive: Path, advice: str) -> Path:
                 shutil.unpack_archive(archive, draft, "tar", filter="data")
         except Exception as error:  # Each compression has its own types for a damaged file.
             raise InputError(f"{archive} can't be unpacked ({error}). {advice}") from error
-        if not folder.is_dir():  # Another host may have been quicker.
+        if not folder.is_dir():  # Another process may have been quicker.
             draft.rename(folder)
     return folder
 

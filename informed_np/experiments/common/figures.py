@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
+from informed_np.report import style
 from informed_np.report.page import Section
-from informed_np.report.style import colour, legend, panels
+from informed_np.report.style import PALETTE, legend, panels
 
 NLL = "nll (nats a point)"
 
@@ -25,6 +26,33 @@ class Example(NamedTuple):
     samples: Float[np.ndarray, "samples x"]
     context_x: Float[np.ndarray, " context"]
     context_y: Float[np.ndarray, " context"]
+
+
+_COLOURS = style.COLOURS | {
+    "exact": "#222222",
+    "nuts": PALETTE[2],
+    "conjugate_unguarded": PALETTE[5],
+    "nearest_mean": "#222222",
+    "zero_shot": PALETTE[2],
+    "inp_attributes": PALETTE[1],
+    "inp_captions": PALETTE[4],
+    "inp_descriptions": "#882255",
+    "default": "#555555",
+    "prototypes": PALETTE[5],
+    "prototypes_augmented": PALETTE[0],
+    "samples": PALETTE[4],
+    "samples_augmented": PALETTE[1],
+    "mean_prototypes": "#999933",
+    "concurrent": PALETTE[3],
+    "combined": PALETTE[2],
+    "imagenet": PALETTE[1],
+    "imagenet_prototypes": PALETTE[2],
+    "equation": PALETTE[1],
+}
+
+
+def colour(model: str) -> str:
+    return style.colour(model.removesuffix("_ar"), _COLOURS)
 
 
 def draw_example(ax: Axes, example: Example, color: str) -> None:

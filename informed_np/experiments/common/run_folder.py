@@ -1,4 +1,4 @@
-"""The folder that a run writes, and the guard that keeps it out of anyone else's."""
+"""The folder that a run writes, and the checks that keep it out of anyone else's."""
 
 import contextlib
 import dataclasses
@@ -15,7 +15,7 @@ import pandas as pd
 from jax.experimental import multihost_utils
 
 from informed_np.core.system import devices
-from informed_np.core.system.files import claim, write_atomically, write_json
+from informed_np.core.system.files import claim, locked, write_atomically, write_json
 from informed_np.experiments.settings import Experiment
 from informed_np.report.page import Page
 from informed_np.training.defaults import changed
@@ -34,12 +34,17 @@ class Results:
 
 
 class RunFolder:
-    """Claims `experiment.folder` if it is new, empty or an earlier run's. Only the lead host writes."""
+    """`experiment.folder`, which must be new, empty or an earlier run's. Only the lead host writes.
+
+    Nothing is written before `begin`. From then until `close`, any other run in this folder waits.
+    """
 
     def __init__(self, experiment: Experiment) -> None:
-        self.path, self.timings = experiment.folder, dict[str, float]()
+        self.path = experiment.folder
+        self.timings: dict[str, float] = {}
         self._started = time.perf_counter()
-        self._earlier = claim(self.path, "config.json", _MARK)
+        self._begun = False
+        self._lock = contextlib.ExitStack()
         self.config: dict[str, Any] = {
             "kind": _MARK,
             "settings": json.loads(json.dumps(vars(experiment) | {"out": self.path}, default=str)),
@@ -48,18 +53,27 @@ class RunFolder:
             "device": devices.describe(),
         }
 
-    def begin(self, details: dict[str, Any]) -> None:
-        """Call this once all input has been checked: it is the first write."""
-        self.config["details"] = details
-        multihost_utils.sync_global_devices("folder checked")
-        # An earlier run's config stays until its results are replaced.
-        if not self._earlier and devices.is_lead_host():
-            write_json(self.path / "config.json", self.config)
+    def check(self) -> dict[str, Any]:
+        """Refuse a folder that can't be used. Returns the config of an earlier run in it, if there was one."""
+        return claim(self.path, "config.json", _MARK)
 
-    def checkpoints(self, model: str, depends_on: Any) -> Path:
+    def begin(self, **details: Any) -> None:
+        """Call this once all arguments have been checked. `details` are JSON or dataclasses, for `config.json`."""
+        self.config["details"] = json.loads(json.dumps(details, default=dataclasses.asdict))
+        multihost_utils.sync_global_devices("folder checked")
+        self._begun = True
+        if devices.is_lead_host():
+            self._lock.enter_context(locked(self.path))
+            if not self.check():  # An earlier run's config stays until its results are replaced.
+                write_json(self.path / "config.json", self.config)
+
+    def close(self) -> None:
+        self._lock.close()
+
+    def checkpoints(self, model: str, depends_on: Any) -> Path | None:
         """A folder named for all that the weights depend on, so that other settings never resume from it."""
         digest = hashlib.sha256(json.dumps(depends_on, sort_keys=True, default=changed).encode()).hexdigest()
-        return self.path / "checkpoints" / f"{model}-{digest[:8]}"
+        return self.path / "checkpoints" / f"{model}-{digest[:8]}" if self._begun else None
 
     @contextlib.contextmanager
     def timed(self, name: str) -> Iterator[None]:
@@ -75,7 +89,7 @@ class RunFolder:
         files |= {f"{name}.csv": table.to_csv(index=False).encode() for name, table in results.tables.items()}
         for name, content in files.items():
             write_atomically(self.path / name, content)
-        stale = set(self._earlier.get("files", ())) - set(files)
+        stale = set(self.check().get("files", ())) - set(files)
         for path in (*self.path.glob("*.csv"), *self.path.glob("figures/*.png")):
             if path.relative_to(self.path).as_posix() in stale:
                 path.unlink()

@@ -7,8 +7,8 @@ import pandas as pd
 from jaxtyping import Float
 from matplotlib.figure import Figure
 
-from informed_np.experiments.common.figures import Example, draw_example
-from informed_np.report.style import colour, legend, line, panels
+from informed_np.experiments.common.figures import Example, colour, draw_example
+from informed_np.report.style import legend, line, panels
 
 
 def model_grid(examples: Mapping[str, Mapping[str, Example]], targets: Float[np.ndarray, "targets 2"]) -> Figure:

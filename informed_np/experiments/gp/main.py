@@ -1,19 +1,15 @@
 """The neural-process family on Gaussian processes and sawtooth waves, beside the exact posterior."""
 
-import dataclasses
-
 import pandas as pd
 
 from informed_np.core.predictor import Predictor
-from informed_np.evaluation.metrics import metrics_table
 from informed_np.experiments.common.model_names import Independent, all_names, learners_of
-from informed_np.experiments.common.run import histories, predictors
 from informed_np.experiments.common.run_folder import Results, RunFolder
-from informed_np.experiments.common.summary import summary_table, with_gap
+from informed_np.experiments.common.summary import with_gap
 from informed_np.experiments.gp import report
 from informed_np.experiments.gp.exact import ExactGP
 from informed_np.experiments.gp.processes import GaussianProcess
-from informed_np.experiments.gp.recipes import SIZES, recipe
+from informed_np.experiments.gp.recipes import recipe
 from informed_np.experiments.gp.setup import GPSetup
 from informed_np.experiments.settings import Experiment
 
@@ -21,12 +17,11 @@ _FAMILY = ("cnp", "anp", "convcnp", "maml", "conjugate", "cnp_ar", "convcnp_ar")
 
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
-    setup, names = GPSetup(experiment), _names(experiment)
-    recipes = {name: dataclasses.asdict(recipe(name, experiment)) for name in learners_of(names)}
-    folder.begin({"models": list(names), "sizes": dataclasses.asdict(SIZES[experiment.budget]), "recipes": recipes})
-    trained = setup.train_in(folder, names)
-    scored = predictors(names, trained)
-    shown: dict[str, Predictor] = {name: runs[0].model for name, runs in trained.items()}
+    setup, names = GPSetup(experiment, folder), _names(experiment)
+    recipes = {name: recipe(name, experiment) for name in learners_of(names)}
+    folder.begin(models=names, sizes=setup.sizes, recipes=recipes)
+    shown: dict[str, Predictor] = {name: setup.train(name)[0].model for name in recipes}
+    scored = setup.predictors(names)
     if isinstance(setup.process, GaussianProcess):
         shown["exact"] = ExactGP(setup.process)
         scored |= {"exact": [shown["exact"]], "exact_independent": [Independent(shown["exact"])]}
@@ -39,7 +34,7 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
     if "exact" in scored:
         scores = with_gap(scores)
         scores["kl"] = with_gap(scores, metric="nll_joint").gap / setup.targets
-    tables = {"metrics": metrics_table(scores), "summary": summary_table(scores), "history": histories(trained)}
+    tables = setup.tables(scores)
     with folder.timed("examples"):
         page = report.page(setup, scores, tables, shown)
     return Results(page, tables, report.headline(setup, tables["summary"]))
@@ -48,4 +43,5 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
 def _names(experiment: Experiment) -> tuple[str, ...]:
     """`exact` is scored whenever there is one, since `kl` needs it."""
     latent = "inp" if experiment.study == "informed" else "np"
-    return experiment.chosen_models((latent, *_FAMILY), all_names(*["exact"] * (experiment.study != "sawtooth")))
+    valid = all_names() if experiment.study == "sawtooth" else all_names("exact")
+    return experiment.chosen_models((latent, *_FAMILY), valid)

@@ -2,27 +2,23 @@
 
 import dataclasses
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
 import jax
 import numpy as np
 import pandas as pd
-from jax.tree_util import Partial
 
 from informed_np.core.episode import Episode
 from informed_np.core.predictor import Predictor
 from informed_np.core.system.progress import progress_bar
-from informed_np.evaluation.sweep import mean_nll
 from informed_np.experiments.common.model_names import AR, learner_of
 from informed_np.experiments.common.protocol import spread_over_cells
-from informed_np.experiments.common.run import Bench
+from informed_np.experiments.common.run_folder import RunFolder
+from informed_np.experiments.common.setup import Setup
 from informed_np.experiments.gp.processes import GaussianProcess, Process, ProcessSampler, Sawtooth, draw_episodes
 from informed_np.experiments.gp.recipes import MOST_CONTEXT, SIZES, recipe
 from informed_np.experiments.settings import Experiment
-from informed_np.models.learner import batch_loss
 from informed_np.models.registry import build
-from informed_np.training.trainer import Trained, train_together
+from informed_np.training.trainer import Trained
 
 PROCESSES: dict[str, Process] = {
     "eq": GaussianProcess("eq"),
@@ -34,11 +30,11 @@ CONTEXT_SIZES = range(1, MOST_CONTEXT + 1)
 SHIFT = 4.0
 
 
-class GPSetup(Bench):
+class GPSetup(Setup):
     """Each context size has test tasks of its own. The shifted tasks are the same ones, moved."""
 
-    def __init__(self, experiment: Experiment) -> None:
-        super().__init__(experiment)
+    def __init__(self, experiment: Experiment, folder: RunFolder) -> None:
+        super().__init__(experiment, folder)
         self.study, self.sizes = experiment.study or "eq", SIZES[experiment.budget]
         self.process, self.targets = PROCESSES[self.study], 100 if self.study == "sawtooth" else 50
         self.patterns = {"none": ()} | {name: (name,) for name in self.process.layout.schema.names}
@@ -46,22 +42,13 @@ class GPSetup(Bench):
         context, targets = (dataclasses.replace(p, x=p.x + np.float32(SHIFT)) for p in (test.context, test.targets))
         self.splits = {"test": test, "shifted": Episode(context, targets, test.knowledge)}
 
-    def depends_on(self, name: str) -> Any:
-        return [self.study, recipe(name, self.experiment)]
-
-    def train(self, name: str, *, checkpoints: Path | None = None) -> list[Trained]:
-        plan, seeds = recipe(name, self.experiment), range(self.experiment.seed_count)
+    def train(self, name: str) -> list[Trained]:
+        plan = recipe(name, self.experiment)
+        models = [build(name, self.process.layout, self.key(f"weights {seed}"), **plan.options) for seed in self.seeds]
+        sampler = ProcessSampler(self.process, plan.batch, plan.context, plan.targets)
         held_out = self._episodes("validation tasks", self.sizes.validation_tasks, 16)
-        return train_together(
-            [build(name, self.process.layout, self.key(f"weights {seed}"), **plan.options) for seed in seeds],
-            batch_loss,
-            ProcessSampler(self.process, plan.batch, plan.context, plan.targets),
-            Partial(mean_nll, spread_over_cells(held_out, self.patterns, CONTEXT_SIZES), self.key("validation draws")),
-            plan.training,
-            [self.key(f"batches {seed}") for seed in seeds],
-            checkpoints=checkpoints,
-            progress=f"training {name}",
-        )
+        validate = self.validator(spread_over_cells(held_out, self.patterns, CONTEXT_SIZES))
+        return self.fit(name, models, sampler, validate, plan.training, [self.study, plan])
 
     def score_splits(self, name: str, seeds: Sequence[Predictor]) -> pd.DataFrame:
         count = self.sizes.ar_tasks if name.endswith(AR) else self.sizes.test_tasks

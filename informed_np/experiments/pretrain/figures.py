@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from informed_np.report.style import colour, legend, line, panels
+from informed_np.experiments.common.figures import colour
+from informed_np.report.style import legend, line, panels
 
 
 def by_size(means: pd.DataFrame, label: str) -> Figure:

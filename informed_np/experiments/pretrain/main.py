@@ -66,7 +66,7 @@ def _outcome(
     ]
     for note in notes:
         warn(note)
-    folder.begin({"models": list(names), "skipped": notes} | {p.network: _details(p, experiment) for p in problems})
+    folder.begin(models=names, skipped=notes, **{p.network: _details(p, experiment) for p in problems})
     setup, networks, scores, curves = PretrainSetup(experiment, folder), {}, [], []
     for trial in trials:
         tuned, own, history = setup.run(trial)
@@ -80,8 +80,8 @@ def _outcome(
 
 def _details(problem: Problem, experiment: Experiment) -> dict[str, object]:
     return {
-        "schedule": dataclasses.asdict(problem.schedule),
+        "schedule": problem.schedule,
         "repetitions": problem.schedule.repeats(experiment),
         "augmentation": repr(problem.augment),
-        "tower": problem.published and vars(problem.published.id),
+        "tower": problem.published and problem.published.id,
     }

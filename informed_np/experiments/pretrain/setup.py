@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import jax
@@ -13,8 +12,8 @@ from flax import nnx
 from jax.tree_util import Partial
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from informed_np.experiments.common.run import Seeded
 from informed_np.experiments.common.run_folder import RunFolder
+from informed_np.experiments.common.setup import Setup
 from informed_np.experiments.pretrain.data.splits import Rows, taken
 from informed_np.experiments.pretrain.problems import PPM_SCALE, Problem
 from informed_np.experiments.pretrain.recipes import BATCH
@@ -24,7 +23,7 @@ from informed_np.nn.pretrained.hub import fingerprint
 from informed_np.pretraining.labelled import Batches, Labelled
 from informed_np.pretraining.supervised import mean_score, supervised_loss, usual_criterion
 from informed_np.training.settings import TrainSettings
-from informed_np.training.trainer import Trained, train_together
+from informed_np.training.trainer import Trained
 
 _SMOKE_EXAMPLES = 100
 
@@ -37,12 +36,12 @@ def _error(examples: Labelled, network: nnx.Module) -> jax.Array:
 _compiled_error = jax.jit(_error)
 
 
-class PretrainSetup(Seeded):
+class PretrainSetup(Setup):
     """Within a repetition, all arms start from the same random weights and get the same batches of real data."""
 
     def __init__(self, experiment: Experiment, folder: RunFolder) -> None:
-        super().__init__(experiment)
-        self.folder, self._pretrained = folder, dict[tuple, list[nnx.Sequential]]()
+        super().__init__(experiment, folder)
+        self._pretrained: dict[tuple, list[nnx.Sequential]] = {}
 
     def run(self, trial: Trial) -> tuple[list[nnx.Sequential], pd.DataFrame, pd.DataFrame]:
         """The fine-tuned networks, their scores with each repetition as a `task`, and their learning curves."""
@@ -68,11 +67,11 @@ class PretrainSetup(Seeded):
 
     def training_set(self, problem: Problem, size: int, repetition: int) -> Labelled:
         rows = self._split(problem, repetition)[0]
-        return taken(problem.data.pool, problem.data.draw(rows, size, self._rng(f"examples {repetition}")))
+        return taken(problem.data.pool, problem.data.draw(rows, size, self.rng(f"examples {repetition}")))
 
     def first_batches(self, problem: Problem, source: str, copies: int, repetition: int, batch: int = BATCH) -> Batches:
         """Samples and means come from all images outside the validation set, so they are extra labelled data."""
-        examples, rng = problem.prototypes, self._rng(f"{source} {repetition}")
+        examples, rng = problem.prototypes, self.rng(f"{source} {repetition}")
         if source != "prototypes":
             (images, labels), rows = problem.data.pool, self._split(problem, repetition)[0]
             classes = [rows[labels[rows] == label] for label in examples.y]
@@ -122,29 +121,25 @@ class PretrainSetup(Seeded):
         elif phase == "tuning" and trial.copies != Trial.copies:
             label += f"-x{trial.copies}"
 
-        def train(checkpoints: Path) -> list[Trained]:
-            options: dict[str, Any] = {"checkpoints": checkpoints, "progress": label.partition("-")[2]}
-            options["in_turn"] = problem.data.has_classes and jax.default_backend() == "cpu"  # One convnet fills a CPU.
-            return train_together(networks, supervised_loss, batches, validate, settings, keys, **options)
-
         # What training starts from and what it sees decide its result, so other data never resumes it.
-        content = fingerprint(jax.tree.leaves((networks, batches, validate)))
-        return self.resume(self.folder, label, [content, problem.augment, settings], train)
+        depends_on = [fingerprint(jax.tree.leaves((networks, batches, validate))), problem.augment, settings]
+        in_turn = problem.data.has_classes and jax.default_backend() == "cpu"  # One convnet fills a CPU.
+        options: dict[str, Any] = {"keys": keys, "progress": label.partition("-")[2], "in_turn": in_turn}
+        runs = self.fit(label, networks, batches, validate, settings, depends_on, loss=supervised_loss, **options)
+        del self.trained[label]  # A study's networks would not all fit in memory.
+        return runs
 
     def _repetitions(self, problem: Problem) -> range:
         return range(problem.schedule.repeats(self.experiment))
 
     def _split(self, problem: Problem, repetition: int) -> tuple[Rows, Rows]:
-        return problem.data.split(self._rng(f"split {repetition}"))
+        return problem.data.split(self.rng(f"split {repetition}"))
 
     def _validation_set(self, problem: Problem, repetition: int) -> Labelled:
         return problem.data.validation or taken(problem.data.pool, self._split(problem, repetition)[1])
 
     def _thinned(self, examples: Labelled) -> Labelled:
         return taken(examples, slice(_SMOKE_EXAMPLES)) if self.experiment.budget == "smoke" else examples
-
-    def _rng(self, label: str) -> np.random.Generator:
-        return np.random.default_rng(np.asarray(jax.random.key_data(self.key(label))))
 
 
 def _network(problem: Problem, layers: Sequence[Any]) -> nnx.Sequential:

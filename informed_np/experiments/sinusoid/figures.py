@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from informed_np.experiments.common.figures import NLL, Example, draw_example, knowing
-from informed_np.report.style import PALETTE, colour, legend, line, panels
+from informed_np.experiments.common.figures import NLL, Example, colour, draw_example, knowing
+from informed_np.report.style import PALETTE, legend, line, panels
 from informed_np.report.tables import select
 
 

@@ -2,34 +2,32 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
-from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Float
 
 from informed_np.core.episode import Episode
-from informed_np.evaluation.sweep import CONTEXT_SIZES, mean_nll
+from informed_np.evaluation.sweep import CONTEXT_SIZES
 from informed_np.experiments.common.findings import smoke_warning
 from informed_np.experiments.common.model_names import learners_of
 from informed_np.experiments.common.protocol import spread_over_cells
-from informed_np.experiments.common.run import Bench
+from informed_np.experiments.common.run_folder import RunFolder
+from informed_np.experiments.common.setup import Setup
 from informed_np.experiments.settings import Experiment
 from informed_np.experiments.sinusoid.recipes import SIZES, recipe
-from informed_np.models.learner import batch_loss
 from informed_np.models.registry import build
 from informed_np.tasks.sinusoid import LAYOUT, SinusoidPrior, SinusoidSampler, sinusoids
 from informed_np.training.recipe import Recipe
-from informed_np.training.trainer import Trained, train_together
+from informed_np.training.trainer import Trained
 
 PAPER_TARGETS = 100
 
 
-class SinusoidSetup(Bench):
-    def __init__(self, experiment: Experiment) -> None:
-        super().__init__(experiment)
+class SinusoidSetup(Setup):
+    def __init__(self, experiment: Experiment, folder: RunFolder | None = None) -> None:
+        super().__init__(experiment, folder)
         self.family, self.sizes = sinusoids(experiment.shift), SIZES[experiment.budget]
         self.training_tasks = self.family.train.draw(self.key("training tasks"), experiment.train_tasks)
         self.test_tasks = self.family.test.draw(self.key("test tasks"), self.sizes.test_tasks)
@@ -53,27 +51,15 @@ class SinusoidSetup(Bench):
         tasks = None if self.experiment.fresh_tasks else self.training_tasks
         return SinusoidSampler(self.family.train, tasks, self.family.masking, plan.batch, plan.context, plan.targets)
 
-    def depends_on(self, name: str) -> Any:
-        return recipe(name, self.experiment)
+    def train(self, name: str, plan: Recipe | None = None) -> list[Trained]:
+        plan = plan or recipe(name, self.experiment)
+        models = [build(name, LAYOUT, self.key(f"weights {seed}"), **plan.options) for seed in self.seeds]
+        return self.fit(name, models, self.sampler(plan), self.validator(self.validation), plan.training, plan)
 
-    def train(self, name: str, plan: Recipe | None = None, *, checkpoints: Path | None = None) -> list[Trained]:
-        plan, seeds = plan or recipe(name, self.experiment), range(self.experiment.seed_count)
-        return train_together(
-            [build(name, LAYOUT, self.key(f"weights {seed}"), **plan.options) for seed in seeds],
-            batch_loss,
-            self.sampler(plan),
-            Partial(mean_nll, self.validation, self.key("validation draws")),
-            plan.training,
-            [self.key(f"batches {seed}") for seed in seeds],
-            checkpoints=checkpoints,
-            progress=f"training {name}",
-        )
-
-
-def describe(experiment: Experiment, models: Sequence[str]) -> dict[str, Any]:
-    """What the budget stands for, for `config.json`."""
-    recipes = {name: dataclasses.asdict(recipe(name, experiment)) for name in learners_of(models)}
-    return {"models": list(models), "sizes": dataclasses.asdict(SIZES[experiment.budget]), "recipes": recipes}
+    def begin(self, names: Sequence[str], recipe_of: Callable[..., Recipe] = recipe, **details: Any) -> None:
+        """Start the run, recording what its budget stands for."""
+        recipes = {name: recipe_of(name, self.experiment) for name in learners_of(names)}
+        self.folder.begin(models=names, sizes=self.sizes, recipes=recipes, **details)
 
 
 def introduction(experiment: Experiment) -> str:

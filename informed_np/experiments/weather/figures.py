@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from informed_np.experiments.common.figures import NLL, Example, draw_example, knowing
-from informed_np.report.style import colour, legend, line, panels, plain
+from informed_np.experiments.common.figures import NLL, Example, colour, draw_example, knowing
+from informed_np.report.style import legend, line, panels, plain
 from informed_np.report.tables import select
 
 

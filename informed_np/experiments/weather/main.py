@@ -9,11 +9,8 @@ import pandas as pd
 from informed_np.core.system import devices
 from informed_np.curves import model_folder
 from informed_np.curves.fitted import BASELINE, Fitted
-from informed_np.evaluation.metrics import metrics_table
-from informed_np.experiments.common.model_names import learner_of, learners_of
-from informed_np.experiments.common.run import histories
+from informed_np.experiments.common.model_names import learners_of
 from informed_np.experiments.common.run_folder import Results, RunFolder
-from informed_np.experiments.common.summary import summary_table
 from informed_np.experiments.settings import Experiment
 from informed_np.experiments.weather import report
 from informed_np.experiments.weather.data import download, read_weather
@@ -27,15 +24,14 @@ from informed_np.training.trainer import Trained
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
     names, kinds = chosen_models(experiment), experiment.chosen_knowledge(tuple(PATTERNS))
-    recipes = {name: dataclasses.asdict(recipe(name, experiment)) for name in learners_of(names)}
+    recipes = {name: recipe(name, experiment) for name in learners_of(names)}
     with folder.timed("read"):
         weather = read_weather(download() if experiment.data_dir is None else Path(experiment.data_dir))
-        setup = WeatherSetup(experiment, weather)
+        setup = WeatherSetup(experiment, folder, weather)
     sizes = dataclasses.asdict(SIZES[experiment.budget]) | weather.days.split.value_counts().to_dict()
-    details = {"models": list(names), "knowledge": list(kinds), "sizes": sizes, "recipes": recipes}
-    folder.begin(details | {"towers": setup.towers})
-    trained = setup.train_in(folder, setup.names)
-    candidates = [setup.candidate(name, trained[learner_of(name)]) for name in setup.names if name != BASELINE]
+    folder.begin(models=names, knowledge=kinds, sizes=sizes, recipes=recipes, towers=setup.towers)
+    trained = {name: setup.train(name) for name in recipes}
+    candidates = [setup.candidate(name) for name in names if name != BASELINE]
     if BASELINE in setup.names:
         with folder.timed("train_gaussian"):
             candidates += [Candidate(BASELINE, {k: own}, [setup.gaussian(own)]) for k, own in setup.patterns.items()]
@@ -47,9 +43,10 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
             if "text" in candidate.patterns:
                 pairs.append(score_pairs(setup, candidate))
     scores = pd.concat(frames, ignore_index=True)
-    history = histories(trained).assign(validation=lambda rows: setup.in_degrees(rows.validation))
-    tables = {"metrics": metrics_table(scores), "summary": summary_table(scores), "history": history}
-    tables |= {"pairs": pd.concat(pairs, ignore_index=True)} if pairs else {}
+    tables = setup.tables(scores)
+    tables["history"]["validation"] = setup.in_degrees(tables["history"].validation)
+    if pairs:
+        tables["pairs"] = pd.concat(pairs, ignore_index=True)
 
     with folder.timed("examples"):
         examples = example_sections(setup, [candidate for candidate in candidates if candidate.name != BASELINE])

@@ -1,29 +1,27 @@
 """Training and scoring on the weather."""
 
 import dataclasses
-from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 import pandas as pd
-from jax.tree_util import Partial
 
 from informed_np.baselines.gaussian import Gaussian
 from informed_np.baselines.gaussian_fit import fit_gaussian, shared_grid
-from informed_np.core.batching import vmap_in_chunks
 from informed_np.core.choices import DEFAULT_TEXT_ENCODER
 from informed_np.core.episode import Episode, Layout
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.masking import blur_texts, compose
 from informed_np.core.predictor import Predictor
-from informed_np.evaluation.sweep import mean_nll
 from informed_np.experiments.common.model_names import all_names, as_named, learner_of
 from informed_np.experiments.common.protocol import reveal_one_of, spread_over_cells
-from informed_np.experiments.common.run import Bench
+from informed_np.experiments.common.run_folder import RunFolder
+from informed_np.experiments.common.setup import Setup, encode_tokens
 from informed_np.experiments.settings import Experiment
 from informed_np.experiments.weather.data import HOURS, Weather
 from informed_np.experiments.weather.days import CANDIDATES, WeatherDays, thinned
+from informed_np.experiments.weather.mixture_loss import mixture_loss
 from informed_np.experiments.weather.recipes import PAPER_ENCODER, SIZES, exposure, recipe
 from informed_np.models.ensemble import Ensemble
 from informed_np.models.learner import Learner
@@ -31,7 +29,7 @@ from informed_np.models.registry import build
 from informed_np.models.tuned import Tuned
 from informed_np.nn.pretrained.loading import PretrainedText, load_tower
 from informed_np.tasks.ragged import RaggedSampler
-from informed_np.training.trainer import Trained, train_together
+from informed_np.training.trainer import Trained
 
 PATTERNS = {"minmax": ("min", "max"), "text": ("forecast",)}
 
@@ -50,11 +48,11 @@ class Candidate:
     tuned: list[Tuned] | None = None
 
 
-class WeatherSetup(Bench):
+class WeatherSetup(Setup):
     """One model of each name learns from all the kinds of knowledge that were asked for."""
 
-    def __init__(self, experiment: Experiment, weather: Weather) -> None:
-        super().__init__(experiment)
+    def __init__(self, experiment: Experiment, folder: RunFolder, weather: Weather) -> None:
+        super().__init__(experiment, folder)
         self.sizes, self.names = SIZES[experiment.budget], chosen_models(experiment)
         informed = {learner_of(name) for name in self.names} - {"np"}
         kinds = experiment.chosen_knowledge(tuple(PATTERNS)) if informed else ()
@@ -73,12 +71,7 @@ class WeatherSetup(Bench):
         used = {"frozen": self.days.tower, "tuned": self.tower and self.tower.id}
         return {role: vars(tower) for role, tower in used.items() if tower}
 
-    def depends_on(self, name: str) -> Any:
-        tower = self._tower(name)
-        data = self.days.fingerprint + (tower.id.fingerprint if tower else "")
-        return [recipe(name, self.experiment), data]
-
-    def train(self, name: str, *, checkpoints: Path | None = None) -> list[Trained]:
+    def train(self, name: str) -> list[Trained]:
         plan, shown, tower = recipe(name, self.experiment), exposure(name), self._tower(name)
         data, pool = self.days.training(shown.generated, tower)
         schema = data.knowledge.schema
@@ -95,19 +88,14 @@ class WeatherSetup(Bench):
             inner = build(name, Layout(Tuned.schema(schema, tower.tower)), self.key(label), **plan.options)
             return Tuned(inner, tower.tower)
 
-        seeds = range(self.experiment.seed_count)
-        return train_together(
-            [Ensemble.of([member(f"weights {seed} {m}") for m in range(plan.members)]) for seed in seeds],
-            Ensemble.joint_loss if name == "conjugate" else Ensemble.loss,
-            sampler,
-            Partial(mean_nll, self._validation(name), self.key("validation draws")),
-            plan.training,
-            [self.key(f"batches {seed}") for seed in seeds],
-            checkpoints=checkpoints,
-            progress=f"training {name}",
-        )
+        models = [Ensemble.of([member(f"weights {seed} {m}") for m in range(plan.members)]) for seed in self.seeds]
+        fingerprint = self.days.fingerprint + (tower.id.fingerprint if tower else "")
+        loss = mixture_loss if name == "conjugate" else Ensemble.loss
+        validate = self.validator(self._validation(name))
+        return self.fit(name, models, sampler, validate, plan.training, [plan, fingerprint], loss=loss)
 
-    def candidate(self, name: str, runs: list[Trained]) -> Candidate:
+    def candidate(self, name: str) -> Candidate:
+        runs = self.trained[learner_of(name)]
         seeds: list[Any] = [run.model if run.model.size > 1 else run.model.member(0) for run in runs]
         if self._tower(learner_of(name)):
             return Candidate(name, self.patterns, [as_named(name, tuned.model) for tuned in seeds], seeds)
@@ -126,15 +114,13 @@ class WeatherSetup(Bench):
         """The facts as that seed's predictor takes them."""
         if candidate.tuned is None:
             return self.days.knowledge(facts)
-        read = jax.jit(lambda model, tokens: vmap_in_chunks(model.read, tokens, chunk=16))
-        return jax.device_get(read(candidate.tuned[seed], self.days.knowledge(facts, self.tower)))
+        return jax.device_get(encode_tokens(candidate.tuned[seed], self.days.knowledge(facts, self.tower)))
 
     def episodes(self, split: str, knowledge: Knowledge, repeats: int) -> Episode:
         """Each day of the split, `repeats` times over. Every model meets the same contexts."""
         days = self.days.weather.rows(split)
         repeated = jax.tree.map(lambda a: np.concatenate([a] * repeats), knowledge)
-        rng = np.random.default_rng(jax.random.key_data(self.key(f"{split} points")).tolist())
-        return self.days.episodes(np.tile(days, repeats), repeated, rng)
+        return self.days.episodes(np.tile(days, repeats), repeated, self.rng(f"{split} points"))
 
     def facts(self, split: str) -> pd.DataFrame:
         return self.days.weather.days.iloc[self.days.weather.rows(split)]

@@ -1,4 +1,4 @@
-"""What frozen towers have computed, kept on disk by a hash of the tower and the content."""
+"""What frozen encoders have computed, kept on disk by a hash of the encoder and the content."""
 
 import contextlib
 import hashlib
@@ -18,8 +18,8 @@ Vector = Float[np.ndarray, " width"]
 class EmbeddingCache:
     """Each batch is a transaction, so an interrupt loses at most one. A cache that fails only costs time."""
 
-    def __init__(self, tower: str) -> None:
-        self._tower, self._path, self._warned = tower, cache_folder() / "embeddings.sqlite", False
+    def __init__(self, encoder: str) -> None:
+        self._encoder, self._path, self._warned = encoder, cache_folder() / "embeddings.sqlite", False
 
     def vectors(
         self,
@@ -35,10 +35,10 @@ class EmbeddingCache:
         new = sorted((content for content in distinct if content not in found), key=len)
         with progress_bar(progress if new else None, len(new)) as report:
             for start in range(0, len(new), batch):
-                own = new[start : start + batch]
-                found |= dict(zip(own, compute(own), strict=False))  # Any further rows are padding.
-                self._store({content: found[content] for content in own if content not in unkept})
-                report(start + len(own), "")
+                chunk = new[start : start + batch]
+                found |= dict(zip(chunk, compute(chunk), strict=False))  # Any further rows are padding.
+                self._store({content: found[content] for content in chunk if content not in unkept})
+                report(start + len(chunk), "")
         return np.stack([found[content] for content in contents])
 
     def _fetch(self, contents: list[str]) -> dict[str, Vector]:
@@ -55,7 +55,7 @@ class EmbeddingCache:
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
 
     def _key(self, content: str) -> bytes:
-        return hashlib.sha256(f"{self._tower}\0{content}".encode()).digest()
+        return hashlib.sha256(f"{self._encoder}\0{content}".encode()).digest()
 
     @contextlib.contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -63,10 +63,12 @@ class EmbeddingCache:
         with contextlib.ExitStack() as stack:
             try:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
-                (database := stack.enter_context(contextlib.closing(sqlite3.connect(self._path, 60)))).execute(table)
+                database = stack.enter_context(contextlib.closing(sqlite3.connect(self._path, 60)))
+                database.execute(table)
             except (OSError, sqlite3.Error) as error:
                 self._give_up(error)
-                (database := stack.enter_context(contextlib.closing(sqlite3.connect(":memory:")))).execute(table)
+                database = stack.enter_context(contextlib.closing(sqlite3.connect(":memory:")))
+                database.execute(table)
             try:
                 with database:
                     yield database

@@ -1,4 +1,4 @@
-"""A CLIP or SigLIP model, ready to embed images and texts. Each is computed once, ever."""
+"""A CLIP or SigLIP model, ready to embed images and texts. Each is computed once, and cached."""
 
 import functools
 import hashlib
@@ -12,6 +12,7 @@ from jaxtyping import Array, Float, Int
 from PIL.Image import Image
 from safetensors import safe_open
 
+from informed_np.core.batching import chunk_indices
 from informed_np.core.errors import some, warn
 from informed_np.nn.pretrained.cache import EmbeddingCache
 from informed_np.nn.pretrained.clip import ARCHITECTURES, CaptionEncoder, ImageEncoder
@@ -76,12 +77,13 @@ class ImageTextEncoder:
         return self._processors.images([np.asarray(image) for image in images], **options)["pixel_values"]
 
     def tokenize(self, texts: Sequence[str]) -> Int[np.ndarray, "texts tokens"]:
-        """Padded to the tower's full length, which SigLIP needs. A longer text is cut, with a warning."""
+        """Padded to the encoder's full length, which SigLIP needs. A longer text is cut, with a warning."""
         config, _, tokenizer = self._processors
         most, texts = config.text_config.max_position_embeddings, list(texts)
         counts = map(len, tokenizer(texts, truncation=True, max_length=most + 1)["input_ids"])
-        if cut := [f"{text:.30}…" for text, count in zip(texts, counts, strict=True) if count > most]:
-            warn(f"The tower reads {most} tokens, so it cut {some(cut, 2)}.")
+        cut = [f"{text:.30}…" for text, count in zip(texts, counts, strict=True) if count > most]
+        if cut:
+            warn(f"The encoder reads {most} tokens, so it cut {some(cut, 2)}.")
         return tokenizer(texts, padding="max_length", truncation=True, max_length=most, return_tensors="np").input_ids
 
     def embed_texts(self, texts: Sequence[str], progress: str | None = None) -> Float[np.ndarray, "texts width"]:
@@ -94,7 +96,7 @@ class ImageTextEncoder:
     ) -> Float[np.ndarray, "groups width"]:
         """The mean of each group's embeddings. No group may be empty."""
         vectors = self.embed_texts([text for group in groups for text in group], progress)
-        return np.stack([own.mean(axis=0) for own in np.split(vectors, np.cumsum([len(g) for g in groups])[:-1])])
+        return np.stack([part.mean(axis=0) for part in np.split(vectors, np.cumsum([len(g) for g in groups])[:-1])])
 
     def embed_images(
         self, hashes: Sequence[str], openers: Mapping[str, Callable[[], Image]], progress: str | None = None
@@ -105,12 +107,12 @@ class ImageTextEncoder:
         )
 
     def _embed(
-        self, kind: str, keys: Sequence[str], prepare: Callable, tower: Callable, progress: str | None
+        self, kind: str, keys: Sequence[str], prepare: Callable, encoder: Callable, progress: str | None
     ) -> Float[np.ndarray, "keys width"]:
         def compute(batch: list[str]) -> Float[np.ndarray, "rows width"]:
-            # One shape serves all batches, since each costs a compilation.
-            inputs = np.stack([prepare(key) for key in batch])[np.arange(_BATCH) % len(batch)]
-            return np.asarray(_unit_vectors(tower(), inputs))
+            (rows,) = chunk_indices(len(batch), _BATCH)
+            inputs = np.stack([prepare(key) for key in batch])
+            return np.asarray(_unit_vectors(encoder(), inputs[rows]))
 
         return EmbeddingCache(f"{kind} by {self.id.fingerprint}").vectors(keys, compute, _BATCH, progress)
 
@@ -129,6 +131,6 @@ class ImageTextEncoder:
 
 
 @jax.jit
-def _unit_vectors(tower: ImageEncoder | CaptionEncoder, inputs: Array) -> Float[Array, "inputs width"]:
-    vectors = jax.vmap(tower)(inputs)
+def _unit_vectors(encoder: ImageEncoder | CaptionEncoder, inputs: Array) -> Float[Array, "inputs width"]:
+    vectors = jax.vmap(encoder)(inputs)
     return vectors * jax.lax.rsqrt((vectors**2).sum(axis=1, keepdims=True))

@@ -10,8 +10,9 @@ from informed_np.experiments.common.findings import Difference, change, claim
 from informed_np.experiments.common.run_folder import Results, RunFolder
 from informed_np.experiments.common.summary import by_model
 from informed_np.experiments.settings import Experiment
+from informed_np.experiments.sinusoid.recipes import study_recipe
 from informed_np.experiments.sinusoid.studies import figures, report
-from informed_np.experiments.sinusoid.studies.setup import ONE_OR_TWO, StudySetup, describe
+from informed_np.experiments.sinusoid.studies.setup import ONE_OR_TWO, StudySetup
 from informed_np.nn.aggregators import AGGREGATORS
 from informed_np.report.page import Section
 from informed_np.report.tables import select
@@ -22,8 +23,9 @@ _VARIED = ["aggregator"]
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
     models = experiment.chosen_models(("inp",))
-    folder.begin(describe(experiment, models, aggregator=list(AGGREGATORS)) | {"seeds": _seeds(experiment)})
-    setup = StudySetup(dataclasses.replace(experiment, seeds=_seeds(experiment)), folder, ONE_OR_TWO)
+    seeds = max(experiment.seed_count, FEWEST_SEEDS)
+    setup = StudySetup(dataclasses.replace(experiment, seeds=seeds), folder, ONE_OR_TWO)
+    setup.begin(models, study_recipe, aggregator=list(AGGREGATORS), seeds=seeds)
     for name in AGGREGATORS:
         setup.add("inp", [setup.arm(experiment.train_tasks, aggregator=name)], ONE_OR_TWO, options={"aggregator": name})
     scores, history = setup.results()
@@ -51,10 +53,6 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
     sections = [Section("scores", "How close is each to exact Bayes?", caption, figure, table)]
     tables = {"scores": scores, "history": history}
     return report.results(setup, "Which aggregator is best?", setting, findings, sections, _VARIED, tables, table)
-
-
-def _seeds(experiment: Experiment) -> int:
-    return max(experiment.seed_count, FEWEST_SEEDS)
 
 
 def _excess(scores: pd.DataFrame, aggregator: str, metric: str) -> Difference:

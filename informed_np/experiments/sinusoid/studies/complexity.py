@@ -9,8 +9,9 @@ from informed_np.experiments.common.findings import change, claim
 from informed_np.experiments.common.run_folder import Results, RunFolder
 from informed_np.experiments.common.summary import paper_areas, relative_gain
 from informed_np.experiments.settings import Experiment
+from informed_np.experiments.sinusoid.recipes import study_recipe
 from informed_np.experiments.sinusoid.studies import figures, report
-from informed_np.experiments.sinusoid.studies.setup import StudySetup, describe, study_models, uninformed
+from informed_np.experiments.sinusoid.studies.setup import StudySetup, study_models, uninformed
 from informed_np.report.page import Section
 from informed_np.report.tables import select, spread_out
 
@@ -29,8 +30,9 @@ _VARIED = ["fields", "train_tasks"]
 
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
-    folder.begin(describe(experiment, study_models(experiment), fields=FIELDS, train_tasks=COUNTS))
-    setup, models = StudySetup(experiment, folder, ["b"]), study_models(experiment)
+    models = study_models(experiment)
+    setup = StudySetup(experiment, folder, ["b"])
+    setup.begin(models, study_recipe, fields=FIELDS, train_tasks=COUNTS)
     for model, fields in itertools.product(models, [*FIELDS, ""]):
         setup.add(model, [setup.arm(n, fields=fields or "none", train_tasks=n) for n in COUNTS], list(fields))
     scores, history = setup.results()

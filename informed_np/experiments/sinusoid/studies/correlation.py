@@ -11,9 +11,10 @@ from informed_np.experiments.common.findings import Difference, change, claim
 from informed_np.experiments.common.run_folder import Results, RunFolder
 from informed_np.experiments.common.summary import grid
 from informed_np.experiments.settings import Experiment
+from informed_np.experiments.sinusoid.recipes import study_recipe
 from informed_np.experiments.sinusoid.setup import SinusoidSetup
 from informed_np.experiments.sinusoid.studies import figures, report
-from informed_np.experiments.sinusoid.studies.setup import Arm, StudySetup, describe, study_models, uninformed
+from informed_np.experiments.sinusoid.studies.setup import Arm, StudySetup, study_models, uninformed
 from informed_np.report.page import Section
 from informed_np.report.tables import select
 
@@ -41,13 +42,13 @@ _VARIED = ["correlation"]
 
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
-    folder.begin(describe(experiment, study_models(experiment), correlation=list(COVARIANCES)))
     usual, models = SinusoidSetup(experiment), study_models(experiment)
 
     def tasks(label: str, count: int, covariance: float) -> np.ndarray:
         return np.asarray(correlated_tasks(usual.key(f"{label} tasks"), count, covariance))
 
     setup = StudySetup(experiment, folder, ["a", "b"], tasks("test", usual.sizes.test_tasks, 0.0))
+    setup.begin(models, study_recipe, correlation=list(COVARIANCES))
     counts = {"training": experiment.train_tasks, "validation": usual.sizes.validation_tasks}
     arms = [Arm({"correlation": rho}, *(tasks(*each, c) for each in counts.items())) for rho, c in COVARIANCES.items()]
     for model in models:

@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
-from informed_np.experiments.common.figures import NLL
-from informed_np.report.style import colour, legend, line, panels
+from informed_np.experiments.common.figures import NLL, colour
+from informed_np.report.style import legend, line, panels
 from informed_np.report.tables import select
 
 

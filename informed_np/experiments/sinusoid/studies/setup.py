@@ -1,10 +1,9 @@
 """What the INP paper's studies share: many small trainings that differ in one setting, scored on the same tasks."""
 
 import dataclasses
-import functools
+import itertools
 import math
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import jax
@@ -23,13 +22,12 @@ from informed_np.experiments.common.protocol import reveal_one_of, spread_over_c
 from informed_np.experiments.common.run_folder import RunFolder
 from informed_np.experiments.common.summary import with_gap
 from informed_np.experiments.settings import Experiment
-from informed_np.experiments.sinusoid.recipes import SIZES, study_recipe
+from informed_np.experiments.sinusoid.recipes import study_recipe
 from informed_np.experiments.sinusoid.setup import SinusoidSetup
-from informed_np.models.learner import batch_loss
 from informed_np.models.registry import MODELS, build
 from informed_np.tasks.sinusoid import LAYOUT, SCHEMA, SinusoidSampler
 from informed_np.training.recipe import Recipe
-from informed_np.training.trainer import Trained, train_together
+from informed_np.training.trainer import Trained
 
 Tasks = Float[np.ndarray, "tasks 3"]
 ONE_OR_TWO = ("a", "b", "c", "ab", "bc", "ac")
@@ -56,11 +54,6 @@ def study_models(experiment: Experiment) -> tuple[str, ...]:
     return tuple(dict.fromkeys("inp" if name == "np" else name for name in names))
 
 
-def describe(experiment: Experiment, models: Sequence[str], **varied: Sequence[Any]) -> dict[str, Any]:
-    recipes = {name: dataclasses.asdict(study_recipe(name, experiment)) for name in models}
-    return {"models": list(models), "sizes": dataclasses.asdict(SIZES[experiment.budget]), "recipes": recipes} | varied
-
-
 class StudySetup(SinusoidSetup):
     """Collects the scores of each `add`.
 
@@ -70,8 +63,8 @@ class StudySetup(SinusoidSetup):
     def __init__(
         self, experiment: Experiment, folder: RunFolder, shown: Sequence[str], other_tasks: Tasks | None = None
     ) -> None:
-        super().__init__(experiment)
-        self.folder, self.shown, self.has_truth = folder, shown, other_tasks is None
+        super().__init__(experiment, folder)
+        self.shown, self.has_truth = shown, other_tasks is None
         self.label = shown[0] if len(shown) == 1 else "mixed"
         self.test = self._dealt(self.test_tasks if other_tasks is None else other_tasks, "test")
         self._scores: list[pd.DataFrame] = []
@@ -96,11 +89,9 @@ class StudySetup(SinusoidSetup):
         """
         name, plan = model if reveals else uninformed(model), study_recipe(model, self.experiment)
         plan = plan.overridden(None, **options or {})
-        runs = [(arm, seed) for arm in arms for seed in range(self.experiment.seed_count)]
+        runs = list(itertools.product(arms, self.seeds))
         label = "_".join([name, *(str(v) for k, v in arms[0].labels.items() if all(a.labels[k] == v for a in arms))])
-        depends_on = [self.experiment.study, plan, [arm.labels for arm in arms], reveals]
-        train = functools.partial(self._train, label, name if name in MODELS else model, plan, runs, reveals)
-        trained = self.resume(self.folder, label, depends_on, train)
+        trained = self._train(label, name if name in MODELS else model, plan, arms, reveals)
 
         with self.folder.timed(f"score_{label}"), progress_bar(f"scoring {label}", len(runs)) as report:
             for done, ((arm, seed), run) in enumerate(zip(runs, trained, strict=True), 1):
@@ -124,15 +115,9 @@ class StudySetup(SinusoidSetup):
         return scores, pd.concat(self._histories, ignore_index=True)
 
     def _train(
-        self,
-        label: str,
-        model: str,
-        plan: Recipe,
-        runs: Sequence[tuple[Arm, int]],
-        reveals: Sequence[str],
-        *,
-        checkpoints: Path,
+        self, label: str, model: str, plan: Recipe, arms: Sequence[Arm], reveals: Sequence[str]
     ) -> list[Trained]:
+        runs = list(itertools.product(arms, self.seeds))
         chances = {tuple(pattern): (1 - _HIDDEN) / len(reveals) for pattern in reveals}
         masking = reveal_one_of(chances | {(): 1 - sum(chances.values())})
         patterns = {"none": ()} | {pattern: tuple(pattern) for pattern in reveals}
@@ -145,15 +130,14 @@ class StudySetup(SinusoidSetup):
             episodes = spread_over_cells(dataclasses.replace(full, targets=full.targets[:, :8]), patterns)
             return Partial(_validate, episodes)
 
-        return train_together(
+        return self.fit(
+            label,
             [build(model, LAYOUT, self.key(f"weights {seed}"), **plan.options) for _, seed in runs],
-            batch_loss,
             [SinusoidSampler(self.family.train, np.resize(a.training, pool), masking, *shape) for a, _ in runs],  # type: ignore[arg-type]
             [validate(arm) for arm, _ in runs],
             plan.training,
-            [self.key(f"batches {seed}") for _, seed in runs],
-            checkpoints=checkpoints,
-            progress=f"training {label}",
+            [self.experiment.study, plan, [arm.labels for arm in arms], reveals],
+            keys=[self.key(f"batches {seed}") for _, seed in runs],
         )
 
     def _dealt(self, tasks: Any, label: str) -> Episode:

@@ -9,8 +9,9 @@ from informed_np.experiments.common.findings import Difference, change, claim
 from informed_np.experiments.common.run_folder import Results, RunFolder
 from informed_np.experiments.common.summary import paper_areas
 from informed_np.experiments.settings import Experiment
+from informed_np.experiments.sinusoid.recipes import study_recipe
 from informed_np.experiments.sinusoid.studies import figures, report
-from informed_np.experiments.sinusoid.studies.setup import ONE_OR_TWO, StudySetup, describe, study_models, uninformed
+from informed_np.experiments.sinusoid.studies.setup import ONE_OR_TWO, StudySetup, study_models, uninformed
 from informed_np.report.page import Section
 from informed_np.report.tables import select
 
@@ -19,8 +20,9 @@ _VARIED = ["train_tasks"]
 
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
-    folder.begin(describe(experiment, study_models(experiment), train_tasks=COUNTS))
-    setup, models = StudySetup(experiment, folder, ONE_OR_TWO), study_models(experiment)
+    models = study_models(experiment)
+    setup = StudySetup(experiment, folder, ONE_OR_TWO)
+    setup.begin(models, study_recipe, train_tasks=COUNTS)
     arms = [setup.arm(count, train_tasks=count) for count in COUNTS]
     for model in models:
         for reveals in (ONE_OR_TWO, ()):

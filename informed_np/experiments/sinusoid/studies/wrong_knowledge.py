@@ -10,11 +10,10 @@ from jaxtyping import PRNGKeyArray
 from informed_np.core.knowledge import Knowledge
 from informed_np.evaluation.metrics import metrics_table, paired_difference
 from informed_np.experiments.common.findings import change
-from informed_np.experiments.common.run import histories, predictors
 from informed_np.experiments.common.run_folder import Results, RunFolder
-from informed_np.experiments.common.summary import by_model, summary_table
+from informed_np.experiments.common.summary import by_model
 from informed_np.experiments.settings import Experiment
-from informed_np.experiments.sinusoid.setup import SinusoidSetup, describe, introduction
+from informed_np.experiments.sinusoid.setup import SinusoidSetup, introduction
 from informed_np.experiments.sinusoid.studies import figures
 from informed_np.models.registry import MODELS
 from informed_np.models.robust import PRIOR_TRUST, Robust
@@ -25,10 +24,12 @@ NOISE = 0.5
 
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
-    folder.begin(describe(experiment, _names(experiment)) | {"noise": NOISE, "prior_trust": PRIOR_TRUST})
-    setup = SinusoidSetup(experiment)
-    trained = setup.train_in(folder, _names(experiment))
-    scored = predictors(list(trained), trained)
+    names = experiment.chosen_models(("inp", "conjugate"), tuple(name for name in MODELS if name != "np"))
+    setup = SinusoidSetup(experiment, folder)
+    setup.begin(names, noise=NOISE, prior_trust=PRIOR_TRUST)
+    for name in names:
+        setup.train(name)
+    scored = setup.predictors(names)
     if "conjugate" in scored:
         scored["conjugate_unguarded"] = scored["conjugate"]
         scored["conjugate"] = [Robust(model) for model in scored["conjugate"]]
@@ -58,12 +59,7 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
     figure = figures.wrong_knowledge(pooled, list(qualities))
     section = Section("wrong_knowledge", "Score and trust as readings arrive", caption, figure, headline)
     page = Page("When the knowledge is wrong", introduction(experiment), _findings(scores), [section])
-    tables = {"metrics": metrics_table(scores, ["quality"]), "summary": summary_table(scores, ["quality"])}
-    return Results(page, tables | {"history": histories(trained)}, headline)
-
-
-def _names(experiment: Experiment) -> tuple[str, ...]:
-    return experiment.chosen_models(("inp", "conjugate"), tuple(name for name in MODELS if name != "np"))
+    return Results(page, setup.tables(scores, ["quality"]), headline)
 
 
 def _findings(scores: pd.DataFrame) -> list[str]:

@@ -1,0 +1,169 @@
+"""Several writers at once, folders that can't be written, and a `model.json` that someone has edited."""
+
+import concurrent.futures
+import contextlib
+import copy
+import dataclasses
+import functools
+import json
+import operator
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+from conftest import FIXTURES
+
+import informed_np as inp
+from informed_np.cli.main import main
+from informed_np.core.system.files import locked
+from informed_np.experiments.common.data_files import unpacked
+from informed_np.experiments.common.run_folder import RunFolder
+from informed_np.experiments.settings import Experiment
+from informed_np.training.checkpoints import Checkpoints
+
+
+def together(*calls):
+    """Each call has a thread, and so a lock of its own. They start at the same moment."""
+    barrier = threading.Barrier(len(calls))
+
+    def start(call):
+        barrier.wait()
+        return call()
+
+    with concurrent.futures.ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(start, calls))
+
+
+def identity(model):
+    return model._fitted.record["seed"], model._fitted.arrays["fingerprints"].tolist()
+
+
+@pytest.fixture(scope="module")
+def two_models():
+    fitted = inp.load(FIXTURES / "format_1/gaussian")._fitted
+    arrays = fitted.arrays | {"fingerprints": fitted.arrays["fingerprints"][:1]}
+    return inp.Model(fitted), inp.Model(dataclasses.replace(fitted, record=fitted.record | {"seed": 1}, arrays=arrays))
+
+
+def test_each_of_100_pairs_of_saves_leaves_one_of_the_two_models(two_models, tmp_path):
+    for pair in range(100):
+        folder = tmp_path / str(pair // 2)  # A new folder, and then one that holds a model.
+        together(*(functools.partial(model.save, folder) for model in two_models))
+        assert identity(inp.load(folder)) in [identity(model) for model in two_models]
+        assert len(list(folder.glob("arrays-*"))) == 1
+
+
+def test_a_load_that_a_save_overtakes_gives_the_new_model(two_models, tmp_path, monkeypatch):
+    old, new = two_models
+    old.save(tmp_path)
+    read_bytes, pending = Path.read_bytes, [new]
+
+    def save_first(path):
+        if path.name.startswith("arrays-") and pending:
+            pending.pop().save(tmp_path)
+        return read_bytes(path)
+
+    monkeypatch.setattr(Path, "read_bytes", save_first)
+    assert identity(inp.load(tmp_path)) == identity(new)
+
+
+@contextlib.contextmanager
+def running(folder):
+    with contextlib.closing(RunFolder(Experiment(out=folder))) as run:
+        run.begin()
+        yield
+
+
+@pytest.mark.parametrize("writing", [locked, running, lambda folder: contextlib.closing(Checkpoints(folder, {}))])
+def test_a_second_writer_waits_for_the_first(writing, tmp_path):
+    def second():
+        with writing(tmp_path):
+            return "written"
+
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        with writing(tmp_path):
+            waiting = pool.submit(second)
+            assert not concurrent.futures.wait([waiting], timeout=0.3).done
+        assert waiting.result(timeout=60) == "written"
+
+
+def test_two_unpackings_of_one_archive_give_one_whole_folder(tmp_path):
+    archive = Path(shutil.make_archive(tmp_path / "data", "zip", FIXTURES / "format_1/gaussian"))
+    first, second = together(*[functools.partial(unpacked, archive, "")] * 2)
+    assert first == second and inp.load(first).verdict
+
+
+@pytest.mark.parametrize("command", [["fit", "absent.csv", "--task=t", "--x=x", "--y=y"], ["experiment"]])
+@pytest.mark.parametrize("out", ["file/model", "dangling", "dangling/model", "new/" + "n" * 300, "n" * 300])
+def test_an_out_that_cannot_be_written_is_refused_before_anything_is_read(command, out, tmp_path, capsys):
+    (tmp_path / "file").touch()
+    (tmp_path / "dangling").symlink_to("nowhere")
+    assert main([*command, f"--out={tmp_path / out}"]) == 2
+    assert "can't be written" in capsys.readouterr().err
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["dangling", "file"]
+
+
+def test_an_existing_model_on_a_disk_that_takes_no_writes_is_refused_too(tmp_path, monkeypatch, capsys):
+    def refuse(*arguments):
+        raise OSError(30, "Read-only file system")
+
+    folder = shutil.copytree(FIXTURES / "format_1/gaussian", tmp_path / "model")
+    monkeypatch.setattr("os.mkdir", refuse)
+    assert main(["fit", "absent.csv", "--task=t", "--x=x", "--y=y", f"--out={folder}"]) == 2
+    assert "can't be written: Read-only file system" in capsys.readouterr().err
+
+
+def paths_in(node, path=()):
+    """Every key, and the first item of every list."""
+    children = node.items() if isinstance(node, dict) else enumerate(node[:1]) if isinstance(node, list) else ()
+    for key, child in children:
+        yield (*path, key)
+        yield from paths_in(child, (*path, key))
+
+
+def edited(manifest, path, *value):
+    manifest = copy.deepcopy(manifest)
+    parent = functools.reduce(operator.getitem, path[:-1], manifest)
+    if value:
+        parent[path[-1]] = value[0]
+    else:
+        del parent[path[-1]]
+    return json.dumps(manifest)
+
+
+@pytest.mark.parametrize(("kind", "within"), [("gaussian", ()), ("text", ("columns", "fields", 0))])
+def test_a_lost_or_mistyped_entry_of_model_json_is_named_on_loading(kind, within, tmp_path):
+    folder = shutil.copytree(FIXTURES / "format_1" / kind, tmp_path / "model")
+    manifest = json.loads((folder / "model.json").read_bytes())
+    # Nothing that predicts reads these, so they may go.
+    optional = [("kind",), ("written_by",), ("fit", "metrics"), ("fit", "verdict", 0), (*within, "ranges")]
+    for path in paths_in(functools.reduce(operator.getitem, within, manifest), within):
+        is_optional = any(path[: len(start)] == start for start in optional)
+        for value in [(), ([{}],)]:
+            (folder / "model.json").write_text(edited(manifest, path, *value))
+            try:
+                inp.load(folder).info()
+                assert is_optional, (path, value)
+            except inp.InputError as error:
+                assert "damaged: model.json" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "cause"),
+    [
+        (("fit", "model"), "conjugat", "'conjugat' is not found"),
+        (("fit", "model"), "gaussian", "other weights"),
+        (("fit", "members"), 0, "other weights"),
+        (("fit", "options", "rough"), False, "other weights"),
+        (("columns", "axes", 0, "kind"), "hours", "Unknown kind of x"),
+        (("columns", "axes", 0, "knots", 0), 99, "don't rise"),
+        (("columns", "fields", 0, "kind"), "numbre", "Unknown kind of field"),
+        (("columns", "units", "scale", 0), 0, "not positive"),
+    ],
+)
+def test_an_impossible_value_in_model_json_is_named_on_loading(path, value, cause, tmp_path):
+    folder = shutil.copytree(FIXTURES / "format_1/conjugate", tmp_path / "model")
+    (folder / "model.json").write_text(edited(json.loads((folder / "model.json").read_bytes()), path, value))
+    with pytest.raises(inp.InputError, match=cause):
+        inp.load(folder)
