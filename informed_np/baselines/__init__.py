@@ -1,1 +1,1 @@
-"""What the learners are held against."""
+"""Baselines: a Gaussian process, and exact and MCMC inference for the sinusoids."""

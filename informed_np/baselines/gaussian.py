@@ -51,7 +51,8 @@ class Gaussian(Predictor[GaussianPosterior]):
 
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> GaussianPosterior:
         context = context.checked(len(self.nodes), len(self.forms.noise_var))
-        knowledge, mask = knowledge.plain(), context.mask.T
+        knowledge = knowledge.plain()
+        mask = context.mask.T
         mean, _, noise = self._prior(knowledge, context.x)
         covariance = self._covariance(knowledge, context.x, context.x) * (mask[:, None] & mask[..., None])
         root = _cholesky(covariance, jnp.where(mask, noise, 1.0))
@@ -63,16 +64,16 @@ class Gaussian(Predictor[GaussianPosterior]):
         return Marginals.of(mean.T[..., None], noise.T[..., None], var.T[..., None])
 
     def sample(self, posterior: GaussianPosterior, x: Float[Array, "targets inputs"], key: PRNGKeyArray) -> Draw:
-        mean, _, noise, reach = self._predict(posterior, x)
+        mean, _, noise, solved = self._predict(posterior, x)
         with full_precision():
-            covariance = self._covariance(posterior.knowledge, x, x) - reach.mT @ reach
+            covariance = self._covariance(posterior.knowledge, x, x) - solved.mT @ solved
             jitter = 1e-5 * (1 + self._prior(posterior.knowledge, x)[1])
-            shock = _cholesky(covariance, jitter) @ jax.random.normal(key, (*mean.shape, 1))
-        return Draw((mean + shock[..., 0]).T, jnp.broadcast_to(noise, mean.shape).T)
+            deviation = _cholesky(covariance, jitter) @ jax.random.normal(key, (*mean.shape, 1))
+        return Draw((mean + deviation[..., 0]).T, jnp.broadcast_to(noise, mean.shape).T)
 
     def log_joint(self, posterior: GaussianPosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
-        both = self.condition(posterior.context.join(targets), posterior.knowledge, key)
-        return self.log_evidence(both) - self.log_evidence(posterior)
+        joined = self.condition(posterior.context.join(targets), posterior.knowledge, key)
+        return self.log_evidence(joined) - self.log_evidence(posterior)
 
     def log_evidence(self, posterior: GaussianPosterior) -> Float[Array, ""]:
         log_det = 2 * jnp.log(jnp.diagonal(posterior.root, axis1=1, axis2=2)).sum()
@@ -81,42 +82,43 @@ class Gaussian(Predictor[GaussianPosterior]):
     def _predict(self, posterior: GaussianPosterior, x: Array) -> tuple[Array, Array, Array, Array]:
         mean, var, noise = self._prior(posterior.knowledge, x)
         cross = self._covariance(posterior.knowledge, posterior.context.x, x) * posterior.context.mask.T[..., None]
-        reach = jax.vmap(solve_lower)(posterior.root, cross)
-        mean = mean + (reach * posterior.whitened[..., None]).sum(axis=1)
-        return mean, jnp.maximum(var - (reach**2).sum(axis=1), 0.0), noise, reach
+        solved = jax.vmap(solve_lower)(posterior.root, cross)
+        mean = mean + (solved * posterior.whitened[..., None]).sum(axis=1)
+        return mean, jnp.maximum(var - (solved**2).sum(axis=1), 0.0), noise, solved
 
     def _prior(self, knowledge: Knowledge, x: Array) -> tuple[Array, Array, Array]:
         """The mean, the function's variance and the noise's, each with a row for each output."""
         standard = (knowledge.visible() - self.centre) / self.spread * knowledge.present[knowledge.schema.owners]
         mean = (self._curves(knowledge, x) * jnp.append(1.0, standard)[None, None]).sum(axis=-1)
         var = jax.vmap(lambda one: self._covariance(knowledge, one[None], one[None])[:, 0, 0], out_axes=1)(x)
-        return mean, var, self.forms.noise_var[:, _form(knowledge), None]
+        return mean, var, self.forms.noise_var[:, _form_index(knowledge), None]
 
     def _covariance(self, knowledge: Knowledge, a: Array, b: Array) -> Float[Array, "outputs a b"]:
-        form, (rows, row_weights), (columns, column_weights) = _form(knowledge), self._locate(a), self._locate(b)
+        form = _form_index(knowledge)
+        (rows, row_weights), (columns, column_weights) = self._locate(a), self._locate(b)
         corners = self.forms.table[:, form, rows[:, None, :, None], columns[None, :, None, :]]
         tabled = (corners * (row_weights[:, None, :, None] * column_weights[None, :, None, :])[None]).sum(axis=(3, 4))
-        apart = (a[:, None] - b[None])[None] / self.forms.lengths[:, form, None, None]
-        distance = jnp.sqrt(3 * (apart**2).sum(axis=-1))
+        offsets = (a[:, None] - b[None])[None] / self.forms.lengths[:, form, None, None]
+        distance = jnp.sqrt(3 * (offsets**2).sum(axis=-1))
         absent = jnp.append(False, ~knowledge.present[knowledge.schema.owners])[None, None]
         with full_precision():
             unknown = (self._curves(knowledge, a) * absent) @ self._curves(knowledge, b).mT
         return tabled + unknown + self.forms.matern_var[:, form, None, None] * (1 + distance) * jnp.exp(-distance)
 
     def _curves(self, knowledge: Knowledge, x: Array) -> Float[Array, "outputs points regressors"]:
-        places, weights = self._locate(x)
-        return (self.forms.curves[:, _form(knowledge), places] * weights[None, ..., None]).sum(axis=2)
+        indices, weights = self._locate(x)
+        return (self.forms.curves[:, _form_index(knowledge), indices] * weights[None, ..., None]).sum(axis=2)
 
     def _locate(self, x: Array) -> tuple[Int[Array, "points corners"], Float[Array, "points corners"]]:
         """For each x column, the two nodes around each point and their weights."""
         inputs, count = self.nodes.shape
-        place = jax.vmap(jnp.interp, (1, 0, None), 1)(x, self.nodes, jnp.arange(count, dtype=x.dtype))
-        left = jnp.minimum(place.astype(int), count - 2)
+        position = jax.vmap(jnp.interp, (1, 0, None), 1)(x, self.nodes, jnp.arange(count, dtype=x.dtype))
+        left = jnp.minimum(position.astype(int), count - 2)
         first = left + count * jnp.arange(inputs)[None]
-        return jnp.concatenate([first, first + 1], axis=1), jnp.concatenate([1 + left - place, place - left], axis=1)
+        return jnp.c_[first, first + 1], jnp.c_[1 + left - position, position - left]
 
 
-def _form(knowledge: Knowledge) -> Int[Array, ""]:
+def _form_index(knowledge: Knowledge) -> Int[Array, ""]:
     return knowledge.present.any().astype(int)
 
 

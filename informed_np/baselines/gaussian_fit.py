@@ -26,11 +26,11 @@ Regressors = Float[np.ndarray, "tasks regressors"]
 
 def shared_grid(data: Ragged) -> Float[np.ndarray, " nodes"] | None:
     """The values of a single x column, if each task has nearly all of them, once."""
-    nodes, places = np.unique(data.points.x[:, 0], return_inverse=True)
+    nodes, indices = np.unique(data.points.x[:, 0], return_inverse=True)
     if data.points.x.shape[1] > 1 or len(nodes) > MOST_NODES:
         return None
-    owners = np.repeat(np.arange(len(data.counts)), data.counts)
-    repeats = ((np.diff(places) == 0) & (np.diff(owners) == 0)).any()
+    task_of_row = np.repeat(np.arange(len(data.counts)), data.counts)
+    repeats = ((np.diff(indices) == 0) & (np.diff(task_of_row) == 0)).any()
     full = np.sum(data.points.mask, axis=0).min() >= 0.9 * len(nodes) * len(data.counts)
     return nodes if full and not repeats else None
 
@@ -39,10 +39,10 @@ def fit_gaussian(data: Ragged, tasks: Tasks, grid: np.ndarray | None, rng: np.ra
     """Fit on at most `MOST_TASKS` of `tasks`. `grid` is what `shared_grid` gave."""
     tasks = rng.permutation(tasks)[:MOST_TASKS]
     knowledge = data.knowledge_of(tasks).plain()
-    values = pd.DataFrame(np.where(knowledge.present[:, knowledge.schema.owners], knowledge.values, np.nan))
+    values = pd.DataFrame(np.where(knowledge.present[:, knowledge.schema.task_of_row], knowledge.values, np.nan))
     centre, spread = values.mean().fillna(0), values.std(ddof=0).fillna(0).replace(0, 1)
     standard = ((values - centre) / spread).fillna(0).to_numpy(float)
-    # At most 32 directions of the knowledge, which bounds the cost.
+    # At most 32 principal components of the knowledge, which bounds the cost.
     directions = np.linalg.svd(standard, full_matrices=False)[2][:32]
     to_regressors = np.pad(directions, ((1, 0), (1, 0)))
     to_regressors[0, 0] = 1
@@ -68,25 +68,25 @@ def _fit_table(
     curves[np.nonzero(mask)[0], np.searchsorted(grid, x[mask][:, 0])] = y[mask]
     frame = pd.DataFrame(curves)
     centre, spread = frame.mean().fillna(0), frame.std().fillna(1).clip(lower=1e-3)
-    # The few gaps take the standing of the task's readings beside them.
+    # The few gaps are interpolated from the task's standardised readings beside them.
     filled = ((frame - centre) / spread).T.interpolate(limit_direction="both").T.fillna(0).to_numpy()
     penalised = np.arange(regressors.shape[1]) > 0
     weights, residuals = _ridge(regressors[:, None], filled[:, None], penalised)
-    residuals, fold = residuals[:, 0], _folds(len(y))
-
+    residuals = residuals[:, 0]
+    fold = _folds(len(y))
     subsets = np.argsort(rng.random((8, len(grid))), axis=1)[:, :24]
 
-    def shrunk(rows: np.ndarray, amount: float) -> np.ndarray:
+    def shrunk(rows: np.ndarray, shrinkage: float) -> np.ndarray:
         empirical = rows.mT @ rows / rows.shape[-2]
-        return (1 - amount) * empirical + np.eye(rows.shape[-1]) * (amount * empirical + 1e-4)
+        return (1 - shrinkage) * empirical + np.eye(rows.shape[-1]) * (shrinkage * empirical + 1e-4)
 
-    def held_out_loss(amount: float) -> float:
+    def held_out_loss(shrinkage: float) -> float:
         parts = np.moveaxis(residuals[:, subsets], 1, 0)
-        return sum(_loss(shrunk(parts[:, fold != f], amount), parts[:, fold == f]) for f in np.unique(fold))
+        return sum(_deviance(shrunk(parts[:, fold != f], shrinkage), parts[:, fold == f]) for f in np.unique(fold))
 
-    amount = min(np.logspace(-4, 0, 13), key=held_out_loss)
+    shrinkage = min(np.logspace(-4, 0, 13), key=held_out_loss)
     scale = spread.to_numpy()
-    table = shrunk(residuals, amount) * scale * scale[:, None]
+    table = shrunk(residuals, shrinkage) * scale * scale[:, None]
     noise = max(np.linalg.eigvalsh(table)[0], 1e-5)
     mean = (weights * scale).T + np.outer(centre, ~penalised)
     return Form(mean, table - min(noise, np.linalg.eigvalsh(table)[0]) * np.eye(len(grid)), 0.0, np.ones(1), noise)  # type: ignore[arg-type]
@@ -102,13 +102,15 @@ def _fit_kernel(x: np.ndarray, y: np.ndarray, mask: np.ndarray, regressors: Regr
     curves = (_SPLINES(_SPLINE_NODES) @ weights.reshape(inputs, 12, -1)).reshape(inputs * len(_SPLINE_NODES), -1)
 
     x, residuals, mask = x[:200, :24], residuals[:200, :24], mask[:200, :24]
-    squares, pairs = 3.0 * (x[:, None] - x[:, :, None]) ** 2, mask[:, None] & mask[..., None]
+    squares = 3.0 * (x[:, None] - x[:, :, None]) ** 2
+    pairs = mask[:, None] & mask[..., None]
 
     def loss(logs: np.ndarray) -> float:
         offset, matern, noise, *lengths = np.exp(logs)
         distance = np.sqrt(squares @ np.power(lengths, -2.0))
         covariance = (offset + matern * (1 + distance) * np.exp(-distance)) * pairs
-        return _loss(covariance + np.where(mask, noise, 1.0)[..., None] * np.eye(x.shape[1]), residuals.mT) / mask.size
+        covariance = covariance + np.where(mask, noise, 1.0)[..., None] * np.eye(x.shape[1])
+        return _deviance(covariance, residuals.mT) / mask.size
 
     start = np.r_[np.log((residuals**2).sum() / max(mask.sum(), 1) + 1e-4) - [1, 1, 3], np.zeros(inputs)]
     bounds = [(-10, 4)] * 3 + [(-4, 4)] * inputs
@@ -148,7 +150,7 @@ def _folds(tasks: int) -> np.ndarray:
     return np.arange(tasks) % (10 if tasks < 100 else 5)
 
 
-def _loss(covariance: Float[np.ndarray, "batch n n"], rows: Float[np.ndarray, "batch rows n"]) -> float:
-    """Twice the negative log density of the rows, but for a constant."""
-    misfit = (rows.mT * np.linalg.solve(covariance, rows.mT)).sum()
-    return float(misfit + rows.shape[1] * np.linalg.slogdet(covariance)[1].sum())
+def _deviance(covariance: Float[np.ndarray, "batch n n"], rows: Float[np.ndarray, "batch rows n"]) -> float:
+    """Twice the negative log density of the rows, up to a constant."""
+    mahalanobis = (rows.mT * np.linalg.solve(covariance, rows.mT)).sum()
+    return float(mahalanobis + rows.shape[1] * np.linalg.slogdet(covariance)[1].sum())

@@ -10,11 +10,9 @@ from jax.scipy.special import ndtr, ndtri
 from jaxtyping import Array, Float, PRNGKeyArray
 from numpyro.infer.hmc import HMCState, hmc
 
-from informed_np.baselines.particles import Particles, log_likelihood
+from informed_np.baselines.particles import ParticlePredictor, Particles, log_likelihood
 from informed_np.core.episode import Points
 from informed_np.core.knowledge import Knowledge
-from informed_np.core.marginals import Marginals
-from informed_np.core.predictor import Draw, Predictor
 from informed_np.tasks.sinusoid import SinusoidPrior
 
 
@@ -25,13 +23,29 @@ class ChainsPosterior(NamedTuple):
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
-class NUTS(Predictor[ChainsPosterior]):
-    """Many short chains, started from importance-resampled prior draws.
+class NUTS(ParticlePredictor[ChainsPosterior]):
+    """The No-U-Turn sampler (Hoffman and Gelman, 2014): many short chains, from importance-resampled prior draws.
 
-    The posterior over b has several modes and a chain stays in the one where it starts, so the starts
-    must already weigh the modes rightly. Chains move in coordinates where the prior is a standard
-    normal. A known parameter is clamped: its coordinate no longer reaches the likelihood.
-    Chains this short can't adapt their steps, so the mass matrix is a bound on the posterior's curvature.
+    The posterior over b has several modes and a chain stays in the one where it starts, so the starts must already
+    weight the modes correctly. Chains move in coordinates where the prior is a standard normal. A known parameter is
+    clamped: its coordinate no longer reaches the likelihood. Chains this short can't adapt their step size, so the mass
+    matrix is a bound on the posterior's curvature.
+
+    Args:
+        prior: The sinusoids' prior, such as `sinusoids().test`.
+        chains: The number of chains.
+        warmup, draws: The steps of each chain that are discarded, and those that are kept.
+        candidates: The number of prior draws from which the starts are resampled.
+        max_tree_depth: A step takes at most 2 ** max_tree_depth leapfrog steps.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> family = inp.sinusoids()
+        >>> nuts = inp.NUTS(family.test, chains=4, draws=2, candidates=64)
+        >>> context, knowledge = inp.Points.of([0.0], [0.3]), inp.Knowledge.of(family.layout.schema)
+        >>> jax.eval_shape(nuts.condition, context, knowledge, jax.random.key(0)).particles.parameters.shape
+        (8, 3)
     """
 
     prior: SinusoidPrior
@@ -49,10 +63,10 @@ class NUTS(Predictor[ChainsPosterior]):
             free = self.prior.quantiles(jnp.clip(ndtr(z), 1e-7, 1 - 1e-7))
             return jnp.where(knowledge.present, knowledge.visible(), free)
 
-        def fit(z: Float[Array, " 3"]) -> Float[Array, ""]:
+        def log_likelihood_at(z: Float[Array, " 3"]) -> Float[Array, ""]:
             return log_likelihood(parameters(z), context, self.prior.noise)
 
-        start, advance = hmc(potential_fn=lambda z: 0.5 * (z**2).sum() - fit(z), algo="NUTS")
+        start, advance = hmc(potential_fn=lambda z: 0.5 * (z**2).sum() - log_likelihood_at(z), algo="NUTS")
 
         def step(state: HMCState, _: None) -> tuple[HMCState, tuple[Array, Array]]:
             state = advance(state)
@@ -78,21 +92,17 @@ class NUTS(Predictor[ChainsPosterior]):
         spread = (jnp.arange(self.candidates) + 0.5) / self.candidates
         candidates = candidates.at[:, 1].set(ndtri(spread))
         levels = (jnp.arange(self.chains) + jax.random.uniform(offset_key)) / self.chains
-        picks = jnp.searchsorted(jnp.cumsum(jax.nn.softmax(jax.vmap(fit)(candidates)))[:-1], levels)
+        weights = jax.nn.softmax(jax.vmap(log_likelihood_at)(candidates))
+        picks = jnp.searchsorted(jnp.cumsum(weights)[:-1], levels)
 
         path, diverged = jax.vmap(chain)(candidates[picks], jax.random.split(chains_key, self.chains))
         draws = jax.vmap(parameters)(path.reshape(-1, 3))
         return ChainsPosterior(Particles(draws, jnp.zeros(len(draws)), self.prior.noise), diverged.mean())
 
-    def marginals(self, posterior: ChainsPosterior, x: Float[Array, "targets 1"]) -> Marginals:
-        return posterior.particles.marginals(x)
-
-    def sample(self, posterior: ChainsPosterior, x: Float[Array, "targets 1"], key: PRNGKeyArray) -> Draw:
-        return posterior.particles.sample(x, key)
-
     def log_joint(self, posterior: ChainsPosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
         """The mean likelihood over draws. It is too low when the targets say far more than the context."""
-        draws, targets = posterior.particles.parameters, targets.checked(1, 1)
+        draws = posterior.particles.parameters
+        targets = targets.checked(1, 1)
         each = jax.vmap(lambda draw: log_likelihood(draw, targets, self.prior.noise))(draws)
         return jax.nn.logsumexp(each) - math.log(len(draws))
 

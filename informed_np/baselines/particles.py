@@ -1,6 +1,6 @@
-"""Predictions from weighted values of the sinusoid's parameters, however they were found."""
+"""Predictions from weighted samples of the sinusoid's parameters, shared by quadrature and MCMC."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import chex
 import jax
@@ -10,7 +10,7 @@ from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 from informed_np.core import gaussian
 from informed_np.core.episode import Points
 from informed_np.core.marginals import Marginals
-from informed_np.core.predictor import Draw
+from informed_np.core.predictor import Draw, Posterior, Predictor
 from informed_np.tasks.sinusoid import curve
 
 
@@ -19,14 +19,19 @@ class Particles(NamedTuple):
     log_weights: Float[Array, " particles"]
     noise: Float[ArrayLike, ""]
 
-    def marginals(self, x: Float[Array, "targets 1"]) -> Marginals:
-        chex.assert_shape(x, (None, 1))
-        means = jax.vmap(curve, (0, None), -1)(self.parameters, x)
-        return Marginals.of(means, self.noise**2, log_weights=self.log_weights)
 
-    def sample(self, x: Float[Array, "targets 1"], key: PRNGKeyArray) -> Draw:
-        chosen = jax.random.choice(key, self.parameters, p=jax.nn.softmax(self.log_weights))
-        return Draw(curve(chosen, x), jnp.full(x.shape, self.noise**2))
+class ParticlePredictor(Predictor[Posterior]):
+    """A predictor whose posterior has `particles`."""
+
+    def marginals(self, posterior: Any, x: Float[Array, "targets 1"]) -> Marginals:
+        chex.assert_shape(x, (None, 1))
+        parameters, log_weights, noise = posterior.particles
+        return Marginals.of(jax.vmap(curve, (0, None), -1)(parameters, x), noise**2, log_weights=log_weights)
+
+    def sample(self, posterior: Any, x: Float[Array, "targets 1"], key: PRNGKeyArray) -> Draw:
+        parameters, log_weights, noise = posterior.particles
+        chosen = jax.random.choice(key, parameters, p=jax.nn.softmax(log_weights))
+        return Draw(curve(chosen, x), jnp.full(x.shape, noise**2))
 
 
 def log_likelihood(parameters: Float[Array, " 3"], points: Points, noise: Float[ArrayLike, ""]) -> Float[Array, ""]:

@@ -10,12 +10,10 @@ from jax.scipy.special import ndtr, ndtri
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 from scipy.stats import qmc
 
-from informed_np.baselines.particles import Particles
+from informed_np.baselines.particles import ParticlePredictor, Particles
 from informed_np.core.episode import Points
 from informed_np.core.gaussian import LOG_2PI
 from informed_np.core.knowledge import Knowledge
-from informed_np.core.marginals import Marginals
-from informed_np.core.predictor import Draw, Predictor
 from informed_np.core.sine import sine
 from informed_np.tasks.sinusoid import SinusoidPrior
 
@@ -36,11 +34,27 @@ class _Grid(NamedTuple):
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
-class Quadrature(Predictor[GridPosterior]):
-    """Exact Bayes under `prior`. The default grid resolves the posterior of up to about 200 points.
+class Quadrature(ParticlePredictor[GridPosterior]):
+    """Exact Bayes for y = a x + sin(b x) + c + noise: the midpoint rule over a and b, with c integrated analytically.
 
-    The evidence and the joint density use the whole grid. Marginals use `particles` quasi-random
-    points from it (a power of two).
+    The evidence and the joint density use the whole grid. The default resolves posteriors of up to about 200 points.
+
+    Args:
+        prior: The sinusoids' prior, such as `sinusoids().test`.
+        a_nodes, b_nodes: The size of the grid.
+        particles: The number of quasi-random points from the grid that marginals and samples use, a power of two.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> family, key = inp.sinusoids(), jax.random.key(0)
+        >>> exact = inp.Quadrature(family.test, a_nodes=8, b_nodes=8, particles=8)
+        >>> knowledge = inp.Knowledge.of(family.layout.schema, {"a": 0.5, "b": 0.0, "c": 0.25})
+        >>> @jax.jit
+        ... def predict(context, x):
+        ...     return exact.marginals(exact.condition(context, knowledge, key), x).mean()
+        >>> round(predict(inp.Points.of([0.0], [0.3]), jax.numpy.ones((1, 1))).item(), 2)
+        0.75
     """
 
     prior: SinusoidPrior
@@ -52,17 +66,12 @@ class Quadrature(Predictor[GridPosterior]):
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> GridPosterior:
         context = context.checked(1, 1)
         grid = self._grid(context, knowledge)
-        return GridPosterior(self._thin(grid, context, knowledge), _log_total(grid), context, knowledge)
-
-    def marginals(self, posterior: GridPosterior, x: Float[Array, "targets 1"]) -> Marginals:
-        return posterior.particles.marginals(x)
-
-    def sample(self, posterior: GridPosterior, x: Float[Array, "targets 1"], key: PRNGKeyArray) -> Draw:
-        return posterior.particles.sample(x, key)
+        particles = self._resample(grid, context, knowledge)
+        return GridPosterior(particles, jax.nn.logsumexp(grid.log_mass), context, knowledge)
 
     def log_joint(self, posterior: GridPosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
         grid = self._grid(posterior.context.join(targets.checked(1, 1)), posterior.knowledge)
-        return _log_total(grid) - posterior.log_evidence
+        return jax.nn.logsumexp(grid.log_mass) - posterior.log_evidence
 
     def log_evidence(self, posterior: GridPosterior) -> Float[Array, ""]:
         return posterior.log_evidence
@@ -81,14 +90,15 @@ class Quadrature(Predictor[GridPosterior]):
         squares = srr - 2 * sxr * a[None] + sxx * a[None] ** 2
         best_c = rest_mean - x_mean * a[None]
 
-        low, high, spread = self.prior.c.low, self.prior.c.high, jnp.sqrt(var / jnp.maximum(n, 1))
+        low, high = self.prior.c.low, self.prior.c.high
+        spread = jnp.sqrt(var / jnp.maximum(n, 1))
         inside = _log_normal_mass((low - best_c) / spread, (high - best_c) / spread)
         free_c = jnp.where(n > 0, inside + 0.5 * LOG_2PI + jnp.log(spread / (high - low)), 0.0)
         over_c = jnp.where(known[2], -0.5 * n * (values[2] - best_c) ** 2 / var, free_c)
         log_likelihood = over_c - 0.5 * (squares / var + n * (jnp.log(var) + LOG_2PI))
         return _Grid(a, b, log_likelihood + log_b[:, None] + log_a[None], best_c)
 
-    def _thin(self, grid: _Grid, context: Points, knowledge: Knowledge) -> Particles:
+    def _resample(self, grid: _Grid, context: Points, knowledge: Knowledge) -> Particles:
         """Push Sobol points through the quantile functions of b, of a given b, and of c given both."""
         u = jnp.asarray(qmc.Sobol(3, scramble=False).random(self.particles) + 0.5 / self.particles)
         log_b = jax.nn.logsumexp(grid.log_mass, axis=1)
@@ -115,10 +125,6 @@ def _nodes(
     return jnp.where(known, value, nodes), jax.nn.log_softmax(jnp.where(known, 0.0, prior.log_prob(nodes)))
 
 
-def _log_total(grid: _Grid) -> Float[Array, ""]:
-    return jax.nn.logsumexp(grid.log_mass)
-
-
 def _log_normal_mass(low: Array, high: Array) -> Array:
     """log(Φ(high) − Φ(low)), mirrored into the lower tail, where it is accurate."""
     near, far = jnp.minimum(high, -low), jnp.minimum(low, -high)
@@ -128,7 +134,7 @@ def _log_normal_mass(low: Array, high: Array) -> Array:
 
 
 def _truncated_quantile(low: Array, high: Array, level: Array) -> Array:
-    """The quantile of a standard normal cut to [low, high], mirrored likewise."""
+    """The quantile of a standard normal truncated to [low, high], mirrored likewise."""
     mirrored = low + high > 0
     start, end = ndtr(jnp.minimum(low, -high)), ndtr(jnp.minimum(high, -low))
     z = ndtri(jnp.maximum(start + (end - start) * jnp.where(mirrored, 1 - level, level), 1e-37))

@@ -1,4 +1,4 @@
-"""Named alternatives that both the library and the command's flags use. Light to import, for `--help`."""
+"""Option values shared by the library and the command line. It imports nothing heavy, so `--help` is quick."""
 
 from typing import Literal
 

@@ -7,7 +7,7 @@ import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Bool, Float, Int
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, Shaped
 
 from informed_np.core.errors import InputError
 from informed_np.core.knowledge import Knowledge, Schema
@@ -16,7 +16,21 @@ from informed_np.core.knowledge import Knowledge, Schema
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Points:
-    """Readings padded with zeros to a fixed size. The mask says which cells of `y` are real."""
+    """Readings padded with zeros to a fixed size.
+
+    Attributes:
+        x: The location of each reading.
+        y: The observed values.
+        mask: True where a cell of `y` was observed, and False for padding and gaps.
+
+    Example:
+        >>> import informed_np as inp
+        >>> points = inp.Points.of([0.0, 1.0, 2.0], [0.5, float("nan"), 1.5], size=4)
+        >>> points.x.shape
+        (4, 1)
+        >>> points.mask[:, 0].tolist()
+        [True, False, True, False]
+    """
 
     x: Float[Array, "*batch points inputs"]
     y: Float[Array, "*batch points outputs"]
@@ -43,9 +57,13 @@ class Points:
         return type(self)(x, jnp.where(self.mask, self.y, 0.0), self.mask)
 
     def first(self, n: Int[ArrayLike, ""]) -> Self:
-        """Mask all but the first `n` rows. The shape stays, so a new `n` causes no retrace."""
+        """Mask all but the first `n` rows. The shape is unchanged, so a new `n` causes no retrace."""
         keep = (jnp.arange(len(self.x)) < n)[:, None]
         return type(self)(jnp.where(keep, self.x, 0.0), jnp.where(keep, self.y, 0.0), self.mask & keep)
+
+    def average(self, values: Shaped[Array, "points outputs"]) -> Float[Array, ""]:
+        """The mean of `values` over the observed cells, or 0 if there are none."""
+        return values.sum(where=self.mask) / jnp.maximum(self.mask.sum(), 1)
 
     def join(self, other: Self) -> Self:
         return jax.tree.map(lambda a, b: jnp.concatenate([a, b]), self, other)
@@ -57,7 +75,20 @@ class Points:
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Episode:
-    """What a model is shown (context, knowledge) and what it must predict (targets, never the context)."""
+    """One task as a model meets it. With a leading axis on every array, a batch of tasks.
+
+    Attributes:
+        context: The readings that the model conditions on.
+        targets: The readings that it must predict. They never include the context.
+        knowledge: What else is known about the task.
+
+    Example:
+        >>> import informed_np as inp
+        >>> knowledge = inp.Knowledge.of(inp.Schema.numbers("slope"), {"slope": 1.0})
+        >>> episode = inp.Episode(inp.Points.of([0.0], [0.1]), inp.Points.of([1.0, 2.0], [0.9, 2.1]), knowledge)
+        >>> episode.targets.y.shape
+        (2, 1)
+    """
 
     context: Points
     targets: Points
@@ -68,13 +99,25 @@ class Episode:
         return type(self)(self.context.first(n), self.targets, self.knowledge.keep(flags))
 
     def __getitem__(self, index: Any) -> Self:
-        """Pick tasks from a batch."""
+        """Index the batch of tasks."""
         return jax.tree.map(lambda a: a[index], self)
 
 
 @dataclasses.dataclass(frozen=True)
 class Layout:
-    """All that a model must know about a family of tasks in order to be built."""
+    """The dimensions of a family of tasks, which a model needs in order to be built.
+
+    Attributes:
+        schema: The knowledge fields that a task can have.
+        inputs: The number of x columns.
+        outputs: The number of y columns.
+
+    Example:
+        >>> import informed_np as inp
+        >>> layout = inp.Layout(inp.Schema.numbers("dose"), outputs=2)
+        >>> layout.schema.names, layout.inputs, layout.outputs
+        (('dose',), 1, 2)
+    """
 
     schema: Schema = dataclasses.field(default_factory=Schema)
     inputs: int = 1

@@ -1,4 +1,4 @@
-"""The errors that users are meant to see."""
+"""User-facing errors and warnings, and the argument checks that raise them."""
 
 import difflib
 import numbers
@@ -7,11 +7,20 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Something that the user gave is wrong. The message says what, and nothing has been changed."""
+    """Something that the user gave is wrong. The message says what, and nothing has been changed.
+
+    Example:
+        >>> import informed_np as inp
+        >>> try:
+        ...     inp.Knowledge.of(inp.Schema.numbers("dose"), {"dosage": 1.0})
+        ... except inp.InputError as error:
+        ...     print(error)
+        Unknown knowledge field 'dosage'. Did you mean 'dose'? Valid values: dose.
+    """
 
 
 class TrainingError(RuntimeError):
-    """Training could not go on."""
+    """Training could not go on, because the loss or the validation score was not finite."""
 
 
 class InputWarning(UserWarning):
@@ -40,8 +49,10 @@ def check_choice(what: str, value: object, valid: Iterable[object], where: str |
     names = {str(choice).lower(): str(choice) for choice in choices}
     nearest = difflib.get_close_matches(str(value).lower(), names, n=1)
     hint = f" Did you mean {names[nearest[0]]!r}?" if nearest else ""
-    listed = ", ".join(map(str, choices[:40])) + ", ..." * (len(choices) > 40) or "(there are none)"
-    raise InputError(f"Unknown {what} {value!r}{f' in {where}' if where else ''}.{hint} Valid values: {listed}.")
+    location = f" in {where}" if where else ""
+    shown = choices if len(choices) <= 40 else [*choices[:40], "..."]
+    listed = ", ".join(map(str, shown)) or "(there are none)"
+    raise InputError(f"Unknown {what} {value!r}{location}.{hint} Valid values: {listed}.")
 
 
 def check_range(what: str, value: float, low: float, high: float = float("inf")) -> None:

@@ -8,7 +8,7 @@ import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Bool, Float, Int
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, Shaped
 
 from informed_np.core.errors import InputError, check_choice
 from informed_np.core.text_layout import TextLayout
@@ -16,10 +16,21 @@ from informed_np.core.text_layout import TextLayout
 
 @dataclasses.dataclass(frozen=True)
 class Field:
-    """One named piece of knowledge. A number has size 1, and a category is one-hot over `size` levels.
+    """One named fact about a task.
 
-    A text is laid out as `text` says. Tokens are a text's token ids plus one, padded with zeros, for `Tuned` to read.
-    `centre` and `scale` are a typical value and a typical spread, by which networks standardise it.
+    Attributes:
+        name: How the field is referred to.
+        kind: A number has size 1, and a category is one-hot over `size` levels. A text is laid out as `text` says.
+            Tokens are a text's token ids plus one, padded with zeros, for `Tuned` to encode.
+        size: How many values it takes up.
+        centre, scale: A typical value and a typical spread, by which networks standardise it.
+        text: The layout of a text's values. Only `fit` sets it.
+
+    Example:
+        >>> import informed_np as inp
+        >>> fields = inp.Field("dose", centre=50.0, scale=20.0), inp.Field("diet", "category", size=3)
+        >>> inp.Schema(fields).width
+        4
     """
 
     name: str
@@ -32,12 +43,23 @@ class Field:
 
 @dataclasses.dataclass(frozen=True)
 class Schema:
-    """The fields that a family of tasks can have. Static under `jit`."""
+    """The fields that a family of tasks can have. Static under `jit`.
+
+    Attributes:
+        fields: In the order of `Knowledge.values`.
+
+    Example:
+        >>> import informed_np as inp
+        >>> schema = inp.Schema.numbers("slope", "offset")
+        >>> schema.names, schema.width
+        (('slope', 'offset'), 2)
+    """
 
     fields: tuple[Field, ...] = ()
 
     @classmethod
     def numbers(cls, *names: str) -> Self:
+        """A schema with one numeric field for each name."""
         return cls(tuple(Field(name) for name in names))
 
     @property
@@ -50,10 +72,10 @@ class Schema:
 
     @property
     def owners(self) -> Int[np.ndarray, " width"]:
-        """The field that each entry of `Knowledge.values` belongs to."""
+        """The index of the field that each entry of `Knowledge.values` belongs to."""
         return np.array([i for i, field in enumerate(self.fields) for _ in range(field.size)], dtype=int)
 
-    def split(self, values: Float[Any, "*batch width"]) -> list[Float[Any, "*batch size"]]:
+    def split(self, values: Shaped[Any, "*batch width"]) -> list[Shaped[Any, "*batch _size"]]:
         """Each field's part of the values."""
         ends = np.cumsum([field.size for field in self.fields], dtype=int)
         return [values[..., end - field.size : end] for field, end in zip(self.fields, ends, strict=True)]
@@ -69,7 +91,21 @@ class Schema:
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Knowledge:
-    """The fields' values end to end, and a presence flag for each. Missing and masked are the same."""
+    """What is known about one task besides its readings. A missing field and a masked one are the same.
+
+    Attributes:
+        values: The fields' values, concatenated.
+        present: True for each field that is known.
+        schema: The fields.
+
+    Example:
+        >>> import informed_np as inp
+        >>> knowledge = inp.Knowledge.of(inp.Schema.numbers("slope", "offset"), {"offset": 2.0})
+        >>> knowledge.values.tolist(), knowledge.present.tolist()
+        ([0.0, 2.0], [False, True])
+        >>> knowledge.keep(False).values.tolist()
+        [0.0, 0.0]
+    """
 
     values: Float[Array, "*batch width"]
     present: Bool[Array, "*batch fields"]
@@ -86,7 +122,7 @@ class Knowledge:
         return cls(jnp.asarray(np.concatenate(parts), jnp.float32), jnp.asarray(present), schema)
 
     def keep(self, flags: Bool[ArrayLike, "..."]) -> Self:
-        """Hide each field whose flag is false, and erase its value. One flag serves all fields."""
+        """Hide each field whose flag is false, and erase its value. A single flag applies to all fields."""
         present = self.present & jnp.broadcast_to(flags, self.present.shape)
         values = jnp.where(present[..., self.schema.owners], self.values, 0.0)
         return dataclasses.replace(self, values=values, present=present)
@@ -104,7 +140,7 @@ class Knowledge:
         return jnp.where(self.present[owners], (self.visible() - centre) / scale, 0.0)
 
     def plain(self) -> Self:
-        """With each text cut down to a vector that a linear model can use."""
+        """The same knowledge, with each text reduced to the regressors that a linear model can use."""
         fields = tuple(Field(f.name, "vector", f.text.plain) if f.text else f for f in self.schema.fields)
         kept = [part[: f.size] for f, part in zip(fields, self.schema.split(np.arange(self.schema.width)), strict=True)]
         return type(self)(self.values[..., np.concatenate([np.zeros(0, int), *kept])], self.present, Schema(fields))
@@ -114,7 +150,7 @@ def _encode(field: Field, value: ArrayLike) -> Float[np.ndarray, " size"]:
     numbers = np.ravel(np.asarray(value, dtype=float))
     if field.kind == "category":
         check_choice(f"level of {field.name!r}", value, range(field.size))
-        return np.arange(field.size) == numbers
+        return (np.arange(field.size) == numbers).astype(float)
     if numbers.size != field.size or not np.isfinite(numbers).all():
         raise InputError(f"Knowledge field {field.name!r} takes {field.size} finite number(s), not {value}.")
     return numbers

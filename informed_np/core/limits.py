@@ -1,4 +1,4 @@
-"""The largest input that fitting and prediction take. Anything past these is refused before work starts."""
+"""Size limits for fitting and prediction. Anything past these is refused before work starts."""
 
 from informed_np.core.errors import InputError
 
@@ -14,7 +14,7 @@ AUTOREGRESSIVE_TARGETS = 1024
 SAMPLED_VALUES = 100_000_000
 FEWEST_TASKS = 3
 TEXT_TASKS = 100_000
-TEXT_CHARACTERS = 1000  # A longer text is cut, and not refused.
+TEXT_CHARACTERS = 1000  # A longer text is truncated, not refused.
 TEXT_NUMBERS = 16
 IMAGE_PIXELS = 80_000_000
 IMAGE_BYTES = 500_000_000

@@ -16,51 +16,48 @@ from jaxtyping import Array, Float, Int
 from informed_np.core.gaussian import LOG_2PI
 
 BLOCK = 512  # Rows at a time, so that the work stays in the processor's cache.
+Columns = Float[Array, "columns rows components"]
+Scales = Float[Array, " components"]
 
 
 class Factor(NamedTuple):
     """s²I + BᵀB = Uᵀ diag(pivots) U. `steps[j]` is row j of U past the diagonal, then e's coefficient."""
 
     pivots: Float[Array, "rank components"]
-    steps: tuple[Float[Array, "later components"], ...]
-    misfit: Float[Array, " components"]
-    scales: Float[Array, " components"]
+    steps: tuple[Float[Array, "_later components"], ...]
+    sum_of_squares: Float[Array, " components"]
+    scales: Scales
 
     def log_evidence(self, rows: Int[Array, ""]) -> Float[Array, " components"]:
-        """log N(e; 0, s²I + BBᵀ), given how many rows are real."""
+        """log N(e; 0, s²I + BBᵀ), given the number of unmasked rows."""
         var = self.scales**2
         log_det = jnp.log(self.pivots / var[None]).sum(axis=0) + rows * jnp.log(var)
-        return -0.5 * (self.misfit / var + log_det + rows * LOG_2PI)
+        return -0.5 * (self.sum_of_squares / var + log_det + rows * LOG_2PI)
 
 
 def factorise(
-    expand: Callable[[Float[Array, "rows width"]], Float[Array, "columns rows components"]],
-    rows: Float[Array, "rows width"],
-    scales: Float[Array, " components"],
+    expand: Callable[[Float[Array, "rows width"]], Columns], rows: Float[Array, "rows width"], scales: Scales
 ) -> Factor:
     """Condition on rows, which the linear map `expand` turns into those of [B, e]. A row of zeros has no effect."""
     columns = expand(rows[:BLOCK])
     rank = len(columns) - 1
-    factor = _eliminate(columns, jnp.eye(rank + 1, rank)[:, :, None] * scales[None, None], scales)
+    factor = _gram_schmidt(columns, jnp.eye(rank + 1, rank)[:, :, None] * scales[None, None], scales)
     if len(rows) <= BLOCK:
         return factor
 
-    def absorb(so_far: Factor, block: Float[Array, "rows width"]) -> tuple[Factor, None]:
-        upper = jnp.stack([jnp.pad(step, ((j + 1, 0), (0, 0))).at[j].set(1) for j, step in enumerate(so_far.steps)], 1)
-        both = _eliminate(expand(block), upper * jnp.sqrt(so_far.pivots)[None], scales)
-        return both._replace(misfit=both.misfit + so_far.misfit), None
+    def absorb(previous: Factor, block: Float[Array, "rows width"]) -> tuple[Factor, None]:
+        upper = [jnp.pad(step, ((j + 1, 0), (0, 0))).at[j].set(1) for j, step in enumerate(previous.steps)]
+        updated = _gram_schmidt(expand(block), jnp.stack(upper, axis=1) * jnp.sqrt(previous.pivots)[None], scales)
+        return updated._replace(sum_of_squares=updated.sum_of_squares + previous.sum_of_squares), None
 
     later = jnp.pad(rows[BLOCK:], ((0, -len(rows) % BLOCK), (0, 0)))
     return jax.lax.scan(absorb, factor, later.reshape(-1, BLOCK, rows.shape[1]))[0]
 
 
-def _eliminate(
-    columns: Float[Array, "columns rows components"],
-    earlier: Float[Array, "columns rank components"],
-    scales: Float[Array, " components"],
-) -> Factor:
-    """`earlier` stands for the prior and for any rows that came before."""
-    rest, pivots, steps = jnp.concatenate([columns, earlier], axis=1), [], []
+def _gram_schmidt(columns: Columns, earlier: Float[Array, "columns rank components"], scales: Scales) -> Factor:
+    """Modified Gram–Schmidt. `earlier` stands for the prior and for any rows that came before."""
+    rest = jnp.concatenate([columns, earlier], axis=1)
+    pivots, steps = [], []
     for _ in range(len(columns) - 1):
         products = (rest * rest[:1]).sum(axis=1)
         pivots.append(products[0])
@@ -70,7 +67,7 @@ def _eliminate(
 
 
 def project(
-    factor: Factor, columns: Float[Array, "columns rows components"]
+    factor: Factor, columns: Columns
 ) -> tuple[Float[Array, "rows components"], Float[Array, "rank rows components"]]:
     """For new rows [b, e]: e − b·E[ε], and loadings whose products are the posterior covariance of b·ε."""
     loadings = []

@@ -15,10 +15,24 @@ from informed_np.core import gaussian
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Marginals:
-    """Latent draws, MCMC draws, quadrature nodes and exact mixtures are all this.
+    """The predictive distribution at each target: p(y) = Σ_m w_m N(y; mean_m, function_var_m + noise_var_m).
 
-    The function's variance is kept apart from the noise's. The component axis is last, because
-    every score reduces over it.
+    Latent draws, MCMC draws, quadrature nodes and exact mixtures all take this form. The component axis is last,
+    because every score reduces over it.
+
+    Attributes:
+        log_weights: log w, normalised.
+        means: Each component's mean.
+        function_var: Its variance of the noise-free function.
+        noise_var: Its variance of the observation noise.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> means = jax.numpy.array([[[-3.0, 3.0]]])  # One target, one output and two components.
+        >>> marginals = inp.Marginals.of(means, noise_var=16.0)
+        >>> round(marginals.std().item(), 3)
+        5.0
     """
 
     log_weights: Float[Array, "*batch components"]
@@ -58,8 +72,8 @@ class Marginals:
         # One logarithm a target instead of one a component.
         precision = jax.lax.rsqrt(self.variances)
         exponent = self.log_weights[None, None] - 0.5 * ((y[..., None] - self.means) * precision) ** 2
-        top = jax.lax.stop_gradient(exponent.max(axis=-1))
-        return top + jnp.log((jnp.exp(exponent - top[..., None]) * precision).sum(axis=-1)) - gaussian.LOG_2PI / 2
+        peak = jax.lax.stop_gradient(exponent.max(axis=-1))
+        return peak + jnp.log((jnp.exp(exponent - peak[..., None]) * precision).sum(axis=-1)) - gaussian.LOG_2PI / 2
 
     def cdf(self, y: Float[Array, "targets outputs"]) -> Float[Array, "targets outputs"]:
         chex.assert_shape(y, self.means.shape[:2])
@@ -70,7 +84,7 @@ class Marginals:
         mean, std = self.mean(), self.std()
         odds = jnp.sqrt(level / (1 - level))
 
-        def halve(_: int, bracket: tuple[Array, Array]) -> tuple[Array, Array]:
+        def halve(_: ArrayLike, bracket: tuple[Array, Array]) -> tuple[Array, Array]:
             low, high = bracket
             middle = (low + high) / 2
             below = self.cdf(middle) < level
@@ -80,11 +94,11 @@ class Marginals:
         return (low + high) / 2
 
     def draw(self, key: PRNGKeyArray) -> tuple[Float[Array, "targets outputs"], Float[Array, "targets outputs"]]:
-        """The function's value and the noise's variance, drawn at each target on its own."""
-        which_key, value_key = jax.random.split(key)
-        which = jax.random.categorical(which_key, self.log_weights, shape=self.means.shape[:2])[..., None]
+        """The function's value and the noise's variance, drawn independently at each target."""
+        component_key, value_key = jax.random.split(key)
+        component = jax.random.categorical(component_key, self.log_weights, shape=self.means.shape[:2])[..., None]
         mean, function_var, noise_var = (
-            jnp.take_along_axis(a, which, axis=-1)[..., 0] for a in (self.means, self.function_var, self.noise_var)
+            jnp.take_along_axis(a, component, axis=-1)[..., 0] for a in (self.means, self.function_var, self.noise_var)
         )
         return mean + jnp.sqrt(function_var) * jax.random.normal(value_key, mean.shape), noise_var
 
@@ -99,13 +113,13 @@ class Marginals:
         Exact up to 32 components. Past that, the second term is an unbiased estimate from random pairs.
         """
         means, variances = self.means, self.variances
-        miss = self.average(gaussian.mean_abs(means - y[..., None], variances))
+        to_observed = self.average(gaussian.mean_abs(means - y[..., None], variances))
         left, right, weights = _pairs(jnp.exp(self.log_weights), key)
         # The barrier keeps the gathers out of the loop below, which then vectorises.
-        apart = jax.lax.optimization_barrier(
+        differences = jax.lax.optimization_barrier(
             (means[..., left] - means[..., right], variances[..., left] + variances[..., right])
         )
-        return miss - 0.5 * (gaussian.mean_abs(*apart) * weights[None, None]).sum(axis=-1)
+        return to_observed - 0.5 * (gaussian.mean_abs(*differences) * weights[None, None]).sum(axis=-1)
 
 
 def _pairs(weights: Float[Array, " components"], key: PRNGKeyArray) -> tuple[Array, Array, Float[Array, " pairs"]]:

@@ -1,4 +1,13 @@
-"""Ways to hide knowledge. Each is a pure function of a key and one task's `Knowledge`, and they compose."""
+"""Ways to hide knowledge in training. Each is a pure function of a key and one task's `Knowledge`.
+
+Example:
+    >>> import jax
+    >>> import informed_np as inp
+    >>> knowledge = inp.Knowledge.of(inp.Schema.numbers("a", "b"), {"a": 1.0, "b": 2.0})
+    >>> hide = inp.masking.compose(inp.masking.reveal("b"), inp.masking.drop_all(0.0))
+    >>> hide(jax.random.key(0), knowledge).present.tolist()
+    [False, True]
+"""
 
 import dataclasses
 from collections.abc import Callable, Sequence
@@ -23,7 +32,7 @@ def drop_all(rate: float) -> Masking:
 
 
 def drop_fields(rate: float) -> Masking:
-    """Hide each field on its own with probability `rate`."""
+    """Hide each field independently with probability `rate`."""
     check_range("The masking rate", rate, 0, 1)
     return lambda key, knowledge: knowledge.keep(jax.random.uniform(key, knowledge.present.shape) >= rate)
 
@@ -31,11 +40,7 @@ def drop_fields(rate: float) -> Masking:
 def drop_some(chance: float) -> Masking:
     """With probability `chance`, hide fields at a rate that is itself uniform, so that every count of them occurs."""
     check_range("The masking rate", chance, 0, 1)
-
-    def mask(key: PRNGKeyArray, knowledge: Knowledge) -> Knowledge:
-        return knowledge.keep(_some_kept(key, len(knowledge.schema.fields), chance))
-
-    return mask
+    return lambda key, knowledge: knowledge.keep(_keep_flags(key, len(knowledge.schema.fields), chance))
 
 
 def reveal(*names: str) -> Masking:
@@ -56,7 +61,7 @@ def reveal_some(counts: Sequence[int]) -> Masking:
 
 
 def blur_texts(amount: float) -> Masking:
-    """Add noise to the embedded words of texts and not to their numbers, so that no task is known by its wording."""
+    """Add noise to texts' embeddings but not to their numbers, so that a model can't memorise a task's wording."""
 
     def mask(key: PRNGKeyArray, knowledge: Knowledge) -> Knowledge:
         if not any(field.text for field in knowledge.schema.fields):
@@ -73,17 +78,19 @@ def drop_numbers(chance: float) -> Masking:
 
     def mask(key: PRNGKeyArray, knowledge: Knowledge) -> Knowledge:
         parts = knowledge.schema.split(knowledge.values)
-        for place, field in enumerate(knowledge.schema.fields):
+        for index, field in enumerate(knowledge.schema.fields):
             if field.text and field.text.slots:
-                kept = _some_kept(jax.random.fold_in(key, place), field.text.slots, chance).repeat(4 + field.text.words)
-                parts[place] = parts[place].at[-len(kept) :].multiply(kept)
+                kept = _keep_flags(jax.random.fold_in(key, index), field.text.slots, chance).repeat(
+                    4 + field.text.words
+                )
+                parts[index] = parts[index].at[-len(kept) :].multiply(kept)
         return dataclasses.replace(knowledge, values=jnp.concatenate([knowledge.values[:0], *parts]))
 
     return mask
 
 
 def compose(*maskings: Masking) -> Masking:
-    """Apply the maskings in turn, each with its own key. A field stays only if all of them keep it."""
+    """Apply the maskings in order, each with a separate key. A field stays only if all of them keep it."""
 
     def mask(key: PRNGKeyArray, knowledge: Knowledge) -> Knowledge:
         for masking, subkey in zip(maskings, jax.random.split(key, len(maskings)), strict=True):
@@ -93,6 +100,6 @@ def compose(*maskings: Masking) -> Masking:
     return mask
 
 
-def _some_kept(key: PRNGKeyArray, count: int, chance: float) -> Bool[Array, " count"]:
+def _keep_flags(key: PRNGKeyArray, count: int, chance: float) -> Bool[Array, " count"]:
     draws = jax.random.uniform(key, (2 + count,))
     return (draws[0] >= chance) | (draws[2:] >= draws[1])

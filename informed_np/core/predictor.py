@@ -1,4 +1,4 @@
-"""The one interface of every regression model and baseline."""
+"""The interface of every regression model and baseline."""
 
 import abc
 from typing import Generic, NamedTuple, TypeVar
@@ -13,34 +13,51 @@ Posterior = TypeVar("Posterior")
 
 
 class Draw(NamedTuple):
-    """One whole curve from the posterior, and the variance of the noise around it."""
+    """One curve sampled from the posterior.
+
+    Attributes:
+        function: The noise-free curve at each target.
+        noise_var: The variance of the observation noise around it.
+    """
 
     function: Float[Array, "targets outputs"]
     noise_var: Float[Array, "targets outputs"]
 
 
 class Predictor(abc.ABC, Generic[Posterior]):
-    """Condition once, then ask the posterior anything.
+    """A model of p(targets | context, knowledge): `condition` gives a posterior, which the other methods query.
 
-    A predictor and its posterior are pytrees. Each method is pure and serves one task: `jax.vmap`
-    makes the batch.
+    A predictor and its posterior are pytrees. Each method is pure and handles one task: use `jax.vmap` for a batch.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> family = inp.sinusoids()
+        >>> predictor = inp.Quadrature(family.test, a_nodes=8, b_nodes=8, particles=8)
+        >>> knowledge = inp.Knowledge.of(family.layout.schema, {"b": 2.0})
+        >>> @jax.jit
+        ... def predict(context, x):
+        ...     posterior = predictor.condition(context, knowledge, jax.random.key(0))
+        ...     return predictor.marginals(posterior, x).mean()
+        >>> predict(inp.Points.of([0.0], [0.3]), jax.numpy.ones((3, 1))).shape
+        (3, 1)
     """
 
     @abc.abstractmethod
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> Posterior:
-        """All that the context and the knowledge say about the task."""
+        """The posterior given the context and the knowledge."""
 
     @abc.abstractmethod
     def marginals(self, posterior: Posterior, x: Float[Array, "targets inputs"]) -> Marginals:
-        """The prediction at each x on its own."""
+        """The marginal predictive distribution at each x."""
 
     @abc.abstractmethod
     def sample(self, posterior: Posterior, x: Float[Array, "targets inputs"], key: PRNGKeyArray) -> Draw:
-        """One curve, coherent across x."""
+        """One curve, sampled jointly at all x."""
 
     @abc.abstractmethod
     def log_joint(self, posterior: Posterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
-        """The log density of all targets together: exact where the model allows, else estimated."""
+        """The joint log density of the targets: exact where the model allows, else estimated."""
 
     def log_evidence(self, posterior: Posterior) -> Float[Array, ""] | None:
         """log p(context | knowledge), or None if the model can't give it."""

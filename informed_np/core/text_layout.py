@@ -1,20 +1,25 @@
-"""How a text lies among a `Knowledge`'s values: a summary, its overall meaning, and a slot for each of its numbers."""
+"""The layout of a text in `Knowledge.values`: summary statistics, a sentence embedding, and a slot for each number."""
 
 import dataclasses
 from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Shaped
 
 OUTLINE = 4  # Whether there is a number, the numbers' mean and range, and their mean rank.
 _PLAIN_MEANING = 16
 
 
 class Text(NamedTuple):
-    """`binding` sums each number's departure from the mean times its words, which is what a linear model can use.
+    """The parts of a text's values.
 
-    A slot's `flags` say that it is filled and that it is a time of day. Its `values` are the number standardised,
-    and the number's rank among those of training. `words` embeds its clause.
+    Attributes:
+        outline: Summary statistics of the text's numbers.
+        binding: The sum of each number's deviation from the mean times its `words`, which a linear model can use.
+        meaning: The embedding of the whole text.
+        flags: Whether a slot is filled, and whether its number is a time of day.
+        values: The number standardised, and its rank among the numbers of the training texts.
+        words: The embedding of the number's clause.
     """
 
     outline: Float[Any, "*batch 4"]
@@ -26,11 +31,11 @@ class Text(NamedTuple):
 
 
 def outline(text: Text) -> Float[Any, "*batch 4"]:
-    """From the filled slots that are no times of day, for NumPy or JAX arrays."""
-    amounts, standard = text.flags[..., 0] > text.flags[..., 1], text.values[..., 0]
+    """Summary statistics of the numbers that are not times of day, for NumPy or JAX arrays."""
+    amounts = text.flags[..., 0] > text.flags[..., 1]
     mean = (text.values * amounts[..., None]).sum(axis=-2) / amounts.sum(axis=-1).clip(1)[..., None]
-    apart = (standard - mean[..., :1]) * amounts
-    spread = apart.max(axis=-1, initial=0) - apart.min(axis=-1, initial=0)
+    deviations = (text.values[..., 0] - mean[..., :1]) * amounts
+    spread = deviations.max(axis=-1, initial=0) - deviations.min(axis=-1, initial=0)
     return mean.__array_namespace__().stack([amounts.any(axis=-1), mean[..., 0], spread, mean[..., 1]], axis=-1)
 
 
@@ -52,15 +57,15 @@ class TextLayout:
 
     @property
     def embedded(self) -> Bool[np.ndarray, " size"]:
-        """True for the values that come from a tower."""
-        text = self.unpack(marks := np.zeros(self.size, bool))
+        """True for the values that come from the pretrained encoder."""
+        marks = np.zeros(self.size, bool)
+        text = self.unpack(marks)
         text.meaning[:] = text.words[:] = True
         return marks
 
-    def unpack(self, values: Float[Any, "*batch size"]) -> Text:
+    def unpack(self, values: Shaped[Any, "*batch size"]) -> Text:
         """For a NumPy array the parts are views, so writing to them fills it."""
         a, b, c = np.cumsum([OUTLINE, self.binding, self.meaning])
         slots = values[..., c:].reshape(*values.shape[:-1], self.slots, 4 + self.words)
-        return Text(
-            values[..., :a], values[..., a:b], values[..., b:c], slots[..., :2], slots[..., 2:4], slots[..., 4:]
-        )
+        per_slot = slots[..., :2], slots[..., 2:4], slots[..., 4:]
+        return Text(values[..., :a], values[..., a:b], values[..., b:c], *per_slot)

@@ -15,18 +15,27 @@ PAPER_DRAWS = 32
 
 
 def marginal_scores(marginals: Marginals, targets: Points, key: PRNGKeyArray) -> dict[str, Float[Array, ""]]:
-    """`nll`, `rmse`, `crps` and `coverage90`, each averaged over the task's targets."""
+    """`nll`, `rmse`, `crps` and `coverage90` of one prediction, each averaged over the task's observed targets.
+
+    Args:
+        marginals: The prediction at `targets.x`.
+        targets: The readings to score it on.
+        key: For the estimate of the CRPS of a mixture with more than 32 components.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> marginals = inp.Marginals.of(jax.numpy.zeros((2, 1, 1)), noise_var=1.0)
+        >>> scores = jax.jit(inp.marginal_scores)(marginals, inp.Points.of([0.0, 1.0], [1.0, -1.0]), jax.random.key(0))
+        >>> {name: round(value.item(), 2) for name, value in scores.items()}
+        {'coverage90': 1.0, 'crps': 0.6, 'nll': 1.42, 'rmse': 1.0}
+    """
     marginals = jax.lax.optimization_barrier(marginals)  # Or XLA computes them again for each score.
-    y, count = targets.y, jnp.maximum(targets.mask.sum(), 1)
-
-    def mean(values: Array) -> Float[Array, ""]:
-        return values.sum(where=targets.mask) / count
-
     return {
-        "nll": -mean(marginals.log_prob(y)),
-        "rmse": jnp.sqrt(mean((marginals.mean() - y) ** 2)),
-        "crps": mean(marginals.crps(y, key)),
-        "coverage90": mean(jnp.abs(marginals.cdf(y) - 0.5) <= 0.45),
+        "nll": -targets.average(marginals.log_prob(targets.y)),
+        "rmse": jnp.sqrt(targets.average((marginals.mean() - targets.y) ** 2)),
+        "crps": targets.average(marginals.crps(targets.y, key)),
+        "coverage90": targets.average(jnp.abs(marginals.cdf(targets.y) - 0.5) <= 0.45),
     }
 
 
@@ -39,7 +48,7 @@ def paper_targets(context: Points, targets: Points, n: Int[Array, ""]) -> Points
 def paper_nll(predictor: Predictor[Posterior], posterior: Posterior, targets: Points, key: PRNGKeyArray) -> Array:
     """Minus the log of the targets' joint density, averaged over 32 sampled curves.
 
-    It is far too high when little is known, even for exact Bayes. It serves only to compare with the paper.
+    It is far too high when little is known, even for exact Bayes. It is only for comparison with the paper.
     """
 
     def log_density(draw_key: PRNGKeyArray) -> Float[Array, ""]:

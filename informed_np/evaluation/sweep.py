@@ -1,4 +1,4 @@
-"""The paired sweep: every predictor meets the same tasks at each context size and knowledge pattern."""
+"""The paired sweep: every predictor is scored on the same tasks at each context size and knowledge pattern."""
 
 import functools
 import itertools
@@ -37,7 +37,10 @@ def sweep(
     """Score a batch of episodes: one row for each pattern, context size and task.
 
     Args:
+        predictor: The model or baseline to score.
+        episodes: Episodes with a leading batch axis.
         patterns: For each label of the `knowledge` column, the fields to reveal.
+        key: For the predictor's random draws. Each task gets the same key in every row.
         sizes: Each context is the first n points of the episode's, so the contexts are nested.
         targets: How many of each episode's targets to score, or which. `nll_paper` always takes them all.
         marginal: Give `nll`, `rmse`, `crps` and `coverage90`.
@@ -45,6 +48,16 @@ def sweep(
         paper: Add `nll_paper`.
         chunk: Tasks on a device at a time, which bounds the memory.
         progress: Show a progress bar on standard error. A text is its label.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> family, key = inp.sinusoids(), jax.random.key(0)
+        >>> exact = inp.Quadrature(family.test, a_nodes=8, b_nodes=8, particles=8)
+        >>> episodes = family.test.episodes(family.test.draw(key, 2), key, 3, 4)
+        >>> scores = inp.sweep(exact, episodes, {"none": [], "b": ["b"]}, key, sizes=[0, 3], marginal=False)
+        >>> list(scores.columns), len(scores)
+        (['knowledge', 'n_context', 'task', 'nll_joint'], 8)
     """
     for n in sizes:
         check_range("A context size", n, 0, episodes.context.x.shape[1])
@@ -54,7 +67,7 @@ def sweep(
         for (label, names), n in itertools.product(patterns.items(), sizes):
             flags = episodes.knowledge.schema.flags(names)
             options = (targets, marginal, joint, paper, chunk)
-            scores = jax.device_get(_cell(predictor, episodes, flags, np.int32(n), key, *options))
+            scores = jax.device_get(_score_cell(predictor, episodes, flags, np.int32(n), key, *options))
             index = {"knowledge": label, "n_context": n, "task": np.arange(len(episodes.targets.x))}
             frames.append(pd.DataFrame(index | {name: values.astype(float) for name, values in scores.items()}))
             report(len(frames), "")
@@ -62,7 +75,7 @@ def sweep(
 
 
 @functools.partial(jax.jit, static_argnums=(5, 6, 7, 8, 9))
-def _cell(
+def _score_cell(
     predictor: Predictor,
     episodes: Episode,
     flags: Bool[Array, " fields"],
@@ -91,7 +104,23 @@ def _cell(
 
 
 def mean_nll(episodes: Episode, key: PRNGKeyArray, predictor: Predictor, chunk: int = 16) -> Float[Array, ""]:
-    """The marginal `nll` of the episodes as they stand. With its first two arguments bound, a `validate`."""
+    """The mean marginal `nll` of a batch. With its first two arguments bound, it is a `validate` for `train`.
+
+    Args:
+        episodes: Episodes with a leading batch axis. All of their context and knowledge is used.
+        key: For the predictor's random draws.
+        predictor: The model or baseline to score.
+        chunk: Tasks on a device at a time, which bounds the memory.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> family, key = inp.sinusoids(), jax.random.key(0)
+        >>> episodes = family.test.episodes(family.test.draw(key, 2), key, 3, 4)
+        >>> validate = jax.tree_util.Partial(inp.mean_nll, episodes, key)
+        >>> jax.jit(validate)(inp.build("cnp", inp.Layout(), key, width=4)).shape
+        ()
+    """
 
     def nll(episode: Episode, task_key: PRNGKeyArray) -> Float[Array, ""]:
         posterior = predictor.condition(episode.context, episode.knowledge, task_key)

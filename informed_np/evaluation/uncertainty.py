@@ -1,4 +1,4 @@
-"""Predictive entropy, split into what more information could remove and what it could not (INP paper, A.7)."""
+"""Predictive entropy, split into its epistemic and aleatoric parts (INP paper, A.7)."""
 
 from typing import NamedTuple
 
@@ -18,8 +18,22 @@ class Uncertainty(NamedTuple):
 
 
 def uncertainty(marginals: Marginals, nodes: int = 192) -> Uncertainty:
-    """The entropy is a midpoint sum across six standard deviations on each side of the mean."""
-    mean, step = marginals.mean(), 12 * marginals.std() / nodes
+    """Split the entropy of a prediction: aleatoric is the noise's expected entropy, and epistemic is the rest.
+
+    Args:
+        marginals: The prediction.
+        nodes: The entropy is a midpoint sum over this many nodes, across six standard deviations on each side.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> marginals = inp.Marginals.of(jax.numpy.zeros((1, 1, 1)), noise_var=1.0, function_var=3.0)
+        >>> parts = jax.jit(inp.uncertainty)(marginals)
+        >>> round(parts.epistemic.item(), 2), round(parts.aleatoric.item(), 2)
+        (0.69, 1.42)
+    """
+    mean = marginals.mean()
+    step = 12 * marginals.std() / nodes
 
     def integrand(offset: Float[Array, ""]) -> Float[Array, "targets outputs"]:
         log_density = marginals.log_prob(mean + offset * step)

@@ -1,1 +1,1 @@
-"""The learners."""
+"""The neural processes and other meta-learners, and wrappers that change how they predict."""

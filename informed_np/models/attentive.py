@@ -1,4 +1,4 @@
-"""The attentive neural process of Kim et al. (ICLR 2019), informed."""
+"""The attentive neural process of Kim et al. (ICLR 2019), conditioned on knowledge."""
 
 from typing import Any, ClassVar
 
@@ -12,15 +12,34 @@ from informed_np.nn.attention import TargetAttention
 
 
 class AttentiveNP(LatentNP):
-    """`LatentNP` with a second path to the decoder, on which each target attends to the context points.
+    """`LatentNP` plus a deterministic path, on which each target attends to the context (Kim et al., 2019).
 
     Knowledge enters both paths. Only the targets are reconstructed in training: attention could copy a context point,
     and would learn that a reading at the same x has no noise.
+
+    Args:
+        layout: The tasks' knowledge fields and numbers of x and y columns.
+        rngs: For the initial weights.
+        width: The size of z and of the hidden layers, a multiple of 4.
+        draws: The number of samples of z in a prediction.
+        **options: The other arguments of `LatentNP`.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> layout, key = inp.Layout(inp.Schema.numbers("slope")), jax.random.key(0)
+        >>> model = inp.build("anp", layout, key, width=4, draws=2)
+        >>> knowledge = inp.Knowledge.of(layout.schema, {"slope": 1.0})
+        >>> @jax.jit
+        ... def predict(context, x):
+        ...     return model.marginals(model.condition(context, knowledge, key), x).mean()
+        >>> predict(inp.Points.of([0.0], [0.3]), jax.numpy.ones((3, 1))).shape
+        (3, 1)
     """
 
     reconstructs_context: ClassVar[bool] = False
     most_context: ClassVar[int] = limits.DENSE_POINTS
-    samples_well: ClassVar[bool] = False  # Attention leaves z little to say, so its curves are nearly all the same.
+    samples_well: ClassVar[bool] = False  # With attention z carries little, so sampled curves barely differ.
 
     def __init__(self, layout: Layout, rngs: nnx.Rngs, *, width: int = 64, draws: int = 32, **options: Any) -> None:
         super().__init__(layout, rngs, width=width, draws=draws, **options)

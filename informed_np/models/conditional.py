@@ -1,6 +1,4 @@
-"""The conditional neural process of Garnelo et al. (2018), informed."""
-
-import dataclasses
+"""The conditional neural process of Garnelo et al. (2018), conditioned on knowledge."""
 
 import chex
 import jax
@@ -19,11 +17,28 @@ from informed_np.nn.set_encoders import knowledge_encoder
 
 
 class ConditionalNP(ConditionalLearner):
-    """A deep set of the context, plus the knowledge's code, scales and shifts the layers of a decoder of x.
+    """p(y | x, C, K) = N(μ(x, r), σ²(x, r)), where r is a deep set of the context C plus an encoding of knowledge K.
+
+    r scales and shifts the layers of the decoder (FiLM).
 
     Args:
-        waves, bandwidth: x enters with this many learned frequencies, and this is the highest at the start.
+        layout: The tasks' knowledge fields and numbers of x and y columns.
+        rngs: For the initial weights.
+        width: The size of the hidden layers.
+        waves, bandwidth: The number of learned frequencies in x's Fourier features, and the highest at the start.
         noise_floor: The least standard deviation.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> layout, key = inp.Layout(inp.Schema.numbers("slope")), jax.random.key(0)
+        >>> model = inp.build("cnp", layout, key, width=4)
+        >>> knowledge = inp.Knowledge.of(layout.schema, {"slope": 1.0})
+        >>> @jax.jit
+        ... def predict(context, x):
+        ...     return model.marginals(model.condition(context, knowledge, key), x).mean()
+        >>> predict(inp.Points.of([0.0], [0.3]), jax.numpy.ones((3, 1))).shape
+        (3, 1)
     """
 
     def __init__(
@@ -38,22 +53,21 @@ class ConditionalNP(ConditionalLearner):
     ) -> None:
         self.layout = layout
         # A basis of x for each output's presence, and another for its value.
-        paired = dataclasses.replace(layout, outputs=2 * layout.outputs)
-        self.point_basis = FourierFeatures(paired, width, waves, bandwidth, 0, rngs)
+        self.point_basis = FourierFeatures(layout.inputs, 2 * layout.outputs, width, waves, bandwidth, 0, rngs)
         self.point_layer = linear(width, width, rngs)
         self.pooled_layer = linear(2 * width + 2, 2 * width, rngs)
         self.knowledge_encoder = knowledge_encoder(layout.schema, width, 2 * width, rngs)
         self.task_mlp = MLP([2 * width, 2 * width, 4 * width], rngs, last_gain=0.5)
-        self.target_basis = FourierFeatures(dataclasses.replace(layout, outputs=1), width, waves, bandwidth, 0, rngs)
+        self.target_basis = FourierFeatures(layout.inputs, 1, width, waves, bandwidth, 0, rngs)
         self.target_layer = linear(width, width, rngs)
         self.head = GaussianHead(width, layout.outputs, noise_floor, rngs)
 
     def encode(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> Float[Array, "4 width"]:
         context = context.checked(self.layout.inputs, self.layout.outputs)
         first = (self.point_basis(_squashed(context.x)) * jnp.c_[context.mask, context.y][..., None]).sum(axis=1)
-        each = jnp.c_[first, gelu(self.point_layer(gelu(first)))]
+        encoded = jnp.c_[first, gelu(self.point_layer(gelu(first)))]
         real = context.mask.any(axis=1)
-        mean = each.sum(axis=0, where=real[:, None]) / (real.sum() + 1)
+        mean = encoded.sum(axis=0, where=real[:, None]) / (real.sum() + 1)
         hidden = self.pooled_layer(jnp.r_[3 * mean, saturating(real.sum()[None])])
         if self.knowledge_encoder is not None:
             hidden += self.knowledge_encoder(knowledge)
@@ -68,5 +82,5 @@ class ConditionalNP(ConditionalLearner):
 
 
 def _squashed(x: Float[Array, "points inputs"]) -> Float[Array, "points inputs"]:
-    """Bounded, and nearly the same for the few units that x should span."""
+    """Bounded, and close to the identity over the few units that x should span."""
     return 3 * jnp.tanh(x / 3)

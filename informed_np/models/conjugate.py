@@ -35,15 +35,35 @@ class ConjugatePosterior(NamedTuple):
 
 
 class ConjugateNP(Learner[ConjugatePosterior]):
-    """Its evidence, joint density and sampled curves are exact, for any context size.
+    """A mixture of Bayesian linear regressions on learned features, whose prior a network computes from knowledge K.
+
+        y(x) = φ(x) (μ_m(K) + L_m(K) ε) + s_m(K) h(x) (g(x) + σ η),    m ~ π(K),  ε ~ N(0, I),  η ~ N(0, 1)
+
+    Its evidence, joint density and sampled curves are exact, for any context size.
 
     Args:
-        components, rank, features: The mixture's size, the size of ε and the size of φ.
-        rough: Include g, which real series need. It costs linear time for one x column, and cubic for several.
-        uneven: Learn h, for data whose scatter changes with x. Otherwise h = 1.
-        heavy_tails: Use each component at four widths. With few tasks, this overfits less than more components do.
-        width, code: The hidden width of the knowledge network, and how many numbers reshape the components.
-        waves, bandwidth: How many frequencies feed φ, and the highest at the start.
+        layout: The tasks' knowledge fields and numbers of x and y columns.
+        rngs: For the initial weights.
+        components, rank, features: The number of mixture components, the size of ε and the size of φ.
+        rough: Include the Ornstein–Uhlenbeck residual g, which real series need. It costs linear time for one x column,
+            and cubic for several.
+        uneven: Learn the heteroscedastic scale h, for data whose scatter changes with x. Otherwise h = 1.
+        heavy_tails: Use each component at four scales. With few tasks, this overfits less than more components do.
+        width, code: The hidden width of the knowledge network, and the size of its bottleneck.
+        waves, bandwidth: The number of frequencies in φ's Fourier features, and the highest at the start.
+        feature_width: The hidden width of φ's MLP. 0 leaves it out.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> layout, key = inp.Layout(inp.Schema.numbers("slope")), jax.random.key(0)
+        >>> model = inp.build("conjugate", layout, key, components=2, rank=1, features=2, width=4)
+        >>> knowledge = inp.Knowledge.of(layout.schema, {"slope": 1.0})
+        >>> @jax.jit
+        ... def predict(context, x):
+        ...     return model.marginals(model.condition(context, knowledge, key), x).mean()
+        >>> predict(inp.Points.of([0.0], [0.3]), jax.numpy.ones((3, 1))).shape
+        (3, 1)
     """
 
     def __init__(
@@ -64,7 +84,8 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         feature_width: int = 32,
     ) -> None:
         self.layout, self.uneven, self.heavy_tails = layout, uneven, heavy_tails
-        self.features = FourierFeatures(layout, features + uneven, waves, bandwidth, feature_width, rngs)
+        size = features + 1 if uneven else features  # The last one gives h.
+        self.features = FourierFeatures(layout.inputs, layout.outputs, size, waves, bandwidth, feature_width, rngs)
         self.prior = PriorNetwork(layout.schema, components, rank, features, width, code, rngs)
         kind = OrnsteinUhlenbeckResidual if layout.inputs == 1 else DenseResidual
         self.residuals: nnx.List[Residual] = nnx.List(
@@ -78,26 +99,26 @@ class ConjugateNP(Learner[ConjugatePosterior]):
 
     def marginals(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"]) -> Marginals:
         with full_precision():
-            means, loadings, rough_var, height = self._predict(posterior, x)
-        scales = (posterior.prior.scales[None, None] * height[..., None]) ** 2
-        function_var = (loadings**2).sum(axis=0) + scales * rough_var[..., None]
+            means, loadings, residual_var, local_scale = self._predict(posterior, x)
+        scales = (posterior.prior.scales[None, None] * local_scale[..., None]) ** 2
+        function_var = (loadings**2).sum(axis=0) + scales * residual_var[..., None]
         return Marginals.of(means, scales * self._noise_var()[None, :, None], function_var, posterior.log_joint)
 
     def sample(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"], key: PRNGKeyArray) -> Draw:
-        component_key, weights_key, rough_key = jax.random.split(key, 3)
+        component_key, weights_key, residual_key = jax.random.split(key, 3)
         chosen = jax.random.categorical(component_key, posterior.log_joint)
         prior, factor = jax.tree.map(lambda a: a[..., chosen, None], (posterior.prior, posterior.factor))
         with full_precision():
-            means, loadings, _, height = self._predict(posterior._replace(prior=prior, factor=factor), x)
-            rough = self._draw_rough(posterior.context, x, rough_key)
+            means, loadings, _, local_scale = self._predict(posterior._replace(prior=prior, factor=factor), x)
+            residual = self._draw_residual(posterior.context, x, residual_key)
         smooth = means + (loadings * jax.random.normal(weights_key, (len(loadings), 1, 1, 1))).sum(axis=0)
-        scale = prior.scales[0] * height
-        return Draw(smooth[..., 0] + scale * rough, scale**2 * self._noise_var()[None])
+        scale = prior.scales[0] * local_scale
+        return Draw(smooth[..., 0] + scale * residual, scale**2 * self._noise_var()[None])
 
     def log_joint(self, posterior: ConjugatePosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
         with full_precision():
-            both = self._condition(posterior.prior, posterior.context.join(targets))
-        return self.log_evidence(both) - self.log_evidence(posterior)
+            joined = self._condition(posterior.prior, posterior.context.join(targets))
+        return self.log_evidence(joined) - self.log_evidence(posterior)
 
     def log_evidence(self, posterior: ConjugatePosterior) -> Float[Array, ""]:
         return jax.nn.logsumexp(posterior.log_joint)
@@ -118,35 +139,36 @@ class ConjugateNP(Learner[ConjugatePosterior]):
 
     def _condition(self, prior: MixturePrior, points: Points) -> ConjugatePosterior:
         points = points.checked(self.layout.inputs, self.layout.outputs)
-        features, height = self.basis(points.x)
-        columns = jnp.concatenate([features, points.y[..., None]], axis=-1) / height[..., None]
+        features, local_scale = self.basis(points.x)
+        columns = jnp.concatenate([features, points.y[..., None]], axis=-1) / local_scale[..., None]
         outputs = [r.whiten(points.x, columns[:, o], points.mask[:, o]) for o, r in enumerate(self.residuals)]
         rows = jnp.concatenate([output.columns for output in outputs])
         factor = linear_gaussian.factorise(lambda block: _per_component(prior, block), rows, prior.scales)
-        log_det = sum(output.log_det for output in outputs) + 2 * jnp.log(height).sum(where=points.mask)
+        log_det = sum(output.log_det for output in outputs) + 2 * jnp.log(local_scale).sum(where=points.mask)
         log_joint = prior.log_mixture + factor.log_evidence(points.mask.sum()) - log_det / 2
         return ConjugatePosterior(prior, factor, log_joint, tuple(output.state for output in outputs), points)
 
     def _predict(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"]) -> tuple[Array, ...]:
         """Each component's mean and loadings on ε, g's variance before scaling, and h."""
         chex.assert_shape(x, (None, self.layout.inputs))
-        rough = [r.predict(state, x) for r, state in zip(self.residuals, posterior.residuals, strict=True)]
-        rough_mean, rough_var = (jnp.stack(part, axis=1) for part in zip(*rough, strict=True))
-        features, height = self.basis(x)
-        rows = jnp.pad(features, ((0, 0), (0, 0), (0, 1))) - height[..., None] * rough_mean
+        moments = [r.predict(state, x) for r, state in zip(self.residuals, posterior.residuals, strict=True)]
+        residual_mean, residual_var = (jnp.stack(part, axis=1) for part in zip(*moments, strict=True))
+        features, local_scale = self.basis(x)
+        rows = jnp.pad(features, ((0, 0), (0, 0), (0, 1))) - local_scale[..., None] * residual_mean
         columns = _per_component(posterior.prior, rows.reshape(-1, rows.shape[-1]))
         means, loadings = linear_gaussian.project(posterior.factor, columns)
-        shape = (*rough_var.shape, means.shape[-1])
-        return means.reshape(shape), loadings.reshape(len(loadings), *shape), rough_var, height
+        shape = (*residual_var.shape, means.shape[-1])
+        return means.reshape(shape), loadings.reshape(len(loadings), *shape), residual_var, local_scale
 
-    def _draw_rough(self, context: Points, x: Array, key: PRNGKeyArray) -> Float[Array, "targets outputs"]:
-        """g's deviation from its posterior mean: a prior draw, minus what conditioning would recover of it."""
-        draws, n = [], len(context.x)
+    def _draw_residual(self, context: Points, x: Array, key: PRNGKeyArray) -> Float[Array, "targets outputs"]:
+        """A draw of g's deviation from its posterior mean, by Matheron's rule."""
+        draws = []
+        n = len(context.x)
         for output, residual in enumerate(self.residuals):
             path_key, noise_key = jax.random.split(jax.random.fold_in(key, output))
             path = residual.draw(jnp.concatenate([context.x, x]), path_key)
-            seen = path[:n] + jnp.sqrt(residual.noise_var()) * jax.random.normal(noise_key, (n,))
-            state = residual.whiten(context.x, seen[:, None], context.mask[:, output]).state
+            observed = path[:n] + jnp.sqrt(residual.noise_var()) * jax.random.normal(noise_key, (n,))
+            state = residual.whiten(context.x, observed[:, None], context.mask[:, output]).state
             draws.append(path[n:] - residual.predict(state, x)[0][:, 0])
         return jnp.stack(draws, axis=1)
 
@@ -154,9 +176,7 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         return jnp.stack([residual.noise_var() for residual in self.residuals])
 
 
-def _per_component(
-    prior: MixturePrior, rows: Float[Array, "rows features+1"]
-) -> Float[Array, "columns rows components"]:
+def _per_component(prior: MixturePrior, rows: Float[Array, "rows width"]) -> linear_gaussian.Columns:
     """Rows [φ, y] become [φ L, φ μ − y] for each component."""
     columns = jnp.einsum("nd,cdm->cnm", rows[:, :-1], prior.weights)
     is_mean = jnp.arange(len(columns)) == len(columns) - 1

@@ -1,6 +1,5 @@
-"""The convolutional conditional neural process of Gordon et al. (ICLR 2020), informed."""
+"""The convolutional conditional neural process of Gordon et al. (ICLR 2020), conditioned on knowledge."""
 
-import dataclasses
 from typing import Any, NamedTuple
 
 import chex
@@ -20,7 +19,7 @@ from informed_np.nn.mlp import gelu, linear
 from informed_np.nn.set_encoders import knowledge_encoder
 from informed_np.nn.unet import UNet
 
-_PLACES = 12  # Channels that tell a node its x.
+_POSITION_CHANNELS = 12  # The positional encoding of a non-stationary model.
 _REPEATS_WEIGHT = 0.25
 
 
@@ -32,20 +31,35 @@ def nonstationary_options(nodes: int, levels: int) -> dict[str, Any]:
 class OnGrid(NamedTuple):
     features: Float[Array, "nodes channels"]
     centre: Float[Array, ""]
-    anchored: Bool[Array, ""]
+    has_origin: Bool[Array, ""]
 
 
 class ConvNP(ConditionalLearner):
-    """A set convolution puts the context on a grid, a U-Net works on that, and targets are read off between nodes.
+    """A set convolution puts the context on a grid, a U-Net follows, and targets interpolate (Gordon et al., 2020).
 
-    The grid is centred on the context, so shifting all x shifts the prediction exactly. Readings off the grid are
-    left out, and a target off it is read at its edge. Knowledge scales and shifts the U-Net's channels.
+    The grid is centred on the context, so the model is exactly translation equivariant. Readings off the grid are
+    left out, and a target off it is predicted at its edge. Knowledge scales and shifts the U-Net's channels (FiLM).
 
     Args:
+        layout: The tasks' knowledge fields and number of y columns. There must be one x column.
+        rngs: For the initial weights.
+        channels, levels: The U-Net's width and depth.
         span, nodes: The grid's length in units of x, and its size, a multiple of 2 ** levels.
-        stationary: With False the grid is centred on 0 and each node knows its x, for tasks in which place matters.
+        stationary: With False the grid is centred on 0 and has a positional encoding, for tasks in which x matters.
         noise_floor: The least standard deviation.
-        at_readings: Also train at the context's own x, where no target ever lies if tasks share a coarse grid.
+        at_readings: Also train at the context's x, where no target ever lies if tasks share a coarse grid.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> layout, key = inp.Layout(inp.Schema.numbers("slope")), jax.random.key(0)
+        >>> model = inp.build("convcnp", layout, key, channels=2, levels=1, nodes=8)
+        >>> knowledge = inp.Knowledge.of(layout.schema, {"slope": 1.0})
+        >>> @jax.jit
+        ... def predict(context, x):
+        ...     return model.marginals(model.condition(context, knowledge, key), x).mean()
+        >>> predict(inp.Points.of([0.0], [0.3]), jax.numpy.ones((3, 1))).shape
+        (3, 1)
     """
 
     def __init__(
@@ -68,9 +82,8 @@ class ConvNP(ConditionalLearner):
         self.layout, self.span, self.nodes, self.levels = layout, span, nodes, levels
         self.at_readings = at_readings
         self.log_reach = nnx.Param(jnp.zeros(()))
-        inputs = 4 * layout.outputs + (0 if stationary else _PLACES)
-        single = dataclasses.replace(layout, outputs=1)
-        self.places = None if stationary else FourierFeatures(single, _PLACES, 6, 6.0, 0, rngs)
+        inputs = 4 * layout.outputs + (0 if stationary else _POSITION_CHANNELS)
+        self.places = None if stationary else FourierFeatures(1, 1, _POSITION_CHANNELS, 6, 6.0, 0, rngs)
         self.knowledge_encoder = knowledge_encoder(layout.schema, channels, 2 * levels * channels, rngs)
         self.unet = UNet(inputs, channels, levels, rngs)
         self.mix = linear(inputs + channels, channels, rngs)
@@ -79,9 +92,10 @@ class ConvNP(ConditionalLearner):
 
     def encode(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> OnGrid:
         context = context.checked(1, self.layout.outputs)
-        x, real = context.x[:, 0], context.mask.any(axis=1)
-        centre = self._middle(x, real) if self.places is None else jnp.zeros(())
-        signal = 2 * self._set_convolution(self._in_nodes(x - centre), context)
+        x = context.x[:, 0]
+        real = context.mask.any(axis=1)
+        centre = self._grid_centre(x, real) if self.places is None else jnp.zeros(())
+        signal = 2 * self._set_convolution(self._grid_position(x - centre), context)
         if self.places is not None:
             signal = jnp.c_[signal, self.places(jnp.linspace(-self.span / 2, self.span / 2, self.nodes)[:, None])[:, 0]]
         encoder = self.knowledge_encoder
@@ -90,35 +104,34 @@ class ConvNP(ConditionalLearner):
 
     def decode(self, state: OnGrid, x: Float[Array, "targets 1"]) -> Marginals:
         chex.assert_shape(x, (None, 1))
-        # With no context, nothing tells one place from another.
-        place = jnp.clip(self._in_nodes(jnp.where(state.anchored, x - state.centre, 0.0)), 0, self.nodes - 1)
-        hidden = self.mix(jax.nn.relu(1 - jnp.abs(place - jnp.arange(self.nodes)[None])) @ state.features)
+        # With no context, nothing tells one x from another.
+        position = jnp.clip(self._grid_position(jnp.where(state.has_origin, x - state.centre, 0.0)), 0, self.nodes - 1)
+        hidden = self.mix(jax.nn.relu(1 - jnp.abs(position - jnp.arange(self.nodes)[None])) @ state.features)
         return self.head(hidden + gelu(self.target_layer(hidden)))
 
     def loss(self, episode: Episode, key: PRNGKeyArray) -> Float[Array, ""]:
-        """A repeat of a reading is taken to scatter around it as much as the surest of the targets does."""
+        """With `at_readings`, a repeat of a reading is assumed to have the least predictive spread of any target."""
         if not self.at_readings:
             return super().loss(episode, key)
         context, targets = episode.context, episode.targets.checked(1, self.layout.outputs)
         state = self.encode(context, episode.knowledge, key)
-        elsewhere, here = self.decode(state, targets.x), self.decode(state, context.x)
-        scatter = jax.lax.stop_gradient(elsewhere.std()).min(axis=0, keepdims=True, where=targets.mask, initial=1.0)
-        repeats = 0.5 * (scatter / here.std()) ** 2 - here.log_prob(context.y)
-        nll = -elsewhere.log_prob(targets.y).sum(where=targets.mask) / jnp.maximum(targets.mask.sum(), 1)
-        return nll + _REPEATS_WEIGHT * repeats.sum(where=context.mask) / jnp.maximum(context.mask.sum(), 1)
+        at_targets, at_context = self.decode(state, targets.x), self.decode(state, context.x)
+        scatter = jax.lax.stop_gradient(at_targets.std()).min(axis=0, keepdims=True, where=targets.mask, initial=1.0)
+        repeats = 0.5 * (scatter / at_context.std()) ** 2 - at_context.log_prob(context.y)
+        return -targets.average(at_targets.log_prob(targets.y)) + _REPEATS_WEIGHT * context.average(repeats)
 
-    def _middle(self, x: Float[Array, " points"], real: Bool[Array, " points"]) -> Float[Array, ""]:
-        """Of the readings near the median, so that a far one can't pull the grid off the others."""
+    def _grid_centre(self, x: Float[Array, " points"], real: Bool[Array, " points"]) -> Float[Array, ""]:
+        """The midrange of the readings near the median, so that a far one can't pull the grid off the others."""
         median = jnp.sort(jnp.where(real, x, jnp.inf))[real.sum() // 2]
         near = real & (jnp.abs(x - median) <= 0.7 * self.span)
         return (x.min(where=near, initial=1e30) + x.max(where=near, initial=-1e30)) / 2
 
-    def _in_nodes(self, offset: Float[Array, "..."]) -> Float[Array, "..."]:
+    def _grid_position(self, offset: Float[Array, "..."]) -> Float[Array, "..."]:
         return (offset / self.span + 0.5) * (self.nodes - 1)
 
-    def _set_convolution(self, place: Float[Array, " points"], context: Points) -> Float[Array, "nodes 4*outputs"]:
+    def _set_convolution(self, position: Float[Array, " points"], context: Points) -> Float[Array, "nodes channels"]:
         """At each node the density of readings, their mean, and their mean offset, which a coarse grid would lose."""
-        offsets = place[None] - jnp.arange(self.nodes)[:, None]
+        offsets = position[None] - jnp.arange(self.nodes)[:, None]
         # The floor keeps the exponential clear of subnormal numbers, which are slow.
         weights = jnp.exp(jnp.maximum(-0.5 * (offsets * jnp.exp(-self.log_reach[...])) ** 2, -30.0))
         present = context.mask.astype(weights.dtype)

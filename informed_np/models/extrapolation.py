@@ -1,8 +1,7 @@
-"""Honest uncertainty outside the range of x that training saw."""
+"""Predictions outside the range of x that training saw, with uncertainty that grows with distance."""
 
 import dataclasses
 import math
-from typing import Generic
 
 import jax
 import jax.numpy as jnp
@@ -14,15 +13,15 @@ from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Draw, Posterior, Predictor
 
 EDGE = 2.0  # Training saw x from −EDGE to EDGE in every column.
-MARGIN = 0.2  # A context point this little outside still counts, as if it were at the edge.
+MARGIN = 0.2  # A context point at most this far outside still counts, as if it were at the edge.
 
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
-class Extrapolated(Predictor[Posterior], Generic[Posterior]):
+class Extrapolated(Predictor[Posterior]):
     """Outside the range a curve keeps its value at the edge, plus a drift of unknown sign that grows with distance.
 
-    A network says arbitrary things where it saw no data, so it is never asked there. For the same reason, context
+    A network's output is arbitrary where it saw no data, so it is never run there. For the same reason, context
     points beyond the margin are left out.
     """
 
@@ -30,25 +29,26 @@ class Extrapolated(Predictor[Posterior], Generic[Posterior]):
 
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> Posterior:
         near = (jnp.abs(context.x) <= EDGE + MARGIN).all(axis=1, keepdims=True)
-        return self.model.condition(Points(_inside(context.x), context.y, context.mask & near), knowledge, key)
+        return self.model.condition(Points(_clip(context.x), context.y, context.mask & near), knowledge, key)
 
     def marginals(self, posterior: Posterior, x: Float[Array, "targets inputs"]) -> Marginals:
-        marginals = self.model.marginals(posterior, _inside(x))
+        marginals = self.model.marginals(posterior, _clip(x))
         return dataclasses.replace(marginals, function_var=marginals.function_var + _drift(x)[..., None] ** 2)
 
     def sample(self, posterior: Posterior, x: Float[Array, "targets inputs"], key: PRNGKeyArray) -> Draw:
         curve_key, drift_key = jax.random.split(key)
-        draw = self.model.sample(posterior, _inside(x), curve_key)
+        draw = self.model.sample(posterior, _clip(x), curve_key)
         return draw._replace(function=draw.function + _drift(x) * jax.random.normal(drift_key, draw.function[:1].shape))
 
     def log_joint(self, posterior: Posterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
         """Averaged over 64 draws of the drift, which changes nothing for targets inside the range."""
 
-        def given(drift: Float[Array, "1 outputs"]) -> Float[Array, ""]:
-            moved = Points(_inside(targets.x), targets.y - _drift(targets.x) * drift, targets.mask)
+        def log_density(drift: Float[Array, "1 outputs"]) -> Float[Array, ""]:
+            moved = Points(_clip(targets.x), targets.y - _drift(targets.x) * drift, targets.mask)
             return self.model.log_joint(posterior, moved, key)
 
-        return jax.nn.logsumexp(jax.lax.map(given, jax.random.normal(key, (64, *targets.y[:1].shape)))) - math.log(64)
+        drifts = jax.random.normal(key, (64, *targets.y[:1].shape))
+        return jax.nn.logsumexp(jax.lax.map(log_density, drifts)) - math.log(64)
 
     def log_evidence(self, posterior: Posterior) -> Float[Array, ""] | None:
         return self.model.log_evidence(posterior)
@@ -57,14 +57,14 @@ class Extrapolated(Predictor[Posterior], Generic[Posterior]):
         return self.model.diagnostics(posterior)
 
 
-def _inside(x: Float[Array, "points inputs"]) -> Float[Array, "points inputs"]:
+def _clip(x: Float[Array, "points inputs"]) -> Float[Array, "points inputs"]:
     return jnp.clip(x, -EDGE, EDGE)
 
 
 def _drift(x: Float[Array, "points inputs"]) -> Float[Array, "points 1"]:
     """The drift's standard deviation: that of all y at a quarter of the range outside, and twice that far away.
 
-    Without the bound, the mean of a positive quantity modelled by its logarithm would grow without limit.
+    Without the bound, the mean of a positive y modelled by its logarithm would grow without limit.
     """
-    distance = jnp.abs(x - _inside(x)).sum(axis=1, keepdims=True)
+    distance = jnp.abs(x - _clip(x)).sum(axis=1, keepdims=True)
     return 2 * distance / (1 + distance)

@@ -19,7 +19,7 @@ from informed_np.core.predictor import Draw
 from informed_np.models.learner import Learner
 from informed_np.nn.aggregators import AGGREGATORS
 from informed_np.nn.mlp import MLP, gelu, linear
-from informed_np.nn.set_encoders import KnowledgeSetEncoder, PointEncoder
+from informed_np.nn.set_encoders import PointEncoder, knowledge_encoder
 
 
 class LatentPosterior(NamedTuple):
@@ -33,11 +33,30 @@ class LatentPosterior(NamedTuple):
 
 
 class LatentNP(Learner[LatentPosterior]):
-    """p(y | x, C, K) = ∫ p(y | x, z) q(z | r_C, k) dz, with a Gaussian latent z.
+    """p(y | x, C, K) = ∫ p(y | x, z) q(z | r_C, k) dz, with a Gaussian latent z (Kobalczyk and van der Schaar, 2025).
 
-    With `informed=False` there is no knowledge encoder and k = 0: the plain neural process.
-    Each standard deviation is floor + (1 − floor) · softplus, and the default floors are the
-    authors'. Lower `noise_floor` for data with less noise than that.
+    Args:
+        layout: The tasks' knowledge fields and numbers of x and y columns.
+        rngs: For the initial weights.
+        informed: With False there is no knowledge encoder and k = 0: the plain neural process.
+        width: The size of z and of the hidden layers.
+        aggregator: How r_C and k are merged: "sum", "concat" or "film".
+        pooling: How the context's points are pooled into r_C: "mean", "sum" or "attention".
+        latent_floor, noise_floor: The standard deviations of z and y are floor + (1 − floor) · softplus. The defaults
+            are the authors'. Lower `noise_floor` for data with less noise than that.
+        draws: The number of samples of z in a prediction.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> layout, key = inp.Layout(inp.Schema.numbers("slope")), jax.random.key(0)
+        >>> model = inp.build("inp", layout, key, width=4, draws=2)
+        >>> knowledge = inp.Knowledge.of(layout.schema, {"slope": 1.0})
+        >>> @jax.jit
+        ... def predict(context, x):
+        ...     return model.marginals(model.condition(context, knowledge, key), x).mean()
+        >>> predict(inp.Points.of([0.0], [0.3]), jax.numpy.ones((3, 1))).shape
+        (3, 1)
     """
 
     reconstructs_context: ClassVar[bool] = True
@@ -62,12 +81,11 @@ class LatentNP(Learner[LatentPosterior]):
         self.aggregator = AGGREGATORS[aggregator](width, 2 * width, rngs)
         # The decoder's first layer on [x, z], as two projections, so that z's is not repeated for each x.
         self.decode_x = linear(layout.inputs, width, rngs, gain=2.0)
-        # Spread the units' bends across x. If all start at x = 0, oscillations take many times longer to learn.
+        # Spread the units' kinks across x. If all start at x = 0, oscillations take many times longer to learn.
         self.decode_x.bias = nnx.Param(jnp.linspace(-4.0, 4.0, width))
         self.decode_z = linear(width, width, rngs, gain=0.5, bias=False)
         self.decoder = MLP([width, width, width, 2 * layout.outputs], rngs)
-        informed = informed and bool(layout.schema.fields)
-        self.knowledge_encoder = KnowledgeSetEncoder(layout.schema, width, rngs) if informed else None
+        self.knowledge_encoder = knowledge_encoder(layout.schema, width, width, rngs) if informed else None
 
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> LatentPosterior:
         context = context.checked(self.layout.inputs, self.layout.outputs)
@@ -85,7 +103,7 @@ class LatentNP(Learner[LatentPosterior]):
         return self._decode(_draw(key, posterior.mean, posterior.var, 1)[0], features)
 
     def log_joint(self, posterior: LatentPosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
-        """Importance-weighted. Half the draws have seen the targets, and the other half keep the weights bounded."""
+        """Defensive importance sampling: half the draws condition on the targets, and the rest bound the weights."""
         targets = targets.checked(self.layout.inputs, self.layout.outputs)
         points = posterior.context.join(targets)
         (mean,), (var,) = self._latents(points, jnp.ones((1, len(points.x)), bool), posterior.code)
@@ -100,11 +118,12 @@ class LatentNP(Learner[LatentPosterior]):
         return jax.nn.logsumexp(jax.vmap(log_weight)(draws)) - math.log(half)
 
     def loss(self, episode: Episode, key: PRNGKeyArray) -> Float[Array, ""]:
-        """−ELBO a point: E_q(z|T,k) log p(y_T | z) − KL(q(z|T,k) ‖ q(z|C,k)), where T includes C."""
+        """−ELBO per point: E_q(z|T,k) log p(y_T | z) − KL(q(z|T,k) ‖ q(z|C,k)), where T includes C."""
         points = episode.context.join(episode.targets).checked(self.layout.inputs, self.layout.outputs)
-        in_context = jnp.arange(len(points.x)) < len(episode.context.x)
+        n = len(episode.context.x)
+        in_context = jnp.arange(len(points.x)) < n
         subsets = jnp.stack([jnp.ones_like(in_context), in_context])
-        code, n = self._encode(episode.knowledge), len(episode.context.x)
+        code = self._encode(episode.knowledge)
         means, variances = self._latents(points, subsets, code)
         z = _draw(key, means[0], variances[0], 1)[0]
         divergence = gaussian.kl(means[0], variances[0], means[1], variances[1]).sum()

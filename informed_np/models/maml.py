@@ -1,4 +1,4 @@
-"""Model-agnostic meta-learning (Finn, Abbeel and Levine, 2017), from a start that the knowledge sets."""
+"""Model-agnostic meta-learning (Finn, Abbeel and Levine, 2017), from an initialisation that depends on knowledge."""
 
 import itertools
 from typing import NamedTuple
@@ -19,23 +19,42 @@ from informed_np.nn.heads import saturating
 from informed_np.nn.mlp import MLP, linear
 from informed_np.nn.set_encoders import knowledge_encoder
 
-Weights = list[tuple[Float[Array, "inputs outputs"], Float[Array, " outputs"]]]
+Weights = list[tuple[Float[Array, "_inputs _outputs"], Float[Array, " _outputs"]]]
 
 
 class Adapted(NamedTuple):
-    """The network after its steps, and for each output the context's size and the squared error left on it."""
+    """The network after the inner loop, and for each output the context's size and the squared error left on it."""
 
     weights: Weights
     counts: Int[Array, " outputs"]
-    misfit: Float[Array, " outputs"]
+    error: Float[Array, " outputs"]
 
 
 class MAML(ConditionalLearner):
-    """Gradient steps on the context's squared error adapt an MLP. Training differentiates through them.
+    """θ′ = θ(K) − α ∇ MSE(context), repeated: an MLP adapted by gradient descent (Finn, Abbeel and Levine, 2017).
 
-    Knowledge rescales each unit's starting weights and shifts its bias. Each layer learns its step size, and a step
-    that would overshoot is shortened. MAML gives only a curve, so a second network predicts the size of its
-    errors.
+    Training differentiates through the inner loop. Knowledge K rescales each unit's initial weights and shifts its
+    bias. Each layer learns its step size α, and a step that would overshoot is shortened. MAML gives only a point
+    prediction, so a second network predicts its variance.
+
+    Args:
+        layout: The tasks' knowledge fields and numbers of x and y columns.
+        rngs: For the initial weights.
+        width: The size of the two hidden layers.
+        inner_steps: The number of gradient steps on the context.
+        noise_floor: The least standard deviation.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> layout, key = inp.Layout(inp.Schema.numbers("slope")), jax.random.key(0)
+        >>> model = inp.build("maml", layout, key, width=4, inner_steps=1)
+        >>> knowledge = inp.Knowledge.of(layout.schema, {"slope": 1.0})
+        >>> @jax.jit
+        ... def predict(context, x):
+        ...     return model.marginals(model.condition(context, knowledge, key), x).mean()
+        >>> predict(inp.Points.of([0.0], [0.3]), jax.numpy.ones((3, 1))).shape
+        (3, 1)
     """
 
     def __init__(
@@ -62,9 +81,9 @@ class MAML(ConditionalLearner):
         for _ in range(self.inner_steps):  # Unrolled: there are few, and training differentiates through them.
             error, gradient = jax.value_and_grad(lambda w: squared_errors(w).sum())(weights)
             rates = jnp.exp(self.log_rates[...])
-            # A step that promises more than twice the error overshoots, and unusual contexts would then diverge.
-            promised = rates @ jnp.stack([optax.tree.norm(layer, squared=True) for layer in gradient])
-            rates *= jax.lax.rsqrt(1 + (promised / (2 * error + 1e-6)) ** 2)
+            # A step whose first-order decrease exceeds twice the error overshoots, and unusual contexts would diverge.
+            decrease = rates @ jnp.stack([optax.tree.norm(layer, squared=True) for layer in gradient])
+            rates *= jax.lax.rsqrt(1 + (decrease / (2 * error + 1e-6)) ** 2)
             weights = [optax.tree.add_scale(w, -rate, g) for w, rate, g in zip(weights, rates, gradient, strict=True)]
         return Adapted(weights, counts, squared_errors(weights))
 
@@ -72,8 +91,8 @@ class MAML(ConditionalLearner):
         chex.assert_shape(x, (None, self.layout.inputs))
         mean, hidden = _network(state.weights, x)
         raw, share = jnp.split(self.errors(jnp.c_[hidden, jnp.tile(3 * saturating(state.counts), (len(x), 1))]), 2, 1)
-        # The misfit adds no more than twice itself. Given to the network, it would feed on itself in autoregression.
-        variance = (self.noise_floor + jax.nn.softplus(raw)) ** 2 + 2 * jax.nn.sigmoid(share) * state.misfit[None]
+        # The context's error adds at most twice itself. As a network feature, it would compound in autoregression.
+        variance = (self.noise_floor + jax.nn.softplus(raw)) ** 2 + 2 * jax.nn.sigmoid(share) * state.error[None]
         return Marginals.of(mean[..., None], variance[..., None])
 
     def initial(self, knowledge: Knowledge) -> Weights:

@@ -1,4 +1,4 @@
-"""A predictor made of several, which the context reweighs by Bayes' rule."""
+"""A mixture of predictors, whose weights the context updates by Bayes' rule."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
@@ -29,10 +29,10 @@ class Mixture(Predictor[MixturePosterior]):
         return each.merged(jax.nn.log_softmax(posterior.log_joint))
 
     def sample(self, posterior: MixturePosterior, x: Float[Array, "targets inputs"], key: PRNGKeyArray) -> Draw:
-        which_key, draw_key = jax.random.split(key)
-        which = jax.random.categorical(which_key, posterior.log_joint)
-        model = self.model if self.member_axis is None else jax.tree.map(lambda a: a[which], self.model)
-        return model.sample(jax.tree.map(lambda a: a[which], posterior.each), x, draw_key)
+        member_key, draw_key = jax.random.split(key)
+        member = jax.random.categorical(member_key, posterior.log_joint)
+        model = self.model if self.member_axis is None else jax.tree.map(lambda a: a[member], self.model)
+        return model.sample(jax.tree.map(lambda a: a[member], posterior.each), x, draw_key)
 
     def log_joint(self, posterior: MixturePosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
         each = self._map(lambda model, one: model.log_joint(one, targets, key), posterior.each)

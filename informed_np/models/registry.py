@@ -1,4 +1,4 @@
-"""The table of model names."""
+"""Models by name."""
 
 import functools
 from collections.abc import Callable
@@ -30,12 +30,26 @@ MODELS: dict[str, Callable[..., Learner]] = {
 
 
 def build(name: str, layout: Layout, key: PRNGKeyArray, **options: Any) -> Learner:
-    """A model with fresh weights. `options` go to its class."""
+    """A model with freshly initialised weights.
+
+    Args:
+        name: "np", "inp", "cnp", "anp", "convcnp", "maml" or "conjugate".
+        layout: The tasks' knowledge fields and numbers of x and y columns.
+        key: For the initial weights.
+        **options: Passed to the model's class.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> model = inp.build("cnp", inp.Layout(), jax.random.key(0), width=4)
+        >>> type(model).__name__
+        'ConditionalNP'
+    """
     check_choice("model", name, MODELS)
     return _build(name, layout, tuple(sorted(options.items())), key)
 
 
-# It runs once, so one unoptimised program for all the weights is the quickest way to them.
+# It runs once, so one unoptimised program for all the weights is the quickest way to initialise them.
 @functools.partial(jax.jit, static_argnums=(0, 1, 2), compiler_options={"xla_backend_optimization_level": 0})
 def _build(name: str, layout: Layout, options: tuple[tuple[str, Any], ...], key: PRNGKeyArray) -> Learner:
     return MODELS[name](layout, nnx.Rngs(key), **dict(options))

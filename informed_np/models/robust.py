@@ -1,4 +1,4 @@
-"""Trust: let the readings overrule knowledge that they contradict."""
+"""A robust mixture prior, which lets the readings overrule knowledge that they contradict."""
 
 import dataclasses
 from typing import ClassVar
@@ -19,9 +19,24 @@ PRIOR_TRUST = 0.95
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Robust(Mixture):
-    """The prior of `model` with the knowledge, at weight `prior_trust`, mixed with its prior without.
+    """p(y | K) = w · p_model(y | K) + (1 − w) · p_model(y): a defence against wrong knowledge K.
 
-    This is the robust mixture prior of clinical trials (Schmidli et al., 2014). `model` must give its evidence.
+    This is the robust mixture prior of clinical trials (Schmidli et al., 2014).
+
+    Args:
+        model: A predictor that gives its `log_evidence`.
+        prior_trust: w, the probability that the knowledge holds before any reading is seen.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> family, key = inp.sinusoids(), jax.random.key(0)
+        >>> exact = inp.Quadrature(family.test, a_nodes=8, b_nodes=8, particles=8)
+        >>> robust = inp.Robust(exact)
+        >>> wrong = inp.Knowledge.of(family.layout.schema, {"c": -1.0})  # The curve is at c when x = 0.
+        >>> trust = jax.jit(lambda context: robust.trust(robust.condition(context, wrong, key)))
+        >>> round(trust(inp.Points.of([0.0], [0.9])).item(), 2)
+        0.0
     """
 
     member_axis: ClassVar[None] = None

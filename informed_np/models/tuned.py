@@ -1,4 +1,4 @@
-"""The INP paper's text encoder (A.6.2): a tower's state at its first token, with only the LayerNorms tuned."""
+"""The INP paper's text encoder (A.6.2): a pretrained encoder's first-token state, with only its LayerNorms tuned."""
 
 import dataclasses
 from typing import Any
@@ -15,17 +15,31 @@ from informed_np.nn.pretrained.bert import TextEncoder
 
 
 class Tuned(Learner):
-    """`model` behind a tower that reads its fields of tokens. Build `model` for `Tuned.schema(schema, tower)`."""
+    """A model behind a pretrained text encoder, which embeds its fields of tokens and is fine-tuned with it.
+
+    Args:
+        model: A learner built for `Tuned.schema(schema, tower)`.
+        tower: The pretrained encoder, `load_tower(...).tower`.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> encoder = inp.load_tower("sentence-transformers/all-MiniLM-L6-v2").tower  # doctest: +SKIP
+        >>> schema = inp.Schema((inp.Field("forecast", "tokens", size=16),))
+        >>> layout = inp.Layout(inp.Tuned.schema(schema, encoder))  # doctest: +SKIP
+        >>> model = inp.Tuned(inp.build("inp", layout, jax.random.key(0)), encoder)  # doctest: +SKIP
+    """
 
     def __init__(self, model: Learner, tower: TextEncoder) -> None:
         self.model, self.tower = model, tower
 
     @staticmethod
     def schema(schema: Schema, tower: TextEncoder) -> Schema:
+        """`schema`, with each field of tokens replaced by a vector of the encoder's width."""
         return Schema(tuple(Field(f.name, "vector", tower.width) if f.kind == "tokens" else f for f in schema.fields))
 
     def read(self, knowledge: Knowledge) -> Knowledge:
-        """What `model` is given. After training, reading each text once and using `model` saves most of the cost."""
+        """The knowledge with its texts embedded. After training, embedding each once for `model` saves most work."""
 
         def first_state(values: Float[Array, " tokens"]) -> Float[Array, " width"]:
             return self.tower(jnp.maximum(values.astype(int) - 1, 0), values > 0)[0]

@@ -1,4 +1,4 @@
-"""The three ways to merge the data's code r with the knowledge's code k (INP paper, A.4)."""
+"""Three ways to merge the context's representation r with the knowledge's representation k (INP paper, A.4)."""
 
 from collections.abc import Callable
 

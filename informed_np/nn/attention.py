@@ -1,10 +1,7 @@
 """Multi-head cross-attention to a set of points."""
 
-import dataclasses
-
 import jax
 import jax.numpy as jnp
-import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
@@ -19,10 +16,10 @@ _KEY_SIZE = 8
 
 
 class CrossAttention(nnx.Module):
-    """Pooling (INP paper, A.6.2). Queries are places in x, keys are the points' x and values their codes.
+    """Attention pooling (INP paper, A.6.2). Queries are x locations, keys the points' x, and values their encodings.
 
-    The result is the mean over queries. The paper's are its targets, which always cover the day evenly. These are
-    fixed and spread evenly over [−2, 2], so that no prediction depends on which other targets are asked for.
+    The result is the mean over queries. The paper's queries are its targets, which always cover the day evenly. These
+    are fixed and spread evenly over [−2, 2], so that no prediction depends on which other targets are asked for.
     """
 
     def __init__(self, inputs: int, width: int, rngs: nnx.Rngs) -> None:
@@ -34,22 +31,22 @@ class CrossAttention(nnx.Module):
     ) -> Float[Array, " width"]:
         from scipy.stats import qmc  # Slow to import.
 
-        places = 4 * (qmc.Halton(x.shape[1], scramble=False).random(_QUERIES) + 0.5 / _QUERIES) - 2
-        queries = self.query(places.astype(np.float32)).reshape(_QUERIES, HEADS, _KEY_SIZE)
+        locations = 4 * (qmc.Halton(x.shape[1], scramble=False).random(_QUERIES) + 0.5 / _QUERIES) - 2
+        queries = self.query(jnp.asarray(locations, jnp.float32)).reshape(_QUERIES, HEADS, _KEY_SIZE)
         scores = jnp.einsum("qhd,nhd->hqn", queries, self.key(x).reshape(len(x), HEADS, _KEY_SIZE)) / _KEY_SIZE**0.5
         weights = jax.nn.softmax(jnp.where(mask[None, None], scores, -1e9)).mean(axis=1)
         return (weights.T[..., None] * codes.reshape(len(x), HEADS, -1)).sum(axis=0).ravel()
 
 
 class TargetAttention(nnx.Module):
-    """Each target attends to the context points. The knowledge's code reshapes the queries and the result.
+    """Each target attends to the context points. The knowledge modulates the queries and the result, by FiLM.
 
-    Attention can also rest on an empty slot, so the result tells how much lies near, and no context is no special case.
+    There is also a learned null key, so the result tells how much context is near, and no context is no special case.
     """
 
     def __init__(self, layout: Layout, width: int, rngs: nnx.Rngs) -> None:
         _check_width(width)
-        self.places = FourierFeatures(dataclasses.replace(layout, outputs=1), width, 8, 6.0, 0, rngs)
+        self.places = FourierFeatures(layout.inputs, 1, width, 8, 6.0, 0, rngs)
         self.values = MLP([width + 2 * layout.outputs, width, width], rngs)
         # Queries and keys start alike, so that attention starts out on near points.
         self.query_change = linear(width, width, rngs, gain=0.1)
@@ -60,16 +57,17 @@ class TargetAttention(nnx.Module):
     def __call__(
         self, context: Points, code: Float[Array, " width"], x: Float[Array, "targets inputs"]
     ) -> Float[Array, "targets width"]:
-        film, keys, places = self.by_code(code).reshape(4, -1), self.places(context.x)[:, 0], self.places(x)[:, 0]
+        film = self.by_code(code).reshape(4, -1)
+        keys, encoded = self.places(context.x)[:, 0], self.places(x)[:, 0]
         values = self.values(jnp.c_[keys, 3 * context.y, context.mask])
-        queries = (places + self.query_change(places)) * (1 + film[:1])
+        queries = (encoded + self.query_change(encoded)) * (1 + film[:1])
         queries, keys, values = (a.reshape(len(a), HEADS, -1) for a in (queries, keys, values))
         scores = jnp.einsum("thd,nhd->htn", queries, keys) / keys.shape[-1] ** 0.5
         scores = jnp.where(context.mask.any(axis=1)[None, None], scores, -1e9)
         empty = jnp.broadcast_to(self.empty[...][:, None, None], (HEADS, len(x), 1))
         weights = jax.nn.softmax(jnp.concatenate([empty, scores], axis=-1))
         attended = jnp.einsum("htn,nhd->thd", weights[..., 1:], values).reshape(len(x), -1)
-        return self.merge(jnp.c_[attended, places * (1 + film[1:2]), weights[..., 0].T]) * (1 + film[2:3]) + film[3:]
+        return self.merge(jnp.c_[attended, encoded * (1 + film[1:2]), weights[..., 0].T]) * (1 + film[2:3]) + film[3:]
 
 
 def _check_width(width: int) -> None:

@@ -1,9 +1,9 @@
-"""The last step of a conditional model: features at each target become a prediction."""
+"""The output layer of a conditional model, from features at each target to a prediction."""
 
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Real
 
 from informed_np.core.errors import check_range
 from informed_np.core.marginals import Marginals
@@ -11,7 +11,7 @@ from informed_np.nn.mlp import linear
 
 
 class GaussianHead(nnx.Module):
-    """One Gaussian at each target. It can't tell noise from ignorance, so all of its variance counts as noise."""
+    """One Gaussian at each target. It can't separate epistemic variance, so all of its variance counts as noise."""
 
     def __init__(self, width: int, outputs: int, noise_floor: float, rngs: nnx.Rngs) -> None:
         check_range("noise_floor", noise_floor, 1e-6)
@@ -23,6 +23,6 @@ class GaussianHead(nnx.Module):
         return Marginals.of(means, (self.noise_floor + jax.nn.softplus(2 * raw)) ** 2)
 
 
-def saturating(count: Float[Array, "... counts"]) -> Float[Array, "... 2*counts"]:
-    """How much data there is, in two bounded numbers, so that more than training saw is never far from what it saw."""
+def saturating(count: Real[Array, "*batch counts"]) -> Float[Array, "*batch 2*counts"]:
+    """Two bounded features of a count of readings, so that counts above those of training stay in distribution."""
     return jnp.concatenate([count / (1 + count), count / (8 + count)], axis=-1)

@@ -13,8 +13,8 @@ from informed_np.nn.mlp import MLP, linear
 from informed_np.nn.text_reader import FieldReader
 
 SMALLEST_SCALE = 1e-4
-# A width's weight, and what it multiplies L and s by.
-_WIDTHS = ((0.45, 1.0, 0.7), (0.3, 1.0, 1.3), (0.17, 2.0, 1.0), (0.08, 2.0, 2.5))
+# The scale mixture that gives heavy tails: each member's weight, and its multipliers of L and s.
+_SCALE_MIXTURE = ((0.45, 1.0, 0.7), (0.3, 1.0, 1.3), (0.17, 2.0, 1.0), (0.08, 2.0, 2.5))
 
 
 class MixturePrior(NamedTuple):
@@ -25,21 +25,22 @@ class MixturePrior(NamedTuple):
     scales: Float[Array, " components"]
 
     def with_heavy_tails(self) -> "MixturePrior":
-        """Each component at four fixed widths, which allows for tasks more extreme than any in training."""
-        shares, factors, residuals = np.transpose(_WIDTHS)
-        stretch = np.where(np.arange(len(self.weights))[:, None] < len(self.weights) - 1, factors, 1.0)
+        """Each component at four fixed scales, which allows for tasks more extreme than any in training."""
+        shares, factor_scales, residual_scales = np.transpose(_SCALE_MIXTURE)
+        stretch = np.where(np.arange(len(self.weights))[:, None] < len(self.weights) - 1, factor_scales, 1.0)
         weights = (self.weights[..., None] * stretch[:, None, None]).reshape(*self.weights.shape[:2], -1)
         log_mixture = self.log_mixture[:, None] + np.log(shares)[None]
-        return MixturePrior(log_mixture.ravel(), weights, jnp.outer(self.scales, residuals).ravel())
+        return MixturePrior(log_mixture.ravel(), weights, jnp.outer(self.scales, residual_scales).ravel())
 
 
 class PriorNetwork(nnx.Module):
     """Each component is the sum of three parts, so that few of its weights depend on the knowledge's values.
 
     - A shift of the mean, shared by all components: a linear map of the knowledge plus an MLP.
-    - A tile of a subspace that all components share. Tiles start spread out, which lets the mixture
-      learn shapes that are not Gaussian; components that start on top of each other barely part.
-    - A part of its own. The knowledge reaches this, and the subspace, only through a narrow code.
+    - A local Gaussian (`tiles`) in a subspace that all components share. These start spread out, which lets the
+      mixture learn shapes that are not Gaussian; components that start on top of each other barely separate.
+    - A component-specific part (`own`). The knowledge reaches this, and the subspace, only through a bottleneck of
+      `code` units.
     """
 
     def __init__(
@@ -52,25 +53,26 @@ class PriorNetwork(nnx.Module):
         self.to_code = linear(width + inputs, code, rngs)
 
         self.subspace = linear(code, rank * features, rngs, gain=0.3)
-        places = jax.random.uniform(rngs.params(), (rank, 1, components), minval=-1.0)
-        self.tiles = nnx.Param(jnp.concatenate([jnp.tile(0.4 * jnp.eye(rank)[..., None], components), places], axis=1))
+        centres = jax.random.uniform(rngs.params(), (rank, 1, components), minval=-1.0)
+        self.tiles = nnx.Param(jnp.concatenate([jnp.tile(0.4 * jnp.eye(rank)[..., None], components), centres], axis=1))
 
-        own = jax.random.uniform(rngs.params(), (rank + 1, features, components), minval=-1.0)
-        self.own = nnx.Param(0.3 * own / features**0.5)
-        self.own_change = linear(code, own.size, rngs, gain=0.02, bias=False)
+        specific = jax.random.uniform(rngs.params(), (rank + 1, features, components), minval=-1.0)
+        self.own = nnx.Param(0.3 * specific / features**0.5)
+        self.own_change = linear(code, specific.size, rngs, gain=0.02, bias=False)
         self.mixture_and_scales = linear(code, 2 * components, rngs, gain=0.1)
 
     def __call__(self, knowledge: Knowledge) -> MixturePrior:
         knowledge = self.reader(knowledge)
-        given = jnp.concatenate([knowledge.standardised(), knowledge.present, knowledge.present.any()[None]])
-        hidden = self.trunk.hidden(given)
-        code = jnp.tanh(self.to_code(jnp.concatenate([hidden, given])))
+        inputs = jnp.concatenate([knowledge.standardised(), knowledge.present, knowledge.present.any()[None]])
+        hidden = self.trunk.hidden(inputs)
+        code = jnp.tanh(self.to_code(jnp.concatenate([hidden, inputs])))
         columns, features, _ = self.own.shape
 
         is_mean = jnp.arange(columns) == columns - 1
-        shift = is_mean[:, None, None] * (self.linear_shift(given) + self.trunk.last(hidden))[None, :, None]
+        shift = is_mean[:, None, None] * (self.linear_shift(inputs) + self.trunk.last(hidden))[None, :, None]
         tiles = jnp.einsum("kd,kcm->cdm", self.subspace(code).reshape(-1, features), self.tiles[...])
-        own = self.own[...] + self.own_change(code).reshape(self.own.shape)
+        specific = self.own[...] + self.own_change(code).reshape(self.own.shape)
         logits, log_scales = jnp.split(self.mixture_and_scales(code), 2)
         # The mixture's weights learn slowly, or a few early winners starve the other components.
-        return MixturePrior(jax.nn.log_softmax(0.1 * logits), shift + tiles + own, SMALLEST_SCALE + jnp.exp(log_scales))
+        log_mixture = jax.nn.log_softmax(0.1 * logits)
+        return MixturePrior(log_mixture, shift + tiles + specific, SMALLEST_SCALE + jnp.exp(log_scales))

@@ -13,7 +13,7 @@ from informed_np.core import gaussian
 
 @jax.custom_jvp
 def gelu(x: Float[Array, "..."]) -> Float[Array, "..."]:
-    """The exact GELU. Its own derivative rule stores one array for the backward pass, where autodiff stores four."""
+    """The exact GELU. Its custom JVP stores one array for the backward pass, where autodiff stores four."""
     return x * gaussian.cdf(x, 0.0, 1.0)
 
 

@@ -1,7 +1,7 @@
-"""What the conjugate model's smooth part leaves over: white noise, and optionally a rough Gaussian process g.
+"""The conjugate model's residual: white noise, plus optionally a Gaussian process g with an exponential kernel.
 
-Each class serves one output. Conditioning on g is linear in the readings, so it is applied to many columns
-at once: the readings themselves and every basis function.
+With one x column, g is an Ornstein–Uhlenbeck process. Each class handles one output. Conditioning on g is linear in
+the readings, so it is applied to many columns at once: the readings themselves and every basis function.
 """
 
 import abc
@@ -17,7 +17,7 @@ from informed_np.core.linalg import cholesky, solve_lower
 
 
 class Whitened(NamedTuple):
-    """C^(−½) times the columns and log det C, for C the covariance of g plus noise. `state` serves `predict`."""
+    """C^(−½) times the columns and log det C, for C the covariance of g plus noise. `state` is for `predict`."""
 
     columns: Float[Array, "points columns"]
     log_det: Float[Array, ""]
@@ -74,7 +74,7 @@ class _Exponential(Residual):
         return jnp.exp(2 * self.log_spread[...])
 
     def noise_var(self) -> Float[Array, ""]:
-        # Without a floor, repeated inputs could make C singular in float32.
+        # Without a floor, repeated x could make C singular in float32.
         return super().noise_var() + 1e-4 * self.var()
 
     def _scaled(self, x: Float[Array, "points inputs"]) -> Float[Array, "points inputs"]:
@@ -87,45 +87,47 @@ class OrnsteinUhlenbeckResidual(_Exponential):
     def whiten(self, x: Array, columns: Array, mask: Array) -> Whitened:
         order = jnp.argsort(x[:, 0])
         t, columns, mask = self._scaled(x)[order, 0], columns[order], mask[order]
-        *forward, whitened, variances = self._filter(t, columns, mask)
+        *forward, whitened, variances = self._kalman_filter(t, columns, mask)
         # The process is reversible: the same filter, run backwards, gathers what lies to the right.
-        backward = self._filter(-t[::-1], columns[::-1], mask[::-1])[:2]
+        backward = self._kalman_filter(-t[::-1], columns[::-1], mask[::-1])[:2]
         return Whitened(whitened, jnp.log(variances).sum(where=mask), (t, forward, backward))
 
     def predict(self, state: Any, x: Array) -> tuple[Array, Array]:
         t, forward, backward = state
-        at, var = self._scaled(x)[:, 0], self.var()
+        at = self._scaled(x)[:, 0]
         to_the_left = jnp.searchsorted(t, at, method="compare_all" if len(t) <= 64 else "scan")
 
-        def carry_over(filtered: tuple[Array, Array], times: Array, seen: Array, to: Array) -> tuple[Array, Array]:
-            last = jnp.maximum(seen - 1, 0)
-            gap = jnp.where(seen > 0, to - times[last], 1e3)
-            return self._decay(filtered[0][last], filtered[1][last], gap)
+        def propagate(filtered: tuple[Array, Array], times: Array, passed: Array, to: Array) -> tuple[Array, Array]:
+            last = jnp.maximum(passed - 1, 0)
+            gap = jnp.where(passed > 0, to - times[last], 1e3)
+            return self._transition(filtered[0][last], filtered[1][last], gap)
 
-        left, left_var = carry_over(forward, t, to_the_left, at)
-        right, right_var = carry_over(backward, -t[::-1], len(t) - to_the_left, -at)
-        posterior_var = 1 / (1 / left_var + 1 / right_var - 1 / var)
+        left, left_var = propagate(forward, t, to_the_left, at)
+        right, right_var = propagate(backward, -t[::-1], len(t) - to_the_left, -at)
+        posterior_var = 1 / (1 / left_var + 1 / right_var - 1 / self.var())
         return left * (posterior_var / left_var)[:, None] + right * (posterior_var / right_var)[:, None], posterior_var
 
     def draw(self, x: Array, key: PRNGKeyArray) -> Array:
         order = jnp.argsort(x[:, 0])
         gaps = jnp.diff(self._scaled(x)[order, 0], prepend=-jnp.inf)
-        shocks = jnp.sqrt(-self.var() * jnp.expm1(-2 * gaps)) * jax.random.normal(key, gaps.shape)
-        _, path = jax.lax.scan(lambda g, step: (step[0] * g + step[1],) * 2, jnp.zeros(()), (jnp.exp(-gaps), shocks))
+        innovations = jnp.sqrt(-self.var() * jnp.expm1(-2 * gaps)) * jax.random.normal(key, gaps.shape)
+        steps = (jnp.exp(-gaps), innovations)
+        _, path = jax.lax.scan(lambda g, step: (step[0] * g + step[1],) * 2, jnp.zeros(()), steps)
         return jnp.zeros(len(x)).at[order].set(path)
 
-    def _decay(self, mean: Array, var: Array, gap: Array) -> tuple[Array, Array]:
+    def _transition(self, mean: Array, var: Array, gap: Array) -> tuple[Array, Array]:
         return mean * jnp.exp(-gap)[..., None], var - (self.var() - var) * jnp.expm1(-2 * gap)
 
-    def _filter(self, t: Array, columns: Array, mask: Array) -> tuple[Array, Array, Array, Array]:
+    def _kalman_filter(self, t: Array, columns: Array, mask: Array) -> tuple[Array, Array, Array, Array]:
         noise = self.noise_var()
 
-        def step(belief: tuple[Array, Array], point: tuple[Array, Array, Array]) -> tuple[tuple[Array, Array], Any]:
-            gap, row, real = point
-            mean, var = self._decay(*belief, gap)
-            surprise, total = jnp.where(real, row - mean, 0.0), var + noise
-            belief = mean + surprise * var / total, jnp.where(real, var * noise / total, var)
-            return belief, (*belief, surprise * jax.lax.rsqrt(total), total)
+        def step(state: tuple[Array, Array], point: tuple[Array, Array, Array]) -> tuple[tuple[Array, Array], Any]:
+            gap, row, observed = point
+            mean, var = self._transition(*state, gap)
+            innovation = jnp.where(observed, row - mean, 0.0)
+            total = var + noise
+            state = mean + innovation * var / total, jnp.where(observed, var * noise / total, var)
+            return state, (*state, innovation * jax.lax.rsqrt(total), total)
 
         start = jnp.zeros(columns.shape[1]), self.var()
         return jax.lax.scan(step, start, (jnp.diff(t, prepend=t[:1]), columns, mask))[1]
@@ -135,17 +137,15 @@ class DenseResidual(_Exponential):
     """For several x columns: one Cholesky factor a task, at cubic cost, up to `limits.DENSE_POINTS`."""
 
     def whiten(self, x: Array, columns: Array, mask: Array) -> Whitened:
-        covariance = self._kernel(x, x) * (mask[:, None] & mask[None]) + jnp.diag(
-            jnp.where(mask, self.noise_var(), 1.0)
-        )
-        root = _cholesky(covariance)
+        covariance = self._kernel(x, x) * (mask[:, None] & mask[None])
+        root = _cholesky(covariance + jnp.diag(jnp.where(mask, self.noise_var(), 1.0)))
         whitened = solve_lower(root, jnp.where(mask[:, None], columns, 0.0))
         return Whitened(whitened, 2 * jnp.log(jnp.diagonal(root)).sum(), (x, mask, root, whitened))
 
     def predict(self, state: Any, x: Array) -> tuple[Array, Array]:
-        seen, mask, root, whitened = state
-        reach = solve_lower(root, self._kernel(seen, x) * mask[:, None])
-        return reach.T @ whitened, jnp.maximum(self.var() - (reach**2).sum(axis=0), 0.0)
+        context_x, mask, root, whitened = state
+        whitened_cross = solve_lower(root, self._kernel(context_x, x) * mask[:, None])
+        return whitened_cross.T @ whitened, jnp.maximum(self.var() - (whitened_cross**2).sum(axis=0), 0.0)
 
     def draw(self, x: Array, key: PRNGKeyArray) -> Array:
         root = _cholesky(self._kernel(x, x) + 1e-5 * self.var() * jnp.eye(len(x)))

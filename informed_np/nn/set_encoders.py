@@ -24,7 +24,7 @@ class PointEncoder(nnx.Module):
         self.pooling = pooling
         # With several outputs, an empty cell must not look like a zero.
         self.sees_mask = layout.outputs > 1
-        inputs = layout.inputs + layout.outputs * (1 + self.sees_mask)
+        inputs = layout.inputs + (2 * layout.outputs if self.sees_mask else layout.outputs)
         self.mlp = MLP([inputs, width, width, width], rngs)
         self.attention = CrossAttention(layout.inputs, width, rngs) if pooling == "attention" else None
 
@@ -45,7 +45,7 @@ class PointEncoder(nnx.Module):
 class KnowledgeSetEncoder(nnx.Module):
     """k = a deep set over the present fields, each as (one-hot name, value), and 0 for no knowledge.
 
-    The paper's fields are all numbers and share one value slot. Here each has its own, so that
+    The paper's fields are all numbers and share one value slot. Here each has a separate slot, so that
     fields of any kind and size can mix.
     """
 
@@ -55,10 +55,11 @@ class KnowledgeSetEncoder(nnx.Module):
         self.outer = MLP([width, width, outputs or width], rngs)
 
     def __call__(self, knowledge: Knowledge) -> Float[Array, " outputs"]:
-        knowledge, fields = self.reader(knowledge), len(knowledge.schema.fields)
+        knowledge = self.reader(knowledge)
+        fields = len(knowledge.schema.fields)
         values = jax.nn.one_hot(knowledge.schema.owners, fields, axis=0) * knowledge.standardised()[None]
-        each = self.inner(jnp.concatenate([jnp.eye(fields), values], axis=1))
-        pooled = jnp.where(knowledge.present[:, None], each, 0.0).sum(axis=0)
+        encoded = self.inner(jnp.concatenate([jnp.eye(fields), values], axis=1))
+        pooled = jnp.where(knowledge.present[:, None], encoded, 0.0).sum(axis=0)
         return jnp.where(knowledge.present.any(), self.outer(pooled), 0.0)
 
 

@@ -1,4 +1,4 @@
-"""Picking rows from result tables, and setting them out for people."""
+"""Selecting rows of result tables, and formatting them for display."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,7 +18,7 @@ def with_error(row: Any, digits: int = 3) -> str:
 
 
 def spread_out(rows: pd.DataFrame, keys: Sequence[str], column: str, title: str) -> pd.DataFrame:
-    """The column `text`, with a row for each of `keys` and a column for each value of `column`, put into `title`."""
+    """Pivot the column `text`: a row for each of `keys`, and a column for each value of `column`, named by `title`."""
     table = rows.pivot_table("text", list(keys), column, aggfunc="first", sort=False).fillna("–")
     return table.rename(columns=title.format).rename_axis(columns=None).reset_index()
 

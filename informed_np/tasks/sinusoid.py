@@ -70,7 +70,19 @@ class SinusoidFamily:
 
 
 def sinusoids(shift: Shift = "none") -> SinusoidFamily:
-    """Section 5.1.1 of the paper, or with `ood_b` section 5.1.2. Training hides all knowledge 30% of the time."""
+    """The INP paper's family of tasks, y = a x + sin(b x) + c + noise. Training hides all knowledge 30% of the time.
+
+    Args:
+        shift: "none" for section 5.1.1 of the paper. "ood_b" for section 5.1.2, where b is higher in the test tasks.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> family, key = inp.sinusoids(), jax.random.key(0)
+        >>> episodes = family.test.episodes(family.test.draw(key, 2), key, 3, 4)
+        >>> family.layout.schema.names, episodes.context.x.shape, episodes.targets.y.shape
+        (('a', 'b', 'c'), (2, 3, 1), (2, 4, 1))
+    """
     check_choice("shift", shift, get_args(Shift))
 
     def prior(b: dist.Distribution) -> SinusoidPrior:
@@ -88,9 +100,23 @@ def sinusoids(shift: Shift = "none") -> SinusoidFamily:
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class SinusoidSampler:
-    """Batches of training episodes with 0 to `context` context points, and new x and noise each time.
+    """Called with a key, it gives a batch of training episodes, with new x and noise each time.
 
-    Tasks are drawn from the rows of `tasks`, or fresh from the prior if that is None.
+    Args:
+        prior: The prior on (a, b, c), and the noise level.
+        tasks: Rows of (a, b, c) to draw tasks from. With None, each task is a fresh draw from the prior.
+        masking: How each episode's knowledge is hidden.
+        batch: The number of episodes.
+        context: An episode has from 0 to this many context points.
+        targets: The number of targets.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> family = inp.sinusoids()
+        >>> sampler = inp.SinusoidSampler(family.train, None, family.masking, batch=2, targets=5)
+        >>> jax.eval_shape(sampler, jax.random.key(0)).targets.y.shape
+        (2, 5, 1)
     """
 
     prior: SinusoidPrior

@@ -1,1 +1,1 @@
-"""The one compiled training loop."""
+"""The compiled training loop, its settings and its checkpoints."""

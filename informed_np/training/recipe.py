@@ -1,4 +1,4 @@
-"""All that decides how one model is built and trained."""
+"""The hyperparameters with which one model is built and trained."""
 
 import dataclasses
 from typing import Any, Self
@@ -18,7 +18,7 @@ class Recipe:
     members: int = 1
 
     def overridden(self, steps: int | None, **options: Any) -> Self:
-        """With the user's choices. None is no choice."""
+        """A copy with the user's overrides. None keeps the recipe's value."""
         chosen = self.options | {name: value for name, value in options.items() if value is not None}
         training = dataclasses.replace(self.training, steps=steps or self.training.steps)
         return dataclasses.replace(self, options=chosen, training=training)

@@ -1,4 +1,4 @@
-"""What training does on the device: a round of steps, and the verdict of validation on it."""
+"""The compiled parts of training: a round of optimiser steps, and the validation after it."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -40,17 +40,19 @@ class Rounds(NamedTuple):
     def advance(
         self, state: RunState, frozen: Any, key: PRNGKeyArray, sample_batch: Callable, first: Int[Array, ""]
     ) -> tuple[RunState, Float[Array, ""]]:
-        """Take a round of steps from step `first`, and return the mean loss, or NaN if a weight broke."""
-        optimiser, settings = self.settings.optimiser(), self.settings
+        """Take a round of steps from step `first`, and return the mean loss, or NaN if a weight is not finite."""
+        settings = self.settings
+        optimiser = settings.optimiser()
 
         def update(carry: tuple[Any, Any], step: Int[Array, ""]) -> tuple[tuple[Any, Any], Float[Array, ""]]:
-            (statistics, weights), moments = nnx.split_state(carry[0], nnx.BatchStat, ...), carry[1]
-            # Keys depend on the step alone, so a resumed run draws what an unbroken one would.
+            params, moments = carry
+            statistics, weights = nnx.split_state(params, nnx.BatchStat, ...)
+            # Keys depend on the step alone, so a resumed run draws what an uninterrupted one would.
             batch_key, loss_key = jax.random.split(jax.random.fold_in(key, step))
             batch = devices.split_tasks(sample_batch(batch_key))
 
             def loss(weights: nnx.State) -> tuple[Float[Array, ""], nnx.State]:
-                model = nnx.merge(self.graph, weights, statistics, frozen, copy=True)  # A copy may be changed.
+                model = nnx.merge(self.graph, weights, statistics, frozen, copy=True)  # Only a copy is mutable.
                 return self.loss(model, batch, loss_key), nnx.state(model, nnx.BatchStat)
 
             (value, statistics), grads = jax.value_and_grad(loss, has_aux=True)(weights)
@@ -67,7 +69,7 @@ class Rounds(NamedTuple):
         finite = jnp.isfinite(optax.tree.sum(params))
         return state._replace(params=params, optimiser=moments), jnp.where(finite, mean, jnp.nan)
 
-    def judge(self, state: RunState, frozen: Any, validate: Callable) -> tuple[RunState, Float[Array, ""]]:
+    def evaluate(self, state: RunState, frozen: Any, validate: Callable) -> tuple[RunState, Float[Array, ""]]:
         """Validate, and keep the weights if they are the best yet. A run that is out of patience stays as it was."""
         value = jnp.asarray(validate(nnx.merge(self.graph, state.params, frozen, copy=True)))
         better = (value < state.best) & (state.stale < (self.settings.patience or self.settings.steps))

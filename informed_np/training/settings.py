@@ -1,4 +1,4 @@
-"""How long and how fast to train, and the optimiser that follows from it."""
+"""Training settings, and the optimiser that they define."""
 
 import dataclasses
 from typing import Any
@@ -14,12 +14,20 @@ class TrainSettings:
     """Adam, by default at the INP paper's constant rate.
 
     Attributes:
+        steps: The number of optimiser steps.
+        learning_rate: The constant rate, or with `cosine` the peak.
         cosine: Warm up for a twentieth of the steps, then let the rate fall to near zero.
         weight_decay: Decoupled decay, of the kernels of layers only.
         clip: The largest gradient norm.
-        validate_every: Steps between visits to the host, which validates, logs and saves.
+        validate_every: Steps between validations. Logging and saving happen at the same times.
         patience: Stop after this many validations without a new best. None never stops early.
         keep_last: Return the last weights, and not those that validated best.
+
+    Example:
+        >>> import informed_np as inp
+        >>> settings = inp.TrainSettings(2000, learning_rate=3e-3, cosine=True, patience=4)
+        >>> settings.steps // settings.validate_every
+        8
     """
 
     steps: int

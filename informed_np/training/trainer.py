@@ -1,4 +1,4 @@
-"""The one trainer. It knows nothing of episodes: a batch is any pytree whose leading axis is its items."""
+"""The training loop. It knows nothing of episodes: a batch is any pytree whose leading axis is its items."""
 
 import contextlib
 import dataclasses
@@ -27,9 +27,13 @@ Model = TypeVar("Model", bound=nnx.Module)
 
 @dataclasses.dataclass(frozen=True)
 class Trained(Generic[Model]):
-    """The weights that validated best (or with `keep_last` the last), and the `step` that they are from.
+    """What `train` returns.
 
-    `history` has a row for each validation: `step`, `seconds` (of steps alone, so far), `loss` and `validation`.
+    Attributes:
+        model: The weights that validated best, or with `keep_last` the last.
+        history: A row for each validation: `step`, `seconds` (of steps alone, so far), `loss` and `validation`.
+        compile_seconds: The time spent compiling.
+        step: The step that `model` is from.
     """
 
     model: Model
@@ -53,16 +57,32 @@ def train(
     """Train a copy of `model`.
 
     Args:
+        model: Any NNX module.
         loss: `loss(model, batch, key)`, a scalar.
         sample_batch: `sample_batch(key)`, a batch. It is compiled into the loop. If it is a pytree, such as a
             `jax.tree_util.Partial`, its arrays are passed as arguments and not embedded in the program.
         validate: `validate(model)`, a scalar for which lower is better. It is compiled in the same way.
-        trainable: Which weights to train. The others are neither donated nor saved. Batch statistics are kept up.
+        settings: The number of steps, the optimiser and early stopping.
+        key: For the batches and the loss.
+        trainable: Which weights to train. The others are neither donated nor saved. Batch statistics are updated.
         checkpoints: A folder to save to after each validation, and to resume from.
         progress: Show a progress bar on standard error. A text is its label.
 
     Raises:
         TrainingError: If the loss stops being finite. The last good checkpoint stays.
+
+    Example:
+        >>> import jax
+        >>> import informed_np as inp
+        >>> from flax import nnx
+        >>> model = nnx.Linear(1, 1, rngs=nnx.Rngs(0))
+        >>> x = jax.numpy.ones((8, 1))
+        >>> def loss(model, batch, key=None):
+        ...     return ((model(batch) - 2 * batch) ** 2).mean()
+        >>> settings = inp.TrainSettings(4, validate_every=2)
+        >>> trained = inp.train(model, loss, lambda key: x, lambda model: loss(model, x), settings, jax.random.key(0))
+        >>> trained.history.step.tolist()
+        [2, 4]
     """
     options: dict[str, Any] = {"trainable": trainable, "checkpoints": checkpoints, "progress": progress}
     return train_together([model], loss, sample_batch, validate, settings, [key], **options)[0]
@@ -81,20 +101,21 @@ def train_together(
     progress: bool | str = False,
     in_turn: bool = False,
 ) -> list[Trained[Model]]:
-    """`train` for several models of one shape, each with its own key, in one compiled program.
+    """`train` for several models of one shape, each with a separate key, in one compiled program.
 
     `sample_batch` and `validate` may be lists with an entry for each model: pytrees that differ only in their values.
     With `in_turn` the models take their rounds one after another, which is quicker if one alone fills the device.
     """
     graph = nnx.graphdef(models[0])
-    halves = [jax.device_get(nnx.split(model, (trainable, nnx.BatchStat), ...)[1:]) for model in models]
-    params, frozen = devices.replicate(_stack(halves))
+    states = [jax.device_get(nnx.split(model, (trainable, nnx.BatchStat), ...)[1:]) for model in models]
+    params, frozen = devices.replicate(_stack(states))
     run_keys, sampler, validator = devices.replicate((jnp.stack(keys), _as_pytree(sample_batch), _as_pytree(validate)))
     rounds = Rounds(graph, loss, settings)
     state: RunState = devices.replicate(jax.jit(jax.vmap(rounds.start))(params))
 
     with contextlib.ExitStack() as stack:
-        store, history = None, list[dict[str, Any]]()
+        store = None
+        history: list[dict[str, Any]] = []
         if checkpoints is not None:
             store = Checkpoints(Path(checkpoints), _identity(settings, keys, params))
             stack.callback(store.close)
@@ -110,17 +131,17 @@ def train_together(
         compile_seconds = 0.0
         if next_step() is not None:
             started = time.perf_counter()
-            own_batches, own_validation = isinstance(sample_batch, list), isinstance(validate, list)
+            many_samplers, many_validators = isinstance(sample_batch, list), isinstance(validate, list)
             arguments = (state, frozen, run_keys, sampler, np.int32(0))
-            advance = _compile(rounds.advance, arguments, (True, True, True, own_batches, False), in_turn)
-            judge = _compile(rounds.judge, (state, frozen, validator), (True, True, own_validation), in_turn)
+            advance = _compile(rounds.advance, arguments, (True, True, True, many_samplers, False), in_turn)
+            evaluate = _compile(rounds.evaluate, (state, frozen, validator), (True, True, many_validators), in_turn)
             compile_seconds = time.perf_counter() - started
 
         while (first := next_step()) is not None:
             started = time.perf_counter()
             state, losses = jax.block_until_ready(advance(state, frozen, run_keys, sampler, np.int32(first)))
             seconds = time.perf_counter() - started + (history[-1]["seconds"] if history else 0.0)
-            state, values = judge(state, frozen, validator)
+            state, values = evaluate(state, frozen, validator)
             step = min(first + settings.validate_every, settings.steps)
             losses, values = jax.device_get((losses, values))
             if not np.isfinite([losses, values]).all():
@@ -131,20 +152,22 @@ def train_together(
             report(step, f"validation {values.mean():.3f}")
 
     weights = jax.device_get((state.params if settings.keep_last else state.best_params, frozen))
-    histories = [_history_of(history, run) for run in range(len(models))]
-    steps = [int(own.step.iloc[-1 if settings.keep_last else own.validation.argmin()]) for own in histories]
-    return [
-        Trained(nnx.merge(graph, *_pick(weights, run)), histories[run], compile_seconds, step)
-        for run, step in enumerate(steps)
-    ]
+    results = []
+    for run in range(len(models)):
+        rows = [row | {"loss": row["loss"][run], "validation": row["validation"][run]} for row in history]
+        table = pd.DataFrame(rows, columns=["step", "seconds", "loss", "validation"])
+        kept = -1 if settings.keep_last else table.validation.argmin()
+        model = nnx.merge(graph, *_pick(weights, run))
+        results.append(Trained(model, table, compile_seconds, int(table.step.iloc[kept])))
+    return results
 
 
 def _compile(function: Callable, example: tuple, per_run: tuple[bool, ...], in_turn: bool) -> Callable:
     """Compile a function of one run for all runs. The first argument is donated."""
 
     def over_runs(*arguments: Any) -> Any:
-        def one(own: list[Any]) -> Any:
-            return function(*(a if flag else b for a, b, flag in zip(own, arguments, per_run, strict=True)))
+        def one(sliced: list[Any]) -> Any:
+            return function(*(a if flag else b for a, b, flag in zip(sliced, arguments, per_run, strict=True)))
 
         each = [argument if flag else None for argument, flag in zip(arguments, per_run, strict=True)]
         if len(example[0].best) > 1:
@@ -156,7 +179,7 @@ def _compile(function: Callable, example: tuple, per_run: tuple[bool, ...], in_t
 
 
 def _stack(trees: Sequence[Any]) -> Any:
-    """On the host, but for keys, which NumPy can't hold."""
+    """Stack on the host, except for keys, which NumPy can't hold."""
     return jax.tree.map(lambda *leaves: (jnp if devices.is_key(leaves[0]) else np).stack(leaves), *trees)
 
 
@@ -177,13 +200,9 @@ def _identity(settings: TrainSettings, keys: Sequence[PRNGKeyArray], params: Any
     }
 
 
-def _history_of(history: list[dict[str, Any]], run: int) -> pd.DataFrame:
-    rows = [row | {"loss": row["loss"][run], "validation": row["validation"][run]} for row in history]
-    return pd.DataFrame(rows, columns=["step", "seconds", "loss", "validation"])
-
-
 def _failure(first: int, last: int, in_validation: bool, store: Checkpoints | None) -> str:
     what = f"validation score at step {last:,}" if in_validation else f"loss between steps {first:,} and {last:,}"
-    saved = store is not None and store.step is not None
-    kept = f" The last good checkpoint, of step {first:,}, is in {store.directory}." if store and saved else ""
-    return f"Training stopped: the {what} was not finite. Look for extreme values, or lower the learning rate.{kept}"
+    message = f"Training stopped: the {what} was not finite. Look for extreme values, or lower the learning rate."
+    if store is not None and store.step is not None:
+        message += f" The last good checkpoint, of step {first:,}, is in {store.directory}."
+    return message

@@ -1,1 +1,1 @@
-"""What touches the machine: devices, files, image files and the terminal."""
+"""Access to the machine: devices, files and the terminal."""

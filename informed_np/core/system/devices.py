@@ -1,6 +1,6 @@
-"""Where arrays live. The task axis is split over all devices of all hosts, and the rest is copied to each."""
+"""Sharding. The task axis is split over all devices of all hosts, and everything else is replicated."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
@@ -20,19 +20,19 @@ def is_key(leaf: object) -> bool:
 
 def replicate(tree: Tree) -> Tree:
     """A fresh copy on every device, safe to donate. Each host must pass the same values."""
-    everywhere = _sharding()
+    replicated = _sharding()
 
-    def place(leaf: jax.Array) -> jax.Array:
+    def put(leaf: Any) -> jax.Array:
         if is_key(leaf):
-            return jax.random.wrap_key_data(place(jax.random.key_data(leaf)), impl=jax.random.key_impl(leaf))
+            return jax.random.wrap_key_data(put(jax.random.key_data(leaf)), impl=jax.random.key_impl(leaf))
         host = np.array(leaf)
-        return jax.make_array_from_callback(host.shape, everywhere, lambda index: host[index])
+        return jax.make_array_from_callback(host.shape, replicated, lambda index: host[index])
 
-    return jax.tree.map(place, tree)
+    return jax.tree.map(put, tree)
 
 
 def split_tasks(tree: Tree) -> Tree:
-    """Inside `jit`: spread the leading axis over the devices."""
+    """Inside `jit`: shard the leading axis over the devices."""
     return jax.lax.with_sharding_constraint(tree, _sharding("tasks")) if jax.device_count() > 1 else tree
 
 

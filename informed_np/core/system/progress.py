@@ -1,4 +1,4 @@
-"""Notes and a progress bar on standard error."""
+"""Status messages and a progress bar on standard error."""
 
 import contextlib
 import sys

@@ -1,1 +1,1 @@
-"""Pretrained towers in Flax, their files, and the cache of what they compute."""
+"""Pretrained encoders in Flax, their files, and the cache of their embeddings."""

@@ -1,4 +1,4 @@
-"""BERT, MiniLM and RoBERTa: one encoder, filled from the weights that transformers saves."""
+"""BERT, MiniLM and RoBERTa: one encoder, loaded from the weights that transformers saves."""
 
 import re
 from typing import Any
@@ -25,25 +25,18 @@ _PARTS = {
 
 
 class TextEncoder(nnx.Module):
-    """Tokens to their last hidden states. `config` is transformers' own, and any head in `weights` is left out."""
+    """Tokens to their last hidden states. `config` is from transformers, and any head in `weights` is left out."""
 
     def __init__(self, config: Any, weights: Weights) -> None:
-        named = {_plain_name(name): weight for name, weight in weights.items()}
+        named = {_canonical_name(name): weight for name, weight in weights.items()}
         # RoBERTa counts positions from just past its padding token. A single text is all of the first segment.
         first = 0 if config.model_type == "bert" else config.pad_token_id + 1
-        places = named["embeddings.position_embeddings.weight"][first:]
+        positions = named["embeddings.position_embeddings.weight"][first:]
         self.words = Frozen(jax.device_put(named["embeddings.word_embeddings.weight"]))
-        self.places = Frozen(jax.device_put(places + named["embeddings.token_type_embeddings.weight"][:1]))
+        self.places = Frozen(jax.device_put(positions + named["embeddings.token_type_embeddings.weight"][:1]))
         self.norm = LayerNorm(*pair(named, "embeddings.LayerNorm"), config.layer_norm_eps)
         self.encoder = Encoder(config, named, {part: f"encoder.layer.{{}}.{name}" for part, name in _PARTS.items()})
-
-    @property
-    def width(self) -> int:
-        return self.words.shape[-1]
-
-    @property
-    def most_tokens(self) -> int:
-        return self.places.shape[-2]
+        self.most_tokens, self.width = positions.shape
 
     def __call__(self, tokens: Int[Array, " tokens"], mask: Bool[Array, " tokens"]) -> Float[Array, "tokens width"]:
         """Padding comes last, and has no effect on the states of the real tokens."""
@@ -52,6 +45,6 @@ class TextEncoder(nnx.Module):
             return self.encoder(self.norm(embedded), mask[None])
 
 
-def _plain_name(name: str) -> str:
-    """Checkpoints with a head prefix the encoder's names, and the oldest have TensorFlow's words for LayerNorms."""
+def _canonical_name(name: str) -> str:
+    """Checkpoints with a head prefix the encoder's names, and the oldest have TensorFlow's names for LayerNorms."""
     return re.sub(r"^(bert|roberta)\.", "", name).replace(".gamma", ".weight").replace(".beta", ".bias")

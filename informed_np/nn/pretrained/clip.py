@@ -1,4 +1,4 @@
-"""The image and text towers of CLIP and SigLIP, filled from the weights that transformers saves.
+"""The image and text encoders of CLIP and SigLIP, loaded from the weights that transformers saves.
 
 Each takes transformers' config of the whole model, and gives a vector in the space that the two share.
 """
@@ -28,23 +28,25 @@ _PARTS = {
 
 
 class ImageEncoder(nnx.Module):
-    """CLIP reads its result off an extra first token. SigLIP has none, and pools the patches by attention."""
+    """CLIP's embedding is the state of a class token. SigLIP has none, and pools the patches by attention."""
 
     def __init__(self, config: Any, weights: Weights) -> None:
-        own, clip = config.vision_config, config.model_type == "clip"
+        vision = config.vision_config
+        clip = config.model_type == "clip"
         kernel, bias = pair(weights, "vision_model.embeddings.patch_embedding")
-        self.patch, self.patches = own.patch_size, Dense(kernel.reshape(len(kernel), -1), bias)
-        places = weights["vision_model.embeddings.position_embedding.weight"].copy()
+        self.patch = vision.patch_size
+        self.patches = Dense(kernel.reshape(len(kernel), -1), bias)
+        positions = weights["vision_model.embeddings.position_embedding.weight"].copy()
         if clip:
-            places[0] += weights["vision_model.embeddings.class_embedding"]
-        self.places = Frozen(jax.device_put(places))
-        self.first_norm = _norm(own, weights, "vision_model.pre_layrnorm") if clip else None  # The name is theirs.
-        self.encoder = _encoder(own, weights, "vision_model")
-        self.last_norm = _norm(own, weights, "vision_model.post_layernorm")
-        self.head = Dense(*pair(weights, "visual_projection")) if clip else _AttentionPool(own, weights)
+            positions[0] += weights["vision_model.embeddings.class_embedding"]
+        self.places = Frozen(jax.device_put(positions))
+        self.first_norm = _norm(vision, weights, "vision_model.pre_layrnorm") if clip else None  # Their spelling.
+        self.encoder = _encoder(vision, weights, "vision_model")
+        self.last_norm = _norm(vision, weights, "vision_model.post_layernorm")
+        self.head = Dense(*pair(weights, "visual_projection")) if clip else _AttentionPool(vision, weights)
 
     def __call__(self, pixels: Float[Array, "3 side side"]) -> Float[Array, " width"]:
-        """`pixels` are as the tower's image processor gives them."""
+        """`pixels` are as the encoder's image processor gives them."""
         size, across = self.patch, pixels.shape[1] // self.patch
         grid = pixels[:, : across * size, : across * size].reshape(len(pixels), across, size, across, size)
         with full_precision():
@@ -56,18 +58,19 @@ class ImageEncoder(nnx.Module):
 
 
 class CaptionEncoder(nnx.Module):
-    """CLIP looks only backwards and reads its result off the end token. SigLIP reads it off the last of the padding."""
+    """CLIP attends causally, and its embedding is the end token's state. SigLIP's is the last padding token's."""
 
     def __init__(self, config: Any, weights: Weights, end_token: int) -> None:
-        own, self.causal, self.end_token = config.text_config, config.model_type == "clip", end_token
+        self.causal = config.model_type == "clip"
+        self.end_token = end_token
         self.words = Frozen(jax.device_put(weights["text_model.embeddings.token_embedding.weight"]))
         self.places = Frozen(jax.device_put(weights["text_model.embeddings.position_embedding.weight"]))
-        self.encoder = _encoder(own, weights, "text_model")
-        self.norm = _norm(own, weights, "text_model.final_layer_norm")
+        self.encoder = _encoder(config.text_config, weights, "text_model")
+        self.norm = _norm(config.text_config, weights, "text_model.final_layer_norm")
         self.head = Dense(*pair(weights, "text_projection" if self.causal else "text_model.head"))
 
     def __call__(self, tokens: Int[Array, " tokens"]) -> Float[Array, " width"]:
-        """`tokens` are padded to the tower's full length."""
+        """`tokens` are padded to the encoder's full length."""
         last = jnp.argmax(tokens == self.end_token) if self.causal else -1
         with full_precision():
             return self.head(self._states(tokens)[last][None])[0]
@@ -84,7 +87,8 @@ class CaptionEncoder(nnx.Module):
 
 class _AttentionPool(nnx.Module):
     def __init__(self, config: Any, weights: Weights) -> None:
-        head, self.heads, self.activation = "vision_model.head", config.num_attention_heads, config.hidden_act
+        head = "vision_model.head"
+        self.heads, self.activation = config.num_attention_heads, config.hidden_act
         thirds = (np.split(weights[f"{head}.attention.in_proj_{part}"], 3) for part in ("weight", "bias"))
         self.query, self.key, self.value = (Dense(*third) for third in zip(*thirds, strict=True))
         self.probe = Frozen(jax.device_put(weights[f"{head}.probe"][0]))
@@ -97,8 +101,8 @@ class _AttentionPool(nnx.Module):
         return pooled + self.narrow(ACTIVATIONS[self.activation](self.widen(self.norm(pooled))))
 
 
-def _encoder(config: Any, weights: Weights, tower: str) -> Encoder:
-    names = {part: f"{tower}.encoder.layers.{{}}.{name}" for part, name in _PARTS.items()}
+def _encoder(config: Any, weights: Weights, prefix: str) -> Encoder:
+    names = {part: f"{prefix}.encoder.layers.{{}}.{name}" for part, name in _PARTS.items()}
     return Encoder(config, weights, names, norm_first=True)
 
 

@@ -1,4 +1,4 @@
-"""A tower's files: in a folder, in the Hugging Face cache, or on the hub."""
+"""A pretrained encoder's files: in a folder, in the Hugging Face cache, or on the hub."""
 
 import contextlib
 import dataclasses
@@ -16,7 +16,7 @@ from jaxtyping import ArrayLike
 
 from informed_np.core.errors import InputError, check_choice
 
-# Weights come as safetensors only: PyTorch's own format is a pickle.
+# Weights come as safetensors only: PyTorch's format is a pickle.
 Needs = Mapping[str, Sequence[str]]  # The usual name of a file, and the patterns that would do.
 TEXT_NEEDS = {
     "config.json": ["config.json"],
@@ -29,7 +29,7 @@ FILES = [*itertools.chain(*TEXT_NEEDS.values()), "*_config.json", "special_token
 
 @dataclasses.dataclass(frozen=True)
 class EncoderId:
-    """Which tower: its hub name or folder, its commit on the hub, and a hash of its weights and vocabulary."""
+    """A pretrained encoder's hub name or folder, its commit on the hub, and a hash of its weights and vocabulary."""
 
     source: str
     revision: str | None
@@ -40,7 +40,7 @@ class EncoderId:
 
 
 def locate(source: str | os.PathLike[str], revision: str | None, needs: Needs) -> tuple[Path, str, str | None]:
-    """The folder of a tower's files, its name, and its commit if it is from the hub.
+    """The folder of an encoder's files, its name, and its commit if it is from the hub.
 
     A hub name may end in @REVISION. A copy in the Hugging Face cache is used without asking the network.
     """
@@ -48,7 +48,7 @@ def locate(source: str | os.PathLike[str], revision: str | None, needs: Needs) -
         return Path(source).resolve(), str(Path(source).resolve()), None
     advice = f"Give --tower=FOLDER (tower= in Python), a folder with its {', '.join(needs)}."
     if Path(source).is_absolute() or Path(source).exists() or str(source).startswith((".", "~")):
-        raise InputError(f"The tower {source} is not a folder. {advice}")
+        raise InputError(f"The pretrained encoder {source} is not a folder. {advice}")
 
     from huggingface_hub import snapshot_download
 
@@ -60,15 +60,16 @@ def locate(source: str | os.PathLike[str], revision: str | None, needs: Needs) -
         return Path(found), name, Path(found).name
 
     with contextlib.suppress(OSError, ValueError):
-        if not _lacking((found := fetch(offline=True))[0], needs):
-            return found
+        cached = fetch(offline=True)
+        if not _missing_files(cached[0], needs):
+            return cached
     try:
         with quiet("huggingface_hub"):  # It would report each of its retries.
             return fetch(offline=False)
     except Exception as error:  # The client and its transport have many types for a failed download.
         which = f"{name} at revision {revision}" if revision else name
         raise InputError(
-            f"The tower {which} is no folder here, and can't be fetched from the Hugging Face hub "
+            f"The pretrained encoder {which} is no folder here, and can't be fetched from the Hugging Face hub "
             f"({type(error).__name__}). {advice}"
         ) from error
 
@@ -87,18 +88,20 @@ def quiet(library: str) -> Iterator[None]:
 def check_files(folder: Path, name: str, needs: Needs, architectures: Sequence[str]) -> None:
     if (folder / "config.json").is_file():
         kind = json.loads((folder / "config.json").read_bytes()).get("model_type")
-        check_choice("architecture", kind, architectures, where=f"the tower {name}")
+        check_choice("architecture", kind, architectures, where=f"the pretrained encoder {name}")
     check_present(folder, name, needs)
 
 
 def check_present(folder: Path, name: str, needs: Needs) -> None:
-    for wanted in _lacking(folder, needs):
-        advice = " Other formats are not read. On the hub, a pull request often adds it: give NAME@refs/pr/N."
-        raise InputError(f"The tower {name} has no {wanted}.{advice * wanted.endswith('safetensors')}")
+    if missing := _missing_files(folder, needs):
+        message = f"The pretrained encoder {name} has no {missing[0]}."
+        if missing[0].endswith("safetensors"):
+            message += " Other formats are not read. On the hub, a pull request often adds it: give NAME@refs/pr/N."
+        raise InputError(message)
 
 
-def _lacking(folder: Path, needs: Needs) -> list[str]:
-    return [name for name, patterns in needs.items() if not any(any(folder.glob(own)) for own in patterns)]
+def _missing_files(folder: Path, needs: Needs) -> list[str]:
+    return [name for name, patterns in needs.items() if not any(any(folder.glob(pattern)) for pattern in patterns)]
 
 
 def read_weights(folder: Path) -> dict[str, np.ndarray]:
@@ -107,7 +110,7 @@ def read_weights(folder: Path) -> dict[str, np.ndarray]:
 
 
 def fingerprint(weights: Iterable[ArrayLike], about: bytes = b"") -> str:
-    """Of the content and not of the files, so that a copy saved again counts as the same tower."""
+    """A hash of the values and not of the files, so that a copy saved again counts as the same encoder."""
     digest = hashlib.sha256(about)
     for weight in weights:
         digest.update(np.asarray(weight).tobytes())
@@ -116,12 +119,12 @@ def fingerprint(weights: Iterable[ArrayLike], about: bytes = b"") -> str:
 
 @contextlib.contextmanager
 def reading(name: str) -> Iterator[None]:
-    """Whatever goes wrong inside is blamed on the tower's files."""
+    """Report any error inside as damage to the encoder's files."""
     os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")  # Or it remarks on PyTorch's absence.
     try:
         yield
     except InputError:
         raise
-    except Exception as error:  # Three libraries read these files, and each has its own types for a damaged one.
+    except Exception as error:  # Three libraries read these files, and each raises different types for a damaged one.
         cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
-        raise InputError(f"The files of the tower {name} are damaged or incomplete ({cause}).") from error
+        raise InputError(f"The files of the pretrained encoder {name} are damaged or incomplete ({cause}).") from error

@@ -1,4 +1,4 @@
-"""A text tower with its tokenizer, ready to use. transformers is imported only when one is asked for."""
+"""Loading a pretrained text encoder with its tokenizer. transformers is imported only when one is asked for."""
 
 import dataclasses
 import functools
@@ -18,7 +18,7 @@ from informed_np.nn.pretrained.hub import TEXT_NEEDS, EncoderId, check_files, fi
 
 
 class Tokens(NamedTuple):
-    """Texts padded at the end. `cut` marks those that were too long."""
+    """Texts padded at the end. `cut` marks those that were truncated."""
 
     ids: Int[np.ndarray, "texts tokens"]
     mask: Bool[np.ndarray, "texts tokens"]
@@ -34,7 +34,7 @@ class PretrainedText:
     id: EncoderId
 
     def tokenize(self, texts: Sequence[str], most: int | None = None) -> Tokens:
-        """Cut to `most` tokens, or to what the tower can take."""
+        """Truncate to `most` tokens, or to the encoder's maximum length."""
         most = min(most or self.tower.most_tokens, self.tower.most_tokens)
         options = {"padding": True, "padding_side": "right", "truncation": True, "return_tensors": "np"}
         batch = self.tokenizer(list(texts), max_length=most, **options)
@@ -43,37 +43,49 @@ class PretrainedText:
 
 
 def load_tower(source: str | os.PathLike[str], revision: str | None = None) -> PretrainedText:
-    """BERT, MiniLM or RoBERTa, by its name on the Hugging Face hub or from a folder that transformers saved.
+    """Load a pretrained text encoder: BERT, MiniLM or RoBERTa.
+
+    Args:
+        source: Its name on the Hugging Face hub, or a folder that transformers saved.
+        revision: A branch, tag or commit on the hub.
 
     Raises:
         InputError: If it can't be fetched or read. The message says how to point at a folder.
+
+    Example:
+        >>> import informed_np as inp
+        >>> text = inp.load_tower("sentence-transformers/all-MiniLM-L6-v2")  # doctest: +SKIP
+        >>> tokens = text.tokenize(["A cold, clear night."])  # doctest: +SKIP
+        >>> text.tower(tokens.ids[0], tokens.mask[0]).shape[1]  # doctest: +SKIP
+        384
     """
     folder, name, commit = locate(source, revision, TEXT_NEEDS)
     stamp = tuple((path.name, path.stat().st_mtime_ns) for path in sorted(folder.iterdir()) if path.exists())
     with reading(name):
-        tower, tokenizer, digest = _read(folder, name, stamp)
-    return PretrainedText(tower, tokenizer, EncoderId(name, commit, digest))
+        encoder, tokenizer, digest = _read(folder, name, stamp)
+    return PretrainedText(encoder, tokenizer, EncoderId(name, commit, digest))
 
 
-def reopen(tower: EncoderId) -> PretrainedText:
-    """The very tower that a model was fitted with. Another's embeddings would mean nothing to it."""
-    if (found := load_tower(tower.source, tower.revision)).id.fingerprint != tower.fingerprint:
+def reopen(saved: EncoderId) -> PretrainedText:
+    """Load the encoder that a model was fitted with. Another's embeddings would mean nothing to it."""
+    found = load_tower(saved.source, saved.revision)
+    if found.id.fingerprint != saved.fingerprint:
         raise InputError(
-            f"The tower {tower} has other weights or another vocabulary than the one that the model was fitted with. "
-            "informed-np info names that one. Give --tower=FOLDER (tower= in Python) with a copy of it."
+            f"The pretrained encoder {saved} has other weights or another vocabulary than the one that the model was "
+            "fitted with. informed-np info names that one. Give --tower=FOLDER (tower= in Python) with a copy of it."
         )
     return found
 
 
 @functools.lru_cache(2)
 def _read(folder: Path, name: str, stamp: tuple) -> tuple[TextEncoder, Any, str]:
-    """`stamp` is only a key, so that files that have changed are read again."""
+    """`stamp` is only a cache key, so that files that have changed are read again."""
     check_files(folder, name, TEXT_NEEDS, ARCHITECTURES)
 
     from transformers import AutoConfig, AutoTokenizer
 
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-    tower = TextEncoder(config, read_weights(folder))
+    encoder = TextEncoder(config, read_weights(folder))
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     about = json.dumps([config.num_attention_heads, sorted(tokenizer.get_vocab().items())]).encode()
-    return tower, tokenizer, fingerprint(jax.tree.leaves(tower), about)
+    return encoder, tokenizer, fingerprint(jax.tree.leaves(encoder), about)

@@ -1,4 +1,4 @@
-"""Image files as people have them, found in folders and opened as they look on a screen."""
+"""Finding image files in folders, and opening them as an image viewer would show them."""
 
 import contextlib
 import dataclasses
@@ -23,7 +23,7 @@ Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 # Pillow knows more formats, but it hands some of them to other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "PPM")
 SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif", ".ppm", ".pgm")
-_LITTER = ("thumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r")
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r")
 _LONGEST_RATIO = 100  # CLIP's processor enlarges the short side to 224 pixels, whatever that does to the long one.
 
 
@@ -64,14 +64,14 @@ class Photo:
             raise InputError(f"Too many pixels in {self.name}: the limit is {limits.IMAGE_PIXELS:,}.") from error
         except Image.UnidentifiedImageError as error:
             raise InputError(f"{self.name} is damaged, or is none of {', '.join(_FORMATS)}.") from error
-        except Exception as error:  # Each format's decoder has its own types for a damaged file.
+        except Exception as error:  # Each format's decoder raises different types for a damaged file.
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"{self.name} can't be read as an image ({cause}).") from error
 
 
 def entries(folder: Path) -> list[Path]:
     """What a folder holds, without hidden files and what operating systems leave behind."""
-    return sorted(p for p in folder.iterdir() if not p.name.startswith(".") and p.name.lower() not in _LITTER)
+    return sorted(p for p in folder.iterdir() if not p.name.startswith(".") and p.name.lower() not in _SYSTEM_FILES)
 
 
 def find_photos(paths: Paths) -> list[Photo]:
@@ -82,7 +82,8 @@ def find_photos(paths: Paths) -> list[Photo]:
         seen.add(folder.resolve())
         for path in entries(folder):
             if not path.is_dir():
-                (found if path.suffix.lower() in SUFFIXES else skipped).append(path)
+                destination = found if path.suffix.lower() in SUFFIXES else skipped
+                destination.append(path)
             elif path.resolve() not in seen:
                 search(path)
         limits.check("images", len(found), limits.IMAGES)
@@ -90,9 +91,13 @@ def find_photos(paths: Paths) -> list[Photo]:
     for given in paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]:
         if not isinstance(given, str | os.PathLike):
             raise InputError(f"Give images as the paths of files or folders, not as {type(given).__name__}.")
-        if not (path := Path(given)).exists():
+        path = Path(given)
+        if not path.exists():
             raise InputError(f"There is no file or folder {path}.")
-        search(path) if path.is_dir() else found.append(path)
+        if path.is_dir():
+            search(path)
+        else:
+            found.append(path)
     if skipped:
         warn(f"Skipped, as not {', '.join(_FORMATS)}: {some(skipped, 3)}.")
     # A file's name need not be valid text.
@@ -100,10 +105,10 @@ def find_photos(paths: Paths) -> list[Photo]:
 
 
 def embed_photos(
-    photos: Sequence[Photo], towers: ImageTextEncoder, progress: str | None = None
+    photos: Sequence[Photo], encoder: ImageTextEncoder, progress: str | None = None
 ) -> Float[np.ndarray, "photos width"]:
     hashes = [photo.digest() for photo in photos]
-    return towers.embed_images(hashes, {key: photo.open for key, photo in zip(hashes, photos, strict=True)}, progress)
+    return encoder.embed_images(hashes, {key: photo.open for key, photo in zip(hashes, photos, strict=True)}, progress)
 
 
 def _in_eight_bits(image: Image.Image) -> Image.Image:

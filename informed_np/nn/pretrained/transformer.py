@@ -1,4 +1,4 @@
-"""The transformer encoder that pretrained towers share. Its layers are stacked, so one compiles for all."""
+"""The transformer encoder that the pretrained models share. It scans over stacked layers, so only one is compiled."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -21,10 +21,13 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 }
 Pair = tuple[Float[np.ndarray, "..."], Float[np.ndarray, "..."]]  # A layer's weight and bias, as PyTorch lays them out.
 Weights = Mapping[str, np.ndarray]
+States = Float[Array, "tokens width"]
+Queries = Float[Array, "queries width"]
+Mask = Bool[Array, "#queries tokens"]
 
 
 class Frozen(nnx.Variable):
-    """A pretrained weight. It is no `nnx.Param`, so unless it is told to, `train` neither changes nor saves it."""
+    """A pretrained weight. It is not an `nnx.Param`, so unless it is told to, `train` neither changes nor saves it."""
 
 
 def pair(weights: Weights, name: str) -> Pair:
@@ -32,13 +35,7 @@ def pair(weights: Weights, name: str) -> Pair:
     return weight, weights.get(f"{name}.bias", np.zeros(len(weight), np.float32))
 
 
-def attend(
-    query: Float[Array, "queries width"],
-    key: Float[Array, "tokens width"],
-    value: Float[Array, "tokens width"],
-    heads: int,
-    mask: Bool[Array, "#queries tokens"] | None = None,
-) -> Float[Array, "queries width"]:
+def attend(query: Queries, key: States, value: States, heads: int, mask: Mask | None = None) -> Queries:
     query, key, value = (part.reshape(len(part), heads, -1) for part in (query, key, value))
     scores = jnp.einsum("qhd,khd->hqk", query, key) / query.shape[-1] ** 0.5
     weights = jax.nn.softmax(scores, where=None if mask is None else mask[None])
@@ -54,25 +51,23 @@ class Dense(nnx.Module):
 
 
 class LayerNorm(nnx.Module):
-    """The only part of a tower that training tunes by default."""
+    """The only part of a pretrained encoder that training tunes by default."""
 
     def __init__(self, weight: np.ndarray, bias: np.ndarray, epsilon: float) -> None:
-        self.scale, self.bias, self.epsilon = (
-            nnx.Param(jax.device_put(weight)),
-            nnx.Param(jax.device_put(bias)),
-            epsilon,
-        )
+        self.scale = nnx.Param(jax.device_put(weight))
+        self.bias = nnx.Param(jax.device_put(bias))
+        self.epsilon = epsilon
 
-    def __call__(self, x: Float[Array, "tokens width"]) -> Float[Array, "tokens width"]:
+    def __call__(self, x: States) -> States:
         standard = (x - x.mean(axis=1, keepdims=True)) * jax.lax.rsqrt(x.var(axis=1, keepdims=True) + self.epsilon)
         return standard * self.scale[...][None] + self.bias[...][None]
 
 
 class Encoder(nnx.Module):
-    """Layers of self-attention and an MLP, each added to its input. Every weight has a leading layer axis.
+    """Layers of self-attention and an MLP, each with a residual connection. Every weight has a leading layer axis.
 
-    `names` gives each part's name in `weights`, with {} for the layer. BERT normalises after each sum, and with
-    `norm_first` it is each branch's input that is normalised, as in CLIP.
+    `names` gives each part's name in `weights`, with {} for the layer. BERT is post-norm, and `norm_first` gives
+    pre-norm, as in CLIP.
     """
 
     def __init__(self, config: Any, weights: Weights, names: Mapping[str, str], norm_first: bool = False) -> None:
@@ -88,21 +83,17 @@ class Encoder(nnx.Module):
         self.attention_norm = LayerNorm(*stacked("attention_norm"), config.layer_norm_eps)
         self.mlp_norm = LayerNorm(*stacked("mlp_norm"), config.layer_norm_eps)
 
-    def __call__(
-        self, x: Float[Array, "tokens width"], mask: Bool[Array, "#tokens tokens"] | None = None
-    ) -> Float[Array, "tokens width"]:
+    def __call__(self, x: States, mask: Mask | None = None) -> States:
         """A row of `mask` says which tokens that token may attend to."""
         # Recomputing each layer in the backward pass keeps one layer's activations in memory, and not all.
         step = jax.checkpoint(lambda state, layer: (layer._layer(state, mask), None), prevent_cse=False)
         return jax.lax.scan(step, x, self)[0]
 
-    def _layer(
-        self, x: Float[Array, "tokens width"], mask: Bool[Array, "#tokens tokens"] | None
-    ) -> Float[Array, "tokens width"]:
-        def attention(x: Float[Array, "tokens width"]) -> Float[Array, "tokens width"]:
+    def _layer(self, x: States, mask: Mask | None) -> States:
+        def attention(x: States) -> States:
             return self.mix(attend(self.query(x), self.key(x), self.value(x), self.heads, mask))
 
-        def mlp(x: Float[Array, "tokens width"]) -> Float[Array, "tokens width"]:
+        def mlp(x: States) -> States:
             return self.narrow(ACTIVATIONS[self.activation](self.widen(x)))
 
         for branch, norm in ((attention, self.attention_norm), (mlp, self.mlp_norm)):
