@@ -25,7 +25,7 @@ def classify(
         knowledge: A table with a column named class, and others that describe each class in words.
         fields: The columns of --knowledge to read, joined by commas. By default, all but those of numbers.
         names: Also read each class's name as words about it. Use this if the names are like "oak" and not like "A3".
-        tower: What reads the images and the words: SigLIP or CLIP, by its Hugging Face name or from a folder.
+        tower: The pretrained image and text encoder: SigLIP or CLIP, by its Hugging Face name or from a folder.
         out: Write the CSV table here, and not to standard output.
     """
     check_table_name(out)
@@ -36,9 +36,8 @@ def classify(
     from informed_np.nn.pretrained.photos import SUFFIXES
 
     if out is not None and out.suffix.lower() in SUFFIXES:
-        raise InputError(
-            f"{out} is the name of an image, and the result is a table. Name it {out.with_suffix('.csv')}."
-        )
+        table = out.with_suffix(".csv")
+        raise InputError(f"{out} is the name of an image, and the result is a table. Name it {table}.")
     runtime.use_compilation_cache()
     options = {"fields": fields or None, "names": names, "tower": tower, "progress": True}
     write_table(classify_images(images, examples=examples, knowledge=knowledge, **options), out)  # type: ignore[arg-type]

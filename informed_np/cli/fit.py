@@ -39,8 +39,8 @@ def fit(
         fields: The knowledge columns, of either table, joined by commas. By default, all of --knowledge.
         kind: COLUMN=KIND, to read a column as number, category, text, time, date or day_of_year. Repeatable.
         all_fields: Also use the fields that show no relation to the curves.
-        log_y: Model the logarithm of y, for positive quantities. Results stay in y's units.
-        tower: What reads a text field: BERT, MiniLM or RoBERTa, by its Hugging Face name or from a folder.
+        log_y: Model the logarithm of y, which must be positive. Results stay in y's units.
+        tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.
         prototypes: A table of curves simulated from your equation, to learn first. It has the columns of the readings,
             and any of the fields.
         model: conjugate, inp, np, cnp, anp, convcnp (for one x column), maml or gaussian.
@@ -79,7 +79,7 @@ def info(model: Path, /) -> None:
 
 
 def example(folder: Path = Path("example"), /, *, seed: int = 0) -> None:
-    """Write made-up growth curves to try the other commands on.
+    """Write synthetic growth curves to try the other commands on.
 
     Args:
         folder: Where to put readings.csv, facts.csv, notes.csv, test.csv and today.csv.

@@ -38,7 +38,7 @@ class Known:
         know: FIELD=VALUE. Repeat it for each field that is known.
         knowledge: A table with a row of knowledge for each task. --know overrides it.
         at: A table of the x to consider. By default, they span the training range.
-        tower: A folder with a copy of the text model that the model was fitted with, if that can't be fetched.
+        tower: A folder with a copy of the pretrained encoder that the model was fitted with, if that can't be fetched.
     """
 
     context: Path | None = None

@@ -62,11 +62,12 @@ def suggest(
 
     Args:
         model: The folder that fit wrote.
-        count: How many readings to plan.
+        count: How many readings to suggest.
         out: Write the CSV table here, and not to standard output.
-        seed: Fixes the simulated futures.
+        seed: Fixes the sampled curves that the gains are averaged over.
     """
-    known, options = known or Known(), dataclasses.asdict(ambiguity or Ambiguity())
+    known = known or Known()
+    options = dataclasses.asdict(ambiguity or Ambiguity())
     _check_outputs(model, known, out)
     advice = _open(model, known.tower).suggest(**known.arguments(), count=count, seed=seed, **options)
     write_table(advice.round({"gain": 4}), out)
@@ -89,13 +90,12 @@ def evaluate(
         model: The folder that fit wrote.
         readings: A table of whole curves, with the columns that the model was fitted on.
         knowledge: A table with a row of knowledge for each task.
-        tower: A folder with a copy of the text model that the model was fitted with, if that can't be fetched.
+        tower: A folder with a copy of the pretrained encoder that the model was fitted with, if that can't be fetched.
         out: The folder for the report and its tables.
         seed: Fixes which readings are given and which are predicted.
     """
-    result = _open(model, tower).evaluate(
-        readings, knowledge, out=out, seed=seed, **dataclasses.asdict(ambiguity or Ambiguity())
-    )
+    options = dataclasses.asdict(ambiguity or Ambiguity())
+    result = _open(model, tower).evaluate(readings, knowledge, out=out, seed=seed, **options)
     print(f"{result.verdict}\n\nReport: {result.report}")
 
 

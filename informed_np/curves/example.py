@@ -1,4 +1,4 @@
-"""Made-up growth curves of bacterial cultures, for trying the product without data of one's own."""
+"""Synthetic growth curves of bacterial cultures, for trying the library without data of one's own."""
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,29 @@ _REMARKS = (
 
 
 def example_tables(cultures: int = 200, seed: int = 0) -> dict[str, pd.DataFrame]:
-    """`readings` and `facts` to fit on, `test` to evaluate on, and `today`: the first readings of a new culture.
-
-    `notes` says in a sentence what `facts` says in columns.
+    """Synthetic growth curves of bacterial cultures, with what is known of each.
 
     Density follows a logistic curve whose rate depends on temperature and medium, and whose plateau on the sugar.
-    Each culture also has quirks that no fact explains, and `shelf` has no effect at all.
+    Each culture also has random effects that no field explains, and `shelf` has no effect at all.
+
+    Args:
+        cultures: How many tasks `readings` has. `test` has a quarter as many.
+        seed: Fixes the data.
+
+    Returns:
+        `readings` and `facts` to fit on, `test` to evaluate on, and `today`: the first readings of a new culture.
+        `notes` says in a sentence what `facts` says in columns.
+
+    Example:
+        >>> import informed_np as inp
+        >>> tables = inp.example_tables(12)
+        >>> list(tables["readings"].columns)
+        ['culture', 'hour', 'density']
+        >>> list(tables["facts"].columns)
+        ['culture', 'temperature', 'medium', 'sugar', 'shelf']
     """
-    rng, count = np.random.default_rng(seed), cultures + cultures // 4 + 1
+    rng = np.random.default_rng(seed)
+    count = cultures + cultures // 4 + 1
     facts = pd.DataFrame(
         {
             "culture": [f"C{number:04}" for number in range(1, count + 1)],

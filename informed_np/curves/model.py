@@ -23,6 +23,17 @@ class Model:
     """What `fit` and `load` return. Tables may be DataFrames, dicts of columns or paths.
 
     Each method that reads tables takes `missing`, `decimal` and `date_order` as `fit` does.
+
+    Attributes:
+        verdict: How the model did on the tasks that fitting held out, in words.
+        metrics: The scores behind the verdict.
+
+    Example:
+        >>> import informed_np as inp
+        >>> tables = inp.example_tables(12)
+        >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
+        >>> sorted(set(model.metrics.metric))
+        ['coverage90', 'nll', 'rmse']
     """
 
     def __init__(self, fitted: Fitted) -> None:
@@ -55,6 +66,14 @@ class Model:
             context: The task's readings so far, with the columns that the model was fitted on.
             knowledge: A dict of the fields that are known, or a table with a row for each task. In a list of these,
                 later values replace earlier ones.
+            missing, decimal, date_order: As in `fit`.
+
+        Example:
+            >>> import informed_np as inp
+            >>> tables = inp.example_tables(12)
+            >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
+            >>> model.predict(at=[12, 18, 24], context=tables["today"]).mean.shape
+            (3,)
         """
         spelling = self._spelling(missing, decimal, date_order)
         return Prediction(self._fitted, read_query(self._fitted, at, context, knowledge, spelling))
@@ -74,7 +93,21 @@ class Model:
         """What to find out next about one task: `count` readings among `at`, and each missing field, best first.
 
         `gain` is the expected drop in epistemic uncertainty, in nats, averaged over `at`. A reading's gain assumes
-        that those ranked above it are taken too. A field's gain is its own.
+        that those ranked above it are taken too. A field's gain assumes nothing else.
+
+        Args:
+            at: The x that could be read, which are also the x that matter. By default, across the training range.
+            context, knowledge: What is known of the task so far, as in `predict`.
+            count: How many readings to suggest, up to 10.
+            seed: Fixes the sampled curves that the expectation is taken over.
+            missing, decimal, date_order: As in `fit`.
+
+        Example:
+            >>> import informed_np as inp
+            >>> tables = inp.example_tables(12)
+            >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
+            >>> list(model.suggest(at=[12, 18, 24], context=tables["today"], count=1).columns)
+            ['kind', 'rank', 'hour', 'field', 'gain']
         """
         from informed_np.curves.prediction.suggest import suggest
 
@@ -92,23 +125,58 @@ class Model:
         decimal: str | None = None,
         date_order: str | None = None,
     ) -> "Evaluation":
-        """Score the model and the baseline on new tasks. With `out`, write the report to that folder."""
+        """Score the model and the baseline on new tasks.
+
+        Args:
+            readings: Whole curves, with the columns that the model was fitted on.
+            knowledge: A table with a row for each task.
+            out: A folder to write the report to. By default nothing is written.
+            seed: Fixes which readings are context and which are targets.
+            missing, decimal, date_order: As in `fit`.
+
+        Example:
+            >>> import informed_np as inp
+            >>> tables = inp.example_tables(12)
+            >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
+            >>> list(model.evaluate(tables["test"]).tasks.columns)
+            ['task', 'model', 'knowledge', 'nll', 'rmse', 'coverage90']
+        """
         from informed_np.curves.scoring.evaluate import evaluate  # Matplotlib is slow to import.
 
         spelling = self._spelling(missing, decimal, date_order)
         return evaluate(self._fitted, readings, knowledge, None if out is None else Path(out), spelling, seed)
 
     def info(self) -> str:
-        """The model, its columns, fields and ranges, and its verdict."""
+        """The model, its columns, fields and ranges, and its verdict.
+
+        Example:
+            >>> import informed_np as inp
+            >>> tables = inp.example_tables(12)
+            >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
+            >>> model.info().splitlines()[0]
+            'Model: gaussian, seed 0.'
+        """
         record = self._fitted.record
-        members = (
-            f", {record['members']} member(s) at training step {record['best_step']:,}" if record["members"] else ""
-        )
+        name = record["model"]
+        if record["members"]:
+            name += f", {record['members']} member(s) at training step {record['best_step']:,}"
         columns = describe_input(self._fitted.columns, record["tasks"], record["readings"])
-        return f"Model: {record['model']}{members}, seed {record['seed']}.\n\n{columns}\n\n{self.verdict}"
+        return f"Model: {name}, seed {record['seed']}.\n\n{columns}\n\n{self.verdict}"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a model folder, or replace one. An interrupted save leaves the old model whole."""
+        """Write a model folder, or replace one. An interrupted save leaves the old model whole.
+
+        Args:
+            path: The folder, which `load` opens again.
+
+        Example:
+            >>> import informed_np as inp
+            >>> tables = inp.example_tables(12)
+            >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
+            >>> model.save("growth")
+            >>> inp.load("growth").verdict == model.verdict
+            True
+        """
         model_folder.save(self._fitted, Path(path))
 
     def __repr__(self) -> str:
@@ -121,7 +189,17 @@ class Model:
 def load(path: str | os.PathLike[str], *, tower: str | os.PathLike[str] | None = None) -> Model:
     """Open a model folder, on whatever device there is.
 
-    A model with a text field fetches its tower when it first meets a new text. `tower` names a copy to use instead.
+    Args:
+        path: A folder that `Model.save` or `informed-np fit` wrote.
+        tower: A copy of the pretrained encoder that the model was fitted with. Without it, a model with a text field
+            fetches its encoder when it first meets a new text.
+
+    Example:
+        >>> import informed_np as inp
+        >>> tables = inp.example_tables(12)
+        >>> inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian").save("growth")
+        >>> inp.load("growth")
+        <Model gaussian of density>
     """
     fitted = model_folder.load(Path(path))
     return Model(fitted if tower is None else dataclasses.replace(fitted, columns=fitted.columns.with_encoder(tower)))

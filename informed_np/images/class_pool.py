@@ -26,7 +26,21 @@ class Picks(NamedTuple):
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class ClassPool:
-    """Each class has `counts` photos, and then padding."""
+    """Classes with their embedded photos and their knowledge. Indexing selects classes.
+
+    Attributes:
+        embeddings: Each class's photos, and then padding.
+        counts: How many photos each class has.
+        knowledge: A batch, with a row for each class.
+
+    Example:
+        >>> import numpy as np
+        >>> import informed_np as inp
+        >>> knowledge = inp.Knowledge(np.arange(3.0)[:, None], np.ones((3, 1), bool), inp.Schema.numbers("size"))
+        >>> pool = inp.ClassPool.of(np.ones((30, 4)), [5, 10, 15], knowledge)
+        >>> pool[1:].counts.tolist()
+        [10, 15]
+    """
 
     embeddings: Float[Array, "classes photos width"]
     counts: Int[Array, " classes"]
@@ -34,12 +48,12 @@ class ClassPool:
 
     @classmethod
     def of(cls, embeddings: Float[np.ndarray, "photos width"], counts: list[int], knowledge: Knowledge) -> Self:
-        """From all classes' photos, end to end."""
+        """From the embeddings of all photos in the order of their classes, and the number that each class has."""
         photos = np.zeros((len(counts), max(*counts, MOST_SHOTS + TARGETS), embeddings.shape[1]), np.float32)
         photos[np.arange(photos.shape[1])[None] < np.array(counts)[:, None]] = embeddings
         return cls(photos, np.array(counts), knowledge)  # type: ignore[arg-type]
 
-    def __getitem__(self, rows: ArrayLike) -> Self:
+    def __getitem__(self, rows: ArrayLike | slice) -> Self:
         return jax.tree.map(lambda a: a[rows], self)
 
     @property
@@ -54,7 +68,7 @@ class ClassPool:
 
     @functools.partial(jax.jit, static_argnums=(2, 3))
     def picks(self, key: PRNGKeyArray, ways: int, tasks: int) -> Picks:
-        return jax.vmap(lambda own: self.pick(own, ways))(jax.random.split(key, tasks))
+        return jax.vmap(lambda task_key: self.pick(task_key, ways))(jax.random.split(key, tasks))
 
     def episode(self, picks: Picks, shots: Int[ArrayLike, "#ways"], known: Bool[ArrayLike, "..."]) -> ClassEpisode:
         """With the fields that `known` flags. The targets don't depend on the number of shots."""
@@ -74,8 +88,24 @@ class ClassPool:
 class ClassSampler:
     """Batches of episodes with 0 to 10 shots a class.
 
-    In the paper all classes of a task have as many shots, and the same fields. With `uneven`, few shots are likeliest,
-    and in that share of tasks each class has its own number and its own draw of the masking.
+    Attributes:
+        pool: The classes to draw from.
+        masking: Hides knowledge at random.
+        batch: The number of episodes for each key.
+        ways: The number of classes in an episode.
+        uneven: The share of tasks that are imbalanced: each class has its own number of shots and its own draw of the
+            masking. Above 0, few shots are likeliest. At 0, as in the paper, all classes of a task have as many shots,
+            and the same fields.
+
+    Example:
+        >>> import jax
+        >>> import numpy as np
+        >>> import informed_np as inp
+        >>> knowledge = inp.Knowledge(np.arange(3.0)[:, None], np.ones((3, 1), bool), inp.Schema.numbers("size"))
+        >>> pool = inp.ClassPool.of(np.ones((90, 4)), [30, 30, 30], knowledge)
+        >>> sampler = inp.ClassSampler(pool, inp.masking.drop_all(0.5), batch=8, ways=2)
+        >>> jax.eval_shape(lambda key: sampler(key), jax.random.key(0)).classes.means.shape
+        (8, 2, 4)
     """
 
     pool: ClassPool
@@ -89,9 +119,10 @@ class ClassSampler:
 
     def episode(self, key: PRNGKeyArray) -> ClassEpisode:
         pick_key, shot_key, mask_key = jax.random.split(key, 3)
-        picks, draws = self.pool.pick(pick_key, self.ways), jax.random.uniform(shot_key, (2 + self.ways,))
-        uneven = draws[0] < self.uneven
-        shots = (jnp.where(uneven, draws[2:], draws[1]) ** (3 if self.uneven else 1) * (MOST_SHOTS + 1)).astype(int)
-        keys = jax.vmap(jax.random.fold_in, (None, 0))(mask_key, jnp.arange(self.ways) * uneven)
+        picks = self.pool.pick(pick_key, self.ways)
+        draws = jax.random.uniform(shot_key, (2 + self.ways,))
+        imbalanced = draws[0] < self.uneven
+        shots = (jnp.where(imbalanced, draws[2:], draws[1]) ** (3 if self.uneven else 1) * (MOST_SHOTS + 1)).astype(int)
+        keys = jax.vmap(jax.random.fold_in, (None, 0))(mask_key, jnp.where(imbalanced, jnp.arange(self.ways), 0))
         knowledge = jax.tree.map(lambda a: jnp.asarray(a)[picks.classes], self.pool.knowledge)
         return self.pool.episode(picks, shots, jax.vmap(self.masking)(keys, knowledge).present)

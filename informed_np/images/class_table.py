@@ -1,4 +1,4 @@
-"""A table that describes classes, put into words that a tower can read."""
+"""A table that describes classes, turned into texts for a pretrained encoder."""
 
 import re
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _TICKS, _BLANKS = {"1", "1.0", "x", "y"}, {"0", "0.0", "n", ""}
 
 
 def class_key(name: str) -> str:
-    """What two spellings of one class's name share. A spreadsheet drops a number's leading zeros."""
+    """A class's name normalised for comparison. A spreadsheet drops a number's leading zeros."""
     return re.sub(r"^0+(?=\d+$)", "", name_key(name).removeprefix("'"))
 
 
@@ -27,16 +27,19 @@ def read_descriptions(source: Source, fields: Sequence[str] | None) -> dict[str,
     """Each class's texts, by its name as first spelt. A row is one text, and a class may have several."""
     table = read_table(source, "the classes", [*_CLASS_COLUMNS, *_PROSE_COLUMNS, *(fields or ())])
     limits.check(f"rows in {table.name}", len(table.cells), limits.CLASS_TEXTS)
-    if (naming := next(filter(None, map(table.find, _CLASS_COLUMNS)), None)) is None:
+    class_column = next(filter(None, map(table.find, _CLASS_COLUMNS)), None)
+    if class_column is None:
         raise InputError(
             f"No column of {table.name} says which class a row is about. Its header has {some(table.columns)}. Name "
             "that column class, class_name, label or name."
         )
-    if (empty := (labels := _texts(table, naming)).eq("").to_numpy()).any():
+    labels = _texts(table, class_column)
+    if (empty := labels.eq("").to_numpy()).any():
         table.refuse(labels, empty, "is empty, and every row needs its class. Merged cells leave rows without one.")
-    headers = table.split(fields) if fields else [header for header in table.columns if header != naming]
+    headers = table.split(fields) if fields else [header for header in table.columns if header != class_column]
     names = labels.groupby(labels.map(class_key)).transform("first")
-    if merged := [f"{own} = {name}" for own, name in dict(zip(labels, names, strict=True)).items() if own != name]:
+    merged = [f"{label} = {name}" for label, name in dict(zip(labels, names, strict=True)).items() if label != name]
+    if merged:
         warn(f"In {table.name}, two spellings count as one class: {some(merged, 3)}.")
     found: dict[str, list[str]] = {name: [] for name in names}
     for name, *parts in zip(names, *(_phrases(table, header, bool(fields)) for header in headers), strict=True):
@@ -51,10 +54,11 @@ def _texts(table: Table, header: str) -> pd.Series:
 
 def _phrases(table: Table, header: str, asked_for: bool) -> list[str]:
     """Prose stays as it is. A yes becomes the column's name, and a word or two is said together with that name."""
-    cells, topic = _texts(table, header), name_key(header)
+    topic = name_key(header)
+    cells = _texts(table, header)
     cells = cells.mask(is_missing(cells, Spelling()), "")
     if set(cells.str.casefold()) <= {*_YES, *_NO, *_TICKS, *_BLANKS} and topic != "id":
-        return [topic * (cell.casefold() in _YES | _TICKS) for cell in cells]
+        return [topic if cell.casefold() in _YES | _TICKS else "" for cell in cells]
     filled = cells[cells != ""]
     links = filled.str.contains("://") | filled.str.lower().str.endswith(SUFFIXES)
     if not asked_for and (looks_numeric(filled) | (links & ~filled.str.contains(" ")).to_numpy(bool)).all():
@@ -64,6 +68,8 @@ def _phrases(table: Table, header: str, asked_for: bool) -> list[str]:
     def phrase(cell: str) -> str:
         if topic.removesuffix("s") in _PROSE_COLUMNS or len(cell.split()) not in (1, 2):
             return cell
-        return topic if cell.casefold() in _YES else "" if cell.casefold() in _NO else f"{cell} {topic}"
+        if cell.casefold() in _YES:
+            return topic
+        return "" if cell.casefold() in _NO else f"{cell} {topic}"
 
     return [phrase(cell) for cell in cells]

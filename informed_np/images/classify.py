@@ -42,49 +42,60 @@ def classify(
         knowledge: A table with a column named class, and others that describe each class in words.
         fields: The columns of `knowledge` to read. By default, all but those of numbers.
         names: Also read each class's name as words about it.
-        tower: SigLIP or CLIP, by its Hugging Face name or from a folder.
+        tower: The pretrained image and text encoder: SigLIP or CLIP, by its Hugging Face name or from a folder.
         progress: Show progress on standard error.
 
     Returns:
         A row for each image: `image`, the likeliest class as `label`, and `p_NAME` for each class.
 
     Raises:
-        InputError: If the classes, the tower or an image can't be used. The message names the file.
+        InputError: If the classes, the encoder or an image can't be used. The message names the file.
+
+    Example:
+        >>> from PIL import Image
+        >>> import informed_np as inp
+        >>> Image.new("RGB", (64, 64), "green").save("leaf.png")
+        >>> trees = {"class": ["oak", "pine"], "description": ["a broad leaf with lobes", "long thin needles"]}
+        >>> list(inp.classify("leaf.png", knowledge=trees).columns)
+        ['image', 'label', 'p_oak', 'p_pine']
     """
     if not (photos := find_photos(images)):
         raise InputError("There are no images to label. Give image files, or folders that hold some.")
     every = read_classes(examples, knowledge, as_texts(fields), names)
-    own = [one for one in every if not one.is_blank]
-    shots = [photo for one in own for photo in one.examples]
+    usable = [one for one in every if not one.is_blank]
+    shots = [photo for one in usable for photo in one.examples]
     if progress:
-        say(_summary(own, len(photos)))
-    towers = ImageTextEncoder(tower)
-    vectors = embed_photos([*shots, *photos], towers, "embedding images" if progress else None)
-    classes = _as_arrays(own, vectors[: len(shots)], towers, "embedding texts" if progress else None)
+        say(_summary(usable, len(photos)))
+    encoder = ImageTextEncoder(tower)
+    vectors = embed_photos([*shots, *photos], encoder, "embedding images" if progress else None)
+    classes = _as_arrays(usable, vectors[: len(shots)], encoder, "embedding texts" if progress else None)
 
-    targets, model = vectors[len(shots) :], GeneralClassifier()
+    targets = vectors[len(shots) :]
     chunks = targets[chunk_indices(len(targets), _CHUNK)]
-    probabilities = np.exp(np.concatenate(_log_probs(model, classes, chunks), dtype=float))[: len(targets)]
-    labels = [own[place].name for place in probabilities.argmax(axis=1)]
+    log_probs = _log_probs(GeneralClassifier(), classes, chunks)
+    probabilities = np.exp(np.concatenate(log_probs, dtype=float))[: len(targets)]
+    labels = [usable[index].name for index in probabilities.argmax(axis=1)]
     columns = {f"p_{one.name}": 0.0 for one in every}
-    columns |= {f"p_{one.name}": column for one, column in zip(own, probabilities.round(6).T, strict=True)}
+    columns |= {f"p_{one.name}": column for one, column in zip(usable, probabilities.round(6).T, strict=True)}
     return pd.DataFrame({"image": [photo.name for photo in photos], "label": labels} | columns)
 
 
-def _summary(own: list[UserClass], images: int) -> str:
-    shown, described = sum(bool(one.examples) for one in own), [one for one in own if one.texts]
+def _summary(usable: list[UserClass], images: int) -> str:
+    described = [one for one in usable if one.texts]
     sample = "".join(f"\n{one.name!r} is read as {one.texts[0][:200]!r}." for one in described[:3])
-    return f"{images:,} to label. {len(own):,} classes: {shown:,} with examples, {len(described):,} with words.{sample}"
+    counts = f"{sum(bool(one.examples) for one in usable):,} with examples, {len(described):,} with words"
+    return f"{images:,} to label. {len(usable):,} classes: {counts}.{sample}"
 
 
 def _as_arrays(
-    own: list[UserClass], shots: Float[np.ndarray, "shots width"], towers: ImageTextEncoder, progress: str | None
+    usable: list[UserClass], shots: Float[np.ndarray, "shots width"], encoder: ImageTextEncoder, progress: str | None
 ) -> Classes:
-    counts, described = np.array([len(one.examples) for one in own]), np.array([bool(one.texts) for one in own])
+    counts = np.array([len(one.examples) for one in usable])
+    described = np.array([bool(one.texts) for one in usable])
     means = np.stack([part.sum(axis=0) / max(len(part), 1) for part in np.split(shots, np.cumsum(counts)[:-1])])
     texts = np.zeros_like(means)
     if described.any():
-        texts[described] = towers.embed_groups([one.texts for one in own if one.texts], progress)
+        texts[described] = encoder.embed_groups([one.texts for one in usable if one.texts], progress)
     knowledge = Knowledge(texts, described[:, None], Schema((Field("text", "vector", means.shape[1]),)))  # type: ignore[arg-type]
     return Classes(means, counts.astype(np.float32), knowledge)  # type: ignore[arg-type]
 

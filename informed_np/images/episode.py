@@ -13,9 +13,22 @@ from informed_np.core.knowledge import Knowledge
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Classes:
-    """The mean embedding of each class's shots, their number, and its knowledge. Without shots the mean is zero.
+    """What a classifier is told of the classes of one task.
 
     Every classifier here pools a class's shots by their mean, so unequal numbers of them need no padding.
+
+    Attributes:
+        means: The mean embedding of each class's shots. Without shots it is zero.
+        counts: How many shots each class has.
+        knowledge: A batch, with a row for each class.
+
+    Example:
+        >>> import jax.numpy as jnp
+        >>> import informed_np as inp
+        >>> no_knowledge = inp.Knowledge(jnp.zeros((2, 0)), jnp.zeros((2, 0), bool), inp.Schema())
+        >>> mask = jnp.array([[True, True, False], [False, False, False]])
+        >>> inp.Classes.of(jnp.ones((2, 3, 4)), mask, no_knowledge).counts.tolist()
+        [2.0, 0.0]
     """
 
     means: Float[Array, "*batch classes width"]

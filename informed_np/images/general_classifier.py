@@ -1,4 +1,4 @@
-"""The conjugate classifier without training classes: the tower itself links words to images."""
+"""The conjugate classifier without training classes: the pretrained encoder itself links words to images."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,10 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray
 
+from informed_np.core.knowledge import Knowledge
 from informed_np.core.linalg import cholesky, full_precision, solve_lower
 from informed_np.images.class_means import ClassMeans
-from informed_np.images.episode import ClassEpisode, Classes, episode_nll
+from informed_np.images.episode import Classes, episode_nll
 
 # Fitted with SigLIP by benchmarks/own_classes.py. Pairs are for the span of the texts, and for all other directions.
 CONSTANTS = {
@@ -34,7 +35,7 @@ class GeneralClassifier(nnx.Module):
     """Each class's one field is its text's embedding. Photos' embeddings have unit length.
 
     Only ratios of distances decide, so it does not matter how widely the photos of a domain scatter. For the same
-    reason each class needs a shot or a text: one with neither would have no place, and would take others' photos.
+    reason each class needs a shot or a text: one with neither would have no location, and would take others' photos.
     """
 
     def __init__(self) -> None:
@@ -45,8 +46,9 @@ class GeneralClassifier(nnx.Module):
         return jax.tree.map(jnp.exp, self.logarithms.get_value())
 
     def condition(self, classes: Classes, key: PRNGKeyArray) -> GeneralPosterior:
-        constants, described = self.constants, classes.knowledge.present
-        texts = jax.vmap(lambda own: own.visible())(classes.knowledge)
+        constants = self.constants
+        described = classes.knowledge.present
+        texts = jax.vmap(Knowledge.visible)(classes.knowledge)
         texts = texts * jax.lax.rsqrt((texts**2).sum(axis=1, keepdims=True) + 1e-12)
         with full_precision():
             span = solve_lower(cholesky(texts @ texts.T + _RIDGE * jnp.eye(len(texts))), texts)
@@ -54,19 +56,18 @@ class GeneralClassifier(nnx.Module):
         mean = self._coordinates(constants["gain"] * jnp.where(described, texts, typical), span)
         extra = ~described * _by_block(jnp.array([constants["undescribed"], 0]), span)[None]
         prior = ClassMeans(mean, _by_block(constants["spread"], span)[None] + extra)
-        seen, shared = self._coordinates(classes.means, span), _by_block(constants["shared"], span)
-        return GeneralPosterior(prior.updated(seen, classes.counts, shared), span)
+        shared = _by_block(constants["shared"], span)
+        return GeneralPosterior(prior.updated(self._coordinates(classes.means, span), classes.counts, shared), span)
 
     def log_probs(
         self, posterior: GeneralPosterior, x: Float[Array, "targets width"]
     ) -> Float[Array, "targets classes"]:
-        constants, (means, span) = self.constants, posterior
+        means, span = posterior
         shares = jnp.array([(span**2).sum() / len(span), 1 / span.shape[1]])
-        worth = _by_block(constants["worth"] * shares, span)
-        return means.log_probs(self._coordinates(x, span), worth, _FLOOR, constants["power"])
+        var_weight = _by_block(self.constants["worth"] * shares, span)
+        return means.log_probs(self._coordinates(x, span), var_weight, _FLOOR, self.constants["power"])
 
-    def loss(self, episode: ClassEpisode, key: PRNGKeyArray) -> Float[Array, ""]:
-        return episode_nll(self, episode, key)
+    loss = episode_nll
 
     def _coordinates(self, x: Float[Array, "rows width"], span: Float[Array, "classes width"]) -> Array:
         with full_precision():

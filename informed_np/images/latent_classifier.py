@@ -23,6 +23,26 @@ class LatentClassifier(nnx.Module):
     r_c is a linear map of the mean of the class's shots, and k_c an MLP of its knowledge. The same networks serve each
     class, so any number of classes can come in any order. Without fields in `schema` it is the plain neural process.
     Embeddings should have entries of about unit variance.
+
+    Args:
+        inputs: The size of an embedding.
+        schema: The fields that a class can have.
+        rngs: Initialises the weights.
+        width: The size of the latent and of the hidden layers.
+        hidden: Give the knowledge's encoder a hidden layer.
+        draws: How many samples of the latents a prediction averages.
+
+    Example:
+        >>> import jax
+        >>> import numpy as np
+        >>> from flax import nnx
+        >>> import informed_np as inp
+        >>> model = inp.LatentClassifier(4, inp.Schema(), nnx.Rngs(0), width=4)
+        >>> no_knowledge = inp.Knowledge(np.zeros((3, 0)), np.zeros((3, 0), bool), inp.Schema())
+        >>> classes = inp.Classes(np.eye(3, 4), np.ones(3), no_knowledge)
+        >>> predict = jax.jit(lambda x: model.log_probs(model.condition(classes, jax.random.key(0)), x))
+        >>> predict(np.ones((5, 4))).shape
+        (5, 3)
     """
 
     def __init__(
@@ -40,7 +60,7 @@ class LatentClassifier(nnx.Module):
 
     def condition(self, classes: Classes, key: PRNGKeyArray) -> Weights:
         mean, var = self._latents(classes.means, classes.counts, self._codes(classes.knowledge))
-        # A class's draws follow from its rank by content, so they stay with it when the classes change places.
+        # A class's draws follow from its rank by content, so they stay with it when the classes are permuted.
         rank = (mean[:, None, 0] > mean[None, :, 0]).sum(axis=1)
         noise = jax.random.normal(key, (self.draws, *mean.shape))[:, rank]
         return self.decoder(mean[None] + jnp.sqrt(var)[None] * noise)
@@ -50,20 +70,21 @@ class LatentClassifier(nnx.Module):
         return jax.nn.logsumexp(jax.nn.log_softmax(logits), axis=1) - math.log(len(posterior))
 
     def loss(self, episode: ClassEpisode, key: PRNGKeyArray) -> Float[Array, ""]:
-        """−ELBO a target. The latent that is sampled has seen the targets as well as the shots."""
-        classes, codes = episode.classes, self._codes(episode.classes.knowledge)
+        """The negative ELBO per target. The latent that is sampled has seen the targets as well as the shots."""
+        classes = episode.classes
+        codes = self._codes(classes.knowledge)
         members = jax.nn.one_hot(episode.labels, len(classes.counts), axis=0) * episode.mask[None]
         counts = classes.counts + members.sum(axis=1)
         means = (classes.means * classes.counts[:, None] + members @ episode.targets) / jnp.maximum(counts, 1)[:, None]
-        before, after = self._latents(classes.means, classes.counts, codes), self._latents(means, counts, codes)
-        z = after[0] + jnp.sqrt(after[1]) * jax.random.normal(key, after[0].shape)
-        divergence = gaussian.kl(*after, *before).sum() / episode.mask.sum()
+        prior, posterior = self._latents(classes.means, classes.counts, codes), self._latents(means, counts, codes)
+        z = posterior[0] + jnp.sqrt(posterior[1]) * jax.random.normal(key, posterior[0].shape)
+        divergence = gaussian.kl(*posterior, *prior).sum() / episode.mask.sum()
         return episode.nll(self.log_probs(self.decoder(z)[None], episode.targets)) + divergence
 
-    def _codes(self, knowledge: Knowledge) -> Float[Array, "classes #width"]:
+    def _codes(self, knowledge: Knowledge) -> Float[Array, "#classes #width"]:
         if self.knowledge_encoder is None:
             return jnp.zeros((1, 1))
-        codes = self.knowledge_encoder(jax.vmap(lambda own: own.standardised())(knowledge))
+        codes = self.knowledge_encoder(jax.vmap(Knowledge.standardised)(knowledge))
         return codes * knowledge.present.any(axis=1, keepdims=True)
 
     def _latents(

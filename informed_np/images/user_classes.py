@@ -34,21 +34,22 @@ def read_classes(
     """In the table's order, and then the folders'. With `names`, each class's name joins its texts."""
     if fields and knowledge is None:
         raise InputError("--fields names columns of --knowledge, so give that too.")
-    shown = {} if examples is None else _read_examples(examples)
+    folders = {} if examples is None else _read_examples(examples)
     rows = {} if knowledge is None else read_descriptions(knowledge, fields)
     described = {class_key(name): UserClass(name, [], texts) for name, texts in rows.items()}
-    if described and (bare := [key for key in shown if key not in described]):
-        spare = [key for key in described if key not in shown]
-        near = [(key, match) for key in bare[:20] for match in difflib.get_close_matches(key, spare, 1)]
-        hint = "".join(f" {shown[a].name!r} and {described[b].name!r} count as two classes." for a, b in near[:2])
-        warn(f"The table of classes has no row for {some(shown[key].name for key in bare)}.{hint}")
+    undescribed = [key for key in folders if key not in described]
+    if described and undescribed:
+        unmatched = [key for key in described if key not in folders]
+        near = [(key, match) for key in undescribed[:20] for match in difflib.get_close_matches(key, unmatched, 1)]
+        hint = "".join(f" {folders[a].name!r} and {described[b].name!r} count as two classes." for a, b in near[:2])
+        warn(f"The table of classes has no row for {some(folders[key].name for key in undescribed)}.{hint}")
 
     classes = []
-    for key, own in (described | shown).items():
+    for key, each in (described | folders).items():
         texts = described[key].texts if key in described else []
         if names:
-            texts = [f"a photo of {own.name.replace('_', ' ')}, {text}".removesuffix(", ") for text in texts or [""]]
-        classes.append(dataclasses.replace(own, texts=texts))
+            texts = [f"a photo of {each.name.replace('_', ' ')}, {text}".removesuffix(", ") for text in texts or [""]]
+        classes.append(dataclasses.replace(each, texts=texts))
     _check(classes)
     return classes
 
@@ -60,9 +61,9 @@ def _check(classes: list[UserClass]) -> None:
             "folder with a folder for each class, or --knowledge a table with a row for each, or both."
         )
     limits.check("classes", len(classes), limits.CLASSES)
-    limits.check("texts", sum(len(own.texts) for own in classes), limits.CLASS_TEXTS)
-    limits.check("examples", sum(len(own.examples) for own in classes), limits.IMAGES)
-    blank = [own.name for own in classes if own.is_blank]
+    limits.check("texts", sum(len(each.texts) for each in classes), limits.CLASS_TEXTS)
+    limits.check("examples", sum(len(each.examples) for each in classes), limits.IMAGES)
+    blank = [each.name for each in classes if each.is_blank]
     lack = f"There is no example and no description of {some(blank)}"
     if len(classes) - len(blank) < 2:
         raise InputError(f"{lack}, which leaves no choice. Add some, or give --names if the names say what they are.")
@@ -78,16 +79,16 @@ def _read_examples(examples: Examples) -> dict[str, UserClass]:
             raise InputError(f"{folder} is no folder. --examples takes one with a folder of images for each class.")
         if loose := [path for path in entries(folder) if path.suffix.lower() in SUFFIXES and path.is_file()]:
             warn(f"Skipped, as in no class's folder: {some(loose, 3)}.")
-        inner = [{p.name for p in entries(own) if p.is_dir()} for own in entries(folder) if own.is_dir()]
+        folders = [path for path in entries(folder) if path.is_dir()]
+        inner = [{path.name for path in entries(each) if path.is_dir()} for each in folders]
         if len(inner) > 1 and len(common := set.intersection(*inner)) > 1:
             warn(f"Each folder of {folder} holds {some(sorted(common), 3)}. If those are classes, go one level down.")
-        examples = {os.fsencode(p.name).decode(errors="backslashreplace"): p for p in entries(folder) if p.is_dir()}
+        examples = {os.fsencode(path.name).decode(errors="backslashreplace"): path for path in folders}
     limits.check("classes", len(examples), limits.CLASSES)
     found: dict[str, UserClass] = {}
-    for name, paths in ((as_text(name), paths) for name, paths in examples.items()):
-        if class_key(name) in found:
-            raise InputError(
-                f"The examples have both {found[class_key(name)].name!r} and {name!r}. Merge or rename them."
-            )
-        found[class_key(name)] = UserClass(name, find_photos(paths), [])
+    for name, paths in zip(map(as_text, examples), examples.values(), strict=True):
+        key = class_key(name)
+        if key in found:
+            raise InputError(f"The examples have both {found[key].name!r} and {name!r}. Merge or rename them.")
+        found[key] = UserClass(name, find_photos(paths), [])
     return found

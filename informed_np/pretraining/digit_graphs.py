@@ -7,7 +7,7 @@ Graph = tuple[list[Node], list[tuple[int, int]]]  # Nodes, and strokes between p
 
 
 def _graph(*pen_lines: str) -> Graph:
-    """Each line of the pen lists its nodes in hundredths. Lines that pass through one place share that node."""
+    """Each line of the pen lists its nodes in hundredths. Lines that pass through one point share that node."""
     paths = [[(int(pair[:2]) / 100, int(pair[2:]) / 100) for pair in line.split()] for line in pen_lines]
     nodes = list(dict.fromkeys(itertools.chain(*paths)))
     return nodes, [pair for path in paths for pair in itertools.pairwise(map(nodes.index, path))]

@@ -13,7 +13,7 @@ Augment = Callable[[PRNGKeyArray, Array], Array]
 
 
 class Labelled(NamedTuple):
-    """Inputs with their labels. Whole numbers in `y` are classes from 0, and other numbers are values to predict."""
+    """Examples with their labels. Whole numbers in `y` are classes from 0, and other numbers are values to predict."""
 
     x: Shaped[np.ndarray | Array, "examples ..."]
     y: Shaped[np.ndarray | Array, "examples ..."]

@@ -15,10 +15,12 @@ class Linen(nnx.Module):
     """Call it on a batch. `variables` is what the Linen module's own `apply` takes."""
 
     def __init__(self, module: linen.Module, variables: dict[str, Any] | None, x: Array, key: PRNGKeyArray) -> None:
-        self.module, self.deterministic, self.rngs = module, True, nnx.Rngs(key)
+        self.module = module
+        self.deterministic = True
+        self.rngs = nnx.Rngs(key)
         variables = linen.meta.unbox(dict(variables or module.init(key, x, **self._mode())))
         kinds: dict[str, Any] = {"params": nnx.Param, "batch_stats": nnx.BatchStat}
-        wrapped = {name: jax.tree.map(kinds.get(name, nnx.Variable), own) for name, own in variables.items()}
+        wrapped = {name: jax.tree.map(kinds.get(name, nnx.Variable), tree) for name, tree in variables.items()}
         self.collections = nnx.data(wrapped)
 
     @property

@@ -17,7 +17,7 @@ from informed_np.pretraining.supervised import Criterion, mean_score, outputs_of
 from informed_np.training.settings import TrainSettings
 from informed_np.training.trainer import train
 
-_VALIDATIONS, _WATCHED = 10, 1000
+_VALIDATIONS, _VALIDATION_EXAMPLES = 10, 1000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,25 +64,42 @@ def pretrain(
         augment: `augment(key, x)` changes one prototype at random, as a `Warp` does. The data is not augmented.
         copies: How many versions of each prototype there are, with itself, if there is `augment`.
         prototype_steps, steps: The length of each phase. Both use Adam, at a rate that falls from `learning_rate`.
+        batch: The number of examples in a step.
         loss: `loss(outputs, y)` for a batch, to be averaged. By default cross-entropy or squared error.
         validation: `(x, y)` whose loss `history` follows. By default the data's. It does not stop the training.
         variables: The weights that a Linen module starts from. By default new ones.
+        seed: Fixes the batches, the augmentation and any new weights.
+        progress: Show a progress bar on standard error.
 
     Raises:
         InputError: If the arrays don't fit each other or the model.
+
+    Example:
+        >>> import numpy as np
+        >>> from flax import nnx
+        >>> import informed_np as inp
+        >>> theory = inp.prototypes.from_equation(lambda x: 2 * x, np.linspace(0, 1, 4))
+        >>> measured = np.array([0.1, 0.4, 0.6, 0.9]), np.array([0.3, 0.9, 1.4, 1.9])
+        >>> result = inp.pretrain(nnx.Linear(1, 1, rngs=nnx.Rngs(0)), theory, measured, prototype_steps=10, steps=10)
+        >>> result.history.phase.unique().tolist()
+        ['prototypes', 'data']
+        >>> result.model(theory.x).shape
+        (4, 1)
     """
     check_seed(seed)
     for name, count in {"copies": copies, "prototype_steps": prototype_steps, "steps": steps, "batch": batch}.items():
         check_whole(name, count, 1)
     given = {"data": data, "prototypes": prototypes, "validation": validation}
-    sets = _alike({name: _labelled(name, pair) for name, pair in given.items() if pair is not None or name == "data"})
+    sets = {name: _labelled(name, pair) for name, pair in given.items() if pair is not None or name == "data"}
+    _check_compatible(sets)
     first_key, tuning_key, init_key = jax.random.split(jax.random.key(seed), 3)
     network = _as_network(model, variables, sets, init_key, check_outputs=loss is None)
 
     if augment is not None and prototypes is not None:
         _check_augment(augment, sets["prototypes"].x[0], first_key)
-    watched = sets.get("validation", Labelled(*(own[:: -(-len(own) // _WATCHED)] for own in sets["data"])))
-    validate = Partial(functools.partial(mean_score, criterion=loss or usual_criterion), watched)
+    stride = -(-len(sets["data"].y) // _VALIDATION_EXAMPLES)
+    monitored = sets.get("validation", Labelled(*(values[::stride] for values in sets["data"])))
+    validate = Partial(functools.partial(mean_score, criterion=loss or usual_criterion), monitored)
     objective = functools.partial(supervised_loss, criterion=loss or usual_criterion)
     histories = []
 
@@ -112,32 +129,33 @@ def _labelled(name: str, pair: Any) -> Labelled:
         raise InputError(f"The {name} must be numbers, not {x.dtype} and {y.dtype}. Number the classes from 0.")
     if not x.ndim or x.shape[:1] != y.shape[:1] or not len(x):
         raise InputError(f"In the {name}, x has shape {list(x.shape)} and y {list(y.shape)}. Each x needs one y.")
-    x, y = (own[:, None] if own.ndim == 1 and (own is x or own.dtype.kind == "f") else own for own in (x, y))
-    if not (finite := np.all([np.isfinite(own).reshape(len(x), -1).all(axis=1) for own in (x, y)], axis=0)).all():
+    x = x[:, None] if x.ndim == 1 else x
+    y = y[:, None] if y.ndim == 1 and y.dtype.kind == "f" else y
+    finite = np.all([np.isfinite(values).reshape(len(x), -1).all(axis=1) for values in (x, y)], axis=0)
+    if not finite.all():
         raise InputError(f"In the {name}, example {np.argmin(finite)} is not finite.")
     return Labelled(x, y if y.dtype.kind == "f" else y.astype(np.int32))
 
 
-def _alike(sets: dict[str, Labelled]) -> dict[str, Labelled]:
+def _check_compatible(sets: dict[str, Labelled]) -> None:
     """One network must take them all."""
     data = sets["data"]
-    for name, own in sets.items():
-        if own is data:
+    for name, other in sets.items():
+        if other is data:
             continue
-        if (own.y.dtype.kind == "f") != (data.y.dtype.kind == "f"):
-            whole, floats = ("data", name) if own.y.dtype.kind == "f" else (name, "data")
+        if (other.y.dtype.kind == "f") != (data.y.dtype.kind == "f"):
+            whole, floats = ("data", name) if other.y.dtype.kind == "f" else (name, "data")
             raise InputError(
                 f"y is whole numbers in the {whole}, and floats in the {floats}. Give both as floats for values, "
                 "or both as whole numbers (not one-hot) for classes."
             )
-        for part, ours, theirs in zip("xy", own, data, strict=True):
+        for part, ours, theirs in zip("xy", other, data, strict=True):
             if ours.shape[1:] != theirs.shape[1:]:
                 shapes = f"{list(ours.shape[1:])} in the {name}, and {list(theirs.shape[1:])} in the data"
                 raise InputError(f"Each {part} has shape {shapes}.")
             reach = [float(np.abs(values).max()) for values in (ours, theirs)]
             if (part == "x" or ours.dtype.kind == "f") and max(reach) > 30 * min(reach):
                 warn(f"{part} reaches {reach[0]:g} in the {name}, and {reach[1]:g} in the data. Put them on one scale.")
-    return sets
 
 
 def _check_augment(augment: Augment, x: Any, key: jax.Array) -> None:
@@ -156,11 +174,9 @@ def _as_network(
         raise InputError(f"The model must be a Flax NNX or Linen module, not {type(model).__name__}.")
     if variables is not None and isinstance(model, nnx.Module):
         raise InputError("variables is for a Linen module. An NNX module holds its own.")
-    x, y = (own[:2] for own in sets["data"])
+    x, y = (values[:2] for values in sets["data"])
     try:
-        network = (
-            Linen(model, variables, jax.device_put(x), key) if isinstance(model, linen.Module) else nnx.clone(model)
-        )
+        network = nnx.clone(model) if isinstance(model, nnx.Module) else Linen(model, variables, jax.device_put(x), key)
         outputs = jax.eval_shape(outputs_of, network, x)
     except Exception as error:  # The user's own code may raise anything.
         raise InputError(f"The model can't take a batch of shape {list(x.shape)}: {error}") from error

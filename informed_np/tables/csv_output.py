@@ -7,12 +7,12 @@ _FORMULA = r"^(?![+-]?\d+\.?\d*$)([=+\-@\t\r])"
 
 def to_csv(table: pd.DataFrame) -> str:
     """An apostrophe goes before any text that a spreadsheet would run as a formula."""
-    safe = [_as_text(column) if column.dtype.kind == "O" else column for _, column in table.items()]
-    header = _as_text(pd.Series(table.columns)).tolist()
+    safe = [_escaped(column) if column.dtype.kind == "O" else column for _, column in table.items()]
+    header = _escaped(pd.Series(table.columns)).tolist()
     return pd.concat(safe, axis=1).to_csv(index=False, header=header, lineterminator="\n")
 
 
-def _as_text(cells: pd.Series) -> pd.Series:
-    places, values = pd.factorize(cells)
+def _escaped(cells: pd.Series) -> pd.Series:
+    indices, values = pd.factorize(cells)
     texts = pd.Series([*map(str, values), ""], dtype=object).str.replace(_FORMULA, r"'\1", regex=True)
-    return pd.Series(texts.to_numpy()[places], cells.index, dtype=object)
+    return pd.Series(texts.to_numpy()[indices], cells.index, dtype=object)

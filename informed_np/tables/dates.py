@@ -1,4 +1,4 @@
-"""Cells to times of day and dates. A time zone is dropped: the clock on the wall is what counts."""
+"""Cells to times of day and dates. A time zone is dropped: local wall-clock time is what counts."""
 
 import re
 import warnings
@@ -27,43 +27,43 @@ def looks_like_date(texts: pd.Series) -> Bool[np.ndarray, " texts"]:
 
 def parse_hours(table: Table, cells: pd.Series, spelling: Spelling) -> Float[np.ndarray, " rows"]:
     """Hours since midnight, or NaN for a missing cell. Of a date with a time, the time."""
-    places, texts = distinct(cells)
+    indices, texts = distinct(cells)
     present = ~is_missing(texts, spelling)
     if looks_like_date(texts[present]).any():
         # The order of day and month can't change the time.
-        return np.round(_days(texts.where(present, ""), None, table, cells, places) % 1 * 86_400, 3) / 3600
+        return np.round(_days(texts.where(present, ""), None, table, cells, indices) % 1 * 86_400, 3) / 3600
     hours = np.array([_hours(text) for text in texts], float)
     if (bad := np.isnan(hours) & present).any():
-        table.refuse(cells, bad[places], "is not a time such as 13:05 or 1:05 PM.")
-    return np.where(present, hours, np.nan)[places]
+        table.refuse(cells, bad[indices], "is not a time such as 13:05 or 1:05 PM.")
+    return np.where(present, hours, np.nan)[indices]
 
 
 def parse_days(table: Table, cells: pd.Series, spelling: Spelling) -> Float[np.ndarray, " rows"]:
     """Days since 1970, or NaN for a missing cell."""
-    places, texts = distinct(cells)
+    indices, texts = distinct(cells)
     texts = texts.mask(is_missing(texts, spelling), "")
     texts = texts.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True)
     if spelling.date_order is None and _may_start_with_year(texts):
-        given = (texts != "").to_numpy()[places]
+        given = (texts != "").to_numpy()[indices]
         table.refuse(cells, given, "could have the year first or last. Give --date-order=ymd, dmy or mdy.")
     order = date_order(texts, spelling.date_order)
     unclear = np.array([m is not None and int(m[1]) != int(m[2]) for m in map(_DAY_AND_MONTH.match, texts)])
     if order is None and unclear.any():
-        table.refuse(cells, unclear[places], "could be day first or month first. Give --date-order=dmy or mdy.")
-    return _days(texts, order, table, cells, places)
+        table.refuse(cells, unclear[indices], "could be day first or month first. Give --date-order=dmy or mdy.")
+    return _days(texts, order, table, cells, indices)
 
 
-def date_order(texts: pd.Series, said: str | None) -> str | None:
-    """What dates such as 13/01/2024 show about the others, or else what the user said. Dots suggest day first."""
+def date_order(texts: pd.Series, declared: str | None) -> str | None:
+    """What dates such as 13/01/2024 show about the others, or else the declared order. Dots suggest day first."""
     matches = list(filter(None, map(_DAY_AND_MONTH.match, texts)))
-    if said == "ymd":
+    if declared == "ymd":
         if all(len(match[3]) == 2 for match in matches):
-            return said
-        said = None
+            return declared
+        declared = None
     for match in matches:
         if int(match[1]) > 12 or int(match[2]) > 12:
             return "mdy" if int(match[2]) > 12 else "dmy"
-    return said or ("dmy" if any("." in match[0] for match in matches) else None)
+    return declared or ("dmy" if any("." in match[0] for match in matches) else None)
 
 
 def to_days(texts: pd.Series, order: str | None) -> Float[np.ndarray, " texts"]:
@@ -72,15 +72,17 @@ def to_days(texts: pd.Series, order: str | None) -> Float[np.ndarray, " texts"]:
     def year_first(match: re.Match[str]) -> str:
         first, second, year = map(int, match.groups()[:: -1 if order == "ymd" else 1])
         month, day = (first, second) if order == "mdy" or (order is None and second > 12) else (second, first)
-        return f"{year + (0 if len(match[3]) == 4 else 2000 if year < 69 else 1900)}-{month:02}-{day:02}"
+        if len(match[3]) == 2:
+            year += 2000 if year < 69 else 1900
+        return f"{year}-{month:02}-{day:02}"
 
     def standard(text: str) -> str:
         text = _DAY_AND_MONTH.sub(year_first, text, 1) if _DAY_AND_MONTH.match(text) else text
         return _ZONE.sub(r"\1", text) if _is_date(text) else ""
 
     with warnings.catch_warnings(action="ignore"):
-        moments = pd.to_datetime(pd.Series([standard(text) for text in texts]), format="mixed", errors="coerce")
-    return ((moments - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(float)
+        timestamps = pd.to_datetime(pd.Series([standard(text) for text in texts]), format="mixed", errors="coerce")
+    return ((timestamps - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(float)
 
 
 def _may_start_with_year(texts: pd.Series) -> bool:
@@ -89,22 +91,18 @@ def _may_start_with_year(texts: pd.Series) -> bool:
     return len(set(parts[:, 2])) > len(set(parts[:, 0])) and bool((parts[:, 1:] <= (12, 31)).all())
 
 
-def _days(texts: pd.Series, order: str | None, table: Table, cells: pd.Series, places: np.ndarray) -> np.ndarray:
+def _days(texts: pd.Series, order: str | None, table: Table, cells: pd.Series, indices: np.ndarray) -> np.ndarray:
     days = to_days(texts, order)
     if (bad := np.isnan(days) & (texts != "").to_numpy()).any():
-        table.refuse(cells, bad[places], "is not a date such as 2024-03-31, or has day and month in another order.")
-    return days[places]
+        table.refuse(cells, bad[indices], "is not a date such as 2024-03-31, or has day and month in another order.")
+    return days[indices]
 
 
 def _is_date(text: str) -> bool:
-    named = (
-        len(text) < 40
-        and _MONTH_NAME.search(text)
-        and len(re.findall(r"\d+", text)) >= 2 - bool(re.search(r"\d{4}", text))
-    )
-    return bool(_YEAR_FIRST.match(text) and not re.fullmatch(r"\d+\.\d+", text)) or bool(
-        _DAY_AND_MONTH.match(text) or named
-    )
+    if _DAY_AND_MONTH.match(text) or (_YEAR_FIRST.match(text) and not re.fullmatch(r"\d+\.\d+", text)):
+        return True
+    names_a_month = len(text) < 40 and _MONTH_NAME.search(text)
+    return bool(names_a_month and re.search(r"\d{4}|\d\D+\d", text))  # Beside a year, or two other numbers.
 
 
 def _hours(text: str) -> float:

@@ -1,4 +1,4 @@
-"""The kinds of quantity that a column can hold, read to float64 and shown again."""
+"""The numeric kinds of column (numbers, times and dates): parsed to float64, and formatted again."""
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,11 @@ Values = Float[np.ndarray, " rows"]
 
 
 def guess_kind(cells: pd.Series, spelling: Spelling) -> str | None:
-    """What most of the column's cells look like, or None if it is no quantity."""
+    """What most of the column's cells look like, or None if they are of no numeric kind."""
     if has_numbers(cells):
         return "number"
-    places, texts = distinct(cells.iloc[:: 1 + len(cells) // 5000])
-    weights = np.bincount(places, minlength=len(texts)) * ~is_missing(texts, spelling)
+    indices, texts = distinct(cells.iloc[:: 1 + len(cells) // 5000])
+    weights = np.bincount(indices, minlength=len(texts)) * ~is_missing(texts, spelling)
     tests = {"number": looks_numeric, "time": looks_like_time, "date": looks_like_date}
     for kind, test in tests.items():
         fits = test(texts) * weights
@@ -59,9 +59,10 @@ def for_table(kind: str, values: Values) -> np.ndarray:
 
 
 def in_words(kind: str, value: float) -> str:
+    """One value, formatted for a message."""
     shown = for_table(kind, np.array([value]))[0]
     if not isinstance(shown, float):
         return str(shown).removesuffix("T00:00:00").replace("T", " ")
     # A typed number keeps its digits. A computed one, whose digits don't end, is cut short.
-    whole = f"{shown:.12g}"
-    return whole if float(whole) == shown or abs(shown) >= 1e5 else f"{shown:.6g}"
+    full = f"{shown:.12g}"
+    return full if float(full) == shown or abs(shown) >= 1e5 else f"{shown:.6g}"

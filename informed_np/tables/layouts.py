@@ -1,4 +1,4 @@
-"""A table of readings, in long form or with a row for each task, as arrays in the user's units."""
+"""A table of readings, in long form (a row for each reading) or wide form (a row for each task), as arrays."""
 
 import dataclasses
 import re
@@ -19,7 +19,10 @@ from informed_np.tables.task_ids import read_ids
 
 @dataclasses.dataclass(frozen=True)
 class Readings:
-    """Each reading has every x, and at least one y. `row_task` is the task of each of the table's rows."""
+    """In the user's units. Each reading has every x, and at least one y.
+
+    `task` indexes `ids` for each reading, and `row_task` for each of the table's rows. `kinds` has each x's kind.
+    """
 
     table: Table
     ids: pd.Index
@@ -44,7 +47,7 @@ def read_readings(
     `others` names the columns that are read elsewhere.
     """
     single = len(x) == len(y) == 1
-    headers = _wide_headers(table) if single and not any(table.find(name) for name in (*x, *y)) else {}
+    headers = wide_headers(table) if single and not any(table.find(name) for name in (*x, *y)) else {}
     # A row with no task and no reading is a note or a total's label.
     if task is not None:
         used = [table.column(name) for name in (task, *(headers or y))]
@@ -57,30 +60,25 @@ def read_readings(
         source = Table(f"the header of {table.name}", pd.DataFrame({"": headers.values()}), table.separator)
         x_cells, y_cells = [source.cells[""]], [table.column(name) for name in headers]
     else:
-        source, x_cells, y_cells = table, [table.column(name) for name in x], [table.column(name) for name in y]
-    ys = np.column_stack([_outputs(table, cells, spelling, positive) for cells in y_cells])
-    read = ~np.isnan(ys).all(axis=1)
-    if not headers:
-        x_cells, ys = [cells[read] for cells in x_cells] if not read.all() else x_cells, ys[read]
+        source = table
+        x_cells, y_cells = [table.column(name) for name in x], [table.column(name) for name in y]
+    ys = np.column_stack([_parse_y(table, cells, spelling, positive) for cells in y_cells])
+    has_y = ~np.isnan(ys).all(axis=1)
+    if not headers and not has_y.all():
+        x_cells, ys = [cells[has_y] for cells in x_cells], ys[has_y]
     # A sentinel such as 0 or 99 marks a gap in y, but is an ordinary x.
-    x_spelling = dataclasses.replace(spelling, missing=_far_sentinels(spelling))
-    kinds = tuple(
-        kind or guess_kind(cells, spelling) or "number" for kind, cells in zip(x.values(), x_cells, strict=True)
-    )
+    x_spelling = dataclasses.replace(spelling, missing=_x_sentinels(spelling))
+    kinds = tuple(x[name] or guess_kind(cells, spelling) or "number" for name, cells in zip(x, x_cells, strict=True))
     xs = np.column_stack([parse(kind, source, cells, x_spelling) for kind, cells in zip(kinds, x_cells, strict=True)])
 
     if headers:
         rows, columns = np.nonzero(~np.isnan(ys))
         return Readings(table, ids, row_task, row_task[rows], xs[columns], ys[rows, columns, None], kinds)
-    placed = ~np.isnan(xs).any(axis=1)
-    if not placed.all():
-        first = x_cells[0].index[np.argmin(placed)]
-        warn(f"In {table.name}, {(~placed).sum():,} reading(s) have no x and are left out, the first in row {first}.")
-    return Readings(table, ids, row_task, row_task[read][placed], xs[placed], ys[placed], kinds)
-
-
-def is_wide(table: Table) -> bool:
-    return bool(_wide_headers(table))
+    has_x = ~np.isnan(xs).any(axis=1)
+    if not has_x.all():
+        first = x_cells[0].index[np.argmin(has_x)]
+        warn(f"In {table.name}, {(~has_x).sum():,} reading(s) have no x and are left out, the first in row {first}.")
+    return Readings(table, ids, row_task, row_task[has_y][has_x], xs[has_x], ys[has_x], kinds)
 
 
 def _check_left_out(table: Table, headers: Collection[str], named: Sequence[str], row_task: np.ndarray) -> None:
@@ -96,29 +94,31 @@ def _check_left_out(table: Table, headers: Collection[str], named: Sequence[str]
         warn(f"{table.name} is read with a column for each x ({some(headers, 3)}). Not read: {some(left, 10)}.")
 
 
-def _outputs(table: Table, cells: pd.Series, spelling: Spelling, positive: bool) -> Float[np.ndarray, " rows"]:
+def _parse_y(table: Table, cells: pd.Series, spelling: Spelling, positive: bool) -> Float[np.ndarray, " rows"]:
     if cells.dtype.kind in "mMc":
         raise InputError(f"In {table.name}, column {cells.name!r} must hold numbers, not {cells.dtype}.")
     values = parse_numbers(table, cells, spelling)
     if positive and (values <= 0).any():
-        table.refuse(
-            cells, values <= 0, "is not positive, which --log-y needs. If it marks a gap, name it with --missing."
-        )
+        problem = "is not positive, which --log-y needs. If it marks a gap, name it with --missing."
+        table.refuse(cells, values <= 0, problem)
     return values
 
 
-def _far_sentinels(spelling: Spelling) -> tuple[str, ...]:
-    """Those that can't be mistaken for a real x: words, and runs of three nines or more."""
+def _x_sentinels(spelling: Spelling) -> tuple[str, ...]:
+    """The missing-value markers that can't be mistaken for a real x: words, and runs of three nines or more."""
     marks = pd.Series(spelling.missing, dtype=object)
     return tuple(mark for mark, number in zip(marks, looks_numeric(marks), strict=True) if not number or "999" in mark)
 
 
-def _wide_headers(table: Table) -> dict[str, str]:
-    """The x that each column of readings stands for: its header, or that without a shared label as in `day_1`."""
+def wide_headers(table: Table) -> dict[str, str]:
+    """The x that each column of readings stands for: its header, or that without a shared label as in `day_1`.
+
+    It is empty unless the table is in wide form.
+    """
     names = pd.Series(table.columns, dtype=object)
-    quantity = (looks_numeric(names) | looks_like_time(names) | looks_like_date(names)) & ~is_missing(names, Spelling())
-    if quantity.sum() >= 3:
-        return {name: name for name in names[quantity]}
+    is_x = (looks_numeric(names) | looks_like_time(names) | looks_like_date(names)) & ~is_missing(names, Spelling())
+    if is_x.sum() >= 3:
+        return {name: name for name in names[is_x]}
     groups: dict[tuple[str, str], dict[str, str]] = {}
     for match in filter(None, (re.fullmatch(r"(.*?)((?<!\w)-)?(\d+(?:[.,:]\d+)*)(\D*)", name) for name in names)):
         groups.setdefault((match[1].casefold(), match[4].casefold()), {})[match[0]] = (match[2] or "") + match[3]

@@ -50,13 +50,14 @@ class Table:
         return self if rows.dtype == bool and rows.all() else dataclasses.replace(self, cells=self.cells.iloc[rows])
 
     def refuse(self, cells: pd.Series, bad: np.ndarray, problem: str) -> NoReturn:
-        """Name the first of the bad cells."""
+        """Raise an `InputError` that names the first of the bad cells."""
         first, others = int(np.argmax(bad)), int(bad.sum()) - 1
         value = str(cells.iloc[first])
-        row = [f"row {cells.index[first]}"] * (list(cells.index[:2]) != [0])  # A dict of single values has no rows.
-        place = ", ".join([self.name, *([f"column {cells.name!r}", *row] * bool(cells.name))])
-        more = f" ({others:,} more {'cell is' if others == 1 else 'cells are'} like it.)" if others else ""
-        raise InputError(f"In {place}: {value if len(value) < 60 else value[:57] + '...'!r} {problem}{more}")
+        row = "" if list(cells.index[:2]) == [0] else f", row {cells.index[first]}"  # A dict of scalars has no rows.
+        location = f"{self.name}, column {cells.name!r}{row}" if cells.name else self.name
+        verb = "cell is" if others == 1 else "cells are"
+        more = f" ({others:,} more {verb} like it.)" if others else ""
+        raise InputError(f"In {location}: {value if len(value) < 60 else value[:57] + '...'!r} {problem}{more}")
 
 
 def read_table(source: Source, role: str, wanted: Collection[str]) -> Table:

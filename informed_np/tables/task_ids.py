@@ -14,28 +14,28 @@ from informed_np.tables.table import Table
 
 
 def read_ids(table: Table, column: str) -> tuple[Int[np.ndarray, " rows"], pd.Index]:
-    """Each row's place among the ids, and the ids in order of appearance."""
+    """Each row's index into the ids, and the ids in order of appearance."""
     cells = table.column(column)
-    places, texts = distinct(cells)
-    if (empty := (texts == "").to_numpy()[places]).any():
+    indices, texts = distinct(cells)
+    if (empty := (texts == "").to_numpy()[indices]).any():
         table.refuse(cells, empty, "is empty, and every row needs its task's id. Merged cells leave rows without one.")
-    places, order = pd.factorize(places)
-    return places, pd.Index(texts.to_numpy()[order], dtype=object)
+    indices, order = pd.factorize(indices)
+    return indices, pd.Index(texts.to_numpy()[order], dtype=object)
 
 
 def match_ids(wanted: pd.Index, offered: pd.Index, order: str | None = None) -> Int[np.ndarray, " wanted"]:
-    """Where each wanted id is among those offered, or −1.
+    """The index of each wanted id among those offered, or −1.
 
     Ids that have no exact match pair up if they differ only in spelling (`7` and `7.0`, letter case, the form of a
     date), and no other id is spelt like them.
     """
-    places = offered.get_indexer(wanted)
-    if (places >= 0).all():
-        return places
-    ours, theirs = _loosely(wanted, order), _loosely(offered, order)
-    clear = {key: place for place, key in theirs.drop_duplicates(keep=False).items()}
-    loose = np.array([clear.get(key, -1) for key in ours], int)
-    return np.where((places < 0) & ~ours.duplicated(keep=False), loose, places)
+    indices = offered.get_indexer(wanted)
+    if (indices >= 0).all():
+        return indices
+    wanted_keys, offered_keys = _normalised_ids(wanted, order), _normalised_ids(offered, order)
+    unambiguous = {key: index for index, key in offered_keys.drop_duplicates(keep=False).items()}
+    loose = np.array([unambiguous.get(key, -1) for key in wanted_keys], int)
+    return np.where((indices < 0) & ~wanted_keys.duplicated(keep=False), loose, indices)
 
 
 def join(table: Table, task: str, ids: pd.Index, spelling: Spelling) -> tuple[Table, Int[np.ndarray, " rows"]]:
@@ -55,12 +55,12 @@ def join(table: Table, task: str, ids: pd.Index, spelling: Spelling) -> tuple[Ta
 
 
 def label_key(text: str) -> str:
-    """What two spellings of one label share."""
+    """A label normalised for comparison, so that `7` matches `7.0` and letter case is ignored."""
     numeric = re.fullmatch(r"[+-]?\d{1,25}(\.\d*)?", text)
     return str(decimal.Decimal(text).normalize()) if numeric else text.casefold().removeprefix("'")
 
 
-def _loosely(ids: pd.Index, order: str | None) -> pd.Series:
+def _normalised_ids(ids: pd.Index, order: str | None) -> pd.Series:
     texts = pd.Series(ids, dtype=object)
     keys = texts.map(label_key)
     if not looks_like_date(texts).any():

@@ -1,4 +1,4 @@
-"""Which words of a statement belong to which of its numbers."""
+"""Which words of a text belong to which of its numbers."""
 
 import itertools
 import re
@@ -6,10 +6,10 @@ import re
 from informed_np.text.numbers import ParsedText
 
 _JOINING = r"(?:and|but|or|while|whilst|whereas|then|though|although|yet|versus|against|than|compared|with)\b"
-# From the surest border between two numbers' words to the least sure. Past the punctuation they are English.
-_BORDERS = [
-    re.compile(border, re.IGNORECASE)
-    for border in (
+# From the surest boundary between two numbers' words to the least sure. Past the punctuation they are English.
+_BOUNDARIES = [
+    re.compile(boundary, re.IGNORECASE)
+    for boundary in (
         r"(?<=[.!?;]) ",
         rf"(?<=,) (?={_JOINING}|(?:before|after|from|to|up|down)\b|\w+ing\b)",
         r"(?<=[,—]) |(?<=—)",
@@ -21,13 +21,14 @@ _BORDERS = [
 ]
 
 
-def clauses(statement: ParsedText) -> list[tuple[int, int]]:
-    """For each quantity, the start and end of its words. A time of day shares the clause that it stands in."""
-    words, amounts = statement.words, [q for q in statement.numbers if not q.clock]
-    edges = [0, *(_border(words, left.end, right.start) for left, right in itertools.pairwise(amounts)), len(words)]
-    return [next(span for span in itertools.pairwise(edges) if q.start < span[1]) for q in statement.numbers]
+def clauses(text: ParsedText) -> list[tuple[int, int]]:
+    """For each number, the start and end of its clause. A time of day shares the clause that it stands in."""
+    amounts = [number for number in text.numbers if not number.clock]
+    boundaries = [_boundary(text.words, left.end, right.start) for left, right in itertools.pairwise(amounts)]
+    spans = list(itertools.pairwise([0, *boundaries, len(text.words)]))
+    return [next(span for span in spans if number.start < span[1]) for number in text.numbers]
 
 
-def _border(words: str, start: int, end: int) -> int:
-    found = (border.search(words, start, end) for border in _BORDERS)
+def _boundary(words: str, start: int, end: int) -> int:
+    found = (boundary.search(words, start, end) for boundary in _BOUNDARIES)
     return next((match.end() for match in found if match), end)

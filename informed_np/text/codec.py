@@ -1,4 +1,4 @@
-"""Texts to the values of a text field, by a frozen tower and a few statistics of the training texts."""
+"""Texts to the values of a text field, by a frozen pretrained encoder and statistics of the training texts."""
 
 import dataclasses
 from collections.abc import Collection, Sequence
@@ -17,15 +17,19 @@ from informed_np.text.embedding import embed
 from informed_np.text.numbers import parse_text
 
 _RANKS = np.linspace(-1.7, 1.7, 65)  # Evenly spread with a variance near 1.
-_FARTHEST = 5.0
-_COLUMNS = {"owner": int, "clock": bool, "unit": object, "value": float, "words": object}
+_MOST_DEVIATIONS = 5.0
+_COLUMNS = {"text": int, "clock": bool, "unit": object, "value": float, "words": object}
 
 
 class EmbeddedTexts(NamedTuple):
-    """Texts taken apart and embedded. All but `meanings` have a row for each number, in order."""
+    """Texts parsed and embedded. `meanings` embeds each whole text, and the others have a row for each number.
+
+    `text_index` says which text a number is in, `slots` its position there, and `clocks` whether it is a time of day.
+    `words` embeds its clause.
+    """
 
     meanings: Float[np.ndarray, "texts width"]
-    owners: np.ndarray
+    text_index: np.ndarray
     slots: np.ndarray
     clocks: np.ndarray
     units: np.ndarray
@@ -36,16 +40,17 @@ class EmbeddedTexts(NamedTuple):
         """The least and greatest number in each unit. A number with no unit could be any of them."""
         amounts = pd.Series(self.numbers)[~self.clocks]
         groups = [*amounts.groupby(self.units[~self.clocks]), ("", amounts)]
-        return {str(unit): (float(own.min()), float(own.max())) for unit, own in groups if len(own)}
+        return {str(unit): (float(group.min()), float(group.max())) for unit, group in groups if len(group)}
 
     def fewest(self) -> int:
-        return int(np.bincount(self.owners[~self.clocks], minlength=len(self.meanings)).min())
+        """The smallest count of numbers in any text, times of day aside."""
+        return int(np.bincount(self.text_index[~self.clocks], minlength=len(self.meanings)).min())
 
 
 def read_texts(
     texts: Sequence[str],
     name: str,
-    tower: EncoderId,
+    encoder: EncoderId,
     most: int,
     decimal: str | None,
     units: Collection[str] = (),
@@ -55,28 +60,27 @@ def read_texts(
 
     If `units` names any, a number in another unit is passed over: a 30% chance of snow is no temperature.
     """
-    if long := [f"{text:.30}…" for text in texts if len(text) > limits.TEXT_CHARACTERS]:
-        warn(
-            f"{name!r} takes {limits.TEXT_CHARACTERS:,} characters, so {len(long):,} text(s) are cut: {some(long, 2)}."
-        )
-    statements = [parse_text(_cut(text), decimal) for text in texts]
+    too_long = [f"{text:.30}…" for text in texts if len(text) > limits.TEXT_CHARACTERS]
+    if too_long:
+        limit = f"{limits.TEXT_CHARACTERS:,} characters"
+        warn(f"{name!r} takes {limit}, so {len(too_long):,} text(s) are cut: {some(too_long, 2)}.")
+    parsed = [parse_text(_truncate(text), decimal) for text in texts]
     rows = [
-        (t, q, s.words[a:b].strip())
-        for t, s in enumerate(statements)
-        for q, (a, b) in zip(s.numbers, clauses(s), strict=True)
+        (index, number.clock, number.unit, number.value, text.words[start:end].strip())
+        for index, text in enumerate(parsed)
+        for number, (start, end) in zip(text.numbers, clauses(text), strict=True)
     ]
-    table = pd.DataFrame([(t, q.clock, q.unit, q.value, words) for t, q, words in rows], columns=[*_COLUMNS])
-    table = table.astype(_COLUMNS)
+    table = pd.DataFrame(rows, columns=[*_COLUMNS]).astype(_COLUMNS)
     if any(units) and (foreign := ~table.unit.isin({"", *units})).any():
         warn(f"Training's {name!r} had no numbers in {some(table.unit[foreign].unique())}, so those are passed over.")
         table = table[~foreign]
-    slots = table.groupby("owner").cumcount()
-    if many := [f"{texts[owner]:.30}…" for owner in table.owner[slots == most]]:
+    slots = table.groupby("text").cumcount()
+    if many := [f"{texts[index]:.30}…" for index in table.text[slots == most]]:
         how = f"reads the first {most} numbers of a text" if most else "had no numbers in training, so it reads none"
         warn(f"{name!r} {how}. {len(many):,} text(s) have more: {some(many, 2)}.")
     table = table.assign(slot=slots)[slots < most]
-    vectors = embed([*(s.words for s in statements), *table.words], tower, f"reading {name}" if progress else None)
-    columns = (table[column].to_numpy() for column in ("owner", "slot", "clock", "unit", "value"))
+    vectors = embed([*(text.words for text in parsed), *table.words], encoder, f"reading {name}" if progress else None)
+    columns = (table[column].to_numpy() for column in ("text", "slot", "clock", "unit", "value"))
     return EmbeddedTexts._make([vectors[: len(texts)], *columns, vectors[len(texts) :]])
 
 
@@ -89,34 +93,34 @@ class TextCodec:
     """
 
     shape: TextLayout
-    meaning: Float[np.ndarray, "width+1 meaning"]
-    words: Float[np.ndarray, "width+1 words"]
+    meaning: Float[np.ndarray, "rows meaning"]
+    words: Float[np.ndarray, "rows words"]
     knots: Float[np.ndarray, " knots"]
 
     @classmethod
     def learn(cls, seen: EmbeddedTexts, tasks: int) -> Self:
         """Few tasks get few components, or a model would know each task by its text."""
-        meaning = _components(seen.meanings, np.clip(tasks // 4, 2, 32), whiten=0.5)
-        words = _components(seen.words, np.clip(tasks // 2, 4, 96), whiten=0.0)
+        meaning = _principal_components(seen.meanings, np.clip(tasks // 4, 2, 32), whiten=0.5)
+        words = _principal_components(seen.words, np.clip(tasks // 2, 4, 96), whiten=0.0)
         amounts = seen.numbers[~seen.clocks]
         knots = np.quantile(amounts if len(amounts) else [0.0], np.linspace(0, 1, len(_RANKS)))
         slots = min(int(seen.slots.max()) + 3, limits.TEXT_NUMBERS) if len(seen.slots) else 0
-        binding = min(10, tasks // 12, words.shape[1]) * bool(slots)
+        binding = min(10, tasks // 12, words.shape[1]) if slots else 0
         return cls(TextLayout(binding, meaning.shape[1], slots, words.shape[1]), meaning, words, knots)
 
     def encode(self, given: EmbeddedTexts) -> Float[np.ndarray, "texts size"]:
-        text = self.shape.unpack(values := np.zeros((len(given.meanings), self.shape.size)))
+        values = np.zeros((len(given.meanings), self.shape.size))
+        text = self.shape.unpack(values)
         text.meaning[:] = given.meanings @ self.meaning[:-1] + self.meaning[-1]
-        place = given.owners, given.slots
-        text.words[place] = given.words @ self.words[:-1] + self.words[-1]
-        text.flags[place] = np.c_[np.ones(len(given.clocks)), given.clocks]
-        text.values[place] = np.where(
-            given.clocks[:, None], (given.numbers[:, None] - 12) / 7, self._scaled(given.numbers)
-        )
+        index = given.text_index, given.slots
+        text.words[index] = given.words @ self.words[:-1] + self.words[-1]
+        text.flags[index] = np.c_[np.ones(len(given.clocks)), given.clocks]
+        hours = (given.numbers[:, None] - 12) / 7
+        text.values[index] = np.where(given.clocks[:, None], hours, self._scaled(given.numbers))
 
         text.outline[:] = outline(text)
-        apart = (text.values[..., 0] - text.outline[:, 1:2]) * (text.flags[..., 0] > text.flags[..., 1])
-        text.binding[:] = np.einsum("ts,tsw->tw", apart, text.words[..., : self.shape.binding])
+        deviations = (text.values[..., 0] - text.outline[:, 1:2]) * (text.flags[..., 0] > text.flags[..., 1])
+        text.binding[:] = np.einsum("ts,tsw->tw", deviations, text.words[..., : self.shape.binding])
         return values
 
     def _scaled(self, numbers: Float[np.ndarray, " numbers"]) -> Float[np.ndarray, "numbers 2"]:
@@ -125,16 +129,16 @@ class TextCodec:
         standard = (numbers - centre) / ((high - low) / 2.6 or np.ptp(self.knots) / 2 or 1.0)
         knots, tied = np.unique(self.knots, return_inverse=True)
         ranks = np.interp(numbers, knots, np.bincount(tied, _RANKS) / np.bincount(tied))
-        return np.c_[np.clip(standard, -_FARTHEST, _FARTHEST), ranks]
+        return np.c_[np.clip(standard, -_MOST_DEVIATIONS, _MOST_DEVIATIONS), ranks]
 
 
-def _cut(text: str) -> str:
+def _truncate(text: str) -> str:
     """At a space, so that no number loses digits."""
     most = limits.TEXT_CHARACTERS
     return text if len(text) <= most else text[: most + 1].rpartition(" ")[0] or text[:most]
 
 
-def _components(
+def _principal_components(
     vectors: Float[np.ndarray, "rows width"], most: int, whiten: float
 ) -> Float[np.ndarray, "width+1 kept"]:
     """Scaled to a mean variance of 1. If the rows are all alike, one component that is always zero."""

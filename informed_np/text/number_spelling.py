@@ -1,9 +1,9 @@
-"""A text's numbers brought to one way of writing, before they are read."""
+"""Normalisation of the ways in which a text writes numbers, before they are parsed."""
 
 import re
 
 _MARKS = str.maketrans("−–‑‒－﹣º⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "------°-0123456789")
-SWAP_MARKS = str.maketrans(",.", ".,")
+_COMMA_TO_POINT = str.maketrans(",.", ".,")
 _NEXT = r"(?=[-$€£]?\.?\d)"
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
@@ -29,7 +29,7 @@ def normalise(text: str, decimal: str | None) -> str:
     text = re.sub(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}\b)", "", text)
     text = " ".join(re.sub("(?<=10)(?=[⁻⁰¹²³⁴-⁹])", "^", text).translate(_MARKS).split())
     if decimal == "comma":
-        text = re.sub(r"\d(?:[.,]\d+)+", lambda digits: digits[0].translate(SWAP_MARKS), text)
+        text = re.sub(r"\d(?:[.,]\d+)+", lambda digits: digits[0].translate(_COMMA_TO_POINT), text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     return text

@@ -1,4 +1,4 @@
-"""The numbers in a text, however they are spelt, taken apart from its words."""
+"""The numbers in a text, however they are spelt, separated from its words."""
 
 import re
 from typing import NamedTuple
@@ -6,30 +6,12 @@ from typing import NamedTuple
 from informed_np.core import limits
 from informed_np.text.number_spelling import normalise
 
-STAND_IN = "7"  # A tower knows the grammar of a number better than that of any symbol.
+_PLACEHOLDER = "7"  # A pretrained encoder knows the grammar of a number better than that of any symbol.
 
 _ONES = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-]
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine",
+    "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
+]  # fmt: skip
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _WORDS = {word: value for value, word in enumerate(_ONES)} | {word: 10 * (i + 2) for i, word in enumerate(_TENS)}
 _SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
@@ -43,9 +25,8 @@ _SIGN = r"(?:-|\b(?:minus|negative) )"
 _DEGREES = r"(?: ?(?:°|degrees?\b|deg\b)(?: ?(?:c|f|celsius|fahrenheit)\b)?)?"
 _BELOW = r" below(?: (?:zero|0|freezing)\b|(?=[,.;]|$))"
 _MERIDIEM = r" ?[ap](?:\.m\b\.?|m\b)"
-_CLOCK = (
-    rf"(?P<hour>[01]?\d|2[0-4])(?:(?:[:.](?P<minute>[0-5]\d))?(?P<half>{_MERIDIEM})|:(?P<sharp>[0-5]\d)(?::\d\d)?\b)"
-)
+_HOUR = r"(?P<hour>[01]?\d|2[0-4])"
+_CLOCK = rf"{_HOUR}(?:(?:[:.](?P<minute>[0-5]\d))?(?P<half>{_MERIDIEM})|:(?P<sharp>[0-5]\d)(?::\d\d)?\b)"
 _NUMBER = rf"(?:(?P<sign>{_SIGN})|\+)?(?P<currency>[$€£])?(?P<amount>{_DIGITS}(?:{_SCALE})?|{_SPELT})"
 # Digits that end a name, as in CO2 and COVID-19, are part of the word.
 _TOKEN = re.compile(
@@ -73,7 +54,7 @@ class Number(NamedTuple):
 
 
 class ParsedText(NamedTuple):
-    """`words` is the text with one stand-in for every number, so that it says what they are of and not how large."""
+    """`words` is the text with a placeholder for every number, so that it says what they measure and not how large."""
 
     words: str
     numbers: tuple[Number, ...]
@@ -84,12 +65,13 @@ def parse_text(text: str, decimal: str | None = None) -> ParsedText:
     text = normalise(text, decimal)
     words, numbers, done = "", [], 0
     for match in _TOKEN.finditer(text):
-        value, shown = _clock(match) if match["hour"] else (_signed(match), STAND_IN)
+        value, shown = _clock(match) if match["hour"] else (_signed(match), _PLACEHOLDER)
         if not abs(value) < limits.MAGNITUDE or _is_pronoun(match):
             continue
         words += text[done : match.start()] + (match["currency"] or "")
         numbers.append(Number(value, bool(match["hour"]), _unit(match), len(words), len(words + shown)))
-        words, done = words + shown + (match["unit"] or ""), match.end()
+        words += shown + (match["unit"] or "")
+        done = match.end()
     return ParsedText(words + text[done:], tuple(numbers))
 
 
@@ -98,7 +80,8 @@ def _is_pronoun(match: re.Match[str]) -> bool:
     before, after = match.string[: match.start()].lower(), match.string[match.end() :]
     if match[0].lower() != "one" or re.search(r"\b(?:at|to|from|of|about|around|near|is|be|and) $", before):
         return False
-    return before.endswith("no ") or bool(re.match(r" (?:of|another)\b" + "|[,.;!?]|$" * bool(before), after))
+    ends_clause = before and re.match(r"[,.;!?]|$", after)
+    return before.endswith("no ") or bool(ends_clause or re.match(r" (?:of|another)\b", after))
 
 
 def _clock(match: re.Match[str]) -> tuple[float, str]:
@@ -106,8 +89,8 @@ def _clock(match: re.Match[str]) -> tuple[float, str]:
     hour, minute = int(match["hour"]), int(match["minute"] or match["sharp"] or 0)
     if match["half"] and hour <= 12:
         hour = hour % 12 + 12 * ("p" in match["half"].lower())
-    shown = f"{hour % 12 or 12}{f':{minute:02}' * bool(minute)}{'pm' if 12 <= hour < 24 else 'am'}"
-    return hour + minute / 60, shown
+    shown = f"{hour % 12 or 12}:{minute:02}".removesuffix(":00")
+    return hour + minute / 60, shown + ("pm" if 12 <= hour < 24 else "am")
 
 
 def _unit(match: re.Match[str]) -> str:
@@ -125,7 +108,8 @@ def _amount(text: str) -> float:
     for word in re.split(r" |(?<=ty)-", text):
         if word in _SCALES:
             part *= _SCALES[word]
-            total, part = (total, part) if word == "hundred" else (total + part, 0.0)
+            if word != "hundred":
+                total, part = total + part, 0.0
         elif word[0].isalpha():
             part += _WORDS.get(word, word == "a")
         else:

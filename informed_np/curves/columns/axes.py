@@ -19,7 +19,7 @@ _PERIODS = {"time": 24, "day_of_year": 365}
 
 @dataclasses.dataclass(frozen=True)
 class Axis:
-    """A piecewise linear map that sends `knots` to `places`.
+    """A piecewise linear map from `knots`, in the user's units, to `places`, their standardised positions.
 
     It mostly evens out the training values, so that doses from 0.001 to 1,000, or readings that crowd at the start,
     get the resolution that they were measured at. If tasks run through midnight or New Year, a value below `cut`
@@ -36,16 +36,15 @@ class Axis:
     def of(cls, name: str, kind: str, values: Values) -> Self:
         knots, counts = np.unique(values, return_counts=True)
         if len(knots) < 2:
-            raise InputError(
-                f"The x column {name!r} is {in_words(kind, knots[0])} in every reading: there is no curve."
-            )
+            only = in_words(kind, knots[0])
+            raise InputError(f"The x column {name!r} is {only} in every reading: there is no curve.")
         even = np.linspace(0, 1, len(knots))
         if len(knots) > MOST_KNOTS or np.median(counts) < 3:  # No shared grid: a few quantiles will do.
             levels = np.linspace(0, 1, 9 if len(values) < 2000 else 17)
             knots, first = np.unique(np.quantile(values, levels, method="nearest"), return_index=True)
             even = levels[first] / levels[first[-1]]
-        places = 0.8 * even + 0.2 * (knots - knots[0]) / (knots[-1] - knots[0])
-        return cls(name, kind, tuple(knots.tolist()), tuple((EDGE * (2 * places - 1)).tolist()))
+        shares = 0.8 * even + 0.2 * (knots - knots[0]) / (knots[-1] - knots[0])
+        return cls(name, kind, tuple(knots.tolist()), tuple((EDGE * (2 * shares - 1)).tolist()))
 
     def unwrap(self, values: Values) -> Values:
         return _unwrap(self.kind, values, self.cut)
@@ -55,9 +54,9 @@ class Axis:
         beyond = np.clip((values - np.clip(values, low, high)) / (high - low), -1e6, 1e6)
         return quantise(np.interp(values, self.knots, self.places) + 2 * EDGE * beyond)
 
-    def spread(self, count: int) -> Values:
-        """Values across the training range, closer together where training's were."""
-        return np.interp(np.linspace(-EDGE, EDGE, count), self.places, self.knots)
+    def restore(self, standard: Values) -> Values:
+        """The inverse of `standardise`, within the training range."""
+        return np.interp(standard, self.places, self.knots)
 
     @property
     def span(self) -> str:
@@ -69,7 +68,8 @@ def learn_axis(readings: Readings, column: int, name: str, may_change: bool) -> 
     kind, values = readings.kinds[column], readings.x[:, column]
     if kind == "date" and may_change and _overlap(values, readings.task) < 0.5:
         ranges = pd.Series(values).groupby(readings.task).agg(["min", "max"])
-        longest, hours = (ranges["max"] - ranges["min"]).max(), np.round(values % 1 * 86_400, 3) / 3600
+        longest = (ranges["max"] - ranges["min"]).max()
+        hours = np.round(values % 1 * 86_400, 3) / 3600
         overnight = longest < 1 and _cut("time", hours) is not None
         if overnight or (np.floor(ranges["min"]) == np.floor(ranges["max"])).all():
             kind, values = "time", hours
@@ -78,9 +78,8 @@ def learn_axis(readings: Readings, column: int, name: str, may_change: bool) -> 
     cut = _cut(kind, values)
     values = _unwrap(kind, values, cut)
     if _overlap(values, readings.task) < 0.15:
-        warn(
-            f"The tasks hardly overlap in {name!r}, so one says little of another. Give x as the time since each began."
-        )
+        advice = "Give x as the time since each began."
+        warn(f"The tasks hardly overlap in {name!r}, so one says little of another. {advice}")
     return dataclasses.replace(Axis.of(name, kind, values), cut=cut), values
 
 
@@ -92,15 +91,16 @@ def usual_targets(
     if len(grid) <= min(MOST_KNOTS * len(axes), len(x) / 3):
         return grid.sort_values(list(grid)).to_numpy()
     count = 101 if len(axes) == 1 else max(round(500 ** (1 / len(axes))), 2)
-    lines = [_tidy(axis, axis.spread(count)) for axis in axes]
+    lines = [_rounded(axis, axis.restore(np.linspace(-EDGE, EDGE, count))) for axis in axes]
     return np.stack(np.meshgrid(*lines, indexing="ij"), axis=-1).reshape(-1, len(axes))
 
 
-def _tidy(axis: Axis, values: Values) -> Values:
+def _rounded(axis: Axis, values: Values) -> Float[np.ndarray, " distinct"]:
     """Times and dates to whole seconds or days, so that a table shows exactly what was predicted."""
     if axis.kind not in ("time", "date"):
         return values
-    unit = 3600 if axis.kind == "time" else 1 if np.all(np.mod(axis.knots, 1) == 0) else 86_400
+    per_day = 1 if np.all(np.mod(axis.knots, 1) == 0) else 86_400
+    unit = 3600 if axis.kind == "time" else per_day
     return np.unique(np.round(values * unit) / unit)
 
 
@@ -112,7 +112,8 @@ def _overlap(values: Values, task: np.ndarray) -> float:
 
 def _cut(kind: str, values: Values) -> float | None:
     """The middle of the idle stretch, if readings run through midnight or New Year and stop for long elsewhere."""
-    if kind not in _PERIODS or len(seen := np.unique(values)) < 4 or seen[0] < 0:
+    seen = np.unique(values)
+    if kind not in _PERIODS or len(seen) < 4 or seen[0] < 0:
         return None
     gaps, across = np.diff(seen), seen[0] + _PERIODS[kind] - seen[-1]
     widest = int(np.argmax(gaps))

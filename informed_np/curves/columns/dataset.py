@@ -25,17 +25,18 @@ class Dataset:
 
     @classmethod
     def of(cls, columns: Columns, readings: Readings, known: FieldValues) -> "Dataset":
-        each = pd.DataFrame(np.c_[readings.y, readings.x]).groupby(readings.task).agg(["count", "min", "max", "median"])
-        by_id = np.argsort(np.argsort(readings.ids.to_numpy()))[each.index]
-        order = each.index.to_numpy()[np.lexsort((by_id, *each.to_numpy().T))]
-        place = np.zeros(len(readings.ids), int)
-        place[order] = np.arange(len(order))
-        return cls(columns, readings.ids[order], place[readings.task], readings.x, readings.y, known[order])
+        by_task = pd.DataFrame(np.c_[readings.y, readings.x]).groupby(readings.task)
+        statistics = by_task.agg(["count", "min", "max", "median"])
+        by_id = np.argsort(np.argsort(readings.ids.to_numpy()))[statistics.index]
+        order = statistics.index.to_numpy()[np.lexsort((by_id, *statistics.to_numpy().T))]
+        index = np.zeros(len(readings.ids), int)
+        index[order] = np.arange(len(order))
+        return cls(columns, readings.ids[order], index[readings.task], readings.x, readings.y, known[order])
 
     def ragged(self, only_used: bool = True) -> Ragged:
         return self.columns.ragged(self.task, self.x, self.y, self.known, only_used)
 
     def fingerprints(self) -> Int[np.ndarray, " tasks"]:
-        """A hash of each task's readings, by which a later evaluation can tell that it was trained on."""
+        """A hash of each task's readings, by which a later evaluation can recognise a training task."""
         rows = pd.util.hash_pandas_object(pd.DataFrame(np.c_[self.x, self.y]), index=False)
         return (rows // 2**24).groupby(self.task).sum().to_numpy().astype(np.int64)

@@ -18,15 +18,16 @@ from informed_np.tables.task_ids import label_key
 
 KINDS = (*NUMERIC_KINDS, "category", "text")
 MOST_LEVELS = 64
-# The fields side by side: a quantity in the user's units, a level's index, or an encoded text. NaN is missing.
-FieldValues = Float[np.ndarray, "tasks columns"]
+# The fields side by side: a number in the user's units, a level's index, or an encoded text. NaN is missing.
+FieldValues = Float[np.ndarray, "tasks _columns"]
 
 
 @dataclasses.dataclass(frozen=True)
 class FieldColumn:
-    """`used` says that the learner was given it, and `in_readings` that a table of readings may supply it.
+    """`known` counts the training tasks that have a value.
 
-    It may not if training's readings had another column of that name, such as an hourly value beside the daily one.
+    `used` says that the model was given the field, and `in_readings` that a table of readings may supply it. It may not
+    if training's readings had another column of that name, such as an hourly value beside the daily one.
     """
 
     name: str
@@ -42,25 +43,19 @@ class FieldColumn:
 
     @classmethod
     def learn(
-        cls,
-        table: Table,
-        name: str,
-        kind: str,
-        row_task: Int[np.ndarray, " rows"],
-        tasks: int,
-        spelling: Spelling,
+        cls, table: Table, name: str, kind: str, row_task: Int[np.ndarray, " rows"], tasks: int, spelling: Spelling
     ) -> tuple[Self, FieldValues]:
         """The field and its value for each task."""
         cells = table.column(name)
-        field = cls(str(cells.name), kind)
-        if field.kind == "category":
-            field = dataclasses.replace(field, levels=_levels(cells, row_task, spelling))
+        levels = _levels(cells, row_task, spelling) if kind == "category" else ()
+        field = cls(str(cells.name), kind, levels)
         values = field.read(table, row_task, tasks, spelling, fitting=True)
-        return field.describing(values), values
+        return field.with_statistics(values), values
 
-    def describing(self, values: FieldValues) -> Self:
-        """With the range of these values. It is used if they vary."""
-        if not len(seen := np.sort(values[~np.isnan(values)])):
+    def with_statistics(self, values: FieldValues) -> Self:
+        """A copy with the mean, scale and range of these values. It is used if they vary."""
+        seen = np.sort(values[~np.isnan(values)])
+        if not len(seen):
             return dataclasses.replace(self, used=False)
         varies = bool(seen[0] < seen[-1])
         spread = {"centre": seen.mean(), "scale": seen.std() if varies else 1.0, "low": seen[0], "high": seen[-1]}
@@ -72,11 +67,11 @@ class FieldColumn:
         """The value for each task."""
         cells = table.column(self.name)
         if self.kind == "category":
-            each = self._level_indices(cells, spelling, warn_of_new=not fitting)
+            by_row = self._level_indices(cells, spelling, warn_of_new=not fitting)
         else:
-            advice = f" For labels, give --kind '{self.name}=category'." * fitting
-            each = parse(self.kind, table, cells, spelling, advice)
-        return one_per_task(table, cells, each, row_task, tasks)[:, None]
+            advice = f" For labels, give --kind '{self.name}=category'." if fitting else ""
+            by_row = parse(self.kind, table, cells, spelling, advice)
+        return one_per_task(table, cells, by_row, row_task, tasks)[:, None]
 
     @property
     def width(self) -> int:
@@ -103,11 +98,11 @@ class FieldColumn:
         if self.kind == "category":
             return (values == np.arange(len(self.levels))).astype(np.float32)
         # Far outside its training range a network's answer means nothing, and could overflow.
-        reach = self.high - self.low
-        near = np.clip(values, self.low - reach, self.high + reach)
-        return quantise(np.nan_to_num((near - self.centre) / self.scale))
+        extent = self.high - self.low
+        clipped = np.clip(values, self.low - extent, self.high + extent)
+        return quantise(np.nan_to_num((clipped - self.centre) / self.scale))
 
-    def distance(self, values: FieldValues, others: FieldValues) -> Float[np.ndarray, " tasks"]:
+    def distance(self, values: Float[np.ndarray, "1 _columns"], others: FieldValues) -> Float[np.ndarray, " tasks"]:
         """Squared, and about 2 between unrelated tasks."""
         return ((self.encode(others) - self.encode(values)) ** 2).sum(axis=1)
 
@@ -120,23 +115,23 @@ class FieldColumn:
         return cls(**record)
 
     def _level_indices(self, cells: pd.Series, spelling: Spelling, warn_of_new: bool) -> Values:
-        places, texts = distinct(cells)
-        index = {label_key(level): place for place, level in enumerate(self.levels)}
+        codes, texts = distinct(cells)
+        index = {label_key(level): position for position, level in enumerate(self.levels)}
         indices = np.array([index.get(label_key(text), np.nan) for text in texts], float)
         new = texts[np.isnan(indices) & ~_no_label(texts, spelling)]
         if warn_of_new and len(new):
             warn(f"{some(new)} is a new category of {self.name!r}, so it counts as unknown. Training saw {self.span}.")
-        return indices[places]
+        return indices[codes]
 
 
 def one_per_task(
-    table: Table, cells: pd.Series, each: Values, row_task: Int[np.ndarray, " rows"], tasks: int
-) -> Values:
+    table: Table, cells: pd.Series, by_row: Values, row_task: Int[np.ndarray, " rows"], tasks: int
+) -> Float[np.ndarray, " tasks"]:
     """A task's rows must agree, though any of them may be empty."""
-    given = np.flatnonzero(~np.isnan(each))[::-1]
+    given = np.flatnonzero(~np.isnan(by_row))[::-1]
     values = np.full(tasks, np.nan)
-    values[row_task[given]] = each[given]
-    if (differs := ~np.isnan(each) & (each != values[row_task])).any():
+    values[row_task[given]] = by_row[given]
+    if (differs := ~np.isnan(by_row) & (by_row != values[row_task])).any():
         table.refuse(cells, differs, "differs from an earlier row of the same task. Knowledge has one value a task.")
     return values
 
@@ -152,24 +147,23 @@ def by_field(fields: Sequence[FieldColumn], known: FieldValues) -> list[tuple[Fi
 
 def to_knowledge(fields: Sequence[FieldColumn], known: FieldValues, only_used: bool) -> Knowledge:
     """A batch of knowledge, as NumPy arrays."""
-    chosen = [(field, own) for field, own in by_field(fields, known) if field.used or not only_used]
-    values = np.hstack([np.zeros((len(known), 0), np.float32), *(field.encode(own) for field, own in chosen)])
-    present = ~np.isnan(np.hstack([known[:, :0], *(own[:, :1] for _, own in chosen)]))
+    chosen = [(field, view) for field, view in by_field(fields, known) if field.used or not only_used]
+    values = np.hstack([np.zeros((len(known), 0), np.float32), *(field.encode(view) for field, view in chosen)])
+    present = ~np.isnan(np.hstack([known[:, :0], *(view[:, :1] for _, view in chosen)]))
     return Knowledge(values, present, Schema(tuple(field.encoding for field, _ in chosen)))  # type: ignore[arg-type]
 
 
 def _no_label(texts: pd.Series, spelling: Spelling) -> np.ndarray:
-    """As in "treatment: none", that word is a label like any other."""
-    return is_missing(texts, spelling) & np.array(
-        [text.casefold() != "none" or text in spelling.missing for text in texts]
-    )
+    """Which texts are missing. As in "treatment: none", that word is a label like any other."""
+    is_none = np.array([text.casefold() == "none" and text not in spelling.missing for text in texts])
+    return is_missing(texts, spelling) & ~is_none
 
 
 def _levels(cells: pd.Series, row_task: np.ndarray, spelling: Spelling) -> tuple[str, ...]:
     """The commonest labels, each in its first spelling."""
-    places, texts = distinct(cells)
+    codes, texts = distinct(cells)
     keys = texts.map(label_key).mask(_no_label(texts, spelling))
-    counts = pd.Series(row_task).groupby(keys.to_numpy()[places]).nunique().sort_values(ascending=False, kind="stable")
+    counts = pd.Series(row_task).groupby(keys.to_numpy()[codes]).nunique().sort_values(ascending=False, kind="stable")
     if len(counts) > MOST_LEVELS:
         warn(f"{cells.name!r} has {len(counts):,} categories. All but the {MOST_LEVELS} commonest count as unknown.")
     spelt = dict(zip(keys[::-1], texts[::-1], strict=True))

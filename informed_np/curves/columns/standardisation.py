@@ -39,7 +39,7 @@ class Standardiser:
             return np.exp(values) if self.log else values
 
     def log_slope(self, standard: Values) -> Values:
-        """log dy / d standardised: what a log density loses on the way to the user's units."""
+        """The log-Jacobian, log dy / d standardised, which a log density loses on the way to the user's units."""
         return np.log(self.scale) + (np.asarray(standard, float) * self.scale + self.centre) * self.log
 
     def moments(self, marginals: Marginals) -> tuple[Values, Values]:

@@ -27,7 +27,7 @@ _ARRAYS = ("meaning", "words", "knots")
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class TextColumn(FieldColumn):
-    """Its values are already encoded, so only reading needs the tower.
+    """Its values are already encoded, so only `read` needs the pretrained encoder, which `tower` identifies.
 
     `ranges` bounds training's numbers in each unit, and `fewest` is the least count of them in a text.
     """
@@ -46,35 +46,34 @@ class TextColumn(FieldColumn):
         row_task: Int[np.ndarray, " rows"],
         tasks: int,
         spelling: Spelling,
-        tower: str | os.PathLike[str],
+        encoder: str | os.PathLike[str],
         progress: bool,
     ) -> tuple[FieldColumn, np.ndarray]:
-        """As `FieldColumn.learn`. A column with no text at all needs no tower, and becomes an empty category."""
-        places, texts = _texts(table, name, row_task, tasks, spelling)
+        """As `FieldColumn.learn`. A column with no text at all needs no encoder, and becomes an empty category."""
+        indices, texts = _texts(table, name, row_task, tasks, spelling)
         if not texts:
             return FieldColumn.learn(table, name, "category", row_task, tasks, spelling)
-        header, identity = str(table.column(name).name), load_tower(tower).id
+        header = str(table.column(name).name)
+        identity = load_tower(encoder).id
         seen = read_texts(texts, header, identity, limits.TEXT_NUMBERS, spelling.decimal, (), progress)
-        codec = TextCodec.learn(seen, known := int((places >= 0).sum()))
-        facts: dict[str, Any] = {
-            "known": known,
-            "used": len(texts) > 1,
-            "ranges": seen.ranges(),
-            "fewest": seen.fewest(),
-        }
-        field = cls(header, "text", **facts, tower=identity, codec=codec, distinct=len(texts))
-        return field, _by_task(codec.encode(seen), places)
+        known = int((indices >= 0).sum())
+        codec = TextCodec.learn(seen, known)
+        field = cls(
+            header, "text", known=known, used=len(texts) > 1, tower=identity, codec=codec, distinct=len(texts),
+            ranges=seen.ranges(), fewest=seen.fewest(),
+        )  # fmt: skip
+        return field, _by_task(codec.encode(seen), indices)
 
     def read(
         self, table: Table, row_task: Int[np.ndarray, " rows"], tasks: int, spelling: Spelling, fitting: bool = False
     ) -> Encoded:
-        places, texts = _texts(table, self.name, row_task, tasks, spelling)
+        indices, texts = _texts(table, self.name, row_task, tasks, spelling)
         if not texts:
             return np.full((tasks, self.width), np.nan)
         given = read_texts(texts, self.name, self.tower, self.codec.shape.slots, spelling.decimal, self.ranges)
         if self.used:
-            self._warn_of_strange(given)
-        return _by_task(self.codec.encode(given), places)
+            self._warn_if_out_of_range(given)
+        return _by_task(self.codec.encode(given), indices)
 
     @property
     def width(self) -> int:
@@ -96,11 +95,11 @@ class TextColumn(FieldColumn):
     def encode(self, values: Encoded) -> Encoded:
         return quantise(np.nan_to_num(values))
 
-    def distance(self, values: Encoded, others: Encoded) -> Float[np.ndarray, " tasks"]:
+    def distance(self, values: Float[np.ndarray, "1 size"], others: Encoded) -> Float[np.ndarray, " tasks"]:
         return 2 * ((self.encode(others) - self.encode(values))[:, : self.codec.shape.plain] ** 2).mean(axis=1)
 
     def with_encoder(self, source: str | os.PathLike[str]) -> Self:
-        """The same column, with its tower's files somewhere else."""
+        """The same column, with its pretrained encoder's files somewhere else."""
         moved = dataclasses.replace(self.tower, source=str(source), revision=None)
         return dataclasses.replace(self, tower=reopen(moved).id)
 
@@ -114,7 +113,7 @@ class TextColumn(FieldColumn):
         parts: dict[str, Any] = {"tower": EncoderId(**record["tower"]), "codec": codec}
         return cls(**record | parts)
 
-    def _warn_of_strange(self, given: EmbeddedTexts) -> None:
+    def _warn_if_out_of_range(self, given: EmbeddedTexts) -> None:
         for unit, (least, most) in given.ranges().items():
             low, high = self.ranges.get(unit) or self.ranges.get("") or (least, most)
             if least < low or most > high:
@@ -130,8 +129,8 @@ class TextColumn(FieldColumn):
 
 def looks_like_text(cells: pd.Series, row_task: Int[np.ndarray, " rows"], spelling: Spelling) -> bool:
     """Sentences, or phrases too varied to be categories."""
-    places, texts = distinct(cells)
-    of_tasks = texts[pd.DataFrame({"task": row_task, "place": places}).drop_duplicates().place[:5000]]
+    indices, texts = distinct(cells)
+    of_tasks = texts[pd.DataFrame({"task": row_task, "text": indices}).drop_duplicates().text[:5000]]
     of_tasks = of_tasks[~is_missing(of_tasks, spelling)]
     words = np.median([len(text.split()) for text in of_tasks] or [0])
     return bool(words >= 7 or (words >= 3 and of_tasks.nunique() > min(12, len(of_tasks) / 2)))
@@ -140,14 +139,15 @@ def looks_like_text(cells: pd.Series, row_task: Int[np.ndarray, " rows"], spelli
 def _texts(
     table: Table, name: str, row_task: Int[np.ndarray, " rows"], tasks: int, spelling: Spelling
 ) -> tuple[Int[np.ndarray, " tasks"], list[str]]:
-    """The distinct texts in sorted order, and each task's place among them or −1."""
-    places, texts = distinct(cells := table.column(name))
-    own = one_per_task(table, cells, np.where(is_missing(texts, spelling)[places], np.nan, places), row_task, tasks)
-    if not np.isnan(own).all():
+    """The distinct texts in sorted order, and each task's index into them or −1."""
+    cells = table.column(name)
+    codes, texts = distinct(cells)
+    by_task = one_per_task(table, cells, np.where(is_missing(texts, spelling)[codes], np.nan, codes), row_task, tasks)
+    if not np.isnan(by_task).all():
         limits.check(f"tasks for the text field {name!r}", tasks, limits.TEXT_TASKS)
-    places, kept = pd.factorize(texts.reindex(own).to_numpy(), sort=True)
-    return places, kept.tolist()
+    indices, kept = pd.factorize(texts.reindex(by_task).to_numpy(), sort=True)
+    return indices, kept.tolist()
 
 
-def _by_task(encoded: Float[np.ndarray, "texts size"], places: Int[np.ndarray, " tasks"]) -> Encoded:
-    return np.r_[encoded, np.full((1, encoded.shape[1]), np.nan)][places]
+def _by_task(encoded: Float[np.ndarray, "texts size"], indices: Int[np.ndarray, " tasks"]) -> Encoded:
+    return np.r_[encoded, np.full((1, encoded.shape[1]), np.nan)][indices]

@@ -67,24 +67,29 @@ def fit(
         log_y: Model the logarithm of y, which must be positive. All results are still in y's units.
         decimal: point or comma, for a file in which 1,234 could be either.
         date_order: dmy, mdy or ymd, for a file in which 01/02/2024 could be either.
-        tower: What reads a text field: BERT, MiniLM or RoBERTa, by its name on the Hugging Face hub or from a folder.
+        tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.
         prototypes: Curves from your equation, which the model learns before the real ones. Either a table with the
             columns of `readings` and any of the fields, or a function `f(x, rng)` that draws one curve. It returns y
             at those x, or y and a dict of the curve's fields.
         model: conjugate, inp, np, cnp, anp, convcnp (for one x column), maml or gaussian.
         steps: The most training steps, and as many for any prototypes. By default the number of tasks sets it.
+        seed: Fixes the held-out tasks, the weights and every other draw.
         progress: Say what was read, and show a progress bar, on standard error.
 
     Raises:
         InputError: If a table or an argument is wrong. The message says where.
+
+    Example:
+        >>> import informed_np as inp
+        >>> tables = inp.example_tables(12)
+        >>> inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
+        <Model gaussian of density>
     """
     check_choice("model", model, (*MODELS, BASELINE))
     check_seed(seed)
     check_whole("steps", 1 if steps is None else steps, 1)
     if prototypes is not None and model == BASELINE:
-        raise InputError(
-            f"{BASELINE} is not trained in steps, so it can't start from prototypes. Choose another model."
-        )
+        raise InputError(f"{model} is not trained in steps, so it can't start from prototypes. Choose another model.")
     spelling = Spelling(as_texts(missing), decimal, date_order)
     named = None if fields is None else as_texts(fields)
     dataset = read_dataset(
@@ -100,29 +105,35 @@ def fit(
 def _fit(
     dataset: Dataset, simulated: Dataset | None, name: str, steps: int | None, seed: int, progress: bool
 ) -> Fitted:
-    data, rng, layout = dataset.ragged(), np.random.default_rng(seed), dataset.columns.layout
-    plan, held_out = recipe(name, len(dataset.ids), int(data.counts.max()), steps)
-    parts, grid = folds(len(dataset.ids), plan.members, held_out, rng), shared_grid(data)
-    first = None if simulated is None else simulated.ragged()
+    data = dataset.ragged()
+    layout = dataset.columns.layout
+    rng = np.random.default_rng(seed)
+    chosen, held_out = recipe(name, len(dataset.ids), int(data.counts.max()), steps)
+    splits = folds(len(dataset.ids), chosen.members, held_out, rng)
+    scores, learner, best_step = [], None, 0
     # Before the baseline, so that a model which can't take this table says so at once.
-    trained = None if name == BASELINE else train_ensemble(name, layout, data, parts, plan, seed, progress, first)
-    # As a rival, the baseline gets the fields that screening drops too.
-    whole = data if trained is None else dataset.ragged(only_used=False)
+    if name != BASELINE:
+        prototypes = None if simulated is None else simulated.ragged()
+        trained = train_ensemble(name, layout, data, splits, chosen, seed, progress, prototypes)
+        learner, best_step = trained.model, trained.step
+        members = [(guarded(learner.member(m), layout), held) for m, (_, held) in enumerate(splits)]
+        scores.append(score_predictors(name, members, data, dataset.columns, seed))
+    # Beside a model, the baseline also gets the fields that screening drops.
+    whole = data if name == BASELINE else dataset.ragged(only_used=False)
+    grid = shared_grid(data)
     baseline = fit_gaussian(whole, np.arange(len(dataset.ids)), grid, np.random.default_rng(seed))
-    rivals = [(fit_gaussian(whole, own, grid, np.random.default_rng(seed)), held) for own, held in parts]
-    scores, learner, taken = [score_predictors(BASELINE, rivals, whole, dataset.columns, seed)], None, 0
-    if trained is not None:
-        learner, taken = trained.model, trained.step
-        members = [(guarded(learner.member(m), layout), held) for m, (_, held) in enumerate(parts)]
-        scores.insert(0, score_predictors(name, members, data, dataset.columns, seed))
+    baselines = [(fit_gaussian(whole, training, grid, np.random.default_rng(seed)), held) for training, held in splits]
+    scores.append(score_predictors(BASELINE, baselines, whole, dataset.columns, seed))
     table = pd.concat(scores, ignore_index=True)
-    findings, metrics = verdict(name, table, dataset.columns), summarise_scores(table, dataset.columns, "val")
-    settings = {"model": name, "options": {} if learner is None else plan.options, "best_step": taken, "seed": seed}
+    findings = verdict(name, table, dataset.columns)
+    options = {} if learner is None else chosen.options
+    settings = {"model": name, "options": options, "best_step": best_step, "seed": seed}
     if simulated:
         findings.append(
             f"It learnt {len(simulated.ids):,} simulated curves first, and the fields' ranges include theirs. "
             "All these scores are on real curves."
         )
+    metrics = summarise_scores(table, dataset.columns, "val")
     return Fitted.of(dataset, learner, baseline, settings, findings, metrics, rng)
 
 
@@ -137,6 +148,7 @@ def _screened(datasets: list[Dataset]) -> list[Dataset]:
 
 
 def _related_fields(dataset: Dataset) -> np.ndarray:
-    data, rng = dataset.ragged(), np.random.default_rng(0)
+    data = dataset.ragged()
+    rng = np.random.default_rng(0)
     tasks = rng.permutation(len(dataset.ids))[:_SCREENED_TASKS]
     return relevant_fields(draw_points(data, tasks, min(64, int(data.counts.max())), rng), data.knowledge_of(tasks))

@@ -20,7 +20,8 @@ from informed_np.tables.table import Source, Table, read_table
 
 Prototypes: TypeAlias = Source | Callable[[np.ndarray, np.random.Generator], Any]
 CURVES, POINTS = 500, 32
-_NAME, _UNITS = "the prototypes", "Are the units the same?"
+_NAME = "the prototypes"
+_UNITS = "Are the units the same?"
 
 
 def with_prototypes(dataset: Dataset, source: Prototypes, spelling: Spelling, seed: int) -> tuple[Dataset, Dataset]:
@@ -42,26 +43,26 @@ def with_prototypes(dataset: Dataset, source: Prototypes, spelling: Spelling, se
     readings = dataclasses.replace(readings, task=readings.task[inside], x=readings.x[inside], y=readings.y[inside])
     _warn_if_far(columns, name, readings.y)
 
-    known, fields = unknown(columns.fields, len(readings.ids)), []
-    for (field, own), (_, real) in zip(
-        by_field(columns.fields, known), by_field(columns.fields, dataset.known), strict=True
-    ):
+    known = unknown(columns.fields, len(readings.ids))
+    fields = []
+    real_fields = by_field(columns.fields, dataset.known)
+    for (field, view), (_, real) in zip(by_field(columns.fields, known), real_fields, strict=True):
         if readings.table.find(field.name) and not _has_another_role(field.name, columns):
-            own[:] = field.read(readings.table, readings.row_task, len(known), spelling)
-        fields.append(_spanning(field, real, own, name))
+            view[:] = field.read(readings.table, readings.row_task, len(known), spelling)
+        fields.append(_widened(field, real, view, name))
     columns = dataclasses.replace(columns, fields=tuple(fields))
     return dataclasses.replace(dataset, columns=columns), Dataset.of(columns, readings, known)
 
 
 def _simulated(function: Callable, dataset: Dataset, rng: np.random.Generator) -> Table:
-    """Each curve is asked for at x where real readings were taken, and between them."""
+    """The function is called at x where real readings were taken, and between them."""
     columns, curves = dataset.columns, []
     try:
         inspect.signature(function).bind(None, None)
     except TypeError as error:
         raise InputError("The prototypes' function must take x and a NumPy random generator: f(x, rng).") from error
     for number in range(CURVES):
-        between = [np.interp(rng.uniform(-EDGE, EDGE, POINTS // 2), axis.places, axis.knots) for axis in columns.axes]
+        between = [axis.restore(rng.uniform(-EDGE, EDGE, POINTS // 2)) for axis in columns.axes]
         x = np.unique(np.vstack([rng.choice(dataset.x, POINTS // 2), np.column_stack(between)]), axis=0)
         result = function(x[:, 0].copy() if len(columns.axes) == 1 else x.copy(), rng)
         has_facts = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)
@@ -78,7 +79,7 @@ def _simulated(function: Callable, dataset: Dataset, rng: np.random.Generator) -
 
 
 def _has_another_role(field: str, columns: Columns) -> bool:
-    """As a day's temperature has, beside the hourly one."""
+    """Whether the task, an x or a y has the field's name, as an hourly temperature may beside the daily one."""
     return name_key(field) in map(name_key, [columns.task, *(axis.name for axis in columns.axes), *columns.outputs])
 
 
@@ -88,11 +89,11 @@ def _checked(result: Any, x: np.ndarray, columns: Columns) -> np.ndarray:
         y = np.asarray(result, float)
     except (TypeError, ValueError):
         y = np.zeros(0)
-    if y.shape not in (shape, shape[:1] * (shape[1] == 1)) or not y.ndim:
-        wanted = list(shape if shape[1] > 1 else shape[:1])
-        raise InputError(f"The prototypes' function must return y of shape {wanted}, or y and a dict of fields.")
-    good = (np.abs(y) < limits.MAGNITUDE) & ((y > 0) | (not columns.units.log))
-    if not (good := good.reshape(shape)).all():
+    wanted = shape if shape[1] > 1 else shape[:1]
+    if y.shape not in (shape, wanted):
+        raise InputError(f"The prototypes' function must return y of shape {list(wanted)}, or y and a dict of fields.")
+    good = ((np.abs(y) < limits.MAGNITUDE) & ((y > 0) | (not columns.units.log))).reshape(shape)
+    if not good.all():
         row = np.argmin(good.all(axis=1))
         needed = "positive, as log_y needs" if columns.units.log else "finite"
         raise InputError(f"The prototypes' function gave {y[row]} at x = {x[row].squeeze()}, which is not {needed}.")
@@ -100,14 +101,15 @@ def _checked(result: Any, x: np.ndarray, columns: Columns) -> np.ndarray:
 
 
 def _within_range(columns: Columns, name: str, x: np.ndarray) -> np.ndarray:
-    places = columns.standard_x(x)
-    inside, spans = (np.abs(places) <= EDGE + 1e-3).all(axis=1), (f"{a.name} from {a.span}" for a in columns.axes)
-    advice = f"the real readings' range, {', '.join(spans)}. {_UNITS}"
+    standard = columns.standard_x(x)
+    inside = (np.abs(standard) <= EDGE + 1e-3).all(axis=1)
+    spans = ", ".join(f"{axis.name} from {axis.span}" for axis in columns.axes)
+    advice = f"the real readings' range, {spans}. {_UNITS}"
     if not inside.any():
         raise InputError(f"No point of {name} is within {advice}")
     if inside.mean() < 0.7:
         warn(f"{1 - inside.mean():.0%} of the points of {name} are left out, since they lie outside {advice}")
-    elif (np.ptp(places[inside], axis=0) < EDGE).any():
+    elif (np.ptp(standard[inside], axis=0) < EDGE).any():
         warn(f"The points of {name} cover less than half of {advice}")
     return inside
 
@@ -118,11 +120,14 @@ def _warn_if_far(columns: Columns, name: str, y: np.ndarray) -> None:
         warn(f"In {name}, {output!r} is on another scale than in the real readings. {_UNITS}")
 
 
-def _spanning(field: FieldColumn, real: FieldValues, simulated: FieldValues, name: str) -> FieldColumn:
-    """A few real tasks may have nearly one dose, while the equation knows what any dose does."""
+def _widened(field: FieldColumn, real: FieldValues, simulated: np.ndarray, name: str) -> FieldColumn:
+    """The field with a range that covers both.
+
+    A few real tasks may have nearly one dose, while the equation knows what any dose does.
+    """
     if field.kind == "text" or not field.known:
         return field
     given = simulated[~np.isnan(simulated)]
     if field.kind == "number" and given.size and (given.min() > field.high or given.max() < field.low):
         warn(f"In {name}, {field.name!r} has no value within the real tasks' range. {_UNITS}")
-    return dataclasses.replace(field.describing(np.vstack([real, simulated])), known=field.known)
+    return dataclasses.replace(field.with_statistics(np.vstack([real, simulated])), known=field.known)

@@ -1,4 +1,4 @@
-"""Figures of a user's predictions, and of how well they held. Every name in them is the user's text."""
+"""Figures of predictive intervals. Every name in them is the user's text."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class Band(NamedTuple):
 def band_figure(bands: Sequence[Band], make: Callable[..., Figure] = Figure) -> Figure:
     outputs = len({band.y_name for band in bands})
     columns = outputs if 1 < outputs <= 4 else min(len(bands), 3)
-    size = (6.4, 3.8) if len(bands) == 1 else (3.5, 2.6) if columns > 2 else (4.6, 3.0)
+    size = {1: (6.4, 3.8), 2: (4.6, 3.0)}.get(columns, (3.5, 2.6))
     figure, axes = panels(-(-len(bands) // columns), columns, size, make)
     for ax, band in zip(axes.flat, bands, strict=False):
         _draw(ax, band)
@@ -41,7 +41,8 @@ def band_figure(bands: Sequence[Band], make: Callable[..., Figure] = Figure) -> 
 
 
 def _draw(ax: Axes, band: Band) -> None:
-    (low, median, high), color = band.quantiles, PALETTE[0]
+    low, median, high = band.quantiles
+    color = PALETTE[0]
     if band.joined:
         ax.fill_between(band.x, low, high, color=color, alpha=0.18, lw=0, label="90% interval")
         for curve in band.curves[:50]:

@@ -1,4 +1,4 @@
-"""What to find out next: the expected drop in epistemic uncertainty, averaged over reference points."""
+"""Expected information gain: the drop in epistemic uncertainty, averaged over reference points."""
 
 import functools
 
@@ -13,7 +13,7 @@ from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Predictor
 from informed_np.evaluation.uncertainty import uncertainty
 
-FUTURES = 24
+FANTASIES = 24
 
 
 @functools.partial(jax.jit, static_argnums=5)
@@ -26,35 +26,35 @@ def best_readings(
     count: int,
     key: PRNGKeyArray,
 ) -> tuple[Int[Array, " count"], Float[Array, " count"]]:
-    """The candidates to read, and what each gains given that those before it are read too.
+    """The indices of the candidates to read, chosen greedily, and each one's gain given those before it.
 
-    Ranking each on its own would put them all side by side. The expectation is over sampled futures, in each of
-    which every candidate has a reading.
+    Ranking each alone would put them all side by side. The expectation is over fantasies: sampled curves, in
+    each of which every candidate has a reading.
     """
     posterior = predictor.condition(context, knowledge, key)
 
-    def future(future_key: PRNGKeyArray) -> Float[Array, "candidates outputs"]:
-        curve_key, noise_key = jax.random.split(future_key)
+    def fantasy(fantasy_key: PRNGKeyArray) -> Float[Array, "candidates outputs"]:
+        curve_key, noise_key = jax.random.split(fantasy_key)
         draw = predictor.sample(posterior, candidates, curve_key)
         return draw.function + jnp.sqrt(draw.noise_var) * jax.random.normal(noise_key, draw.function.shape)
 
-    futures = jax.vmap(future)(jax.random.split(key, FUTURES))
+    fantasies = jax.vmap(fantasy)(jax.random.split(key, FANTASIES))
 
-    def left_after(places: Int[Array, " count"], taken: Int[Array, ""]) -> Float[Array, ""]:
+    def entropy_after(chosen: Int[Array, " count"], taken: Int[Array, ""]) -> Float[Array, ""]:
         def given(y: Float[Array, "count outputs"]) -> Float[Array, ""]:
-            readings = Points(candidates[places], y, jnp.ones(y.shape, bool)).first(taken)
+            readings = Points(candidates[chosen], y, jnp.ones(y.shape, bool)).first(taken)
             return _entropy(predictor, predictor.condition(context.join(readings), knowledge, key), reference)
 
-        return jax.vmap(given)(futures[:, places]).mean()
+        return jax.vmap(given)(fantasies[:, chosen]).mean()
 
-    def choose(places: Int[Array, " count"], step: Int[Array, ""]) -> tuple[Array, Array]:
+    def choose(chosen: Int[Array, " count"], step: Int[Array, ""]) -> tuple[Array, Array]:
         options = jnp.arange(len(candidates))
-        left = jax.lax.map(lambda option: left_after(places.at[step].set(option), step + 1), options)
-        left = jnp.where((options[:, None] == places[None]).any(axis=1), jnp.inf, left)
-        return places.at[step].set(left.argmin()), left.min()
+        remaining = jax.lax.map(lambda option: entropy_after(chosen.at[step].set(option), step + 1), options)
+        remaining = jnp.where((options[:, None] == chosen[None]).any(axis=1), jnp.inf, remaining)
+        return chosen.at[step].set(remaining.argmin()), remaining.min()
 
-    places, left = jax.lax.scan(choose, jnp.full(count, -1), jnp.arange(count))
-    return places, jnp.maximum(-jnp.diff(left, prepend=_entropy(predictor, posterior, reference)[None]), 0.0)
+    chosen, remaining = jax.lax.scan(choose, jnp.full(count, -1), jnp.arange(count))
+    return chosen, jnp.maximum(-jnp.diff(remaining, prepend=_entropy(predictor, posterior, reference)[None]), 0.0)
 
 
 @jax.jit
@@ -78,14 +78,14 @@ def value_of_answers(
 
     each, evidence = vmap_in_chunks(one, answered, chunk=32)
     log_weights = jax.nn.log_softmax(jnp.where(possible, evidence, -1e30))
-    after = jax.vmap(lambda marginals: _total(marginals, 64))(each) @ jnp.exp(log_weights)
-    return jnp.maximum(_total(each.merged(log_weights), 64) - after, 0.0)
+    after = jax.vmap(lambda marginals: _total_entropy(marginals, 64))(each) @ jnp.exp(log_weights)
+    return jnp.maximum(_total_entropy(each.merged(log_weights), 64) - after, 0.0)
 
 
 def _entropy(predictor: Predictor, posterior: object, reference: Array) -> Float[Array, ""]:
-    return _total(jax.lax.optimization_barrier(predictor.marginals(posterior, reference)), 32)
+    return _total_entropy(jax.lax.optimization_barrier(predictor.marginals(posterior, reference)), 32)
 
 
-def _total(marginals: Marginals, nodes: int) -> Float[Array, ""]:
+def _total_entropy(marginals: Marginals, nodes: int) -> Float[Array, ""]:
     """Information leaves the aleatoric part the same on average, so the total drops as the epistemic part does."""
     return jnp.add(*uncertainty(marginals, nodes)).mean()

@@ -23,18 +23,20 @@ def bands(columns: Columns, query: Query, quantiles: np.ndarray, curves: np.ndar
     quantiles, curves = quantiles.reshape(3, *shape), curves.reshape(len(curves), *shape)
     varies = np.ptp(query.target_x, axis=0) > 0
     along = int(np.argmax(varies))
-    axis, made = columns.axes[along], []
+    axis = columns.axes[along]
+    result = []
     for task in range(min(len(query.known), MOST_TASKS)):
-        rows, seen = np.flatnonzero(query.target_task == task), query.context_task == task
+        rows = np.flatnonzero(query.target_task == task)
         rows = rows[np.argsort(query.target_x[rows, along], kind="stable")][:: 1 + len(rows) // 5000]
-        x, context_x = (for_plot(axis.kind, a) for a in (query.target_x[rows, along], query.context_x[seen, along]))
+        x = for_plot(axis.kind, query.target_x[rows, along])
+        given = query.context_task == task
         title = "" if query.ids is None else f"{columns.task} {query.ids[task]}"
         joined = varies.sum() == 1 and len(rows) > 2
-        for o, name in enumerate(columns.outputs):
-            context = (context_x, query.context_y[seen, o])
-            values = quantiles[:, rows, o], curves[:, rows, o]
-            made.append(Band(title, axis.name, name, x, *values, context, joined, clock=axis.kind == "time"))
-    return made
+        for output, name in enumerate(columns.outputs):
+            context = for_plot(axis.kind, query.context_x[given, along]), query.context_y[given, output]
+            values = quantiles[:, rows, output], curves[:, rows, output]
+            result.append(Band(title, axis.name, name, x, *values, context, joined, clock=axis.kind == "time"))
+    return result
 
 
 def plot_prediction(

@@ -1,4 +1,4 @@
-"""A fitted model's answer, in the user's units."""
+"""A fitted model's predictive distribution, in the user's units."""
 
 import functools
 import os
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LOW_TRUST = 0.5
-_KEPT_TARGETS = 65_536  # Up to here the mixtures are kept. Past it they are computed again when needed.
+_CACHED_TARGETS = 65_536  # Up to here the marginals are cached. Past it they are computed again when needed.
 
 
 class Prediction:
@@ -37,6 +37,21 @@ class Prediction:
         mean, std: Of a new reading, so `std` includes the noise.
         trust: The probability that the knowledge holds, given the context: a number, or for several tasks a Series
             by task. It is None if no field that the model uses was given, or if the model gives no evidence.
+
+    Example:
+        >>> import informed_np as inp
+        >>> tables = inp.example_tables(12)
+        >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
+        >>> prediction = model.predict(at=[12, 18, 24], context=tables["today"])
+        >>> prediction.quantile([0.05, 0.95]).shape
+        (2, 3)
+        >>> prediction.log_prob([0.8, 1.1, 1.2]).shape
+        (3,)
+        >>> prediction.sample(5, seed=1).shape
+        (5, 3)
+        >>> list(prediction.to_frame().columns)
+        ['hour', 'mean', 'std', 'q05', 'q50', 'q95']
+        >>> figure = prediction.plot("today.png")
     """
 
     mean: Float[np.ndarray, "targets *outputs"]
@@ -47,53 +62,74 @@ class Prediction:
         self._fitted, self._query, self._units = fitted, query, fitted.columns.units
         self._data = fitted.columns.ragged(query.context_task, query.context_x, query.context_y, query.known)
         self._x = fitted.columns.standard_x(query.target_x)
-        self._kept = list(self._compute()) if len(self._x) <= _KEPT_TARGETS else None
-        moments, trust = np.empty((2, len(self._x), len(self._units.scale))), np.full(len(query.known), PRIOR_TRUST)
-        for block, marginals, diagnostics in self._kept or self._compute():
-            moments[:, block.rows[block.real]] = np.stack(self._units.moments(marginals))[:, block.real]
-            trust[block.tasks] = diagnostics.get("trust", PRIOR_TRUST)
-        self.mean, self.std = self._shaped(moments)
-        self.trust = self._reported(trust)
+        self._cached = list(self._compute()) if len(self._x) <= _CACHED_TARGETS else None
+        moments = np.empty((2, len(self._x), len(self._units.scale)))
+        trust = np.full(len(query.known), PRIOR_TRUST)
+        for batch, marginals, diagnostics in self._cached or self._compute():
+            moments[:, batch.rows[batch.real]] = np.stack(self._units.moments(marginals))[:, batch.real]
+            trust[batch.tasks] = diagnostics.get("trust", PRIOR_TRUST)
+        self.mean, self.std = self._squeezed(moments)
+        self.trust = self._reported_trust(trust)
 
     def quantile(self, level: ArrayLike) -> Float[np.ndarray, "..."]:
-        """The value that a reading falls below with probability `level`. Several levels add a first axis."""
+        """The value that a reading falls below with probability `level`.
+
+        Args:
+            level: Between 0 and 1. Several levels add a first axis.
+        """
         levels = np.asarray(level, float)
         if not ((levels >= 1e-6) & (levels <= 1 - 1e-6)).all():
             raise InputError(f"A quantile's level must lie between 0 and 1, at least 1e-6 from both, not {levels}.")
-        each = self._gather(
-            lambda _, m: np.stack([batches.quantile_batch(m, np.float32(q)) for q in levels.flat]), levels.size
-        )
-        return self._shaped(self._units.restore(each.reshape(*levels.shape, *each.shape[1:])))
+        flat = levels.astype(np.float32).ravel()
+        standard = self._gather(lambda _, m: np.stack([batches.quantile_batch(m, q) for q in flat]), len(flat))
+        return self._squeezed(self._units.restore(standard.reshape(*levels.shape, *standard.shape[1:])))
 
     def log_prob(self, y: ArrayLike) -> Float[np.ndarray, "targets *outputs"]:
-        """The marginal log density of each target's y. It is NaN only where y is."""
+        """The marginal log density of each target's y. It is NaN only where y is.
+
+        Args:
+            y: In the user's units: one number for all targets, or an array with the shape of `mean`.
+        """
         values = np.asarray(y, float)
         if values.shape != self.mean.shape and values.ndim:
             raise InputError(f"y must have the targets' shape, {list(self.mean.shape)}, not {list(values.shape)}.")
         standard = self._units.standardise(np.broadcast_to(values, self.mean.shape).reshape(len(self._x), -1))
-        near = np.clip(standard, -1e12, 1e12).astype(np.float32)
-        densities = self._gather(lambda block, m: np.asarray(batches.log_prob_batch(m, near[block.rows]))[None], 1)[0]
-        return self._shaped(np.where(np.isinf(standard), -np.inf, densities - self._units.log_slope(near)))
+        safe = np.clip(standard, -1e12, 1e12).astype(np.float32)
+        (densities,) = self._gather(lambda batch, m: np.asarray(batches.log_prob_batch(m, safe[batch.rows]))[None], 1)
+        return self._squeezed(np.where(np.isinf(standard), -np.inf, densities - self._units.log_slope(safe)))
 
     def sample(self, count: int, *, seed: int = 0, noise: bool = True) -> Float[np.ndarray, "count targets *outputs"]:
-        """Whole curves, each coherent across its task's targets. Without `noise`, the curves beneath the readings."""
+        """Whole curves, each coherent across its task's targets.
+
+        Args:
+            count: How many curves.
+            seed: Fixes the draws.
+            noise: Add observation noise. Without it, these are the functions beneath the readings.
+        """
         check_whole("The number of samples", count, 1)
         check_seed(seed)
         limits.check("sampled values", count * self.mean.size, limits.SAMPLED_VALUES)
+        predictor = self._fitted.predictor
         curves = np.empty((count, len(self._x), len(self._units.scale)))
-        for number, b in enumerate(batches.blocks(self._data, self._query.target_task, self._x, whole=True)):
+        for number, batch in enumerate(batches.blocks(self._data, self._query.target_task, self._x, whole=True)):
             key = jax.random.fold_in(jax.random.key(seed), number)
-            drawn = batches.sample_batch(self._fitted.predictor, b.context, b.knowledge, b.x, count, noise, key)
-            curves[:, b.rows[b.real]] = np.asarray(drawn)[:, b.real]
-        return self._shaped(self._units.restore(curves))
+            drawn = batches.sample_batch(predictor, batch.context, batch.knowledge, batch.x, count, noise, key)
+            curves[:, batch.rows[batch.real]] = np.asarray(drawn)[:, batch.real]
+        return self._squeezed(self._units.restore(curves))
 
     def to_frame(self, *, samples: int = 0, seed: int = 0) -> pd.DataFrame:
-        """A row for each target and output: the task if several, x, `output` if several, and then `mean`, `std`,
-        `q05`, `q50` and `q95`. `trust` follows if there is one, and then `sample_1` and so on if asked for.
+        """A table with a row for each target and output.
+
+        Its columns are the task if there are several, x, `output` if there are several, and then `mean`, `std`, `q05`,
+        `q50` and `q95`. `trust` follows if there is one.
+
+        Args:
+            samples: Add this many sampled curves, with noise, as `sample_1` and so on.
+            seed: Fixes those curves.
         """
         columns, query, outputs = self._fitted.columns, self._query, len(self._units.scale)
-        asked = query.asked or [for_table(a.kind, x) for a, x in zip(columns.axes, query.target_x.T, strict=True)]
-        keys = [(axis.name, values) for axis, values in zip(columns.axes, asked, strict=True)]
+        x = query.given_x or [for_table(a.kind, x) for a, x in zip(columns.axes, query.target_x.T, strict=True)]
+        keys = [(axis.name, values) for axis, values in zip(columns.axes, x, strict=True)]
         if query.ids is not None and len(query.ids) > 1:
             keys.insert(0, (columns.task, query.ids.to_numpy()[query.target_task]))
         parts = [(name, values.repeat(outputs)) for name, values in keys]
@@ -109,7 +145,10 @@ class Prediction:
     def plot(self, path: str | os.PathLike[str] | None = None, *, samples: int = 0, seed: int = 0) -> "Figure":
         """The median, the 90% interval, the context and any sampled curves, for the first twelve tasks.
 
-        With `path` the figure is saved there. Without, it is a pyplot figure, ready to show.
+        Args:
+            path: Save the figure there. Without it, the result is a pyplot figure, ready to show.
+            samples: Draw this many sampled curves, without noise.
+            seed: Fixes those curves.
         """
         from informed_np.curves.prediction.plotting import plot_prediction  # Matplotlib is slow to import.
 
@@ -125,21 +164,21 @@ class Prediction:
         return self.quantile([0.05, 0.5, 0.95])
 
     def _compute(self) -> Iterator[tuple[batches.TargetBatch, Marginals, dict]]:
-        for block in batches.blocks(self._data, self._query.target_task, self._x):
-            marginals, notes = batches.predict_batch(self._fitted.predictor, block.context, block.knowledge, block.x)
-            yield block, marginals, notes
+        for batch in batches.blocks(self._data, self._query.target_task, self._x):
+            yield batch, *batches.predict_batch(self._fitted.predictor, batch.context, batch.knowledge, batch.x)
 
     def _gather(self, compute: Callable[[batches.TargetBatch, Marginals], np.ndarray], count: int) -> np.ndarray:
         results = np.empty((count, len(self._x), len(self._units.scale)))
-        for block, marginals, _ in self._kept or self._compute():
-            results[:, block.rows[block.real]] = compute(block, marginals)[:, block.real]
+        for batch, marginals, _ in self._cached or self._compute():
+            results[:, batch.rows[batch.real]] = compute(batch, marginals)[:, batch.real]
         return results
 
-    def _shaped(self, values: np.ndarray) -> np.ndarray:
+    def _squeezed(self, values: np.ndarray) -> np.ndarray:
         return values[..., 0] if len(self._units.scale) == 1 else values
 
-    def _reported(self, trust: np.ndarray) -> float | pd.Series | None:
-        ids, informed = self._query.ids, np.asarray(self._data.knowledge.present).any(axis=1)
+    def _reported_trust(self, trust: np.ndarray) -> float | pd.Series | None:
+        ids = self._query.ids
+        informed = np.asarray(self._data.knowledge.present).any(axis=1)
         if not self._fitted.gives_trust or not informed.any():
             return None
         if (low := trust < LOW_TRUST).any():

@@ -17,7 +17,7 @@ from informed_np.curves.fitted import Fitted
 from informed_np.models.extrapolation import EDGE, MARGIN
 from informed_np.tables.cells import Spelling
 from informed_np.tables.kinds import for_table, in_words, parse
-from informed_np.tables.layouts import Readings, is_wide
+from informed_np.tables.layouts import Readings, wide_headers
 from informed_np.tables.table import Source, Table, read_table
 from informed_np.tables.task_ids import join, match_ids, read_ids
 
@@ -26,7 +26,7 @@ KnowledgeSource: TypeAlias = Source | pd.Series | Sequence[Source] | None
 
 @dataclasses.dataclass(frozen=True)
 class Query:
-    """In the user's units. `ids` is None for a single task without a name. `asked` holds the targets' x as given."""
+    """In the user's units. `ids` is None for a single task without a name. `given_x` is `target_x` as written."""
 
     ids: pd.Index | None
     known: FieldValues
@@ -35,7 +35,7 @@ class Query:
     context_y: Float[np.ndarray, "context outputs"]
     target_task: Int[np.ndarray, " targets"]
     target_x: Float[np.ndarray, "targets inputs"]
-    asked: list[np.ndarray] | None
+    given_x: list[np.ndarray] | None
 
 
 def read_query(
@@ -46,7 +46,7 @@ def read_query(
     targets = None if at is None else _target_table(at, columns)
     seen = None if context is None else _read_context(context, columns, spelling)
     tables = knowledge_tables(knowledge, columns)
-    named = [t for t in (targets, seen.table if seen else None, *tables) if t is not None and t.find(columns.task)]
+    named = [table for table in (targets, seen and seen.table, *tables) if table and table.find(columns.task)]
     row_task, ids = read_ids(named[0], columns.task) if named else (None, None)
     if ids is not None and not len(ids):
         raise InputError(f"{named[0].name} has no rows.")
@@ -55,27 +55,30 @@ def read_query(
     task, x, y = np.zeros(0, int), np.zeros((0, len(columns.axes))), np.zeros((0, len(columns.outputs)))
     known = unknown(columns.fields, count)
     if seen is not None:
-        place = _places(seen, ids, columns, spelling)
-        task, x, y = (a[place[seen.task] >= 0] for a in (place[seen.task], seen.x, seen.y))
+        index = _match_context(seen, ids, columns, spelling)
+        task, x, y = (values[index[seen.task] >= 0] for values in (index[seen.task], seen.x, seen.y))
         limits.check("context readings of one task", np.bincount(task, minlength=1).max(), fitted.most_context)
-        known[place[place >= 0]] = fields_in_readings(seen, columns, spelling)[place >= 0]
+        known[index[index >= 0]] = fields_in_readings(seen, columns, spelling)[index >= 0]
     known = add_knowledge(known, tables, ids, columns, spelling)
 
     target_x = fitted.arrays["usual_targets"] if targets is None else _target_values(targets, columns, spelling)
-    asked = None if targets is None else _as_asked(targets, target_x, columns)
+    given_x = None if targets is None else _as_given(targets, target_x, columns)
     if row_task is None or named[0] is not targets:
         limits.check("targets", count * len(target_x), limits.ROWS)
         row_task, target_x = np.arange(count).repeat(len(target_x)), np.tile(target_x, (count, 1))
-        asked = asked and [np.tile(values, count) for values in asked]
-    query = Query(ids, known, task, x, y, row_task, target_x, asked)
-    _warn_of_strange(query, columns)
+        given_x = given_x and [np.tile(values, count) for values in given_x]
+    query = Query(ids, known, task, x, y, row_task, target_x, given_x)
+    _warn_if_out_of_range(query, columns)
     return query
 
 
 def knowledge_tables(knowledge: KnowledgeSource, columns: Columns) -> list[Table]:
     """A name in a dict must be a field. A table may have other columns too, but not only others."""
-    tables, names = [], [field.name for field in columns.fields]
-    for source in [] if knowledge is None else knowledge if isinstance(knowledge, list | tuple) else [knowledge]:
+    if knowledge is None:
+        return []
+    names = [field.name for field in columns.fields]
+    tables = []
+    for source in knowledge if isinstance(knowledge, list | tuple) else [knowledge]:
         given = source.to_dict() if isinstance(source, pd.Series) else source
         table = read_table(given, "the knowledge", columns.names)
         found = {table.find(name) for name in (columns.task, *names)}
@@ -92,9 +95,9 @@ def knowledge_tables(knowledge: KnowledgeSource, columns: Columns) -> list[Table
 def fields_in_readings(readings: Readings, columns: Columns, spelling: Spelling) -> FieldValues:
     """The fields that a table of readings has among its columns."""
     known = unknown(columns.fields, len(readings.ids))
-    for field, own in by_field(columns.fields, known):
+    for field, view in by_field(columns.fields, known):
         if field.in_readings and readings.table.find(field.name):
-            own[:] = field.read(readings.table, readings.row_task, len(known), spelling)
+            view[:] = field.read(readings.table, readings.row_task, len(known), spelling)
     return known
 
 
@@ -105,25 +108,29 @@ def add_knowledge(
     known = known.copy()
     for table in tables:
         if ids is not None and table.find(columns.task):
-            (table, row_task), count = join(table, columns.task, ids, spelling), len(ids)
+            table, row_task = join(table, columns.task, ids, spelling)
+            count = len(ids)
         elif len(table.cells) > 1:
             raise InputError(f"{table.name} has several rows, and no column {columns.task!r} to say whose they are.")
         else:
             row_task, count = np.zeros(len(table.cells), int), 1
-        for field, own in by_field(columns.fields, known):
+        for field, view in by_field(columns.fields, known):
             if table.find(field.name):
                 values = field.read(table, row_task, count, spelling)
-                own[:] = np.where(np.isnan(values), own, values)
+                view[:] = np.where(np.isnan(values), view, values)
     return known
 
 
 def _read_context(source: Source, columns: Columns, spelling: Spelling) -> Readings | None:
     table = read_table(source, "the context", columns.names)
     if not table.cells.size:
-        for name in columns.outputs if table.columns and not is_wide(table) else ():
-            table.column(name)  # One reading without a header looks like a header without readings.
+        # One reading without a header looks like a header without readings.
+        if table.columns and not wide_headers(table):
+            for name in columns.outputs:
+                table.column(name)
         return None
-    if 0 < len(absent := [name for name in columns.outputs if not table.find(name)]) < len(columns.outputs):
+    absent = [name for name in columns.outputs if not table.find(name)]
+    if 0 < len(absent) < len(columns.outputs):
         raise InputError(
             f"{table.name} has no column {some(absent)}, only {some(table.columns)}. The model needs one for each "
             "y. It may be empty."
@@ -136,25 +143,21 @@ def _read_context(source: Source, columns: Columns, spelling: Spelling) -> Readi
     return seen
 
 
-def _places(seen: Readings, ids: pd.Index | None, columns: Columns, spelling: Spelling) -> Int[np.ndarray, " seen"]:
-    """Where each of the context's tasks is among those asked about, or −1."""
+def _match_context(seen: Readings, ids: pd.Index | None, columns: Columns, spelling: Spelling) -> Int[np.ndarray, " n"]:
+    """The index of each of the context's tasks among the tasks to predict, or −1."""
+    name = seen.table.name
     if ids is None or not seen.table.find(columns.task):
         if ids is not None and len(ids) > 1:
-            raise InputError(
-                f"{seen.table.name} needs a column {columns.task!r}, to say which of {some(ids)} it is of."
-            )
+            raise InputError(f"{name} needs a column {columns.task!r}, to say which of {some(ids)} it is of.")
         return np.zeros(1, int)
-    places = match_ids(seen.ids, ids, spelling.date_order)
-    if (places < 0).all():
-        raise InputError(
-            f"No task of {seen.table.name} ({some(seen.ids, 3)}) is among those to predict ({some(ids, 3)})."
-        )
-    if (places < 0).any() and len(without := ids.delete(places[places >= 0])):
-        warn(
-            f"{seen.table.name} has no readings of {some(without, 3)}. Its readings of {some(seen.ids[places < 0], 3)} "
-            "are not used, since no target has that id."
-        )
-    return places
+    indices = match_ids(seen.ids, ids, spelling.date_order)
+    if (indices < 0).all():
+        raise InputError(f"No task of {name} ({some(seen.ids, 3)}) is among those to predict ({some(ids, 3)}).")
+    without = ids.delete(indices[indices >= 0])
+    if (indices < 0).any() and len(without):
+        unused = f"Its readings of {some(seen.ids[indices < 0], 3)} are not used, since no target has that id."
+        warn(f"{name} has no readings of {some(without, 3)}. {unused}")
+    return indices
 
 
 def _target_table(at: Any, columns: Columns) -> Table:
@@ -163,17 +166,17 @@ def _target_table(at: Any, columns: Columns) -> Table:
         values = np.asarray(at)
         values = values.reshape(-1, 1) if len(names) == 1 and values.ndim < 2 else np.atleast_2d(values)
         if values.shape[1:] != (len(names),):
-            raise InputError(
-                f"at must have shape [targets, {len(names)}], for {some(names)}, not {list(values.shape)}."
-            )
+            wanted = f"[targets, {len(names)}], for {some(names)}"
+            raise InputError(f"at must have shape {wanted}, not {list(values.shape)}.")
         at = pd.DataFrame(values, columns=names).infer_objects()
     return read_table(at, "the targets", columns.names)
 
 
 def _target_values(table: Table, columns: Columns, spelling: Spelling) -> Float[np.ndarray, "targets inputs"]:
-    values, spelling = [], dataclasses.replace(spelling, missing=())
+    values = []
     for axis in columns.axes:
-        values.append(axis.unwrap(parse(axis.kind, table, cells := table.column(axis.name), spelling)))
+        cells = table.column(axis.name)
+        values.append(axis.unwrap(parse(axis.kind, table, cells, dataclasses.replace(spelling, missing=()))))
         if np.isnan(values[-1]).any():
             table.refuse(cells, np.isnan(values[-1]), "is missing, and each target needs its x.")
     if not len(table.cells):
@@ -181,7 +184,7 @@ def _target_values(table: Table, columns: Columns, spelling: Spelling) -> Float[
     return np.column_stack(values)
 
 
-def _as_asked(table: Table, x: np.ndarray, columns: Columns) -> list[np.ndarray]:
+def _as_given(table: Table, x: np.ndarray, columns: Columns) -> list[np.ndarray]:
     """Numbers as numbers, whatever the file's decimal mark, and times and dates as the user wrote them."""
     return [
         for_table(axis.kind, values) if axis.kind == "number" else table.column(axis.name).to_numpy(copy=True)
@@ -189,24 +192,26 @@ def _as_asked(table: Table, x: np.ndarray, columns: Columns) -> list[np.ndarray]
     ]
 
 
-def _warn_of_strange(query: Query, columns: Columns) -> None:
+def _warn_if_out_of_range(query: Query, columns: Columns) -> None:
     for axis, targets, context in zip(columns.axes, query.target_x.T, query.context_x.T, strict=True):
         outside = f"outside the range of {axis.name!r} that training saw, {axis.span}"
         if count := (np.abs(axis.standardise(targets)) > EDGE).sum():
-            skew = " That alone raises the mean of a positive quantity, so read q50." * columns.units.log
+            skew = " That alone raises the mean of a positive quantity, so read q50." if columns.units.log else ""
             warn(f"{count:,} target(s) lie {outside}. There the median stays level and the interval widens.{skew}")
         distance = np.abs(axis.standardise(context)) - EDGE
         if count := (distance > 0).sum():
             unused = (distance > MARGIN).sum()
             warn(f"{count:,} context reading(s) lie {outside}. Too far outside to be used: {unused:,}.")
-    fields = [(field, own[:, 0]) for field, own in by_field(columns.fields, query.known)]
+    fields = [(field, view[:, 0]) for field, view in by_field(columns.fields, query.known)]
     for field, values in fields:
-        if field.known and field.kind != "text" and (strange := (values < field.low) | (values > field.high)).any():
-            tasks = f" (task {some(query.ids[strange], 3)})" if query.ids is not None else ""
-            value = in_words(field.kind, values[strange][0])
+        out_of_range = (values < field.low) | (values > field.high)
+        if field.known and field.kind != "text" and out_of_range.any():
+            tasks = f" (task {some(query.ids[out_of_range], 3)})" if query.ids is not None else ""
+            value = in_words(field.kind, values[out_of_range][0])
             warn(f"{field.name!r} is {value}{tasks}, outside the range that training saw, {field.span}.")
     given = [field for field, values in fields if np.isfinite(values).any()]
     if given and not any(field.used for field in given):
         warn(f"The model does not use {some(field.name for field in given)}, so this knowledge changes nothing.")
-    if count := (np.abs(columns.units.standardise(query.context_y)) > (5 if columns.units.log else 20)).sum():
+    far = np.abs(columns.units.standardise(query.context_y)) > (5 if columns.units.log else 20)
+    if count := far.sum():
         warn(f"{count:,} context reading(s) lie far outside the training readings. Are the units the same?")

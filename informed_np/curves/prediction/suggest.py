@@ -20,45 +20,47 @@ ANSWERS = 32
 
 
 def suggest(fitted: Fitted, query: Query, count: int, seed: int) -> pd.DataFrame:
-    """The query's targets are both the places that could be read and the places that matter."""
+    """The query's targets are both the candidates to read and the reference points at which the gain is measured."""
     check_range("The number of readings to suggest", count, 1, MOST_READINGS)
     check_seed(seed)
     if query.ids is not None and len(query.ids) > 1:
         raise InputError(f"suggest takes one task at a time, and was given {some(query.ids)}.")
-    columns, key = fitted.columns, jax.random.key(seed)
+    columns = fitted.columns
+    key = jax.random.key(seed)
     data = columns.ragged(query.context_task, query.context_x, query.context_y, query.known)
     size = min(int(batches.bucket(len(query.context_x), 8)), max(fitted.most_context - 64, len(query.context_x)))
     context = batches.padded_context(data, np.zeros(1, int), size)[0]
 
-    _, distinct = np.unique(query.target_x, axis=0, return_index=True)
-    candidates = distinct[_spread(query.target_x[distinct], CANDIDATES, ends=True)]
-    reference = columns.standard_x(query.target_x[distinct][_spread(query.target_x[distinct], REFERENCES, ends=False)])
-    places, gains = best_readings(
-        fitted.predictor, context, data.knowledge_of(0), columns.standard_x(query.target_x[candidates]), reference,
-        min(count, len(candidates)), key,
-    )  # fmt: skip
-    rows = candidates[np.asarray(places)]
+    distinct, first_rows = np.unique(query.target_x, axis=0, return_index=True)
+    candidates = first_rows[_spread(distinct, CANDIDATES, ends=True)]
+    candidate_x = columns.standard_x(query.target_x[candidates])
+    reference = columns.standard_x(distinct[_spread(distinct, REFERENCES, ends=False)])
+    count = min(count, len(candidates))
+    chosen, gains = best_readings(fitted.predictor, context, data.knowledge_of(0), candidate_x, reference, count, key)
+    rows = candidates[np.asarray(chosen)]
     x = [for_table(axis.kind, query.target_x[rows, i]) for i, axis in enumerate(columns.axes)]
 
-    worth = {}
+    gain_of = {}
     answered = np.tile(query.known, (ANSWERS, 1))
-    for place, (field, own) in enumerate(by_field(columns.fields, answered)):
-        if not np.isnan(own).all():
+    for index, (field, view) in enumerate(by_field(columns.fields, answered)):
+        if not np.isnan(view).all():
             continue
-        worth[field.name] = 0.0
-        if field.used and len(answers := _likely_answers(fitted, query.known, place)):
-            own[:] = np.resize(answers, own.shape)
-            knowledge, possible = to_knowledge(columns.fields, answered, True), np.arange(ANSWERS) < len(answers)
-            worth[field.name] = float(value_of_answers(fitted.predictor, context, knowledge, possible, reference, key))
-            own[:] = np.nan
-    ranked = sorted(worth, key=lambda name: -worth[name])
+        gain_of[field.name] = 0.0
+        answers = _likely_answers(fitted, query.known, index) if field.used else ()
+        if len(answers):
+            view[:] = np.resize(answers, view.shape)
+            knowledge = to_knowledge(columns.fields, answered, only_used=True)
+            valid = np.arange(ANSWERS) < len(answers)
+            gain_of[field.name] = float(value_of_answers(fitted.predictor, context, knowledge, valid, reference, key))
+            view[:] = np.nan
+    ranked = sorted(gain_of, key=lambda name: -gain_of[name])
 
     parts = [
         ("kind", ["reading"] * len(rows) + ["field"] * len(ranked)),
         ("rank", [*range(1, len(rows) + 1), *range(1, len(ranked) + 1)]),
         *((axis.name, values) for axis, values in zip(columns.axes, x, strict=True)),
         ("field", [None] * len(rows) + ranked),
-        ("gain", [*np.asarray(gains, float), *map(worth.get, ranked)]),
+        ("gain", [*np.asarray(gains, float), *map(gain_of.get, ranked)]),
     ]
     return pd.concat([pd.Series(values, name=name) for name, values in parts], axis=1)
 
@@ -70,13 +72,13 @@ def _spread(x: Float[np.ndarray, "rows inputs"], count: int, ends: bool) -> np.n
     return np.round((len(x) - 1) * (np.linspace(0, 1, count) if ends else (np.arange(count) + 0.5) / count)).astype(int)
 
 
-def _likely_answers(fitted: Fitted, known: FieldValues, place: int) -> FieldValues:
+def _likely_answers(fitted: Fitted, known: FieldValues, index: int) -> Float[np.ndarray, "answers width"]:
     """The field's values in the training tasks that are most like this one in what is already known."""
     examples = by_field(fitted.columns.fields, fitted.arrays["example_knowledge"])
-    answers = examples[place][1]
+    answers = examples[index][1]
     distance = np.zeros(len(answers))
-    for (field, others), (_, own) in zip(examples, by_field(fitted.columns.fields, known), strict=True):
-        if field.used and not np.isnan(own).all():
-            distance += np.where(np.isnan(others[:, 0]), 2.0, field.distance(own, others))
+    for (field, others), (_, view) in zip(examples, by_field(fitted.columns.fields, known), strict=True):
+        if field.used and not np.isnan(view).all():
+            distance += np.where(np.isnan(others[:, 0]), 2.0, field.distance(view, others))
     nearest = answers[np.argsort(distance, kind="stable")]
     return nearest[~np.isnan(nearest[:, 0])][:ANSWERS]

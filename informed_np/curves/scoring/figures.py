@@ -1,4 +1,4 @@
-"""Figures of how well a model's predictions held. Every name in them is the user's text."""
+"""Figures of a model's held-out scores and calibration. Every name in them is the user's text."""
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -26,7 +26,7 @@ def held_out_figure(metrics: pd.DataFrame) -> Figure:
 
 
 def calibration_figure(calibration: pd.DataFrame) -> Figure:
-    """How often intervals held the reading, against how often they should."""
+    """The intervals' observed coverage against their nominal coverage."""
     figure, ((ax,),) = panels(1, 1, (4.6, 3.8))
     ax.plot([0, 1], [0, 1], color="black", lw=0.8, label="perfect")
     for model, rows in calibration.groupby("model", sort=False):

@@ -20,12 +20,13 @@ def score_predictors(
     name: str, parts: Sequence[tuple[Predictor, Tasks]], data: Ragged, columns: Columns, seed: int
 ) -> pd.DataFrame:
     """Each predictor on its own tasks. One seed gives every model the same contexts and targets."""
-    rng, sizes = np.random.default_rng(seed), context_sizes(np.asarray(data.counts))
+    rng = np.random.default_rng(seed)
+    sizes = context_sizes(np.asarray(data.counts))
     repeats = -(-EPISODES // sum(len(tasks) for _, tasks in parts))
     targets = int(np.clip(np.max(data.counts) - max(sizes), 1, TARGETS))
     frames = []
-    for predictor, own in parts:
-        tasks = np.tile(own, repeats)
+    for predictor, held_out in parts:
+        tasks = np.tile(held_out, repeats)
         episodes = draw_episodes(data, tasks, max(*sizes, 1), targets, rng)
         frames.append(score_episodes(predictor, episodes, tasks, sizes, columns.units))
     return pd.concat(frames, ignore_index=True).assign(model=name)

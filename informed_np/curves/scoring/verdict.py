@@ -1,4 +1,4 @@
-"""A model's input and its scores, in plain words."""
+"""A model's columns and its scores, in plain words."""
 
 import pandas as pd
 
@@ -20,42 +20,39 @@ def describe_input(columns: Columns, tasks: int, readings: int) -> str:
     for field in columns.fields:
         known = f", known for {field.known:,} tasks" if 0 < field.known < tasks else ""
         reason = "it shows no relation to the curves" if field.varies else "it never varies"
-        rows.append(
-            ("field", field.name, f"{field.kind}, {field.span}{known}{'' if field.used else f'; not used: {reason}'}")
-        )
+        unused = "" if field.used else f"; not used: {reason}"
+        rows.append(("field", field.name, f"{field.kind}, {field.span}{known}{unused}"))
     width = max(len(name) for _, name, _ in rows)
     return "\n".join(f"{role:<6} {name:<{width}}  {details}" for role, name, details in rows)
 
 
 def verdict(model: str, scores: pd.DataFrame, columns: Columns, tasks: str = "held-out tasks") -> list[str]:
     """A difference counts only if it exceeds two standard errors over tasks."""
-    own = best_informed(scores, model)
-    sizes = f"0 to {own.n_context.max()} readings" if own.n_context.max() else "no readings"
-    sentences = [
-        f"On {own.task.nunique():,} {tasks}, given {sizes} of each, {model} has an nll of "
-        f"{own.groupby('task').nll.mean().mean():.3f} nats a point (lower is better).",
-    ]
-    if own.task.nunique() == 1:
+    informed = best_informed(scores, model)
+    sizes = f"0 to {informed.n_context.max()} readings" if informed.n_context.max() else "no readings"
+    nll = informed.groupby("task").nll.mean().mean()
+    scope = f"On {informed.task.nunique():,} {tasks}, given {sizes} of each"
+    sentences = [f"{scope}, {model} has an nll of {nll:.3f} nats a point (lower is better)."]
+    if informed.task.nunique() == 1:
         return [*sentences, "One task is too few to compare models or to judge the intervals."]
-    sentences.append(_knowledge(model, own, select(scores, model=model, knowledge="none"), columns))
+    sentences.append(_knowledge_verdict(model, informed, select(scores, model=model, knowledge="none"), columns))
     if model != BASELINE:
-        change, error = paired_difference(own, best_informed(scores, BASELINE))
+        change, error = paired_difference(informed, best_informed(scores, BASELINE))
         if abs(change) > 2 * error:
             advice = " Consider --model=gaussian." if change > 0 else ""
             how = "beats" if change < 0 else "is worse than"
             sentences.append(f"It {how} the gaussian baseline by {abs(change):.3f} ± {error:.3f}.{advice}")
         else:
             sentences.append(f"It is level with the gaussian baseline, within error ({change:+z.3f} ± {error:.3f}).")
-    covered = own.groupby("task").coverage90.mean()
-    fair = abs(covered.mean() - 0.9) <= max(0.03, 2 * covered.sem())
-    judgement = (
-        "as they should" if fair else "so they are too narrow" if covered.mean() < 0.9 else "so they are too wide"
-    )
+    covered = informed.groupby("task").coverage90.mean()
+    judgement = "so they are too narrow" if covered.mean() < 0.9 else "so they are too wide"
+    if abs(covered.mean() - 0.9) <= max(0.03, 2 * covered.sem()):
+        judgement = "as they should"
     sentences.append(f"Its 90% intervals cover {covered.mean():.1%} of the readings, {judgement}.")
     return sentences
 
 
-def _knowledge(model: str, informed: pd.DataFrame, uninformed: pd.DataFrame, columns: Columns) -> str:
+def _knowledge_verdict(model: str, informed: pd.DataFrame, uninformed: pd.DataFrame, columns: Columns) -> str:
     unused = [field.name for field in columns.fields if not field.used]
     if not columns.fields or model == "np":
         return "It uses no knowledge."
