@@ -91,7 +91,8 @@ def example(folder: Path = Path("example"), /, *, seed: int = 0) -> None:
 
     check_seed(seed)
     files = {folder / f"{name}.csv": to_csv(table).encode() for name, table in example_tables(seed=seed).items()}
-    if others := [path for path in files if path.exists() and path.read_bytes() != files[path]]:
+    others = [path for path in files if path.exists() and path.read_bytes() != files[path]]
+    if others:
         raise InputError(f"{some(others)} would be overwritten. Give a new folder.")
     for path, content in files.items():
         write_atomically(path, content)

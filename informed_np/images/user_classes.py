@@ -77,7 +77,8 @@ def _read_examples(examples: Examples) -> dict[str, UserClass]:
     if not isinstance(examples, Mapping):
         if not (folder := Path(examples)).is_dir():
             raise InputError(f"{folder} is no folder. --examples takes one with a folder of images for each class.")
-        if loose := [path for path in entries(folder) if path.suffix.lower() in SUFFIXES and path.is_file()]:
+        loose = [path for path in entries(folder) if path.suffix.lower() in SUFFIXES and path.is_file()]
+        if loose:
             warn(f"Skipped, as in no class's folder: {some(loose, 3)}.")
         folders = [path for path in entries(folder) if path.is_dir()]
         inner = [{path.name for path in entries(each) if path.is_dir()} for each in folders]

@@ -141,8 +141,6 @@ def _check_compatible(sets: dict[str, Labelled]) -> None:
     """One network must take them all."""
     data = sets["data"]
     for name, other in sets.items():
-        if other is data:
-            continue
         if (other.y.dtype.kind == "f") != (data.y.dtype.kind == "f"):
             whole, floats = ("data", name) if other.y.dtype.kind == "f" else (name, "data")
             raise InputError(

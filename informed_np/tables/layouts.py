@@ -85,7 +85,8 @@ def _check_left_out(table: Table, headers: Collection[str], named: Sequence[str]
     """Wide form is a guess from the headers, so say what the guess leaves out."""
     taken = {*headers, *map(table.find, named)}
     left = [name for name in table.columns if name not in taken]
-    if varying := [name for name in left if table.column(name).groupby(row_task).nunique().max() > 1]:
+    varying = [name for name in left if table.column(name).groupby(row_task).nunique().max() > 1]
+    if varying:
         raise InputError(
             f"In {table.name}, {some(headers, 3)} look like a column for each x, but {some(varying, 3)} varies within "
             "a task. If a row is one reading, name its columns with --x and --y. Otherwise remove that column."

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
@@ -112,7 +113,7 @@ class FieldColumn:
 
     @classmethod
     def restored(cls, record: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
-        return cls(**record)
+        return msgspec.convert(record, cls)
 
     def _level_indices(self, cells: pd.Series, spelling: Spelling, warn_of_new: bool) -> Values:
         codes, texts = distinct(cells)

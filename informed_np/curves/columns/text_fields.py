@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
@@ -109,9 +110,11 @@ class TextColumn(FieldColumn):
 
     @classmethod
     def restored(cls, record: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
-        codec = TextCodec(TextLayout(**record["codec"]), *(arrays[name] for name in _ARRAYS))
-        parts: dict[str, Any] = {"tower": EncoderId(**record["tower"]), "codec": codec}
-        return cls(**record | parts)
+        codec = TextCodec(msgspec.convert(record["codec"], TextLayout), *(arrays[name] for name in _ARRAYS))
+        field = msgspec.convert(record | {"codec": codec}, cls)
+        if field.ranges and "" not in field.ranges:
+            raise ValueError(f"{field.name!r} has lost the range of all its numbers")
+        return field
 
     def _warn_if_out_of_range(self, given: EmbeddedTexts) -> None:
         for unit, (least, most) in given.ranges().items():

@@ -56,11 +56,12 @@ def with_prototypes(dataset: Dataset, source: Prototypes, spelling: Spelling, se
 
 def _simulated(function: Callable, dataset: Dataset, rng: np.random.Generator) -> Table:
     """The function is called at x where real readings were taken, and between them."""
-    columns, curves = dataset.columns, []
+    columns = dataset.columns
     try:
         inspect.signature(function).bind(None, None)
     except TypeError as error:
         raise InputError("The prototypes' function must take x and a NumPy random generator: f(x, rng).") from error
+    curves = []
     for number in range(CURVES):
         between = [axis.restore(rng.uniform(-EDGE, EDGE, POINTS // 2)) for axis in columns.axes]
         x = np.unique(np.vstack([rng.choice(dataset.x, POINTS // 2), np.column_stack(between)]), axis=0)

@@ -59,7 +59,8 @@ class Prediction:
     trust: float | pd.Series | None
 
     def __init__(self, fitted: Fitted, query: Query) -> None:
-        self._fitted, self._query, self._units = fitted, query, fitted.columns.units
+        self._fitted, self._query = fitted, query
+        self._units = fitted.columns.units
         self._data = fitted.columns.ragged(query.context_task, query.context_x, query.context_y, query.known)
         self._x = fitted.columns.standard_x(query.target_x)
         self._cached = list(self._compute()) if len(self._x) <= _CACHED_TARGETS else None
@@ -165,7 +166,8 @@ class Prediction:
 
     def _compute(self) -> Iterator[tuple[batches.TargetBatch, Marginals, dict]]:
         for batch in batches.blocks(self._data, self._query.target_task, self._x):
-            yield batch, *batches.predict_batch(self._fitted.predictor, batch.context, batch.knowledge, batch.x)
+            marginals, extras = batches.predict_batch(self._fitted.predictor, batch.context, batch.knowledge, batch.x)
+            yield batch, marginals, extras
 
     def _gather(self, compute: Callable[[batches.TargetBatch, Marginals], np.ndarray], count: int) -> np.ndarray:
         results = np.empty((count, len(self._x), len(self._units.scale)))
