@@ -47,7 +47,7 @@ def locked(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / _LOCK)
     try:
-        lock.acquire(timeout=2)
+        lock.acquire(timeout=2, poll_interval=0.005)
     except filelock.Timeout:
         warn(f"Another process is writing to {folder}. Waiting for it to finish.")
         lock.acquire()

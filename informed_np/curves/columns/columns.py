@@ -40,8 +40,7 @@ class Columns:
 
         def field(index: int, record: dict[str, Any]) -> FieldColumn:
             named = {name.removeprefix(f"field/{index}/"): values for name, values in arrays.items()}
-            kind = TextColumn if record["kind"] == "text" else FieldColumn
-            return msgspec.convert(vars(kind.restored(record, named)), kind)
+            return (TextColumn if record["kind"] == "text" else FieldColumn).restored(record, named)
 
         fields = tuple(field(index, record) for index, record in enumerate(content["fields"]))
         columns = dataclasses.replace(msgspec.convert(content | {"fields": []}, cls), fields=fields)
