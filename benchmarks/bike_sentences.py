@@ -5,14 +5,12 @@
 The sentences come from model-written templates, with a day's season, weekday and weather in one of several wordings.
 """
 
-import argparse
 import dataclasses
-from pathlib import Path
 
-import machine
 import numpy as np
 import pandas as pd
-from real_curves import task_scores, with_error
+from benchmark import Benchmark
+from real_curves import task_scores
 from real_tables import bike_sharing
 
 # The data's season 1 runs from late December to March, and its weekday 0 is Sunday.
@@ -34,13 +32,12 @@ def sentence(day: pd.Series, rng: np.random.Generator) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data-dir", type=Path, required=True)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    print(machine.describe())
+    benchmark = Benchmark(__doc__, needs_data=True)
+    benchmark.parser.add_argument("--seed", type=int, default=0)
+    arguments = benchmark.parse()
 
-    data = bike_sharing(arguments.data_dir, rng := np.random.default_rng(arguments.seed))
+    rng = np.random.default_rng(arguments.seed)
+    data = bike_sharing(arguments.data_dir, rng)
     columns = data.knowledge[["dteday", "season", "weekday", "weathersit"]]
     kinds = {"kinds": dict.fromkeys(columns.columns[1:], "category")}
     sentences = columns[["dteday"]].assign(note=columns.apply(sentence, axis=1, rng=rng))
@@ -48,14 +45,11 @@ def main() -> None:
         "categories": dataclasses.replace(data, knowledge=columns, arguments=data.arguments | kinds),
         "sentences": dataclasses.replace(data, knowledge=sentences),
     }
-    plain = task_scores(data, False, arguments.seed)[0].loc["conjugate", "none"].nll
-    gains = {
-        name: plain - task_scores(form, True, arguments.seed)[0].loc["conjugate", "given"].nll
-        for name, form in forms.items()
-    }
-    print(f"{len(plain)} test days. Without knowledge the nll is {plain.mean():.3f}.")
-    for name, gain in gains.items():
-        print(f"{name} lower it by {with_error(gain)}: {gain.mean() / gains['categories'].mean():.0%}")
+    uninformed = task_scores(data, False, arguments.seed).loc["conjugate", "none"].nll
+    for name, form in forms.items():
+        informed = task_scores(form, True, arguments.seed).loc["conjugate", "given"].nll
+        benchmark.add("nll_gain", uninformed - informed, knowledge=name)
+    benchmark.save()
 
 
 if __name__ == "__main__":

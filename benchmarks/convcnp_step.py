@@ -10,11 +10,11 @@ own defaults.
 import statistics
 
 import jax
-import machine
 import neuralprocesses.torch as nps
 import numpy as np
 import torch
 import torch_device
+from benchmark import Benchmark
 from flax import nnx
 from jax.tree_util import Partial
 from torch_device import DEVICE, clock
@@ -26,7 +26,7 @@ SIZES = ((32, 4, 48, 8, 100), (32, 5, 96, 16, 100), (64, 6, 320, 64, 15))  # Cha
 BATCH, BATCHES = 16, 20
 
 
-class Rival:
+class TorchConvCNP:
     def __init__(self, batches: inp.Episode, channels: int, levels: int, per_unit: int, nodes: int) -> None:
         self.model = nps.construct_convgnp(
             points_per_unit=per_unit, unet_channels=(channels,) * levels, likelihood="het"
@@ -59,30 +59,31 @@ def any_batch(batches: inp.Episode, key: jax.Array) -> inp.Episode:
 
 
 def main() -> None:
-    print(f"{machine.describe()}, {torch_device.describe()}")
+    benchmark = Benchmark(__doc__)
+    benchmark.parse()
     key = jax.random.key(0)
     episodes = jax.device_get(draw_episodes(GaussianProcess(), key, BATCH * BATCHES, 30, 50))
     batches = jax.tree.map(lambda a: a.reshape(BATCHES, BATCH, *a.shape[1:]), episodes)
     for channels, levels, nodes, per_unit, steps in SIZES:
         model = inp.build("convcnp", inp.Layout(), key, channels=channels, levels=levels, nodes=nodes)
-        rival, settings = (
-            Rival(batches, channels, levels, per_unit, nodes),
-            inp.TrainSettings(4 * steps, validate_every=steps),
-        )
+        baseline = TorchConvCNP(batches, channels, levels, per_unit, nodes)
+        settings = inp.TrainSettings(4 * steps, validate_every=steps)
         ours, theirs = [], []
         for _ in range(2):  # In turns, so that a busy machine slows both sides.
             run = inp.train(
                 model, inp.batch_loss, Partial(any_batch, batches), lambda _: jax.numpy.zeros(()), settings, key
             )
             ours += (run.history.seconds.diff().dropna() / steps).tolist()
-            theirs += [rival.step_seconds(steps) for _ in range(3)]
+            theirs += [baseline.step_seconds(steps) for _ in range(3)]
         our_ms, their_ms = (1e3 * statistics.median(times) for times in (ours, theirs))
         our_size = sum(weight.size for weight in jax.tree.leaves(nnx.state(model, nnx.Param)))
-        their_size = sum(weight.numel() for weight in rival.model.parameters())
-        print(
-            f"{channels} channels, {levels} levels, {nodes} nodes: neuralprocesses {their_ms:.1f} ms "
-            f"({their_size:,} weights), convcnp {our_ms:.1f} ms ({our_size:,}), {their_ms / our_ms:.2f} times as fast."
-        )
+        their_size = sum(weight.numel() for weight in baseline.model.parameters())
+        size = f"{channels} × {levels}, {nodes}"
+        for model_name, ms, weights in (("convcnp", our_ms, our_size), ("neuralprocesses", their_ms, their_size)):
+            benchmark.add("ms", ms, size=size, model=model_name)
+            benchmark.add("weights", weights, size=size, model=model_name)
+        benchmark.add("ratio", their_ms / our_ms, size=size)
+    benchmark.save(torch_device.describe())
 
 
 if __name__ == "__main__":

@@ -2,17 +2,27 @@
 
 import os
 import platform
+import re
 import statistics
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import jax
 
 
 def describe() -> str:
-    device = jax.devices()[0].device_kind
-    return f"{platform.machine()}, {os.cpu_count()} cores, device {device}, JAX {jax.__version__}"
+    device = jax.devices()[0]
+    accelerator = [] if device.platform == "cpu" else [device.device_kind]
+    return ", ".join([_processor(), f"{os.cpu_count()} cores", *accelerator, f"JAX {jax.__version__}"])
+
+
+def _processor() -> str:
+    """On Linux `platform` knows only the architecture."""
+    cpuinfo = Path("/proc/cpuinfo")
+    model = re.search(r"^model name\s*: (.+)", cpuinfo.read_text(), re.MULTILINE) if cpuinfo.exists() else None
+    return model[1] if model else platform.machine()
 
 
 def seconds(work: Callable[[], Any], repeats: int = 1) -> float:

@@ -7,14 +7,14 @@ Compilation is counted apart. PyMC runs one chain at a time, so its time is divi
 tasks were spread over them perfectly.
 """
 
-import argparse
+import importlib.metadata
 import os
 import time
 
 import jax
 import machine
 import numpy as np
-import pandas as pd
+from benchmark import Benchmark
 from scipy import special, stats
 
 import informed_np as inp
@@ -48,33 +48,31 @@ def time_ours(predictor: inp.Predictor, episodes: inp.Episode, chunk: int, copie
 def time_pymc(episodes: inp.Episode, nuts: inp.NUTS, seed: int) -> dict[str, Result]:
     import pymc_nuts
 
-    print(f"PyMC {pymc_nuts.pm.__version__}")
     context, targets = episodes.context, episodes.targets
     arrays = [np.asarray(a[..., 0], float) for a in (context.x, context.y, targets.x, targets.y)]
     started = time.perf_counter()
     sampler = pymc_nuts.Sampler(POINTS, seed)
     compiling = time.perf_counter() - started
 
-    def run(*plan: int) -> Result:
+    def run(*settings: int) -> Result:
         started, scores = time.perf_counter(), []
         for context_x, context_y, x, y in zip(*arrays, strict=True):
-            each = stats.norm.logpdf(y, pymc_nuts.curves(sampler.draws(context_x, context_y, *plan), x), 0.2)
+            each = stats.norm.logpdf(y, pymc_nuts.curves(sampler.draws(context_x, context_y, *settings), x), 0.2)
             scores.append(np.log(len(each)) - special.logsumexp(each, axis=0).mean())
         return compiling, (time.perf_counter() - started) / len(scores) / (os.cpu_count() or 1), np.array(scores)
 
     return {
-        "PyMC, the chains and starts of nuts": run(nuts.chains, nuts.warmup, nuts.draws, nuts.max_tree_depth, True),
-        "PyMC, 4 chains of 1,000 + 2,000, default starts": run(4, 1000, 2000, 10, False),
+        "pymc_short_chains": run(nuts.chains, nuts.warmup, nuts.draws, nuts.max_tree_depth, True),
+        "pymc_long_chains": run(4, 1000, 2000, 10, False),
     }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--tasks", type=int, default=32)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--without-pymc", action="store_true", help="time only this library's methods")
-    arguments = parser.parse_args()
-    print(machine.describe())
+    benchmark = Benchmark(__doc__)
+    benchmark.parser.add_argument("--tasks", type=int, default=32)
+    benchmark.parser.add_argument("--seed", type=int, default=0)
+    benchmark.parser.add_argument("--without-pymc", action="store_true", help="time only this library's methods")
+    arguments = benchmark.parse()
 
     setup = SinusoidSetup(Experiment(seed=arguments.seed))
     test, nuts = setup.test[: arguments.tasks], inp.NUTS(setup.family.test)
@@ -84,17 +82,17 @@ def main() -> None:
         "conjugate": time_ours(setup.train("conjugate")[0].model, episodes, 128, copies=256),
         "nuts": time_ours(nuts, episodes, 32),
     }
-    rivals = {} if arguments.without_pymc else time_pymc(episodes, nuts, arguments.seed)
+    versions = []
+    if not arguments.without_pymc:
+        results |= time_pymc(episodes, nuts, arguments.seed)
+        versions.append(f"PyMC {importlib.metadata.version('pymc')}")
 
-    rows = []
-    for name, (compiled, seconds, scores) in (results | rivals).items():
-        gap = scores - results["exact"][2]
-        ratios = [f"{rival / seconds:,.1f}" for _, rival, _ in rivals.values()]
-        rows.append(
-            (name, f"{compiled:.1f}", f"{seconds * 1e3:,.3f}", f"{gap.mean():.3f} ± {stats.sem(gap):.3f}", *ratios)
-        )
-    columns = ["method", "compile s", "ms a task", "gap", *["× first PyMC", "× second PyMC"][: len(rivals)]]
-    print(pd.DataFrame(rows, columns=columns).to_string(index=False))
+    for name, (compiling, seconds, scores) in results.items():
+        benchmark.add("compile_seconds", compiling, model=name)
+        benchmark.add("ms", seconds * 1e3, model=name)
+        if name != "exact":
+            benchmark.add("gap", scores - results["exact"][2], model=name)
+    benchmark.save(*versions)
 
 
 if __name__ == "__main__":

@@ -2,12 +2,13 @@
 
     python benchmarks/scaling.py
 
-Each case gives the mean and standard deviation at every target. `peak MB` is that of a process of its own, with JAX
-itself. `program MB` is the compiled program's arguments, results and scratch space. The cost does not depend on the
+Each case gives the mean and standard deviation at every target. `peak_mb` is that of a separate process, with JAX
+itself. `program_mb` is the compiled program's arguments, results and scratch space. The cost does not depend on the
 weights, so the model is untrained.
 """
 
 import functools
+import itertools
 import multiprocessing
 import resource
 import sys
@@ -16,6 +17,7 @@ import jax
 import machine
 import numpy as np
 import pandas as pd
+from benchmark import Benchmark
 
 import informed_np as inp
 from informed_np.core.batching import vmap_in_chunks
@@ -28,9 +30,9 @@ GROWTH = {
 }
 
 
-def prepare(rough: bool, tasks: int, context: int, targets: int) -> functools.partial:
+def prepare(residual: bool, tasks: int, context: int, targets: int) -> functools.partial:
     family, key = inp.sinusoids(), jax.random.key(0)
-    model = inp.build("conjugate", family.layout, key, rough=rough)
+    model = inp.build("conjugate", family.layout, key, rough=residual)
     episodes = family.test.episodes(family.test.draw(key, tasks), key, context, targets)
 
     def predict(model: inp.Predictor, episodes: inp.Episode) -> tuple[jax.Array, jax.Array]:
@@ -54,25 +56,27 @@ def milliseconds(cases: list[dict[str, int]]) -> np.ndarray:
 def megabytes(case: dict[str, int]) -> dict[str, float]:
     memory = prepare(**case).func.memory_analysis()
     return {
-        "program MB": (memory.argument_size_in_bytes + memory.output_size_in_bytes + memory.temp_size_in_bytes) / 1e6,
-        "peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3),
+        "program_mb": (memory.argument_size_in_bytes + memory.output_size_in_bytes + memory.temp_size_in_bytes) / 1e6,
+        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3),
     }
 
 
 def main() -> None:
-    rows = []
+    benchmark = Benchmark(__doc__)
+    benchmark.parse()
+    ratios: dict[str, list[float]] = {"ms": [], "program_mb": []}
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        print(pool.apply(machine.describe))
-        for rough in (False, True):
-            for grows, sizes in GROWTH.items():
-                cases = [BASE | {"rough": rough, grows: size} for size in sizes]
-                for case, ms in zip(cases, pool.apply(milliseconds, (cases,)), strict=True):
-                    row = {"rough": rough, "grows": grows, "size": case[grows], "ms": ms}
-                    rows.append(row | pool.apply(megabytes, (case,)))
-    table = pd.DataFrame(rows)
-    costs = ["ms", "program MB", "peak MB"]
-    ratios = table[costs] / table.groupby(["rough", "grows"])[costs].shift()
-    print(table.join(ratios.add_prefix("× ")).round(1).to_string(index=False, na_rep=""))
+        for residual, (grows, sizes) in itertools.product((False, True), GROWTH.items()):
+            cases = [BASE | {"residual": residual, grows: size} for size in sizes]
+            costs = pd.DataFrame([pool.apply(megabytes, (case,)) for case in cases], index=sizes)
+            costs["ms"] = pool.apply(milliseconds, (cases,))
+            for (size, metric), value in costs.stack().items():
+                benchmark.add(metric, value, residual=residual, grows=grows, size=size)
+            for metric in ratios:
+                ratios[metric].append((costs[metric] / costs[metric].shift()).max())
+    for metric, values in ratios.items():
+        benchmark.add("ratio", max(values), largest_growth_of=metric)
+    benchmark.save()
 
 
 if __name__ == "__main__":

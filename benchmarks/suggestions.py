@@ -2,15 +2,13 @@
 
     python benchmarks/suggestions.py [--tasks=200]
 
-Both sides choose among the same x, and are scored on the same targets. `planned` takes the three readings that one
-call ranks. `in turn` calls `suggest` again after each reading.
+Both sides choose among the same x, and are scored on the same targets. `batch` takes the three readings that one
+call ranks. `sequential` calls `suggest` again after each reading.
 """
 
-import argparse
-
-import machine
 import numpy as np
 import pandas as pd
+from benchmark import Benchmark
 
 import informed_np as inp
 
@@ -36,29 +34,30 @@ def compare(model: inp.Model, rng: np.random.Generator) -> dict[str, float]:
     def nll(x: list[float]) -> float:
         return -model.predict(targets.x, readings.loc[x]).log_prob(targets.y).mean()
 
-    in_turn: list[float] = []
+    sequential: list[float] = []
     for _ in range(3):
-        in_turn.append(model.suggest(CANDIDATES, readings.loc[in_turn], count=1).x[0])
+        sequential.append(model.suggest(CANDIDATES, readings.loc[sequential], count=1).x[0])
     return {
         "random": np.mean([nll(list(rng.choice(CANDIDATES, 3, replace=False))) for _ in range(8)]),
-        "planned": nll(list(model.suggest(CANDIDATES, seed=int(rng.integers(2**31))).x)),
-        "in turn": nll(in_turn),
+        "batch": nll(list(model.suggest(CANDIDATES, seed=int(rng.integers(2**31))).x)),
+        "sequential": nll(sequential),
     }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--tasks", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    print(machine.describe())
+    benchmark = Benchmark(__doc__)
+    benchmark.parser.add_argument("--tasks", type=int, default=200)
+    benchmark.parser.add_argument("--seed", type=int, default=0)
+    arguments = benchmark.parse()
 
     rng = np.random.default_rng(arguments.seed)
     tables = [read(draw_task(rng), rng.uniform(-2, 2, 40), rng).assign(task=number) for number in range(1000)]
     model = inp.fit(pd.concat(tables), task="task", x="x", y="y", seed=arguments.seed)
     scores = pd.DataFrame([compare(model, rng) for _ in range(arguments.tasks)])
-    change = scores.sub(scores.random, axis=0)
-    print(pd.DataFrame({"nll": scores.mean(), "minus random": change.mean(), "stderr": change.sem()}).round(3))
+    benchmark.add("nll", scores.random, choice="random")
+    for choice in ("batch", "sequential"):
+        benchmark.add("nll_gain", scores.random - scores[choice], choice=choice)
+    benchmark.save()
 
 
 if __name__ == "__main__":

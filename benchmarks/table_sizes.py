@@ -6,7 +6,6 @@ The tables are the example's growth curves. Each size starts with an empty compi
 `predict` fills for the second.
 """
 
-import argparse
 import os
 import subprocess
 import sys
@@ -15,7 +14,7 @@ import time
 from pathlib import Path
 
 import machine
-import pandas as pd
+from benchmark import Benchmark
 
 import informed_np as inp
 
@@ -34,27 +33,28 @@ def command(arguments: str, folder: Path) -> tuple[float, float]:
     return time.perf_counter() - started, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
 
 
-def measure(rows: int, folder: Path) -> dict[str, float]:
-    tables = inp.example_tables(round(rows / READINGS_A_TASK))
+def measure(benchmark: Benchmark, size: int, folder: Path) -> None:
+    tables = inp.example_tables(round(size / READINGS_A_TASK))
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.csv", index=False)
-    costs = {"rows": len(tables["readings"]), "tasks": tables["readings"].culture.nunique()}
-    costs |= dict(zip(("fit s", "fit GB"), command(FIT, folder), strict=True))
-    costs |= {"first predict s": command(PREDICT, folder)[0], "next predict s": command(PREDICT, folder)[0]}
+    rows = len(tables["readings"])
+    benchmark.add("tasks", tables["readings"].culture.nunique(), rows=rows)
+    for step, arguments in {"fit": FIT, "first predict": PREDICT, "later predict": PREDICT}.items():
+        seconds, gigabytes = command(arguments, folder)
+        benchmark.add("seconds", seconds, rows=rows, step=step)
+        benchmark.add("peak_gb", gigabytes, rows=rows, step=step)
     model, known = inp.load(folder / "model"), {"temperature": 30, "medium": "lactose"}
     warm = machine.seconds(lambda: model.predict(context=tables["today"], knowledge=known).mean, repeats=201)
-    return costs | {"warm call ms": warm * 1e3}
+    benchmark.add("ms", warm * 1e3, rows=rows, step="warm call")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--rows", type=int, nargs="+", default=[200_000, 2_000_000])
-    rows = []
-    for size in parser.parse_args().rows:
+    benchmark = Benchmark(__doc__)
+    benchmark.parser.add_argument("--rows", type=int, nargs="+", default=[200_000, 2_000_000])
+    for size in benchmark.parse().rows:
         with tempfile.TemporaryDirectory() as folder:
-            rows.append(measure(size, Path(folder)))
-    print(machine.describe())
-    print(pd.DataFrame(rows).round(2).to_string(index=False))
+            measure(benchmark, size, Path(folder))
+    benchmark.save()
 
 
 if __name__ == "__main__":

@@ -5,12 +5,9 @@
 Each third of the twelve subjects is the training set once, and the other eight are scored.
 """
 
-import argparse
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
-from machine import describe
+from benchmark import Benchmark
 
 import informed_np as inp
 from informed_np.cli.runtime import use_compilation_cache
@@ -25,11 +22,10 @@ def one_compartment(hours: np.ndarray, rng: np.random.Generator) -> tuple[np.nda
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-dir", type=Path, required=True)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--model", default="conjugate")
-    arguments = parser.parse_args()
+    benchmark = Benchmark(__doc__, needs_data=True)
+    benchmark.parser.add_argument("--seed", type=int, default=0)
+    benchmark.parser.add_argument("--model", default="conjugate")
+    arguments = benchmark.parse()
     use_compilation_cache()
 
     table, rows = pd.read_csv(arguments.data_dir / "growth/Theoph.csv"), []
@@ -42,9 +38,11 @@ def main() -> None:
             # Where the model uses the dose, "given" sorts first.
             rows.append(tasks.sort_values("knowledge").drop_duplicates("task").assign(prototypes=label))
     means = pd.concat(rows).groupby(["prototypes", "task"]).mean(numeric_only=True)
-    gain = means.nll["without"] - means.nll["with"]
-    print(describe(), means.groupby("prototypes")[["nll", "rmse", "coverage90"]].mean().round(3), sep="\n")
-    print(f"Prototypes lower the nll by {gain.mean():.3f} ± {gain.sem():.3f}, over {len(gain)} subjects.")
+    for label in ("without", "with"):
+        for metric in ("nll", "coverage90"):
+            benchmark.add(metric, means[metric][label], prototypes=label)
+    benchmark.add("nll_gain", means.nll["without"] - means.nll["with"], prototypes="with")
+    benchmark.save()
 
 
 if __name__ == "__main__":

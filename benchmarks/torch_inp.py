@@ -87,7 +87,7 @@ class Training:
         values = self.tasks[torch.randint(len(self.tasks), (64,), device=DEVICE)]
         (a, b, c), x = values.T[..., None], 4 * torch.rand(64, 110, device=DEVICE) - 2
         y = a * x + torch.sin(b * x) + c + 0.2 * torch.randn_like(x)
-        places = torch.arange(110, device=DEVICE)
-        context = places < torch.randint(11, (64, 1), device=DEVICE)
+        indices = torch.arange(110, device=DEVICE)
+        context = indices < torch.randint(11, (64, 1), device=DEVICE)
         chosen = torch.rand_like(values).argsort(1) < torch.randint(1, 3, (64, 1), device=DEVICE)
-        return x, y, context, context | (places >= 10), values, chosen & (torch.rand_like(a) >= 0.3)
+        return x, y, context, context | (indices >= 10), values, chosen & (torch.rand_like(a) >= 0.3)

@@ -1,16 +1,14 @@
-"""The largest difference between each Flax tower's output and PyTorch's, on a padded batch.
+"""The largest difference between each pretrained encoder's output in Flax and PyTorch's, on a padded batch.
 
-python benchmarks/tower_parity.py [TOWER ...]
+python benchmarks/encoder_parity.py [--encoders NAME ...]
 """
 
-import argparse
-
 import jax
-import machine
 import numpy as np
 import torch
 import torch_resnet
 import transformers
+from benchmark import Benchmark
 from flax import nnx
 from PIL import Image
 
@@ -30,17 +28,17 @@ TEXTS = [
 ]
 
 
-def difference(source: str) -> float:
+def text_difference(source: str) -> float:
     ours = load_tower(source)
     tokens = ours.tokenize(TEXTS)
-    states = jax.jit(lambda tower, *batch: jax.vmap(tower)(*batch))(ours.tower, tokens.ids, tokens.mask)
+    states = jax.jit(lambda encoder, *batch: jax.vmap(encoder)(*batch))(ours.tower, tokens.ids, tokens.mask)
     batch = transformers.AutoTokenizer.from_pretrained(source)(TEXTS, padding=True, return_tensors="pt")
     with torch.no_grad():
         expected = transformers.AutoModel.from_pretrained(source).eval()(**batch).last_hidden_state.numpy()
     return float(np.abs(states - expected)[tokens.mask].max())
 
 
-def paired_differences(source: str) -> tuple[float, float]:
+def image_text_differences(source: str) -> tuple[float, float]:
     """Of the embeddings of images and of texts, before they are scaled to unit length."""
     ours, theirs = ImageTextEncoder(source), transformers.AutoModel.from_pretrained(source).eval()
     rng = np.random.default_rng(0)
@@ -49,7 +47,7 @@ def paired_differences(source: str) -> tuple[float, float]:
     with torch.no_grad():
         seen = theirs.get_image_features(torch.tensor(pixels)).pooler_output.numpy()
         read = theirs.get_text_features(torch.tensor(tokens)).pooler_output.numpy()
-    run = jax.jit(lambda tower, batch: jax.vmap(tower)(batch))
+    run = jax.jit(lambda encoder, batch: jax.vmap(encoder)(batch))
     return np.abs(run(ours.image_encoder, pixels) - seen).max(), np.abs(run(ours.text_encoder, tokens) - read).max()
 
 
@@ -62,18 +60,18 @@ def resnet_difference(side: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("towers", nargs="*", default=ENCODERS)
-    towers = parser.parse_args().towers
+    benchmark = Benchmark(__doc__)
+    benchmark.parser.add_argument("--encoders", nargs="+", default=ENCODERS)
     transformers.logging.set_verbosity_error()
-    print(machine.describe())
-    for source in towers:
+    for source in benchmark.parse().encoders:
         if source == RESNET_WEIGHTS:
-            print(f"{source}: {resnet_difference(32):.1e} at 32 pixels, {resnet_difference(224):.1e} at 224")
+            largest = max(resnet_difference(32), resnet_difference(224))
         elif transformers.AutoConfig.from_pretrained(source).model_type in ARCHITECTURES:
-            print("{}: {:.1e} for images, {:.1e} for texts".format(source, *paired_differences(source)))
+            largest = max(image_text_differences(source))
         else:
-            print(f"{source}: {difference(source):.1e}")
+            largest = text_difference(source)
+        benchmark.add("largest_difference", largest, encoder=source)
+    benchmark.save(f"PyTorch {torch.__version__}")
 
 
 if __name__ == "__main__":

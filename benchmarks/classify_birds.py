@@ -1,18 +1,15 @@
-"""How well `classify` does on unseen bird species, with even and uneven shots.
+"""How well `classify` does on unseen bird species, with equal and unequal numbers of examples a class.
 
-python benchmarks/own_classes.py --data-dir=DIR [--fit]
+python benchmarks/classify_birds.py --data-dir=DIR [--fit]
 
 With --fit, it first fits the classifier's constants on the training and validation classes, and prints them.
 """
 
-import argparse
 import dataclasses
-from pathlib import Path
 
 import jax
-import machine
 import numpy as np
-import pandas as pd
+from benchmark import Benchmark
 from jax.tree_util import Partial
 
 from informed_np.core.choices import DEFAULT_IMAGE_ENCODER
@@ -30,14 +27,14 @@ from informed_np.training.settings import TrainSettings
 from informed_np.training.trainer import train
 
 SHOTS = {"0": [0] * 10, "1": [1] * 10, "5": [5] * 10, "0 or 5": [0, 5] * 5, "1 or 10": [1, 10] * 5}
-SHOWN = ["1", "5", "1 or 10"]
+WITH_EXAMPLES = ["1", "5", "1 or 10"]
 
 
 def fitted(pools: list[ClassPool]) -> GeneralClassifier:
-    """On tasks of 3 and 10 classes with each kind of text. Half have uneven shots, and some classes no text."""
+    """On tasks of 3 and 10 classes with each kind of text. Half have unequal shots, and some classes no text."""
 
     def sample(samplers: list[ClassSampler], key: jax.Array) -> list:
-        return [own(k) for own, k in zip(samplers, jax.random.split(key, len(samplers)), strict=True)]
+        return [sampler(k) for sampler, k in zip(samplers, jax.random.split(key, len(samplers)), strict=True)]
 
     def loss(model: GeneralClassifier, batches: list, key: jax.Array) -> jax.Array:
         return sum(batch_loss(model, batch, key) for batch in batches) / len(batches)
@@ -49,38 +46,36 @@ def fitted(pools: list[ClassPool]) -> GeneralClassifier:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data-dir", type=Path, required=True)
-    parser.add_argument("--split", default="test", choices=["val", "test"])
-    parser.add_argument("--fit", action="store_true")
-    arguments = parser.parse_args()
-    birds, towers = (
-        thinned(read_birds(arguments.data_dir, 0), SIZES["default"]),
-        ImageTextEncoder(DEFAULT_IMAGE_ENCODER),
-    )
+    benchmark = Benchmark(__doc__, needs_data=True)
+    benchmark.parser.add_argument("--split", default="test", choices=["val", "test"])
+    benchmark.parser.add_argument("--fit", action="store_true")
+    arguments = benchmark.parse()
+    birds = thinned(read_birds(arguments.data_dir, 0), SIZES["default"])
+    encoder = ImageTextEncoder(DEFAULT_IMAGE_ENCODER)
     texts = birds.texts | {"names": [[f"a photo of {plain_name(name)}"] for name in birds.names]}
-    photos, model = embedded(birds, (), towers), GeneralClassifier()
+    photos, model = embedded(birds, (), encoder), GeneralClassifier()
     pools = {
-        kind: dataclasses.replace(photos, knowledge=known({"text": towers.embed_groups(own)}, len(own)))
-        for kind, own in texts.items()
+        kind: dataclasses.replace(photos, knowledge=known({"text": encoder.embed_groups(groups)}, len(groups)))
+        for kind, groups in texts.items()
     }
     if arguments.fit:
         model = fitted([pool[np.r_[birds.rows("train"), birds.rows("val")]] for pool in pools.values()])
         print({name: np.asarray(value, float).round(3).tolist() for name, value in model.constants.items()})
 
-    rows, key, split = {}, jax.random.key(2), birds.rows(arguments.split)
+    key, split = jax.random.key(2), birds.rows(arguments.split)
     picks = photos[split].picks(key, 10, 300)
-    rivals = {("nearest_mean", "none"): (NearestMean(), SHOWN), ("classify", "none"): (model, SHOWN)}
+    cases = [("nearest_mean", "none", NearestMean(), WITH_EXAMPLES), ("classify", "none", model, WITH_EXAMPLES)]
     for kind in pools:
-        rivals |= {("zero_shot", kind): (ZeroShot(towers.scale, "text"), ["0"]), ("classify", kind): (model, SHOTS)}
-    for (name, kind), (classifier, cells) in rivals.items():
-        pool, patterns = pools.get(kind, pools["names"])[split], {kind: ["text"] * (kind != "none")}
-        for cell in cells:
-            scores = sweep_classes(classifier, pool, picks, [np.array(SHOTS[cell])], patterns, key)
-            ece = f" ({calibration_error(np.stack(scores.bins).sum(axis=0)):.2f})" * (name != "nearest_mean")
-            rows.setdefault((name, kind), {})[cell] = f"{scores.accuracy.mean():.3f} ± {scores.accuracy.sem():.3f}{ece}"
-    print(f"{machine.describe()}\n10-way accuracy (and ece) by shots a class")
-    print(pd.DataFrame(rows).T[list(SHOTS)].fillna("").to_string())
+        cases += [("zero_shot", kind, ZeroShot(encoder.scale, "text"), ["0"]), ("classify", kind, model, list(SHOTS))]
+    for name, kind, classifier, shot_labels in cases:
+        pool = pools.get(kind, pools["names"])[split]
+        patterns = {kind: [] if kind == "none" else ["text"]}
+        for shots in shot_labels:
+            scores = sweep_classes(classifier, pool, picks, [np.array(SHOTS[shots])], patterns, key)
+            labels = {"model": name, "knowledge": kind, "shots": shots}
+            benchmark.add("accuracy", scores.accuracy, **labels)
+            benchmark.add("ece", calibration_error(np.stack(scores.bins).sum(axis=0)), **labels)
+    benchmark.save()
 
 
 if __name__ == "__main__":

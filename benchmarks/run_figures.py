@@ -1,0 +1,125 @@
+"""For each kind of experiment, the figures that the docs need from its run folder."""
+
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+from result_files import FIGURE_COLUMNS
+
+
+def sinusoid(folder: Path) -> pd.DataFrame:
+    overall = "knowledge == 'all' and metric in ['gap', 'coverage90', 'nll_gain', 'nll_gain_n0', 'nll_paper']"
+    knowing_b = "knowledge == 'b' and metric in ['gap', 'nll_gain_n0']"
+    uninformed = "knowledge == 'none' and metric == 'gap'"
+    where = f"split == 'test' and (({overall}) or ({knowing_b}) or ({uninformed}))"
+    return _rows(folder, "summary", where, "model", "knowledge")
+
+
+def timed_sinusoid(folder: Path) -> pd.DataFrame:
+    """The times mean something only if the run had the machine to itself."""
+    timings = json.loads((folder / "timings.json").read_text())
+    stages = ("total", "train_conjugate", "train_conjugate_compile")
+    times = pd.DataFrame({"stage": stages, "metric": "seconds", "value": [timings[stage] for stage in stages]})
+    return pd.concat([sinusoid(folder), times], ignore_index=True)
+
+
+def gains(folder: Path) -> pd.DataFrame:
+    where = "metric == 'nll_gain_over_uninformed' or (metric == 'auc_gain' and model == 'inp')"
+    return _rows(folder, "gains", where, "model", "fields", "train_tasks", "correlation")
+
+
+def correlation(folder: Path) -> pd.DataFrame:
+    models = "((model == 'inp' and knowledge == 'mixed') or model == 'np')"
+    where = f"metric == 'nll_paper' and n_context == 0 and {models}"
+    return pd.concat([gains(folder), _rows(folder, "metrics", where, "model", "correlation")], ignore_index=True)
+
+
+def aggregators(folder: Path) -> pd.DataFrame:
+    return _rows(folder, "summary", "metric == 'nll_paper' and knowledge == 'mixed'", "aggregator")
+
+
+def wrong_knowledge(folder: Path) -> pd.DataFrame:
+    cells = _rows(folder, "metrics", "n_context == 10 and metric in ['nll', 'trust']", "model", "quality")
+    over_patterns = cells.groupby(["model", "quality", "metric"], sort=False).value.mean().reset_index()
+    true = _rows(folder, "summary", "quality == 'true' and knowledge == 'all' and metric == 'nll'", "model")
+    nll = true.set_index("model").value
+    cost = {"model": "conjugate", "quality": "true", "metric": "nll_cost"}
+    cost["value"] = nll["conjugate"] - nll["conjugate_unguarded"]
+    return pd.concat([over_patterns, pd.DataFrame([cost])], ignore_index=True)
+
+
+def gp(folder: Path) -> pd.DataFrame:
+    """With its knowledge, where a model has any."""
+    rows = _rows(folder, "summary", "knowledge != 'all' and model != 'exact'", "model", "split", "knowledge")
+    rows = rows[rows.metric == ("kl" if "kl" in set(rows.metric) else "loglik")]
+    informed = rows[rows.knowledge != "none"]
+    return (rows if informed.empty else informed).drop(columns="knowledge")
+
+
+def weather(folder: Path) -> pd.DataFrame:
+    means = _rows(folder, "summary", "knowledge != 'all' and metric in ['nll', 'coverage90']", "model", "knowledge")
+    pairs = pd.read_csv(folder / "pairs.csv").groupby("model", sort=False).right.mean().reset_index(name="value")
+    tables = [means, pairs.assign(knowledge="text", metric="pairs_right")]
+    paper = _rows(folder, "metrics", "metric == 'nll_paper' and n_context == 0", "model", "knowledge")
+    if "np" in set(paper.model):
+        base = paper.query("model == 'np'").value.item()
+        informed = paper.query("model == 'inp' and knowledge != 'none'").drop(columns="stderr")
+        tables.append(informed.assign(metric="paper_gain_n0", value=(base - informed.value) / abs(base)))
+    return pd.concat(tables, ignore_index=True)
+
+
+def birds(folder: Path) -> pd.DataFrame:
+    labels = ("model", "knowledge", "n_way", "n_context")
+    accuracy = _rows(folder, "metrics", "metric == 'accuracy' and n_context != 5", *labels)
+    errors = _rows(folder, "metrics", "metric == 'ece'", *labels)
+    largest = errors.groupby(["model", "knowledge"], sort=False).value.max().reset_index()
+    return pd.concat([accuracy, largest.assign(metric="largest_ece")], ignore_index=True)
+
+
+def pretrain(folder: Path) -> pd.DataFrame:
+    labels = ["split", "n_context"]
+    scores = _repetitions(folder, "model", *labels)
+    gain = _paired(scores["prototypes_augmented"] - scores["default"], labels).assign(model="prototypes_augmented")
+    return pd.concat([_rows(folder, "metrics", "split != 'val'", "model", *labels), gain], ignore_index=True)
+
+
+def augmentation(folder: Path) -> pd.DataFrame:
+    """What the most copies of each image gain over one."""
+    scores = _repetitions(folder, "copies", "model", "data", "split").xs("test", level="split")
+    return _paired(scores[scores.columns.max()] - scores[1], ["model", "data"])
+
+
+def layers(folder: Path) -> pd.DataFrame:
+    """What keeping the first half of the pre-trained layers gains, and then keeping the rest."""
+    tables = []
+    for model, rows in _repetitions(folder, "kept_layers", "model", "split").xs("test", level="split").groupby("model"):
+        scores = rows.dropna(axis=1)
+        none, half, whole = (scores.iloc[:, column] for column in (0, (scores.shape[1] - 1) // 2, -1))
+        for part, gain in {"early": half - none, "late": whole - half}.items():
+            tables.append(_paired(gain, ["model"]).assign(model=model, layers=part))
+    return pd.concat(tables, ignore_index=True)
+
+
+def co2(folder: Path) -> pd.DataFrame:
+    # The equation is no arm, so only the report has its score.
+    (alone,) = re.findall(r"equation alone has an rmse of ([\d.]+)", (folder / "report.html").read_text("utf-8"))
+    equation = pd.DataFrame([{"model": "equation", "metric": "rmse", "value": alone}])
+    return pd.concat([_rows(folder, "metrics", "split == 'test'", "model", "n_context"), equation], ignore_index=True)
+
+
+def _rows(folder: Path, table: str, where: str, *labels: str) -> pd.DataFrame:
+    """The figures that match `where`, with those of `labels` that the table has."""
+    rows = pd.read_csv(folder / f"{table}.csv").query(where)
+    return rows[[*(label for label in labels if label in rows), *FIGURE_COLUMNS]]
+
+
+def _repetitions(folder: Path, across: str, *labels: str) -> pd.DataFrame:
+    """Test accuracy, with a column for each value of `across`."""
+    rows = pd.read_csv(folder / "repetitions.csv").query("split != 'val'")
+    return rows.pivot_table("accuracy", [*labels, "repetition"], across)
+
+
+def _paired(differences: pd.Series, labels: list[str]) -> pd.DataFrame:
+    statistics = differences.dropna().groupby(labels).agg(value="mean", stderr="sem")
+    return statistics.reset_index().assign(metric="accuracy_gain")
