@@ -35,7 +35,7 @@ def summarise(
         >>> model = inp.build("cnp", inp.Layout(), jax.random.key(0), width=4)
         >>> context = inp.Points(jnp.zeros((1, 1)), jnp.ones((1, 1)), jnp.ones((1, 1), bool))
         >>> posterior = model.condition(context, inp.Knowledge.of(inp.Schema()), jax.random.key(1))
-        >>> inp.summarise(model, posterior, jnp.zeros((5000, 1)), lambda marginals: marginals.mean).shape
+        >>> inp.summarise(model, posterior, jnp.zeros((5000, 1)), lambda marginals: marginals.mean()).shape
         (5000, 1)
     """
 

@@ -85,7 +85,7 @@ def check_writable(path: Path) -> None:
     parent = next(parent for parent in target.parents if os.path.lexists(parent))
     try:
         with tempfile.TemporaryDirectory(".tmp", ".", parent) as scratch:
-            write_atomically(scratch / target.relative_to(parent), "")
+            Path(scratch, target.relative_to(parent)).mkdir(parents=True)
     except OSError as error:
         cause = f"{parent} is a file" if parent.is_file() else f"{error.strerror} in {parent}"
         raise InputError(f"{path} can't be written: {cause}.") from error

@@ -109,7 +109,7 @@ class FieldColumn:
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """For a model folder: JSON, and any arrays."""
-        return vars(self), {}
+        return dataclasses.asdict(self), {}
 
     @classmethod
     def restored(cls, record: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:

@@ -105,7 +105,7 @@ class TextColumn(FieldColumn):
         return dataclasses.replace(self, tower=reopen(moved).id)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        record = vars(self) | {"tower": vars(self.tower), "codec": vars(self.codec.shape)}
+        record = dataclasses.asdict(self) | {"codec": vars(self.codec.shape)}
         return record, {name: getattr(self.codec, name) for name in _ARRAYS}
 
     @classmethod
