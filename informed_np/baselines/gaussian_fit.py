@@ -39,7 +39,7 @@ def fit_gaussian(data: Ragged, tasks: Tasks, grid: np.ndarray | None, rng: np.ra
     """Fit on at most `MOST_TASKS` of `tasks`. `grid` is what `shared_grid` gave."""
     tasks = rng.permutation(tasks)[:MOST_TASKS]
     knowledge = data.knowledge_of(tasks).plain()
-    values = pd.DataFrame(np.where(knowledge.present[:, knowledge.schema.task_of_row], knowledge.values, np.nan))
+    values = pd.DataFrame(np.where(knowledge.present[:, knowledge.schema.owners], knowledge.values, np.nan))
     centre, spread = values.mean().fillna(0), values.std(ddof=0).fillna(0).replace(0, 1)
     standard = ((values - centre) / spread).fillna(0).to_numpy(float)
     # At most 32 principal components of the knowledge, which bounds the cost.

@@ -118,7 +118,7 @@ def mean_nll(episodes: Episode, key: PRNGKeyArray, predictor: Predictor, chunk: 
         >>> family, key = inp.sinusoids(), jax.random.key(0)
         >>> episodes = family.test.episodes(family.test.draw(key, 2), key, 3, 4)
         >>> validate = jax.tree_util.Partial(inp.mean_nll, episodes, key)
-        >>> jax.jit(validate)(inp.build("cnp", inp.Layout(), key, width=4)).shape
+        >>> jax.eval_shape(validate, inp.Quadrature(family.test, a_nodes=8, b_nodes=8, particles=8)).shape
         ()
     """
 

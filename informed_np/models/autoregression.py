@@ -111,11 +111,10 @@ class Autoregressive(Autoregression):
     Example:
         >>> import jax
         >>> import informed_np as inp
-        >>> layout, key = inp.Layout(), jax.random.key(0)
-        >>> model = inp.Autoregressive(inp.build("conjugate", layout, key, components=1, rank=1, features=2))
-        >>> @jax.jit
-        ... def draw(context, x):
-        ...     return model.draw_readings(model.condition(context, inp.Knowledge.of(layout.schema), key), x, key)
+        >>> family, key = inp.sinusoids(), jax.random.key(0)
+        >>> model = inp.Autoregressive(inp.Quadrature(family.test, a_nodes=8, b_nodes=8, particles=8))
+        >>> def draw(context, x):
+        ...     return model.draw_readings(model.condition(context, inp.Knowledge.of(family.layout.schema), key), x, key)
         >>> jax.eval_shape(draw, inp.Points.of([0.0], [0.3]), jax.numpy.ones((3, 1))).shape
         (3, 1)
     """

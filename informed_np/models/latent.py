@@ -48,14 +48,14 @@ class LatentNP(Learner[LatentPosterior]):
 
     Example:
         >>> import jax
+        >>> from flax import nnx
         >>> import informed_np as inp
-        >>> layout, key = inp.Layout(inp.Schema.numbers("slope")), jax.random.key(0)
-        >>> model = inp.build("inp", layout, key, width=4, draws=2)
-        >>> knowledge = inp.Knowledge.of(layout.schema, {"slope": 1.0})
-        >>> @jax.jit
-        ... def predict(context, x):
+        >>> layout = inp.Layout(inp.Schema.numbers("slope"))
+        >>> context, knowledge = inp.Points.of([0.0], [0.3]), inp.Knowledge.of(layout.schema, {"slope": 1.0})
+        >>> def predict(key, x):
+        ...     model = inp.LatentNP(layout, nnx.Rngs(key), width=4, draws=2)
         ...     return model.marginals(model.condition(context, knowledge, key), x).mean()
-        >>> predict(inp.Points.of([0.0], [0.3]), jax.numpy.ones((3, 1))).shape
+        >>> jax.eval_shape(predict, jax.random.key(0), jax.numpy.ones((3, 1))).shape
         (3, 1)
     """
 

@@ -67,7 +67,7 @@ def batch_loss(model: Any, episodes: PyTree, key: PRNGKeyArray) -> Float[Array, 
         >>> family, key = inp.sinusoids(), jax.random.key(0)
         >>> model = inp.build("cnp", inp.Layout(), key, width=4)
         >>> episodes = family.test.episodes(family.test.draw(key, 2), key, 3, 4)
-        >>> jax.jit(inp.batch_loss)(model, episodes, key).shape
+        >>> jax.eval_shape(inp.batch_loss, model, episodes, key).shape
         ()
     """
     keys = jax.random.split(key, len(jax.tree.leaves(episodes)[0]))
