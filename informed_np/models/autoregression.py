@@ -113,8 +113,9 @@ class Autoregressive(Autoregression):
         >>> import informed_np as inp
         >>> family, key = inp.sinusoids(), jax.random.key(0)
         >>> model = inp.Autoregressive(inp.Quadrature(family.test, a_nodes=8, b_nodes=8, particles=8))
+        >>> knowledge = inp.Knowledge.of(family.layout.schema)
         >>> def draw(context, x):
-        ...     return model.draw_readings(model.condition(context, inp.Knowledge.of(family.layout.schema), key), x, key)
+        ...     return model.draw_readings(model.condition(context, knowledge, key), x, key)
         >>> jax.eval_shape(draw, inp.Points.of([0.0], [0.3]), jax.numpy.ones((3, 1))).shape
         (3, 1)
     """
