@@ -1,1 +1,1 @@
-"""Experiments and studies: settings, then calls to the floors below."""
+"""The experiments and studies that `informed-np experiment` runs, each with its data, recipes and report."""

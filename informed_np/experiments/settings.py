@@ -4,11 +4,7 @@ import dataclasses
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from informed_np.core.choices import (
-    Aggregator,
-    Pooling,
-    Shift,
-)
+from informed_np.core.choices import Aggregator, Pooling, Shift
 from informed_np.core.errors import InputError, check_choice, check_range, check_seed
 from informed_np.training.defaults import changed
 
@@ -25,7 +21,7 @@ MAX_SEEDS = 64
 MAX_TRAIN_TASKS = 10_000_000
 MAX_GENERATED = 100
 # The settings that only some tasks have.
-_OWN = {
+_TASK_SETTINGS = {
     ("sinusoid",): ("shift", "train_tasks", "fresh_tasks"),
     ("sinusoid", "weather", "gp"): ("aggregator", "pooling"),
     ("weather", "birds"): ("knowledge", "text_encoder", "generated"),
@@ -37,7 +33,7 @@ _PRETRAIN_FLAGS = {"tfds": ("mnist", "augmentation"), "tower": ("layers", "image
 _ENCODERS = {"weather": ("quantities", "tuned"), "birds": ("frozen", "tuned")}
 _STUDIES = {"sinusoid": get_args(SinusoidStudy), "gp": get_args(GPStudy), "pretrain": get_args(PretrainStudy)}
 # The settings that a study fixes or varies itself.
-_TAKEN = {
+_FIXED_BY_STUDY = {
     "task_count": ("shift", "fresh_tasks", "train_tasks"),
     "complexity": ("shift", "fresh_tasks", "train_tasks"),
     "correlation": ("shift", "fresh_tasks"),
@@ -75,7 +71,7 @@ class Experiment:
             needs a GPU, and the paper budget's default.
         tower: The pretrained model, by hub name or folder. For the weather MiniLM, or for tuned RoBERTa. For the birds
             SigLIP, or any CLIP. For pretrain, timm's ResNet-18.
-        generated: How many made-up tasks to add for each real one: days for conjugate on the weather, and blended
+        generated: How many synthetic tasks to add for each real one: days for conjugate on the weather, and blended
             classes for np and inp on the birds.
         data_dir: The folder or archive with the task's data, or its parent. By default the weather is downloaded.
         tfds: Take the birds' photos, or MNIST, from tensorflow-datasets.
@@ -108,10 +104,11 @@ class Experiment:
         for name, kind in (choices | {"pooling": Pooling, "text_encoder": TextEncoderKind}).items():
             if name in changed(self):
                 check_choice(name, getattr(self, name), get_args(kind))
-        for tasks, names in _OWN.items():
-            for name in (name for name in names if name in changed(self) and self.task not in tasks):
-                flag = name.replace("_", "-")
-                raise InputError(f"--{flag} belongs to --task={' or '.join(tasks)}, not to --task={self.task}.")
+        for tasks, names in _TASK_SETTINGS.items():
+            for name in names:
+                if name in changed(self) and self.task not in tasks:
+                    flag = name.replace("_", "-")
+                    raise InputError(f"--{flag} belongs to --task={' or '.join(tasks)}, not to --task={self.task}.")
         if self.text_encoder is not None:
             check_choice("text_encoder", self.text_encoder, _ENCODERS[self.task], where=f"--task={self.task}")
         self._check_study()
@@ -123,12 +120,12 @@ class Experiment:
         if self.steps is not None:
             check_range("--steps", self.steps, 1, 10_000_000)
 
-    def chosen_models(self, usual: tuple[str, ...], valid: tuple[str, ...] | None = None) -> tuple[str, ...]:
-        """The models asked for, in the order of `valid`, which by default is only the usual ones."""
-        run = f"--study={self.study}" if self.study else f"--task={self.task}"
-        names = usual if self.models is None else _chosen("models", self.models, valid or usual, run)
-        for flag in (flag for flag in ("aggregator", "pooling") if flag in changed(self)):
-            if not any(self.options_of(name.removesuffix("_ar")) for name in names):
+    def chosen_models(self, default: tuple[str, ...], valid: tuple[str, ...] | None = None) -> tuple[str, ...]:
+        """The models asked for, in the order of `valid`, or of `default` if no others are valid."""
+        names = default if self.models is None else self._chosen("models", valid or default)
+        has_options = any(self.options_of(name.removesuffix("_ar")) for name in names)
+        for flag in ("aggregator", "pooling"):
+            if flag in changed(self) and not has_options:
                 raise InputError(f"--{flag} belongs to np, inp and anp, and --models has none of them.")
         return names
 
@@ -138,15 +135,11 @@ class Experiment:
 
     def chosen_knowledge(self, valid: tuple[str, ...]) -> tuple[str, ...]:
         """`none` is always scored, so naming it adds nothing."""
-        return tuple(
-            name
-            for name in _chosen("knowledge", self.knowledge, ("none", *valid), f"--task={self.task}")
-            if name != "none"
-        )
+        return tuple(name for name in self._chosen("knowledge", ("none", *valid)) if name != "none")
 
-    def chosen_sizes(self, usual: tuple[int, ...]) -> tuple[int, ...]:
+    def chosen_sizes(self, default: tuple[int, ...]) -> tuple[int, ...]:
         if self.sizes is None:
-            return usual
+            return default
         parts = [part.strip() for part in str(self.sizes).split(",")]
         if not all(part.isdecimal() and int(part) > 0 for part in parts):
             raise InputError(f"--sizes must be whole numbers above 0, joined by commas, not {self.sizes!r}.")
@@ -168,26 +161,31 @@ class Experiment:
         parts: list[str] = [self.task]
         for name, value in changed(self).items():
             if name not in ("task", "data_dir"):
-                text = name if value is True else Path(value).name if isinstance(value, str) else f"{name}{value}"
-                parts.append(text.replace(",", "+").replace(" ", ""))
+                text = Path(value).name if isinstance(value, str) else f"{name}{value}"
+                parts.append(name if value is True else text.replace(",", "+").replace(" ", ""))
         return Path("runs", "-".join(parts))
 
     def _check_study(self) -> None:
-        for task in (task for task, studies in _STUDIES.items() if self.study in studies and task != self.task):
-            raise InputError(f"--study={self.study} belongs to --task={task}, not to --task={self.task}.")
-        for name in (name for name in _TAKEN.get(str(self.study), ()) if name in changed(self)):
-            raise InputError(f"--study={self.study} makes that choice itself, so leave out --{name.replace('_', '-')}.")
+        for task, studies in _STUDIES.items():
+            if self.study in studies and task != self.task:
+                raise InputError(f"--study={self.study} belongs to --task={task}, not to --task={self.task}.")
+        study = self.study or "mnist"
+        for name in _FIXED_BY_STUDY.get(study, ()):
+            if name in changed(self):
+                raise InputError(f"--study={study} makes that choice itself, so leave out --{name.replace('_', '-')}.")
         for flag, studies in _PRETRAIN_FLAGS.items():
-            if self.task == "pretrain" and getattr(self, flag) and (study := self.study or "mnist") not in studies:
+            if self.task == "pretrain" and getattr(self, flag) and study not in studies:
                 raise InputError(f"--{flag} belongs to --study={' or '.join(studies)}, not to --study={study}.")
 
-
-def _chosen(flag: str, given: str | None, valid: tuple[str, ...], run: str) -> tuple[str, ...]:
-    if given is None:
-        return valid
-    names = [name.strip() for name in given.split(",") if name.strip()]
-    if not names:
-        raise InputError(f"--{flag} is empty. Valid values: {', '.join(valid)}.")
-    for name in names:
-        check_choice(flag.removesuffix("s"), name, valid, where=run)
-    return tuple(name for name in valid if name in names)
+    def _chosen(self, flag: str, valid: tuple[str, ...]) -> tuple[str, ...]:
+        """The names in a comma-separated setting, in the order of `valid`, or all of those if it is not set."""
+        given = getattr(self, flag)
+        if given is None:
+            return valid
+        names = [name.strip() for name in given.split(",") if name.strip()]
+        if not names:
+            raise InputError(f"--{flag} is empty. Valid values: {', '.join(valid)}.")
+        run = f"--study={self.study}" if self.study else f"--task={self.task}"
+        for name in names:
+            check_choice(flag.removesuffix("s"), name, valid, where=run)
+        return tuple(name for name in valid if name in names)

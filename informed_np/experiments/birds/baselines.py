@@ -26,14 +26,14 @@ class NearestMean(nnx.Module):
 
 
 class ZeroShot(nnx.Module):
-    """The tower's own match of an image to each class's text, at the tower's own `scale`. Shots are not used."""
+    """The pretrained encoder's similarity of an image to each class's text, at its `scale`. Shots are not used."""
 
     def __init__(self, scale: float, field: str) -> None:
         self.scale, self.field = scale, field
 
     def condition(self, classes: Classes, key: PRNGKeyArray) -> Float[Array, "classes width"]:
         schema = classes.knowledge.schema
-        texts = schema.split(jax.vmap(lambda own: own.visible())(classes.knowledge))[schema.names.index(self.field)]
+        texts = schema.split(jax.vmap(lambda each: each.visible())(classes.knowledge))[schema.names.index(self.field)]
         return texts * jax.lax.rsqrt((texts**2).sum(axis=1, keepdims=True) + 1e-12)
 
     def log_probs(

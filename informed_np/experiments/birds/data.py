@@ -22,7 +22,8 @@ ADVICE = (
     "Fetch CUB_200_2011.tgz from https://www.vision.caltech.edu/datasets/cub_200_2011/, and give --data-dir the "
     "archive or the folder that it unpacks to."
 )
-_ROOT, _ATTRIBUTES = "CUB_200_2011", "attributes/class_attribute_labels_continuous.txt"
+_ROOT = "CUB_200_2011"
+_ATTRIBUTES = "attributes/class_attribute_labels_continuous.txt"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,28 +46,33 @@ def read_birds(given: Path, seed: int, tfds: bool = False) -> Birds:
     root, beside = _locate(given)
     classes = _numbered(root / "classes.txt")
     attributes = _attributes(root / _ATTRIBUTES, len(classes))
-    photos = _prepared_photos() if tfds else _listed_photos(root)
-    if few := [name for number, name in classes.items() if 0 < len(photos[number]) < FEWEST_PHOTOS]:
+    photos = collections.defaultdict(list)
+    for photo, label in _prepared_photos() if tfds else _listed_photos(root):
+        photos[label].append(photo)
+    few = [name for number, name in classes.items() if 0 < len(photos[number]) < FEWEST_PHOTOS]
+    if few:
         warn(f"Left out, with fewer than {FEWEST_PHOTOS} photos: {some(few)}.")
     kept = {number: name for number, name in classes.items() if len(photos[number]) >= FEWEST_PHOTOS}
     names = list(kept.values())
 
     def find(*wanted: str) -> Path | None:
-        return next((place / name for place in beside for name in wanted if (place / name).exists()), None)
+        return next((near / name for near in beside for name in wanted if (near / name).exists()), None)
 
     texts = {}
     if folder := find("text", "text_c10"):
         texts["captions"] = _captions(folder, names)
     if file := find("descriptions.csv"):
         texts["descriptions"] = _by_class(file, "description", names)
-    for own in texts.values():
-        own[:] = [[without_name(text, name) for text in lines] for name, lines in zip(names, own, strict=True)]
-    splits = _given_splits(file, names) if (file := find("splits.csv")) else _drawn_splits(len(names), seed)
-    for split in (split for split in SPLITS if splits.count(split) < FEWEST_CLASSES):
-        raise InputError(
-            f"In {file or given}, the split {split!r} has {splits.count(split)} classes with photos, and "
-            f"{FEWEST_CLASSES} are needed."
-        )
+    for kind, by_class in texts.items():
+        texts[kind] = [[without_name(text, name) for text in each] for name, each in zip(names, by_class, strict=True)]
+    file = find("splits.csv")
+    splits = _given_splits(file, names) if file else _drawn_splits(len(names), seed)
+    for split in SPLITS:
+        if splits.count(split) < FEWEST_CLASSES:
+            raise InputError(
+                f"In {file or given}, the split {split!r} has {splits.count(split)} classes with photos, and "
+                f"{FEWEST_CLASSES} are needed."
+            )
     rows = [list(classes).index(number) for number in kept]
     return Birds(names, splits, file is not None, [photos[number] for number in kept], attributes[rows], texts)
 
@@ -83,7 +89,7 @@ def without_name(text: str, name: str) -> str:
 
 
 def _locate(given: Path) -> tuple[Path, list[Path]]:
-    """The folder with classes.txt, and the places where the files that the publisher lacks may lie."""
+    """The folder with classes.txt, and the folders where the files that the publisher lacks may lie."""
     if not given.exists():
         raise InputError(f"There is no {given}. {ADVICE}")
     homes = [given, *(p for p in entries(given) if p.is_dir() and "cub" in p.name.lower())] if given.is_dir() else []
@@ -123,23 +129,18 @@ def _attributes(path: Path, classes: int) -> Float[np.ndarray, "classes attribut
     return table / 100
 
 
-def _listed_photos(root: Path) -> dict[int, list[Photo]]:
+def _listed_photos(root: Path) -> list[tuple[Photo, int]]:
     files, labels = _numbered(root / "images.txt"), _numbered(root / "image_class_labels.txt")
     if files.keys() != labels.keys() or not all(label.isdecimal() for label in labels.values()):
         raise InputError(f"In {root}, image_class_labels.txt does not give each photo of images.txt a class. {ADVICE}")
     if absent := [name for name in files.values() if not (root / "images" / name).is_file()]:
         raise InputError(f"{root / 'images'} lacks {some(absent, 2)}. {ADVICE}")
-    photos = collections.defaultdict(list)
-    for number, name in files.items():
-        photos[int(labels[number])].append(Photo(f"images/{name}", root / "images" / name))
-    return photos
+    return [(Photo(f"images/{name}", root / "images" / name), int(labels[number])) for number, name in files.items()]
 
 
-def _prepared_photos() -> dict[int, list[Photo]]:
-    photos = collections.defaultdict(list)
-    for photo, label in zip(*prepared_photos("caltech_birds2011", "train+test"), strict=True):
-        photos[label + 1].append(photo)
-    return photos
+def _prepared_photos() -> list[tuple[Photo, int]]:
+    photos, labels = prepared_photos("caltech_birds2011", "train+test")
+    return [(photo, label + 1) for photo, label in zip(photos, labels, strict=True)]
 
 
 def _captions(folder: Path, names: list[str]) -> list[list[str]]:
@@ -156,7 +157,8 @@ def _captions(folder: Path, names: list[str]) -> list[list[str]]:
 
 def _by_class(path: Path, column: str, names: list[str]) -> list[list[str]]:
     """The column's cells for each class, whether or not its name has the publisher's number in front."""
-    table, cells = read_table(path, "", ["class_name", column]), collections.defaultdict[str, list[str]](list)
+    table = read_table(path, "", ["class_name", column])
+    cells = collections.defaultdict[str, list[str]](list)
     for name, cell in zip(table.column("class_name").map(as_text), table.column(column).map(as_text), strict=True):
         cells[name_key(plain_name(name))] += [cell] if cell else []
     if absent := [name for name in names if not cells[name_key(plain_name(name))]]:
@@ -167,14 +169,14 @@ def _by_class(path: Path, column: str, names: list[str]) -> list[list[str]]:
 def _given_splits(path: Path, names: list[str]) -> list[str]:
     splits = []
     for name, cells in zip(names, _by_class(path, "split", names), strict=True):
-        if len(own := {cell.lower().replace("validation", "val") for cell in cells}) > 1:
-            raise InputError(f"{path} puts {name!r} in {len(own)} splits.")
-        splits.append(own.pop())
-        check_choice("split", splits[-1], SPLITS, where=str(path))
+        split, *others = {cell.lower().replace("validation", "val") for cell in cells}
+        if others:
+            raise InputError(f"{path} puts {name!r} in {1 + len(others)} splits.")
+        splits.append(split)
+        check_choice("split", split, SPLITS, where=str(path))
     return splits
 
 
 def _drawn_splits(count: int, seed: int) -> list[str]:
     """A half, a quarter and a quarter, as in the paper."""
-    places = np.random.default_rng(seed).permutation(count)
-    return [("test", "val", "train", "train")[place % 4] for place in places]
+    return [("test", "val", "train", "train")[index % 4] for index in np.random.default_rng(seed).permutation(count)]

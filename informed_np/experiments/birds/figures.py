@@ -27,9 +27,9 @@ def accuracy_curves(metrics: pd.DataFrame) -> Figure:
     """A panel for each number of classes. The colour is the model, and the dashes are the knowledge."""
     figure, (axes,) = panels(1, metrics.n_way.nunique(), (5.2, 4.6))
     for ax, (ways, rows) in zip(axes, metrics.groupby("n_way"), strict=True):
-        for (model, knowledge), own in rows.groupby(["model", "knowledge"], sort=False):
+        for (model, knowledge), curve in rows.groupby(["model", "knowledge"], sort=False):
             label = f"{model}, {knowledge}".removesuffix(", none")
-            line(ax, own, label, colour(model), style=_STYLES[knowledge])
+            line(ax, curve, label, colour(model), style=_STYLES[knowledge])
         ax.set(title=f"{ways}-way", xlabel="shots a class", ylabel="accuracy")
     legend(figure, 4)
     return figure
@@ -38,9 +38,9 @@ def accuracy_curves(metrics: pd.DataFrame) -> Figure:
 def reliability_curves(curves: Mapping[int, Mapping[tuple[str, str], pd.DataFrame]]) -> Figure:
     """A panel for each number of shots, with a curve for each model and knowledge."""
     figure, (axes,) = panels(1, len(curves), (3.5, 3.6), sharey=True)
-    for ax, (shots, own) in zip(axes, curves.items(), strict=True):
+    for ax, (shots, by_model) in zip(axes, curves.items(), strict=True):
         ax.plot([0, 1], [0, 1], color="#b8bec7", lw=1)
-        for (model, knowledge), rows in own.items():
+        for (model, knowledge), rows in by_model.items():
             label = f"{model}, {knowledge}".removesuffix(", none")
             ax.plot(rows.confidence, rows.accuracy, marker="o", markersize=3, color=colour(model), label=label)
         ax.set(title=f"k = {shots}", xlabel="confidence", ylabel="accuracy")

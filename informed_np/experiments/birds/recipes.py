@@ -33,17 +33,17 @@ SIZES = {
     "default": Sizes(200, 600, None, None, 30, 16),
     "paper": Sizes(400, 2000, None, None, 1000, 0),
 }
+_EPISODE = (MOST_SHOTS, TARGETS)
+_LATENT = {
+    "smoke": Recipe({"width": 16}, TrainSettings(50, 3e-3), 4, *_EPISODE),
+    "default": Recipe({"width": 256}, TrainSettings(1500, 1e-3, cosine=True, validate_every=100), 8, *_EPISODE),
+    "paper": Recipe({"width": 512}, TrainSettings(20_000, 1e-4, patience=12), 32, *_EPISODE),
+}
 
 
 def recipe(model: str, experiment: Experiment) -> Recipe:
-    budget = experiment.budget
-    if model not in ("np", "inp"):
-        options, batch, steps = {}, 8, {"smoke": 50, "default": 600, "paper": 3000}[budget]
-        training = TrainSettings(steps, 5e-2, cosine=True, validate_every=min(steps, 200))
-    elif budget == "paper":
-        options, batch, training = {"width": 512}, 32, TrainSettings(20_000, 1e-4, patience=12)
-    elif budget == "smoke":
-        options, batch, training = {"width": 16}, 4, TrainSettings(50, 3e-3)
-    else:
-        options, batch, training = {"width": 256}, 8, TrainSettings(1500, 1e-3, cosine=True, validate_every=100)
-    return Recipe(options, training, batch, MOST_SHOTS, TARGETS).overridden(experiment.steps)
+    if model in ("np", "inp"):
+        return _LATENT[experiment.budget].overridden(experiment.steps)
+    steps = {"smoke": 50, "default": 600, "paper": 3000}[experiment.budget]
+    training = TrainSettings(steps, 5e-2, cosine=True, validate_every=min(steps, 200))
+    return Recipe({}, training, 8, *_EPISODE).overridden(experiment.steps)

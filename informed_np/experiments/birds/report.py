@@ -1,5 +1,7 @@
 """The report on the birds."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -10,7 +12,7 @@ from informed_np.experiments.birds.recipes import KINDS, MODELS, SHOTS, WAYS
 from informed_np.experiments.birds.scores import reliability
 from informed_np.experiments.birds.setup import BirdSetup
 from informed_np.experiments.common.figures import training_sections
-from informed_np.experiments.common.findings import change, claim, smoke_warning
+from informed_np.experiments.common.findings import change, claim
 from informed_np.report.page import Page, Section
 from informed_np.report.tables import select, spread_out
 
@@ -25,6 +27,7 @@ PAPER_TABLE = {
     (10, "captions"): (78.5, 81.9, 82.7, 82.8, 83.0),
     (10, "descriptions"): (33.7, 77.0, 81.8, 83.0, 84.1),
 }
+_KEYS = ["n_way", "model", "knowledge"]
 _PUBLISHED_PHOTOS = 11_788
 Choice = tuple[str, str]  # A model and a kind of knowledge.
 
@@ -40,8 +43,9 @@ def choose(validation: pd.DataFrame | None) -> Choice | None:
 def lacking(birds: Birds) -> str:
     absent = [kind for kind in KINDS[1:] if kind not in birds.texts]
     usable = " and ".join(kind for kind in KINDS if kind not in absent)
-    notes = [f"The data has no {' and no '.join(absent)}, so the knowledge can only be {usable}."] * bool(absent)
-    notes += ["The data has no splits.csv, so the seed splits the classes at random."] * (not birds.split_is_given)
+    notes = [f"The data has no {' and no '.join(absent)}, so the knowledge can only be {usable}."] if absent else []
+    if not birds.split_is_given:
+        notes.append("The data has no splits.csv, so the seed splits the classes at random.")
     return " ".join(notes)
 
 
@@ -59,9 +63,11 @@ def page(
     kind = chosen[1] if chosen else "none"
     shown = select(scores[(scores.knowledge == kind) | scores.model.isin(["np", "nearest_mean"])], n_way=max(WAYS))
     calibration = {
-        shots: {pair: reliability(own) for pair, own in select(shown, n_context=shots).groupby(["model", "knowledge"])}
+        shots: {key: reliability(rows) for key, rows in select(shown, n_context=shots).groupby(["model", "knowledge"])}
         for shots in (0, 1, 5)
     }
+    nll = select(metrics, metric="nll")
+    both = nll.merge(select(metrics, metric="ece"), on=[*_KEYS, "n_context"], suffixes=("", "_ece"))
     sections = [
         Section(
             "accuracy",
@@ -73,113 +79,102 @@ def page(
         ),
         Section(
             "calibration",
-            "Are the probabilities honest?",
+            "Are the probabilities calibrated?",
             f"The figure is for {max(WAYS)}-way tasks: a calibrated model lies on the diagonal. The table has nll, and "
             "after it ece, the expected calibration error over 15 bins of confidence.",
             reliability_curves(calibration),
-            _by_shots(metrics, _cells(metrics, "nll") + " / " + _cells(metrics, "ece")),
+            _by_shots(both, [f"{row.value:.3f} / {row.value_ece:.3f}" for row in both.itertuples()]),
         ),
         *examples,
         # The others validate on other tasks, so their curves would not compare.
         *training_sections(tables["history"].query("model not in ['conjugate', 'nearest_mean']")),
     ]
-    findings = (_of_the_chosen(scores, metrics, chosen) if chosen else []) + _agreement(scores)
-    return Page("Informed classification of birds", _introduction(setup), findings, sections)
+    findings = [*(_of_the_chosen(scores, metrics, chosen) if chosen else []), *_agreement(scores)]
+    return Page("Informed classification of birds", " ".join(_introduction(setup)), findings, sections)
 
 
 def beside_the_paper(metrics: pd.DataFrame, paper: bool = True) -> pd.DataFrame:
-    def text(row: pd.Series) -> str:
-        theirs = PAPER_TABLE[row.n_way, row.knowledge][SHOTS.index(row.n_context)]
-        shown = paper and row.model in ("np", "inp") and np.isfinite(theirs)
-        return f"{100 * row.value:.1f} ± {100 * row.stderr:.1f}" + f"  [{theirs}]" * bool(shown)
-
-    return _by_shots(metrics, select(metrics, metric="accuracy").apply(text, axis=1).to_numpy())
-
-
-def _cells(metrics: pd.DataFrame, metric: str) -> np.ndarray:
-    """In the order of the rows of accuracy."""
-    keys = ["n_way", "model", "knowledge", "n_context"]
-    own = select(metrics, metric="accuracy")[keys].merge(select(metrics, metric=metric), on=keys)
-    return own.value.map("{:.3f}".format).to_numpy(object)
+    accuracy = select(metrics, metric="accuracy")
+    cells = []
+    for row in accuracy.itertuples():
+        published = PAPER_TABLE[row.n_way, row.knowledge][SHOTS.index(row.n_context)]
+        beside = f"  [{published}]" if paper and row.model in ("np", "inp") and np.isfinite(published) else ""
+        cells.append(f"{100 * row.value:.1f} ± {100 * row.stderr:.1f}{beside}")
+    return _by_shots(accuracy, cells)
 
 
-def _by_shots(metrics: pd.DataFrame, cells: np.ndarray) -> pd.DataFrame:
-    rows = select(metrics, metric="accuracy").assign(text=cells).sort_values("n_way", kind="stable")
-    return spread_out(rows, ["n_way", "model", "knowledge"], "n_context", "k = {}")
+def _by_shots(rows: pd.DataFrame, cells: list[str]) -> pd.DataFrame:
+    return spread_out(rows.assign(text=cells).sort_values("n_way", kind="stable"), _KEYS, "n_context", "k = {}")
 
 
-def _of_the_chosen(scores: pd.DataFrame, metrics: pd.DataFrame, chosen: Choice) -> list[str]:
+def _of_the_chosen(scores: pd.DataFrame, metrics: pd.DataFrame, chosen: Choice) -> Iterator[str]:
     model, kind = chosen
-    own, rows = select(scores, model=model, knowledge=kind), select(metrics, model=model, knowledge=kind)
-    findings = [f"{model} with {kind} did best on the validation classes, so the next findings are about it."]
+    informed, rows = (select(table, model=model, knowledge=kind) for table in (scores, metrics))
+    yield f"{model} with {kind} did best on the validation classes, so the next findings are about it."
     for shots, words in enumerate(("With no shots", "With one shot")):
         parts = []
         for row in select(rows, metric="accuracy", n_context=shots).itertuples():
-            best = max(PAPER_TABLE[row.n_way, theirs][shots] for theirs in KINDS)
+            best = max(PAPER_TABLE[row.n_way, each][shots] for each in KINDS)
             side = "at or above" if 100 * row.value >= best else "below"
             parts.append(
                 f"{100 * row.value:.1f} ± {100 * row.stderr:.1f}% {row.n_way}-way, {side} the paper's best of {best}%"
             )
-        findings.append(f"{words} it reaches {', and '.join(parts)}.")
-    rival = select(scores, model="nearest_mean")
-    for ways in WAYS if len(rival) else ():
-        leads = [
-            f"at k = {shots} it {change(*_lead(own, rival, n_way=ways, n_context=shots), what='accuracy')}"
-            for shots in SHOTS[1:]
-        ]
-        findings.append(f"Against nearest_mean on {ways}-way tasks, {'; '.join(leads)}.")
+        yield f"{words} it reaches {', and '.join(parts)}."
+    for ways, baseline in select(scores, model="nearest_mean").groupby("n_way"):
+        leads = {shots: _lead(informed, baseline, n_way=ways, n_context=shots) for shots in SHOTS[1:]}
+        parts = [f"at k = {shots} it {change(*lead, what='accuracy')}" for shots, lead in leads.items()]
+        yield f"Against nearest_mean on {ways}-way tasks, {'; '.join(parts)}."
     worst = max(select(rows, metric="ece").itertuples(), key=lambda row: row.value)
-    findings.append(
+    yield (
         f"Its expected calibration error is at most {worst.value:.3f} ± {worst.stderr:.3f}, which is at "
         f"k = {worst.n_context} on {worst.n_way}-way tasks."
     )
-    return findings
 
 
-def _agreement(scores: pd.DataFrame) -> list[str]:
-    informed, plain = select(scores, model="inp", n_way=max(WAYS)), select(scores, model="np", n_way=max(WAYS))
+def _agreement(scores: pd.DataFrame) -> Iterator[str]:
+    informed, plain = (select(scores, model=model, n_way=max(WAYS)) for model in ("inp", "np"))
     if informed.empty or plain.empty:
-        return []
-    kinds = list(informed.groupby("knowledge", sort=False))
-    return [
-        claim(
-            f"knowledge helps inp at k = {shots}",
-            f"its lead in accuracy over np on {max(WAYS)}-way tasks",
-            {f"with {kind}": _lead(own, plain, n_context=shots) for kind, own in kinds},
-        )
-        for shots in (1, 5)
-    ]
+        return
+    kinds = informed.groupby("knowledge", sort=False)
+    for k in (1, 5):
+        leads = {f"with {kind}": _lead(rows, plain, n_context=k) for kind, rows in kinds}
+        yield claim(f"knowledge helps inp at k = {k}", f"its lead in accuracy over np on {max(WAYS)}-way tasks", leads)
 
 
 def _lead(first: pd.DataFrame, second: pd.DataFrame, **where: int) -> tuple[float, float]:
     return paired_difference(select(first, **where), select(second, **where), "accuracy")
 
 
-def _introduction(setup: BirdSetup) -> str:
-    birds, tower = setup.birds, setup.towers.id.source
-    counts = train, val, test = tuple(len(birds.rows(split)) for split in SPLITS)
-    sizes, photos = {own[0].open().size for own in birds.photos}, sum(map(len, birds.photos))
-    towers = "is the paper's" if "clip-vit-base-patch32" in tower else "differs from the paper's CLIP ViT-B/32"
-    same = birds.split_is_given and counts == (100, 50, 50)
-    sentences = [
-        f"CUB-200-2011 (Wah et al., 2011), with {photos:,} of its {_PUBLISHED_PHOTOS:,} photos. A task has 5 or 10 "
-        "species, k shots of each, and up to 20 other photos of each to label.",
-        f"The tower, {tower}, {towers}.",
+def _introduction(setup: BirdSetup) -> Iterator[str]:
+    birds = setup.birds
+    yield (
+        f"CUB-200-2011 (Wah et al., 2011), with {sum(map(len, birds.photos)):,} of its {_PUBLISHED_PHOTOS:,} photos. "
+        "A task has 5 or 10 species, k shots of each, and up to 20 other photos of each to label."
+    )
+    source = setup.encoder.id.source
+    compared = "is the paper's" if "clip-vit-base-patch32" in source else "differs from the paper's CLIP ViT-B/32"
+    yield f"The pretrained encoder, {source}, {compared}."
+    train, val, test = (len(birds.rows(split)) for split in SPLITS)
+    unless = ", unless the file lists those" if birds.split_is_given and (train, val, test) == (100, 50, 50) else ""
+    yield (
         f"The split, from {'splits.csv' if birds.split_is_given else 'the seed'}, has {train} training, {val} "
-        f"validation and {test} test classes. It differs from the paper's, which has Akata et al.'s classes"
-        f"{', unless the file lists those' * same}.",
-        "The crops differ too: the first photo of every class is {} × {} pixels, so these are not the publisher's "
-        "whole photos. A crop to the bird is easier.".format(*sizes.pop())
-        if len(sizes) == 1
-        else "No crops are made.",
-        "So compare with the paper's figures only loosely.",
-        lacking(birds),
-        "No test class is used in training or tuning, though the tower's own training may have held any species.",
-        "Each class's name is cut from its texts." * any(kind in birds.texts for kind in setup.kinds),
-        f"Unlike the paper's, np and inp also train on {setup.generated} blends of each training class."
-        * bool(setup.generated and {"np", "inp"} & set(setup.experiment.chosen_models(MODELS))),
-        "For descriptions, inp starts from np and fine-tunes the text tower." * setup.tuned,
+        f"validation and {test} test classes. It differs from the paper's, which has Akata et al.'s classes{unless}."
+    )
+    (width, height), *other_sizes = {photos[0].open().size for photos in birds.photos}
+    cropped = (
+        f"The crops differ too: the first photo of every class is {width} × {height} pixels, so these are not the "
+        "publisher's whole photos. A crop to the bird is easier."
+    )
+    yield "No crops are made." if other_sizes else cropped
+    yield f"So compare with the paper's figures only loosely. {lacking(birds)}".strip()
+    yield "No test class is used in training or tuning, though the encoder's pretraining may have held any species."
+    if any(kind in birds.texts for kind in setup.kinds):
+        yield "Each class's name is cut from its texts."
+    if setup.generated and {"np", "inp"} & set(setup.experiment.chosen_models(MODELS)):
+        yield f"Unlike the paper's, np and inp also train on {setup.generated} blends of each training class."
+    if setup.tuned:
+        yield "For descriptions, inp starts from np and fine-tunes the text encoder."
+    yield (
         f"± is one standard error over {setup.sizes.test_tasks:,} tasks, and bands are two. The tasks share their "
-        f"{test} classes, so other classes would move the figures by more than that.{smoke_warning(setup.experiment)}",
-    ]
-    return " ".join(filter(None, sentences))
+        f"{test} classes, so other classes would move the figures by more than that."
+    )

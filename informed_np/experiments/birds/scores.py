@@ -1,8 +1,7 @@
 """Accuracy, `nll` and calibration of classifiers, on tasks that all of them share."""
 
-import functools
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import jax
 import jax.numpy as jnp
@@ -49,11 +48,13 @@ def sweep_classes(
 ) -> pd.DataFrame:
     """`class_scores` with a row for each task, number of shots and pattern of knowledge.
 
-    An array in `shots` gives each class of a task its own number, and `n_context` is then the largest.
+    An array in `shots` gives each class of a task a separate number, and `n_context` is then the largest.
     """
-    frames, pool = [], jax.device_put(pool)
+    pool = jax.device_put(pool)
+    frames = []
     for (name, fields), count in itertools.product(patterns.items(), shots):
-        scores = jax.device_get(_score(classifier, pool, picks, count, pool.knowledge.schema.flags(fields), key))
+        predict = jax.tree_util.Partial(predict_task, classifier, pool, count, pool.knowledge.schema.flags(fields))
+        scores = jax.device_get(_score(predict, picks, key))
         cell = {"knowledge": name, "n_context": np.max(count), "n_way": picks.classes.shape[1]}
         frames.append(pd.DataFrame(cell | scores | {"bins": list(scores["bins"]), "task": range(len(picks.classes))}))
     return pd.concat(frames, ignore_index=True)
@@ -75,7 +76,7 @@ def _calibration_table(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """`ece` of all targets of a cell together, as a mean over seeds. Its error comes from resampling the tasks."""
     rows = []
     for values, cell in scores.groupby(keys, sort=False):
-        bins = np.stack([np.stack(own.bins) for _, own in cell.groupby("seed")]).astype(float)
+        bins = np.stack([np.stack(each.bins) for _, each in cell.groupby("seed")]).astype(float)
         tasks = bins.shape[1]
         weights = np.random.default_rng(0).multinomial(tasks, np.full(tasks, 1 / tasks), _RESAMPLES)
         resampled = calibration_error(np.tensordot(weights, bins, (1, 1))).mean(axis=1)
@@ -94,9 +95,9 @@ def reliability(scores: pd.DataFrame) -> pd.DataFrame:
 def predict_task(
     classifier: Classifier,
     pool: ClassPool,
-    picks: Picks,
     shots: Int[Array, "#ways"],
     known: Bool[Array, " fields"],
+    picks: Picks,
     key: PRNGKeyArray,
 ) -> tuple[ClassEpisode, Float[Array, "targets classes"]]:
     episode = pool.episode(picks, shots, known)
@@ -104,14 +105,6 @@ def predict_task(
 
 
 @jax.jit
-def _score(
-    classifier: Classifier,
-    pool: ClassPool,
-    picks: Picks,
-    shots: Int[Array, "#ways"],
-    known: Bool[Array, " fields"],
-    key: PRNGKeyArray,
-) -> dict[str, Array]:
-    predict = functools.partial(predict_task, classifier, pool, shots=shots, known=known)
+def _score(predict: Callable, picks: Picks, key: PRNGKeyArray) -> dict[str, Array]:
     keys = jax.random.split(key, len(picks.classes))
-    return vmap_in_chunks(lambda own, key: class_scores(*predict(own, key=key)), picks, keys, chunk=8)
+    return vmap_in_chunks(lambda task, key: class_scores(*predict(task, key)), picks, keys, chunk=8)

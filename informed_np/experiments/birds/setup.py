@@ -11,62 +11,52 @@ from flax import nnx
 
 from informed_np.core.errors import no_warnings
 from informed_np.core.masking import drop_all
+from informed_np.experiments.birds import recipes
 from informed_np.experiments.birds.baselines import NearestMean, ZeroShot
 from informed_np.experiments.birds.data import Birds
 from informed_np.experiments.birds.pool import embedded, known, standardised, with_blends
-from informed_np.experiments.birds.recipes import MODELS, SHOTS, SIZES, WAYS, recipe
+from informed_np.experiments.birds.recipes import MODELS, SHOTS, SIZES, WAYS
 from informed_np.experiments.birds.scores import mean_class_nll, sweep_classes
 from informed_np.experiments.birds.tuned_classifier import TunedClassifier
 from informed_np.experiments.common.protocol import reveal_one_of
 from informed_np.experiments.common.run_folder import RunFolder
-from informed_np.experiments.common.setup import Setup, encode_tokens
+from informed_np.experiments.common.setup import Candidate, Setup, encode_tokens
 from informed_np.experiments.settings import Experiment
 from informed_np.images.class_pool import ClassPool, ClassSampler, Picks
 from informed_np.images.class_prior import fit_class_prior
 from informed_np.images.conjugate_classifier import ConjugateClassifier
-from informed_np.images.episode import Classifier
 from informed_np.images.latent_classifier import LatentClassifier
 from informed_np.nn.pretrained.image_text import ImageTextEncoder
 from informed_np.nn.pretrained.transformer import Frozen
 from informed_np.training.trainer import Trained
 
 _MASKING_RATE = 0.5
-_TUNED = "inp_descriptions"
-
-
-@dataclasses.dataclass(frozen=True)
-class Candidate:
-    """A model that is ready to score: for each seed, a classifier and all classes as it takes them."""
-
-    name: str
-    patterns: dict[str, tuple[str, ...]]
-    seeds: list[tuple[Classifier, ClassPool]]
 
 
 class BirdSetup(Setup):
-    """As in the paper, there is an `inp` for each kind of knowledge. It trains under a label like `inp_captions`."""
+    """As in the paper, there is an `inp` for each kind of knowledge. It trains under a label like `inp_captions`.
+
+    A candidate has, for each seed, a classifier and all classes as it takes them.
+    """
 
     def __init__(
-        self, experiment: Experiment, folder: RunFolder, birds: Birds, kinds: tuple[str, ...], towers: ImageTextEncoder
+        self, experiment: Experiment, folder: RunFolder, birds: Birds, kinds: tuple[str, ...], encoder: ImageTextEncoder
     ) -> None:
         super().__init__(experiment, folder)
-        self.birds, self.kinds, self.towers, self.sizes = birds, kinds, towers, SIZES[experiment.budget]
-        self.pool = embedded(birds, kinds, towers)
+        self.birds, self.kinds, self.encoder = birds, kinds, encoder
+        self.sizes = SIZES[experiment.budget]
+        self.pool = embedded(birds, kinds, encoder)
         self.generated = self.sizes.generated if experiment.generated is None else experiment.generated
         self.tuned = experiment.tunes_encoder and "descriptions" in kinds and "inp" in experiment.chosen_models(MODELS)
 
     def labels(self, names: tuple[str, ...]) -> list[str]:
         """What must be trained for these models. A tuned `inp` starts from `np`."""
         informed = [f"inp_{kind}" for kind in self.kinds if "inp" in names]
-        plain = ["np"] * ("np" in names or self.tuned)
+        plain = ["np"] if "np" in names or self.tuned else []
         return [*plain, *informed, *(name for name in ("conjugate", "nearest_mean") if name in names)]
 
     def is_tuned(self, label: str) -> bool:
-        return label == _TUNED and self.tuned
-
-    def fingerprint(self) -> str:
-        arrays = [*jax.tree.leaves(self.pool), np.array(self.birds.splits)]
-        return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+        return label == "inp_descriptions" and self.tuned
 
     def train(self, name: str) -> list[Trained]:
         """The networks learn from the training classes, and stop by the validation classes.
@@ -74,21 +64,24 @@ class BirdSetup(Setup):
         `conjugate` takes its prior from the training classes in closed form. It would be too sure of those, so its few
         weights, which say how sure to be, learn from the validation classes. So do those of `nearest_mean`.
         """
-        plan, pool = recipe(_model(name), self.experiment), self._pool(name)
+        recipe = recipes.recipe(_model(name), self.experiment)
+        pool = self._pool(name)
         validation = pool[self.birds.rows("val")]
         if _model(name) in ("np", "inp"):
-            each, rng = self.generated * (not self.is_tuned(name)), np.random.default_rng(self.experiment.seed)
-            training = with_blends(pool[self.birds.rows("train")], each, rng)
-            sampler = ClassSampler(training, drop_all(_MASKING_RATE), plan.batch, max(WAYS))
+            blends = 0 if self.is_tuned(name) else self.generated
+            training = with_blends(pool[self.birds.rows("train")], blends, np.random.default_rng(self.experiment.seed))
+            sampler = ClassSampler(training, drop_all(_MASKING_RATE), recipe.batch, max(WAYS))
         else:
             masking = reveal_one_of(dict.fromkeys([(), *zip(self.kinds, strict=True)], 1 / (1 + len(self.kinds))))
-            sampler = ClassSampler(validation, masking, plan.batch, max(WAYS), uneven=0.5 * (name == "conjugate"))
+            imbalanced = 0.5 if name == "conjugate" else 0.0
+            sampler = ClassSampler(validation, masking, recipe.batch, max(WAYS), uneven=imbalanced)
         held_out = dataclasses.replace(sampler, pool=validation, batch=self.sizes.validation_tasks)
-        models = [self._build(name, pool, seed) for seed in self.seeds]
+        models = [self._build(name, pool, seed, recipe.options) for seed in self.seeds]
         validate = self.validator(held_out, mean_class_nll)
-        depends_on = [plan, self.generated, self.fingerprint()]
+        data = b"".join(array.tobytes() for array in [*jax.tree.leaves(self.pool), np.array(self.birds.splits)])
+        depends_on = [recipe, self.generated, hashlib.sha256(data).hexdigest()]
         trainable = (nnx.Param, Frozen) if self.is_tuned(name) else nnx.Param
-        return self.fit(name, models, sampler, validate, plan.training, depends_on, trainable=trainable)
+        return self.fit(name, models, sampler, validate, recipe.training, depends_on, trainable=trainable)
 
     def candidate(self, label: str, runs: list[Trained]) -> Candidate:
         pool = self._pool(label)
@@ -96,12 +89,12 @@ class BirdSetup(Setup):
         patterns |= {kind: (kind,) for kind in pool.knowledge.schema.names if label != "nearest_mean"}
         if not self.is_tuned(label):
             return Candidate(_model(label), patterns, [(run.model, pool) for run in runs])
-        pools = [dataclasses.replace(pool, knowledge=encode_tokens(run.model, pool.knowledge)) for run in runs]
-        return Candidate("inp", patterns, [(run.model.model, own) for run, own in zip(runs, pools, strict=True)])
+        encoded = [dataclasses.replace(pool, knowledge=encode_tokens(run.model, pool.knowledge)) for run in runs]
+        return Candidate("inp", patterns, list(zip([run.model.model for run in runs], encoded, strict=True)))
 
     def zero_shots(self) -> list[Candidate]:
         texts = [kind for kind in self.kinds if kind in self.birds.texts]
-        return [Candidate("zero_shot", {k: (k,)}, [(ZeroShot(self.towers.scale, k), self.pool)]) for k in texts]
+        return [Candidate("zero_shot", {k: (k,)}, [(ZeroShot(self.encoder.scale, k), self.pool)]) for k in texts]
 
     def picks(self, split: str, ways: int) -> Picks:
         """Every model meets these same tasks."""
@@ -109,11 +102,12 @@ class BirdSetup(Setup):
         return self.pool[self.birds.rows(split)].picks(self.key(f"{split} tasks {ways}"), ways, count)
 
     def score_split(self, candidate: Candidate, split: str, shots: tuple[int, ...] = SHOTS) -> pd.DataFrame:
-        frames, rows, key = [], self.birds.rows(split), self.key("scores")
-        for picks in (self.picks(split, ways) for ways in WAYS):
+        rows = self.birds.rows(split)
+        frames = []
+        for picks in [self.picks(split, ways) for ways in WAYS]:
             for seed, (classifier, pool) in enumerate(candidate.seeds):
-                frames.append(sweep_classes(classifier, pool[rows], picks, shots, candidate.patterns, key))
-                frames[-1] = frames[-1].assign(model=candidate.name, split=split, seed=seed)
+                frame = sweep_classes(classifier, pool[rows], picks, shots, candidate.patterns, self.key("scores"))
+                frames.append(frame.assign(model=candidate.name, split=split, seed=seed))
         return pd.concat(frames, ignore_index=True)
 
     def _pool(self, label: str) -> ClassPool:
@@ -123,23 +117,22 @@ class BirdSetup(Setup):
         pool = standardised(self.pool, self.birds.rows("train"), kinds)
         if not self.is_tuned(label):
             return pool
-        with no_warnings():  # Embedding has told of any that are cut.
-            tokens = self.towers.tokenize([" ".join(own) for own in self.birds.texts["descriptions"]])
+        with no_warnings():  # Embedding has already warned of any that are truncated.
+            tokens = self.encoder.tokenize([" ".join(texts) for texts in self.birds.texts["descriptions"]])
         return dataclasses.replace(pool, knowledge=known({"descriptions": tokens}, len(tokens)))
 
-    def _build(self, label: str, pool: ClassPool, seed: int) -> Any:
+    def _build(self, label: str, pool: ClassPool, seed: int, options: dict[str, Any]) -> Any:
         if label == "nearest_mean":
             return NearestMean()
         if label == "conjugate":
             return ConjugateClassifier(fit_class_prior(pool[self.birds.rows("train")], tuple(self.birds.texts)))
-        rngs, options = nnx.Rngs(self.key(f"weights {seed}")), recipe(_model(label), self.experiment).options
+        rngs = nnx.Rngs(self.key(f"weights {seed}"))
         if not self.is_tuned(label):
             return LatentClassifier(pool.embeddings.shape[-1], pool.knowledge.schema, rngs, **options)
-        tower = self.towers.text_encoder
-        schema = TunedClassifier.schema("descriptions", tower)
+        schema = TunedClassifier.schema("descriptions", self.encoder.text_encoder)
         model = LatentClassifier(pool.embeddings.shape[-1], schema, rngs, hidden=False, **options)
         model.start_from(self.trained["np"][seed].model)
-        return TunedClassifier(model, tower)
+        return TunedClassifier(model, self.encoder.text_encoder)
 
 
 def _model(label: str) -> str:

@@ -14,20 +14,20 @@ from informed_np.nn.pretrained.clip import CaptionEncoder
 
 
 class TunedClassifier(nnx.Module):
-    """`model` behind a text tower that trains with it. The one field is a text's token ids, padded as the tower needs.
+    """`model` behind a text encoder that trains with it. The one field is a text's padded token ids.
 
-    Build `model` for `TunedClassifier.schema(name, tower)`.
+    Build `model` for `TunedClassifier.schema(name, encoder)`.
     """
 
-    def __init__(self, model: LatentClassifier, tower: CaptionEncoder) -> None:
-        self.model, self.tower = model, tower
+    def __init__(self, model: LatentClassifier, encoder: CaptionEncoder) -> None:
+        self.model, self.tower = model, encoder
 
     @staticmethod
-    def schema(name: str, tower: CaptionEncoder) -> Schema:
-        return Schema((Field(name, "vector", tower.words.shape[-1]),))
+    def schema(name: str, encoder: CaptionEncoder) -> Schema:
+        return Schema((Field(name, "vector", encoder.words.shape[-1]),))
 
     def read(self, knowledge: Knowledge) -> Knowledge:
-        """One class's knowledge as `model` takes it: the mean of the tower's last states."""
+        """One class's knowledge as `model` takes it: the mean of the encoder's last states."""
         state = self.tower.mean_state(knowledge.visible().astype(int))
         return Knowledge(state, knowledge.present, self.schema(knowledge.schema.names[0], self.tower))
 

@@ -1,14 +1,25 @@
 """Finding a data set's files, and unpacking those that come as an archive."""
 
+import contextlib
 import hashlib
 import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from informed_np.core.errors import InputError
 from informed_np.core.system.files import cache_folder, locked
 
 SUFFIXES = (".zip", ".tgz", ".tar", ".tar.gz")
+
+
+@contextlib.contextmanager
+def advising(advice: str) -> Iterator[None]:
+    """Add `advice` on how to get the data to any `InputError`. It also works as a decorator."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{error} {advice}") from error
 
 
 def is_archive(path: Path) -> bool:
@@ -46,9 +57,9 @@ def find_file(given: Path | None, data_set: str, names: tuple[str, ...], advice:
         raise InputError(f"There is no {given}. {advice}")
     near = [given, *given.glob("*"), *(given.resolve().parent.glob("*") if beside else ())]
     # Fashion-MNIST and its like have MNIST's file names, so the folder's name must start with the data set's.
-    homes = [path for path in near if path.resolve().name.lower().startswith(data_set)]
-    homes.sort(key=lambda path: (path.resolve().name.lower() != data_set, path))
-    deeper = (path for pattern in ("*", "*/*") for home in homes for path in sorted(home.glob(pattern)))
+    folders = [path for path in near if path.resolve().name.lower().startswith(data_set)]
+    folders.sort(key=lambda path: (path.resolve().name.lower() != data_set, path))
+    deeper = (path for pattern in ("*", "*/*") for each in folders for path in sorted(each.glob(pattern)))
     for path in (given, *sorted(given.glob("*")), *deeper):
         if any(Path(path.name.lower()).match(name.lower()) for name in names) and path.is_file():
             return path

@@ -13,19 +13,30 @@ from informed_np.core.system import devices
 from informed_np.evaluation.uncertainty import uncertainty
 
 
-class Curves(NamedTuple):
-    """Of the first output."""
+class Example(NamedTuple):
+    """One model's prediction of one task's first output."""
 
-    mean: Float[np.ndarray, "*episodes x"]
-    std: Float[np.ndarray, "*episodes x"]
-    samples: Float[np.ndarray, "*episodes samples x"]
-    epistemic: Float[np.ndarray, "*episodes x"]
-    aleatoric: Float[np.ndarray, "*episodes x"]
+    x: Float[np.ndarray, " x"]
+    context_x: Float[np.ndarray, " context"]
+    context_y: Float[np.ndarray, " context"]
+    mean: Float[np.ndarray, " x"]
+    std: Float[np.ndarray, " x"]
+    samples: Float[np.ndarray, "samples x"]
+    epistemic: Float[np.ndarray, " x"]
+    aleatoric: Float[np.ndarray, " x"]
+    truth: Float[np.ndarray, " x"] | None = None
 
 
-def predict_curves(predictor: Predictor, episodes: Episode, x: Float[np.ndarray, " x"], key: PRNGKeyArray) -> Curves:
-    """Condition on each episode's context and knowledge as they stand, and predict at `x`."""
-    return Curves(*jax.device_get(_curves(*devices.replicate((predictor, episodes, x[:, None], key)))))
+def predict_examples(
+    predictor: Predictor, episodes: Episode, x: Float[np.ndarray, " x"], key: PRNGKeyArray, samples: int = 5
+) -> list[Example]:
+    """Condition on each episode's context and knowledge, and predict at `x`, with up to 12 sampled curves."""
+    curves = jax.device_get(_curves(*devices.replicate((predictor, episodes, x[:, None], key))))
+    context = jax.device_get(episodes.context)
+    return [
+        Example(x, xs[mask], ys[mask], mean, std, drawn[:samples], *entropies)
+        for xs, ys, mask, mean, std, drawn, *entropies in zip(context.x, context.y, context.mask, *curves, strict=True)
+    ]
 
 
 @jax.jit

@@ -1,31 +1,19 @@
-"""Figures of predicted curves."""
+"""The experiments' colours, and the figures that they share: predicted curves and learning curves."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Float
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
+from informed_np.experiments.common.example_curves import Example
 from informed_np.report import style
 from informed_np.report.page import Section
 from informed_np.report.style import PALETTE, legend, panels
 
 NLL = "nll (nats a point)"
-
-
-class Example(NamedTuple):
-    """One model's prediction of one task."""
-
-    x: Float[np.ndarray, " x"]
-    truth: Float[np.ndarray, " x"] | None
-    mean: Float[np.ndarray, " x"]
-    std: Float[np.ndarray, " x"]
-    samples: Float[np.ndarray, "samples x"]
-    context_x: Float[np.ndarray, " context"]
-    context_y: Float[np.ndarray, " context"]
 
 
 _COLOURS = style.COLOURS | {
@@ -63,6 +51,15 @@ def draw_example(ax: Axes, example: Example, color: str) -> None:
         ax.plot(example.x, example.truth, "--", color="black", lw=1.3, label="true curve")
     if len(example.context_x):
         ax.plot(example.context_x, example.context_y, "o", color="black", mec="white", ms=7, label="context")
+
+
+def draw_examples(axes: np.ndarray, examples: Mapping[str, Mapping[str, Example]], model: str | None = None) -> None:
+    """A row for each outer key, and a column for each inner key. Without `model`, the outer keys name the models."""
+    for row, (label, cells) in zip(axes, examples.items(), strict=True):
+        row[0].set_ylabel(label)
+        for ax, top, (title, example) in zip(row, axes[0], cells.items(), strict=True):
+            draw_example(ax, example, colour(model or label))
+            top.set_title(title, fontsize="medium")
 
 
 def learning_curves(history: pd.DataFrame, value: str = "validation", label: str = "validation nll") -> Figure:

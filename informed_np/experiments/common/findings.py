@@ -1,11 +1,10 @@
 """Findings in words, each computed from a result table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from informed_np.evaluation.metrics import paired_difference
-from informed_np.experiments.settings import Experiment
 from informed_np.report.tables import select
 
 Difference = tuple[float, float]  # A value and its standard error.
@@ -28,24 +27,13 @@ def claim(finding: str, measure: str, evidence: Mapping[str, Difference], digits
     else:
         verdict = "Does not confirm, within error, the paper's finding"
     digits = 1 if max(stderr for _, stderr in evidence.values()) >= 1 else digits
-    listed = (
-        f"{value:z.{digits}f} ± {stderr:.{digits}f} {where}".strip() for where, (value, stderr) in evidence.items()
-    )
+    listed = (f"{value:z.{digits}f} ± {error:.{digits}f} {where}".strip() for where, (value, error) in evidence.items())
     return f"{verdict} that {finding}: {measure} is {', '.join(listed)}."
 
 
-def autoregression(scores: pd.DataFrame, metric: str) -> list[str]:
-    """For each model that was scored both ways."""
-    names = list(scores.model.unique())
-    pairs = {name: (select(scores, model=f"{name}_ar"), select(scores, model=name)) for name in names}
-    return [
-        f"For {name}, autoregression {change(*paired_difference(*pair, metric), what=metric)}, on the same tasks."
-        for name, pair in pairs.items()
-        if f"{name}_ar" in names
-    ]
-
-
-def smoke_warning(experiment: Experiment) -> str:
-    return " The smoke budget only checks that everything runs: do not quote these figures." * (
-        experiment.budget == "smoke"
-    )
+def autoregression(scores: pd.DataFrame, metric: str) -> Iterator[str]:
+    """What autoregressive scoring changes, for each model that was scored both ways."""
+    for name in scores.model.unique():
+        if f"{name}_ar" in scores.model.values:
+            difference = paired_difference(select(scores, model=f"{name}_ar"), select(scores, model=name), metric)
+            yield f"For {name}, autoregression {change(*difference, what=metric)}, on the same tasks."

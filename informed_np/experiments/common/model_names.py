@@ -1,7 +1,7 @@
 """The names in a `model` column, and the predictor that each stands for."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Generic
 
 import jax
@@ -28,6 +28,11 @@ def learner_of(name: str) -> str:
 def learners_of(names: Iterable[str]) -> list[str]:
     """The models that must be trained for these names, each once."""
     return list(dict.fromkeys(learner_of(name) for name in names if learner_of(name) in MODELS))
+
+
+def patterns_for(name: str, patterns: Mapping[str, Sequence[str]]) -> Mapping[str, Sequence[str]]:
+    """The knowledge patterns to score a model on. `np` takes no knowledge."""
+    return {"none": ()} if learner_of(name) == "np" else patterns
 
 
 def as_named(name: str, model: Predictor) -> Predictor:

@@ -13,12 +13,12 @@ from informed_np.core.masking import Masking
 from informed_np.evaluation.sweep import CONTEXT_SIZES, restrict
 
 
-def reveal_one_of(chances: Mapping[tuple[str, ...], float]) -> Masking:
-    """Draw one of the sets of fields, each with its chance, and hide the fields outside it."""
+def reveal_one_of(probabilities: Mapping[tuple[str, ...], float]) -> Masking:
+    """Draw one of the sets of fields, each with its probability, and hide the fields outside it."""
 
     def mask(key: PRNGKeyArray, knowledge: Knowledge) -> Knowledge:
-        flags = jnp.stack([knowledge.schema.flags(names) for names in chances])
-        return knowledge.keep(jax.random.choice(key, flags, p=jnp.array(list(chances.values()))))
+        flags = jnp.stack([knowledge.schema.flags(names) for names in probabilities])
+        return knowledge.keep(jax.random.choice(key, flags, p=jnp.array(list(probabilities.values()))))
 
     return mask
 
@@ -26,6 +26,6 @@ def reveal_one_of(chances: Mapping[tuple[str, ...], float]) -> Masking:
 def spread_over_cells(
     episodes: Episode, patterns: Mapping[str, Sequence[str]], sizes: Sequence[int] = CONTEXT_SIZES
 ) -> Episode:
-    """Deal the sweep's cells out to the tasks in turn, so that one pass estimates the sweep's mean."""
+    """Assign the sweep's cells (pattern and context size) to the tasks in turn, to estimate its mean in one pass."""
     cells = itertools.cycle(itertools.product(patterns.values(), sizes))
     return restrict(episodes, list(itertools.islice(cells, len(episodes.targets.x))))

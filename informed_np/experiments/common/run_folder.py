@@ -1,4 +1,4 @@
-"""The folder that a run writes, and the checks that keep it out of anyone else's."""
+"""The folder that a run writes, and the checks that stop it from overwriting unrelated files."""
 
 import contextlib
 import dataclasses
@@ -21,6 +21,7 @@ from informed_np.report.page import Page
 from informed_np.training.defaults import changed
 
 _MARK = "informed_np run"
+_SMOKE_WARNING = " The smoke budget only checks that everything runs: do not quote these figures."
 _PACKAGES = ("informed-np", "jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "numpyro", "numpy")
 
 
@@ -84,8 +85,11 @@ class RunFolder:
     def finish(self, results: Results) -> None:
         if not devices.is_lead_host():
             return
+        page = results.page
+        if self.config["settings"]["budget"] == "smoke":
+            page = dataclasses.replace(page, introduction=page.introduction + _SMOKE_WARNING)
         with self.timed("report"):
-            files = results.page.render(self.config)
+            files = page.render(self.config)
         files |= {f"{name}.csv": table.to_csv(index=False).encode() for name, table in results.tables.items()}
         for name, content in files.items():
             write_atomically(self.path / name, content)

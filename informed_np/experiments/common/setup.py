@@ -3,7 +3,7 @@
 import dataclasses
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import jax
 import numpy as np
@@ -25,6 +25,17 @@ from informed_np.models.learner import batch_loss
 from informed_np.training.rounds import Loss
 from informed_np.training.settings import TrainSettings
 from informed_np.training.trainer import Trained, train_together
+
+Model = TypeVar("Model")
+
+
+@dataclasses.dataclass(frozen=True)
+class Candidate(Generic[Model]):
+    """A model that is ready to score: its name, the knowledge patterns to score it on, and one copy for each seed."""
+
+    name: str
+    patterns: Mapping[str, Sequence[str]]
+    seeds: list[Model]
 
 
 class Setup:
@@ -94,7 +105,8 @@ class Setup:
         **options: Any,
     ) -> pd.DataFrame:
         """The sweep of each seed's predictor, with the same draws for all."""
-        frames = [sweep(predictor, episodes, patterns, self.key("scores"), **options) for predictor in seeds]
+        with self.folder.timed(f"score_{name}"):
+            frames = [sweep(predictor, episodes, patterns, self.key("scores"), **options) for predictor in seeds]
         return pd.concat([frame.assign(model=name, seed=seed) for seed, frame in enumerate(frames)])
 
     def history(self) -> pd.DataFrame:
@@ -110,8 +122,8 @@ class Setup:
 
     def tables(self, scores: pd.DataFrame, varied: Sequence[str] = ()) -> dict[str, pd.DataFrame]:
         """`metrics`, `summary` and `history`, from each task's scores."""
-        metrics, summary = metrics_table(scores, varied), summary_table(scores, varied)
-        return {"metrics": metrics, "summary": summary, "history": self.history()}
+        summary = summary_table(scores, varied)
+        return {"metrics": metrics_table(scores, varied), "summary": summary, "history": self.history()}
 
 
 @jax.jit

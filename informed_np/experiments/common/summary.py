@@ -12,9 +12,8 @@ from informed_np.report.tables import select, with_error
 
 def with_gap(scores: pd.DataFrame, truth: str = "exact", metric: str = "nll") -> pd.DataFrame:
     """Add `gap`: each row's metric minus the ground truth's on the same task, context and knowledge."""
-    pairing = ["split", "knowledge", "n_context", "task"]
-    exact = scores.loc[scores.model == truth].groupby(pairing)[metric].mean()
-    return scores.assign(gap=scores[metric] - exact.reindex(pd.MultiIndex.from_frame(scores[pairing])).to_numpy())
+    exact = _paired(scores, select(scores, model=truth), ["split", "knowledge", "n_context", "task"], metric)
+    return scores.assign(gap=scores[metric] - exact)
 
 
 def summary_table(scores: pd.DataFrame, varied: Sequence[str] = ()) -> pd.DataFrame:
@@ -23,7 +22,9 @@ def summary_table(scores: pd.DataFrame, varied: Sequence[str] = ()) -> pd.DataFr
     `nll_gain` is the uninformed `nll` minus the informed, paired by task, and `nll_gain_n0` is that without
     context. `rel_delta_auc` is the paper's relative ΔAUC.
     """
-    gains = _gains(scores)
+    uninformed = _paired(scores, select(scores, knowledge="none"), ["model", "split", "n_context", "task", "seed"])
+    gain = (uninformed - scores.nll).where(scores.knowledge != "none")
+    gains = scores.assign(nll_gain=gain, nll_gain_n0=gain.where(scores.n_context == 0))
     long = gains.melt([*CELL, *varied, "task", "seed"], var_name="metric", value_name="score").dropna()
     keys = ["model", "split", "knowledge", *varied, "metric"]
     tables = [mean_over_tasks(long, keys), mean_over_tasks(long.assign(knowledge="all"), keys)]
@@ -37,7 +38,8 @@ def relative_gain(base: pd.Series, better: pd.Series) -> tuple[float, float]:
 
     It is a ratio of means, because one task's score can be near zero.
     """
-    gain, scale = base - better, abs(base.mean())
+    gain = base - better
+    scale = abs(base.mean())
     return gain.mean() / scale, (gain - base * gain.mean() / base.mean()).sem() / scale
 
 
@@ -54,7 +56,7 @@ def relative_delta_auc(scores: pd.DataFrame) -> pd.DataFrame:
     """
     rows = []
     for (model, split), group in scores.dropna(subset="nll_paper").groupby(["model", "split"], sort=False):
-        areas = {knowledge: paper_areas(own) for knowledge, own in group.groupby("knowledge", sort=False)}
+        areas = {knowledge: paper_areas(each) for knowledge, each in group.groupby("knowledge", sort=False)}
         for knowledge in areas:
             if knowledge != "none":
                 gain, error = relative_gain(areas["none"], areas[knowledge])
@@ -69,12 +71,9 @@ def binned(scores: pd.DataFrame, values: np.ndarray, edges: np.ndarray, metric: 
     return table[table.n_tasks >= 3].sort_values("bin", kind="stable")
 
 
-def _gains(scores: pd.DataFrame) -> pd.DataFrame:
-    pairing = ["model", "split", "n_context", "task", "seed"]
-    uninformed = scores[scores.knowledge == "none"].groupby(pairing).nll.mean()
-    gain = uninformed.reindex(pd.MultiIndex.from_frame(scores[pairing])).to_numpy() - scores.nll
-    gain = gain.where(scores.knowledge != "none")
-    return scores.assign(nll_gain=gain, nll_gain_n0=gain.where(scores.n_context == 0))
+def _paired(scores: pd.DataFrame, reference: pd.DataFrame, keys: list[str], metric: str = "nll") -> np.ndarray:
+    """For each row of `scores`, the metric of the reference's rows with the same keys."""
+    return reference.groupby(keys)[metric].mean().reindex(pd.MultiIndex.from_frame(scores[keys])).to_numpy()
 
 
 def by_model(summary: pd.DataFrame, columns: Mapping[str, Mapping[str, Any]], digits: int = 3) -> pd.DataFrame:

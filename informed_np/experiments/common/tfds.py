@@ -13,7 +13,8 @@ def prepared_photos(name: str, split: str) -> tuple[list[Photo], list[int]]:
     except ImportError as error:
         raise InputError('--tfds needs tensorflow-datasets. In a clone: pip install ".[tfds]".') from error
     try:
-        as_stored, folder = {"image": tfds.decode.SkipDecoding()}, os.environ.get("TFDS_DATA_DIR")
+        as_stored = {"image": tfds.decode.SkipDecoding()}
+        folder = os.environ.get("TFDS_DATA_DIR")
         source = tfds.data_source(name, split=split, data_dir=folder, download=False, decoders=as_stored)
         examples = [(example["image"], int(example["label"])) for example in source]
     except Exception as error:  # It has many types for data that is absent, or in another format.
@@ -21,5 +22,5 @@ def prepared_photos(name: str, split: str) -> tuple[list[Photo], list[int]]:
             f"tensorflow-datasets can't read {name} ({type(error).__name__}). With TensorFlow installed, prepare it by "
             f"tfds build {name} --file_format=array_record. TFDS_DATA_DIR names its folder."
         ) from error
-    photos = [Photo(f"image {place} of {name}", bytes(image)) for place, (image, _) in enumerate(examples)]
+    photos = [Photo(f"image {index} of {name}", bytes(image)) for index, (image, _) in enumerate(examples)]
     return photos, [label for _, label in examples]

@@ -41,7 +41,8 @@ class ExactGP(Predictor[GPPosterior]):
     nodes: int = 24
 
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> GPPosterior:
-        context, varies = context.checked(1, 1), bool(self.process.layout.schema.fields)
+        context = context.checked(1, 1)
+        varies = bool(self.process.layout.schema.fields)
         count = self.nodes if varies else 1
         lengths = self.process.length((jnp.arange(count) + 0.5) / count)
         if varies:

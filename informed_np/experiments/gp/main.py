@@ -17,19 +17,19 @@ _FAMILY = ("cnp", "anp", "convcnp", "maml", "conjugate", "cnp_ar", "convcnp_ar")
 
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
-    setup, names = GPSetup(experiment, folder), _names(experiment)
+    setup = GPSetup(experiment, folder)
+    latent = "inp" if setup.study == "informed" else "np"
+    valid = all_names() if setup.study == "sawtooth" else all_names("exact")
+    names = experiment.chosen_models((latent, *_FAMILY), valid)
     recipes = {name: recipe(name, experiment) for name in learners_of(names)}
     folder.begin(models=names, sizes=setup.sizes, recipes=recipes)
     shown: dict[str, Predictor] = {name: setup.train(name)[0].model for name in recipes}
     scored = setup.predictors(names)
-    if isinstance(setup.process, GaussianProcess):
+    if isinstance(setup.process, GaussianProcess):  # `exact` is scored whenever there is one, since `kl` needs it.
         shown["exact"] = ExactGP(setup.process)
         scored |= {"exact": [shown["exact"]], "exact_independent": [Independent(shown["exact"])]}
 
-    frames = []
-    for name, seeds in scored.items():
-        with folder.timed(f"score_{name}"):
-            frames.append(setup.score_splits(name, seeds))
+    frames = [setup.score_splits(name, seeds) for name, seeds in scored.items()]
     scores = pd.concat(frames, ignore_index=True).assign(loglik=lambda rows: -rows.nll_joint / setup.targets)
     if "exact" in scored:
         scores = with_gap(scores)
@@ -38,10 +38,3 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
     with folder.timed("examples"):
         page = report.page(setup, scores, tables, shown)
     return Results(page, tables, report.headline(setup, tables["summary"]))
-
-
-def _names(experiment: Experiment) -> tuple[str, ...]:
-    """`exact` is scored whenever there is one, since `kl` needs it."""
-    latent = "inp" if experiment.study == "informed" else "np"
-    valid = all_names() if experiment.study == "sawtooth" else all_names("exact")
-    return experiment.chosen_models((latent, *_FAMILY), valid)

@@ -5,7 +5,6 @@ The protocol is that of Huang et al., *Practical Equivariances via Relational Co
 
 import dataclasses
 import functools
-from collections.abc import Callable
 from typing import ClassVar, Literal
 
 import jax
@@ -24,7 +23,10 @@ LENGTH_SCALE = Schema((Field("length_scale", centre=0.85, scale=0.5),))
 @jax.tree_util.register_static
 @dataclasses.dataclass(frozen=True)
 class GaussianProcess:
-    """Of variance 1. The length scale is log-uniform between `lengths`, and if they differ it is the knowledge."""
+    """Of variance 1, with an exponentiated quadratic (EQ) or a Matérn-5/2 kernel.
+
+    The length scale is log-uniform between `lengths`, and if they differ it is the knowledge.
+    """
 
     kernel: Literal["eq", "matern"] = "eq"
     lengths: tuple[float, float] = (1.0, 1.0)
@@ -41,11 +43,16 @@ class GaussianProcess:
     def covariance(
         self, a: Float[Array, "a 1"], b: Float[Array, "b 1"], length: Float[Array, ""]
     ) -> Float[Array, "a b"]:
-        return KERNELS[self.kernel](jnp.abs(a - b.T) / length)
+        distance = jnp.abs(a - b.T) / length
+        if self.kernel == "eq":
+            return jnp.exp(jnp.maximum(-0.5 * distance**2, -30.0))  # Products of tinier numbers are subnormal: slow.
+        scaled = 5**0.5 * distance
+        return (1 + scaled + scaled**2 / 3) * jnp.exp(-scaled)
 
     def draw(self, x: Float[Array, "points 1"], key: PRNGKeyArray) -> tuple[Float[Array, "points 1"], Knowledge]:
         length_key, noise_key = jax.random.split(key)
-        length, schema = self.length(jax.random.uniform(length_key)), self.layout.schema
+        length = self.length(jax.random.uniform(length_key))
+        schema = self.layout.schema
         root = cholesky(self.covariance(x, x, length) + self.noise_var * jnp.eye(len(x)))
         y = (root * jax.random.normal(noise_key, (1, len(x)))).sum(axis=1, keepdims=True)
         return y, Knowledge(jnp.full(schema.width, length), jnp.ones(schema.width, bool), schema)
@@ -97,15 +104,3 @@ class ProcessSampler:
         sizes = jax.random.randint(size_key, (self.batch,), 1, self.context + 1)
         knowledge = jax.vmap(drop_all(0.3))(jax.random.split(mask_key, self.batch), full.knowledge)
         return Episode(jax.vmap(Points.first)(full.context, sizes), full.targets, knowledge)
-
-
-def exponentiated_quadratic(distance: Float[Array, "..."]) -> Float[Array, "..."]:
-    return jnp.exp(jnp.maximum(-0.5 * distance**2, -30.0))  # Products of tinier numbers are subnormal, and slow.
-
-
-def matern52(distance: Float[Array, "..."]) -> Float[Array, "..."]:
-    scaled = 5**0.5 * distance
-    return (1 + scaled + scaled**2 / 3) * jnp.exp(-scaled)
-
-
-KERNELS: dict[str, Callable[[Array], Array]] = {"eq": exponentiated_quadratic, "matern": matern52}

@@ -22,9 +22,9 @@ class Sizes:
 SIZES = {"smoke": Sizes(1, 2, 2), "default": Sizes(32, 256, 24), "paper": Sizes(64, 512, 128)}
 
 # Options, steps, learning rate, batch and targets, at the default budget.
-_Plan = tuple[dict[str, Any], int, float, int, int]
-_LATENT: _Plan = ({"width": 64, "draws": 32, "noise_floor": 0.01}, 8000, 5e-3, 32, 16)
-_PLANS: dict[str, _Plan] = {
+_Hyperparameters = tuple[dict[str, Any], int, float, int, int]
+_LATENT: _Hyperparameters = ({"width": 64, "draws": 32, "noise_floor": 0.01}, 8000, 5e-3, 32, 16)
+_DEFAULTS: dict[str, _Hyperparameters] = {
     "np": _LATENT,
     "inp": _LATENT,
     "cnp": ({}, 10_000, 5e-3, 32, 16),
@@ -32,9 +32,9 @@ _PLANS: dict[str, _Plan] = {
     "convcnp": ({}, 8000, 4e-3, 16, 32),
     "conjugate": ({"components": 2, "rank": 8, "features": 24, "rough": True}, 2000, 1e-2, 32, 4),
 }
-_OTHER: _Plan = ({}, 5000, 5e-3, 32, 16)
+_OTHER: _Hyperparameters = ({}, 5000, 5e-3, 32, 16)
 # Without noise, the score depends on placing each tooth finely.
-_SAWTOOTH: dict[str, _Plan] = {
+_SAWTOOTH: dict[str, _Hyperparameters] = _DEFAULTS | {
     "convcnp": ({"nodes": 96, "levels": 5, "noise_floor": 1e-3}, 20_000, 2e-3, 16, 64),
     "conjugate": ({"components": 48, "rank": 2, "features": 24, "waves": 16, "bandwidth": 20.0}, 2000, 1e-2, 32, 4),
 }
@@ -42,9 +42,8 @@ _PAPER_TASKS = 100 * 2**14
 
 
 def recipe(model: str, experiment: Experiment) -> Recipe:
-    plans = _PLANS | _SAWTOOTH if experiment.study == "sawtooth" else _PLANS
-    options, steps, rate, batch, targets = plans.get(model, _OTHER)
+    by_model = _SAWTOOTH if experiment.study == "sawtooth" else _DEFAULTS
+    options, steps, rate, batch, targets = by_model.get(model, _OTHER)
     steps = experiment.steps or {"smoke": 100, "default": steps, "paper": _PAPER_TASKS // batch}[experiment.budget]
     training = TrainSettings(steps, rate, cosine=True, clip=1.0, validate_every=min(steps, 1000))
-    plan = Recipe(options, training, batch, MOST_CONTEXT, targets)
-    return plan.overridden(None, **experiment.options_of(model))
+    return Recipe(options, training, batch, MOST_CONTEXT, targets).overridden(None, **experiment.options_of(model))

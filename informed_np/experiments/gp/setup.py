@@ -10,12 +10,13 @@ import pandas as pd
 from informed_np.core.episode import Episode
 from informed_np.core.predictor import Predictor
 from informed_np.core.system.progress import progress_bar
-from informed_np.experiments.common.model_names import AR, learner_of
+from informed_np.experiments.common.model_names import AR, patterns_for
 from informed_np.experiments.common.protocol import spread_over_cells
 from informed_np.experiments.common.run_folder import RunFolder
 from informed_np.experiments.common.setup import Setup
+from informed_np.experiments.gp import recipes
 from informed_np.experiments.gp.processes import GaussianProcess, Process, ProcessSampler, Sawtooth, draw_episodes
-from informed_np.experiments.gp.recipes import MOST_CONTEXT, SIZES, recipe
+from informed_np.experiments.gp.recipes import MOST_CONTEXT, SIZES
 from informed_np.experiments.settings import Experiment
 from informed_np.models.registry import build
 from informed_np.training.trainer import Trained
@@ -31,28 +32,32 @@ SHIFT = 4.0
 
 
 class GPSetup(Setup):
-    """Each context size has test tasks of its own. The shifted tasks are the same ones, moved."""
+    """Each context size has separate test tasks. The shifted tasks are the same ones, moved."""
 
     def __init__(self, experiment: Experiment, folder: RunFolder) -> None:
         super().__init__(experiment, folder)
-        self.study, self.sizes = experiment.study or "eq", SIZES[experiment.budget]
-        self.process, self.targets = PROCESSES[self.study], 100 if self.study == "sawtooth" else 50
+        self.study = experiment.study or "eq"
+        self.sizes = SIZES[experiment.budget]
+        self.process = PROCESSES[self.study]
+        self.targets = 100 if self.study == "sawtooth" else 50
+        self.metric = "loglik" if self.study == "sawtooth" else "kl"
         self.patterns = {"none": ()} | {name: (name,) for name in self.process.layout.schema.names}
         test = self._episodes("test tasks", self.sizes.test_tasks, self.targets)
         context, targets = (dataclasses.replace(p, x=p.x + np.float32(SHIFT)) for p in (test.context, test.targets))
         self.splits = {"test": test, "shifted": Episode(context, targets, test.knowledge)}
 
     def train(self, name: str) -> list[Trained]:
-        plan = recipe(name, self.experiment)
-        models = [build(name, self.process.layout, self.key(f"weights {seed}"), **plan.options) for seed in self.seeds]
-        sampler = ProcessSampler(self.process, plan.batch, plan.context, plan.targets)
+        recipe = recipes.recipe(name, self.experiment)
+        keys = [self.key(f"weights {seed}") for seed in self.seeds]
+        models = [build(name, self.process.layout, key, **recipe.options) for key in keys]
+        sampler = ProcessSampler(self.process, recipe.batch, recipe.context, recipe.targets)
         held_out = self._episodes("validation tasks", self.sizes.validation_tasks, 16)
         validate = self.validator(spread_over_cells(held_out, self.patterns, CONTEXT_SIZES))
-        return self.fit(name, models, sampler, validate, plan.training, [self.study, plan])
+        return self.fit(name, models, sampler, validate, recipe.training, [self.study, recipe])
 
     def score_splits(self, name: str, seeds: Sequence[Predictor]) -> pd.DataFrame:
         count = self.sizes.ar_tasks if name.endswith(AR) else self.sizes.test_tasks
-        patterns = {"none": ()} if learner_of(name) == "np" else self.patterns
+        patterns = patterns_for(name, self.patterns)
         frames: list[pd.DataFrame] = []
         with progress_bar(f"scoring {name}", len(self.splits) * MOST_CONTEXT) as report:
             for split, episodes in self.splits.items():

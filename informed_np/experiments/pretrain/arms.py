@@ -16,10 +16,6 @@ class Arm:
     concurrent: bool = False
     imagenet: bool = False
 
-    @property
-    def informed(self) -> bool:
-        return self.first == "prototypes" or self.concurrent
-
 
 ARMS = {
     "default": Arm("starts from random weights"),

@@ -34,7 +34,7 @@ def page(outcome: Outcome, months: dict[str, Labelled], equation: TrendAndSeason
     years, ppm = (np.concatenate(values) for values in zip(*months.values(), strict=True))
     curves = {
         model: PPM_CENTRE + PPM_SCALE * np.asarray(jax.jit(outputs_of)(network, calendar(years)))[:, 0]
-        for model, network in outcome.networks.items()
+        for model, network in outcome.setup.networks.items()
     }
     starts = {"validation": SPLITS["val"][0], "test": SPLITS["test"][0]}
     sections = [

@@ -1,6 +1,6 @@
 """Figures of informed pre-training. Tables of means name their test set in the column `on`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -13,28 +13,24 @@ from informed_np.report.style import legend, line, panels
 
 def by_size(means: pd.DataFrame, label: str) -> Figure:
     """A panel for each test set. Arms stand side by side at each size, with the paper's figure as a cross."""
-    figure, (axes,) = panels(1, means.on.nunique(), (10.5 / max(means.on.nunique(), 1.3), 4.0), sharey=True)
-    sizes, models = sorted(means.n_context.unique()), list(means.model.unique())
-    for ax, (title, rows) in zip(axes, means.groupby("on", sort=False), strict=True):
-        for model, own in rows.groupby("model", sort=False):
-            at, shade = _beside(own.n_context, sizes, models.index(model), len(models)), colour(str(model))
-            ax.errorbar(at, own.value, 2 * own.stderr, fmt="o", markersize=5, color=shade, label=model)
-            ax.plot(at, own.paper, "x", markersize=5, color=shade)
+
+    def draw(ax: Axes, at: np.ndarray, rows: pd.DataFrame, model: str) -> None:
+        ax.errorbar(at, rows.value, 2 * rows.stderr, fmt="o", markersize=5, color=colour(model), label=model)
+        ax.plot(at, rows.paper, "x", markersize=5, color=colour(model))
+
+    figure = _arms_by_size(means, label, (10.5 / max(means.on.nunique(), 1.3), 4.0), draw)
+    for ax, (_, rows) in zip(figure.axes, means.groupby("on", sort=False), strict=True):
         if rows.paper.notna().any():
             ax.plot([], [], "x", color="#222222", label="the paper")
-        _label_sizes(ax, sizes, str(title), label)
     legend(figure)
     return figure
 
 
 def gain_bars(gains: pd.DataFrame) -> Figure:
-    figure, (axes,) = panels(1, gains.on.nunique(), (10.5 / max(gains.on.nunique(), 1.6), 3.2), sharey=True)
-    sizes, models = sorted(gains.n_context.unique()), list(gains.model.unique())
-    for ax, (title, rows) in zip(axes, gains.groupby("on", sort=False), strict=True):
-        for model, own in rows.groupby("model", sort=False):
-            at = _beside(own.n_context, sizes, models.index(model), len(models))
-            ax.bar(at, own.value, 0.7 / len(models), yerr=2 * own.stderr, color=colour(str(model)), label=model)
-        _label_sizes(ax, sizes, str(title), "gain in accuracy (points)")
+    def draw(ax: Axes, at: np.ndarray, rows: pd.DataFrame, model: str) -> None:
+        ax.bar(at, rows.value, 0.7 / gains.model.nunique(), yerr=2 * rows.stderr, color=colour(model), label=model)
+
+    figure = _arms_by_size(gains, "gain in accuracy (points)", (10.5 / max(gains.on.nunique(), 1.6), 3.2), draw)
     legend(figure)
     return figure
 
@@ -44,8 +40,8 @@ def fine_tuning(history: pd.DataFrame) -> Figure:
     count = history.n_context.nunique()
     figure, axes = panels(2, count, (10.5 / max(count, 1.6), 2.8), sharex="col")
     for (above, below), (size, rows) in zip(axes.T, history.groupby("n_context"), strict=True):
-        for model, own in rows.groupby("model", sort=False):
-            means = own.groupby("step")[["loss", "validation"]].mean()
+        for model, arm in rows.groupby("model", sort=False):
+            means = arm.groupby("step")[["loss", "validation"]].mean()
             above.plot(means.loss.clip(lower=1e-6), ".-", color=colour(str(model)), label=model)
             below.plot(means.validation, ".-", color=colour(str(model)))
         above.set(title=f"{size:,} real examples", yscale="log", ylabel="training loss")
@@ -55,14 +51,14 @@ def fine_tuning(history: pd.DataFrame) -> Figure:
 
 
 def by_copies(means: pd.DataFrame) -> Figure:
-    groups = list(means.groupby("on", sort=False))
+    groups = list(means.groupby(means.on + ", n = " + means.n_context.astype(str), sort=False))
     figure, axes = panels(-(-len(groups) // 2), 2, (5.0, 3.0))
     for ax, (title, rows) in zip(axes.flat, groups, strict=False):
         copies = sorted(set(rows.copies) - {0}) or [1]
-        for model, own in rows.groupby("model", sort=False):
-            flat = not own.copies.any()
-            own = own.iloc[[0] * len(copies)].assign(copies=copies) if flat else own
-            line(ax, own, str(model), colour(str(model)), x="copies", dots=not flat)
+        for model, arm in rows.groupby("model", sort=False):
+            flat = not arm.copies.any()
+            arm = arm.iloc[[0] * len(copies)].assign(copies=copies) if flat else arm
+            line(ax, arm, str(model), colour(str(model)), x="copies", dots=not flat)
         ax.set(title=title, xscale="log", xlabel="versions a class", ylabel="accuracy (%)")
         ax.set_xticks(copies, map(str, copies))
         ax.minorticks_off()
@@ -73,7 +69,7 @@ def by_copies(means: pd.DataFrame) -> Figure:
 
 
 def by_layers(means: pd.DataFrame) -> Figure:
-    """A panel for each arm and size, with each layer's own gain as bars below."""
+    """A panel for each arm and size, with each layer's gain as bars below."""
     groups = list(means.groupby(["model", "network", "n_context"], sort=False))
     figure, axes = panels(2, len(groups), (3.6, 2.2), sharex="col", sharey="row")
     for (above, below), ((model, network, size), rows) in zip(axes.T, groups, strict=True):
@@ -122,12 +118,16 @@ def forecasts(
     return figure
 
 
-def _beside(own: pd.Series, sizes: Sequence[int], place: int, count: int) -> np.ndarray:
-    return np.searchsorted(sizes, own) + 0.75 * (place - (count - 1) / 2) / count
-
-
-def _label_sizes(ax: Axes, sizes: Sequence[int], title: str, label: str) -> None:
-    ax.set_xticks(range(len(sizes)), [f"{size:,}" for size in sizes])
-    ax.set(title=title, xlabel="real examples", ylabel=label, xlim=(-0.55, len(sizes) - 0.45))
-    ax.grid(axis="x", visible=False)
-    ax.label_outer()
+def _arms_by_size(table: pd.DataFrame, label: str, size: tuple[float, float], draw: Callable) -> Figure:
+    """A panel for each test set, in which `draw` shows each arm, offset from the others at each size."""
+    figure, (axes,) = panels(1, table.on.nunique(), size, sharey=True)
+    sizes, models = sorted(table.n_context.unique()), list(table.model.unique())
+    for ax, (title, panel) in zip(axes, table.groupby("on", sort=False), strict=True):
+        for model, rows in panel.groupby("model", sort=False):
+            offset = 0.75 * (models.index(model) - (len(models) - 1) / 2) / len(models)
+            draw(ax, np.searchsorted(sizes, rows.n_context) + offset, rows, model)
+        ax.set_xticks(range(len(sizes)), [f"{n:,}" for n in sizes])
+        ax.set(title=title, xlabel="real examples", ylabel=label, xlim=(-0.55, len(sizes) - 0.45))
+        ax.grid(axis="x", visible=False)
+        ax.label_outer()
+    return figure

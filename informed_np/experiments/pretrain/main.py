@@ -32,8 +32,9 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
         with folder.timed("read"):
             problems = _image_problems(study, names, given, experiment)
         if study in VARIED:  # These studies train many more networks.
-            problems = [dataclasses.replace(own, schedule=own.schedule.less_repeated()) for own in problems]
-        page = report.page(outcome := _outcome(study, problems, names, experiment, folder))
+            problems = [dataclasses.replace(each, schedule=each.schedule.less_repeated()) for each in problems]
+        outcome = _outcome(study, problems, names, experiment, folder)
+        page = report.page(outcome)
     varied = VARIED.get(study, [])
     left_out = [name for name in LABELS if name not in varied]
     scores, history = (table.drop(columns=left_out) for table in (outcome.scores, outcome.history))
@@ -44,14 +45,17 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
 
 def _image_problems(study: str, names: tuple[str, ...], given: Path | None, experiment: Experiment) -> list[Problem]:
     if study in ("mnist", "augmentation"):
-        problems = [digit_problem(given, experiment.tfds), *([sign_problem(given)] if study != "mnist" else [])]
+        problems = [digit_problem(given, experiment.tfds)]
+        if study == "augmentation":
+            problems.append(sign_problem(given))
         if "usps" not in problems[0].data.tests:
             warn(f"USPS was not found, so the digits are tested on MNIST alone. {USPS_ADVICE}")
         return problems
-    signs, imagenet = sign_problem(given), [ARMS[name].imagenet for name in names]
+    signs = sign_problem(given)
+    imagenet = sorted({ARMS[name].imagenet for name in names})
     if study == "imagenet":
         return [with_resnet(signs, experiment.tower, any(imagenet))]
-    return [signs] * (not all(imagenet)) + ([with_resnet(signs, experiment.tower, True)] if any(imagenet) else [])
+    return [with_resnet(signs, experiment.tower, True) if pretrained else signs for pretrained in imagenet]
 
 
 def _outcome(
@@ -60,22 +64,18 @@ def _outcome(
     trials = [trial for problem in problems for trial in trials_of(study, problem, names, experiment)]
     skipped = {problem.data.name: (problem.data.room, sizes_of(study, problem, experiment)[1]) for problem in problems}
     notes = [
-        f"Skipped, since {name} has {room:,} examples to train on here: size {', '.join(f'{n:,}' for n in sizes)}."
-        for name, (room, sizes) in skipped.items()
+        f"Skipped, since {name} has {capacity:,} examples to train on here: size {', '.join(f'{n:,}' for n in sizes)}."
+        for name, (capacity, sizes) in skipped.items()
         if sizes
     ]
     for note in notes:
         warn(note)
     folder.begin(models=names, skipped=notes, **{p.network: _details(p, experiment) for p in problems})
-    setup, networks, scores, curves = PretrainSetup(experiment, folder), {}, [], []
+    setup = PretrainSetup(experiment, folder)
     for trial in trials:
-        tuned, own, history = setup.run(trial)
-        networks[trial.model] = tuned[0]
-        scores.append(own)
-        curves.append(history)
-    return Outcome(
-        study, setup, problems, notes, networks, *(pd.concat(t, ignore_index=True) for t in (scores, curves))
-    )
+        setup.run(trial)
+    scores, history = (pd.concat(frames, ignore_index=True) for frames in (setup.scores, setup.curves))
+    return Outcome(study, setup, problems, notes, scores, history)
 
 
 def _details(problem: Problem, experiment: Experiment) -> dict[str, object]:

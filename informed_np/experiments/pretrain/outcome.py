@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-from flax import nnx
 
 from informed_np.evaluation.metrics import metrics_table, paired_difference
-from informed_np.experiments.common.findings import Difference, smoke_warning
+from informed_np.experiments.common.findings import Difference
 from informed_np.experiments.pretrain import paper
 from informed_np.experiments.pretrain.arms import ARMS
 from informed_np.experiments.pretrain.problems import Problem
@@ -22,13 +21,12 @@ SPLIT_NAMES = {"usps": "USPS", "usps_margin": "USPS with MNIST's margin"}
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Outcome:
-    """`scores` has a repetition as each `task`. `networks` has each arm's first repetition at the largest size."""
+    """`scores` has a repetition as each `task`."""
 
     study: str
     setup: PretrainSetup
     problems: list[Problem]
     notes: list[str]
-    networks: dict[str, nnx.Sequential]
     scores: pd.DataFrame
     history: pd.DataFrame
 
@@ -53,24 +51,23 @@ class Outcome:
         table[["value", "stderr", "paper"]] *= self.unit
         return table.assign(on=table.split.map(SPLIT_NAMES).fillna(table.data.str.upper()))
 
-    def gain(self, ours: dict[str, Any], theirs: dict[str, Any], **where: Any) -> Difference:
+    def gain(self, first: dict[str, Any], second: dict[str, Any], **where: Any) -> Difference:
         """The first selection's score minus the second's, paired by repetition."""
         rows = select(self.scores, **where)
-        value, error = paired_difference(select(rows, **ours), select(rows, **theirs), self.metric)
+        value, error = paired_difference(select(rows, **first), select(rows, **second), self.metric)
         return self.unit * value, self.unit * error
 
     def table(self, keys: Sequence[str], column: str, title: str, with_paper: bool = False) -> pd.DataFrame:
-        rows = self.means
-        text = [
-            with_error(row, 1 if self.unit > 1 else 2) + f"  [{row.paper:.1f}]" * (with_paper and pd.notna(row.paper))
-            for row in rows.itertuples()
-        ]
-        return spread_out(rows.assign(text=text), keys, column, title).rename(columns={"on": "test set"})
+        text = [with_error(row, 1 if self.unit > 1 else 2) for row in self.means.itertuples()]
+        rows = self.means.assign(text=text)
+        if with_paper:
+            rows["text"] += ["" if pd.isna(value) else f"  [{value:.1f}]" for value in rows.paper]
+        return spread_out(rows, keys, column, title).rename(columns={"on": "test set"})
 
     def headline(self, varied: Sequence[str]) -> pd.DataFrame:
         if varied:
             return self.table(["on", "model", "n_context"], varied[-1], f"{varied[-1]}={{}}")
-        return self.table(["on", "model"], "n_context", f"{self.metric}{' %' * (self.unit > 1)}, n={{}}")
+        return self.table(["on", "model"], "n_context", f"{self.metric}{' %' if self.unit > 1 else ''}, n={{}}")
 
     def method(self) -> str:
         experiment = self.setup.experiment
@@ -79,5 +76,5 @@ class Outcome:
         return (
             f"{arms} All arms get the same real examples, batches, steps and settings, and keep their last weights. "
             f"Each of {counts} repetitions redoes both phases, with new weights and examples. Text and tables give ± "
-            f"one standard error over repetitions, and bands two.{smoke_warning(experiment)}"
+            f"one standard error over repetitions, and bands two."
         )

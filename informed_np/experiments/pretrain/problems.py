@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import jax
@@ -70,9 +70,9 @@ def sign_problem(folder: Path | None) -> Problem:
     )
 
 
-def with_resnet(signs: Problem, tower: str | os.PathLike[str] | None, imagenet: bool) -> Problem:
+def with_resnet(signs: Problem, source: str | os.PathLike[str] | None, imagenet: bool) -> Problem:
     """The published weights are fetched only for the `imagenet` arms."""
-    published = read_resnet18(tower or RESNET_WEIGHTS) if imagenet else None
+    published = read_resnet18(source or RESNET_WEIGHTS) if imagenet else None
     build = functools.partial(resnet18, gtsrb.SIDE, len(signs.prototypes.y))
     return dataclasses.replace(
         signs,
@@ -86,17 +86,16 @@ def with_resnet(signs: Problem, tower: str | os.PathLike[str] | None, imagenet: 
 
 def co2_problem(months: dict[str, Labelled], equation: co2.TrendAndSeason) -> Problem:
     """The prototypes are the equation's values at each month of all years. No reading of later years enters them."""
-    splits = {split: Labelled(calendar(own.x), _standard_ppm(own.y)) for split, own in months.items()}
+    splits = {split: Labelled(calendar(years), _standard_ppm(ppm)) for split, (years, ppm) in months.items()}
     years = np.arange(12 * co2.SPLITS["train"][0], 12 * co2.SPLITS["test"][1]) / 12 + 1 / 24
     points = Labelled(calendar(years), _standard_ppm(prototypes.from_equation(equation, years).y[:, 0]))
     pool = splits["train"]
     data = LabelledSet("co2", pool, np.arange(len(pool.y)), {"test": splits["test"]}, 0, validation=splits["val"])
-    build = functools.partial(perceptron, (3, 128, 128, 1))
-    return Problem("mlp", "equation", data, points, build, jnp.asarray, recipes.PERCEPTRON)
+    return Problem("mlp", "equation", data, points, _perceptron, jnp.asarray, recipes.PERCEPTRON)
 
 
 def calendar(years: np.ndarray | jax.Array) -> Float[np.ndarray, "months 3"]:
-    """Every arm is told the time of year, or the network without knowledge could not learn a season at all."""
+    """Every arm is given the time of year, or the network without knowledge could not learn a season at all."""
     angle = 2 * np.pi * years
     return np.column_stack([(years - 1990) / 10, np.sin(angle), np.cos(angle)]).astype(np.float32)
 
@@ -109,6 +108,5 @@ def _as_pixels(images: Labelled) -> Labelled:
     return Labelled(255 * images.x, images.y)
 
 
-def perceptron(sizes: Sequence[int], rngs: nnx.Rngs) -> nnx.Sequential:
-    """Dense layers of the given sizes, from input to output, with ReLU between them."""
-    return nnx.Sequential(*dense_layers(sizes, rngs))
+def _perceptron(rngs: nnx.Rngs) -> nnx.Sequential:
+    return nnx.Sequential(*dense_layers((3, 128, 128, 1), rngs))

@@ -24,7 +24,7 @@ class Schedule:
     Attributes:
         sizes: The paper's numbers of training examples. The default budget takes the first two.
         first_steps: Steps of pre-training, or four times as many at the paper budget. A quarter of them is enough
-            to learn examples by heart that are not augmented.
+            to memorise examples that are not augmented.
         steps_by_root: Fine-tuning takes this many steps times the root of the size. At the paper budget every size
             takes `paper_steps`, which for images is ten epochs of the largest.
     """
@@ -37,18 +37,18 @@ class Schedule:
     repetitions: int = 5
     validations: int = 4
 
-    def usual_sizes(self, experiment: Experiment) -> tuple[int, ...]:
+    def default_sizes(self, experiment: Experiment) -> tuple[int, ...]:
         return self.sizes[: {"smoke": 1, "default": 2, "paper": None}[experiment.budget]]
 
     def repeats(self, experiment: Experiment) -> int:
-        usual = {"smoke": SMOKE_REPETITIONS, "default": self.repetitions, "paper": PAPER_REPETITIONS}
-        return experiment.seeds or usual[experiment.budget]
+        default = {"smoke": SMOKE_REPETITIONS, "default": self.repetitions, "paper": PAPER_REPETITIONS}
+        return experiment.seeds or default[experiment.budget]
 
     def less_repeated(self) -> Self:
         return dataclasses.replace(self, repetitions=math.ceil(self.repetitions / 2), validations=1)
 
-    def pretraining(self, experiment: Experiment, varied: bool) -> TrainSettings:
-        steps = self.first_steps * (1 if varied else 0.25)
+    def pretraining(self, experiment: Experiment, augmented: bool) -> TrainSettings:
+        steps = self.first_steps * (1 if augmented else 0.25)
         return self._settings(experiment, steps, 4 * steps, validations=1)
 
     def tuning(self, experiment: Experiment, size: int, share: float = 1.0) -> TrainSettings:

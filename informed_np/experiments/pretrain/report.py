@@ -1,8 +1,9 @@
 """The reports of the studies on images."""
 
+from collections.abc import Iterator
+
 import jax
 import numpy as np
-import pandas as pd
 
 from informed_np.experiments.pretrain import figures, findings
 from informed_np.experiments.pretrain.arms import ARMS, COPIES
@@ -33,7 +34,7 @@ _SETTINGS = {
 
 def page(outcome: Outcome) -> Page:
     title, setting = _SETTINGS[outcome.study]
-    sections = {"augmentation": _augmentation, "layers": _layers}.get(outcome.study, _arms)(outcome)
+    sections = list({"augmentation": _augmentation, "layers": _layers}.get(outcome.study, _arms)(outcome))
     sections += [_prototypes(outcome, problem) for problem in {p.data.name: p for p in outcome.problems}.values()]
     found = findings.of(outcome) + outcome.notes
     if any(isinstance(problem.augment, Camera) for problem in outcome.problems):
@@ -41,17 +42,12 @@ def page(outcome: Outcome) -> Page:
     return Page(f"Informed pre-training: {title}", f"{setting} {outcome.method()}", found, sections)
 
 
-def _arms(outcome: Outcome) -> list[Section]:
+def _arms(outcome: Outcome) -> Iterator[Section]:
     source = "Table 2" if outcome.study == "imagenet" else "Table 1 and Figure 3"
-    sections = [
-        Section(
-            "accuracy",
-            f"Test accuracy by the number of real examples ({source})",
-            "In percent. The paper's figures are the crosses, and in the table the brackets.",
-            figures.by_size(outcome.means, "accuracy (%)"),
-            outcome.table(["on", "model"], "n_context", "n = {}", with_paper=True),
-        )
-    ]
+    caption = "In percent. The paper's figures are the crosses, and in the table the brackets."
+    figure = figures.by_size(outcome.means, "accuracy (%)")
+    table = outcome.table(["on", "model"], "n_context", "n = {}", with_paper=True)
+    yield Section("accuracy", f"Test accuracy by the number of real examples ({source})", caption, figure, table)
     informed = [name for name in ("prototypes_augmented", "concurrent", "combined") if name in outcome.models]
     if "default" in outcome.models and len(informed) > 1:
         rows = outcome.means[outcome.means.model.isin(informed)].copy()
@@ -60,41 +56,35 @@ def _arms(outcome: Outcome) -> list[Section]:
             for row in rows.itertuples()
         ]
         caption = "Points of accuracy over default, paired by repetition, with two standard errors."
-        sections.append(Section("gains", "Before, alongside or both? (Figure 6)", caption, figures.gain_bars(rows)))
+        yield Section("gains", "Before, alongside or both? (Figure 6)", caption, figures.gain_bars(rows))
     curves = outcome.history.assign(validation=100 * outcome.history.validation)
     caption = "Means over repetitions, during fine-tuning. Each loss is the mean since the point before."
     if any(ARMS[name].concurrent for name in outcome.models):
         caption += " It includes any prototypes that join the batches."
-    return [*sections, Section("learning", "Learning curves (Figure 2)", caption, figures.fine_tuning(curves))]
+    yield Section("learning", "Learning curves (Figure 2)", caption, figures.fine_tuning(curves))
 
 
-def _augmentation(outcome: Outcome) -> list[Section]:
-    caption = (
-        "Accuracy in percent. One version is the prototype or sample itself. default has none, and is the flat line."
-    )
+def _augmentation(outcome: Outcome) -> Iterator[Section]:
+    caption = "Accuracy in percent. One version is the prototype or sample itself. default has none: the flat line."
     table = outcome.table(["on", "model", "n_context"], "copies", "{} a class")
-    figure = figures.by_copies(_with_size(outcome.means))
-    return [Section("copies", "Test accuracy by the number of versions (Figure 4)", caption, figure, table)]
+    figure = figures.by_copies(outcome.means)
+    yield Section("copies", "Test accuracy by the number of versions (Figure 4)", caption, figure, table)
 
 
-def _layers(outcome: Outcome) -> list[Section]:
+def _layers(outcome: Outcome) -> Iterator[Section]:
     caption = "Accuracy in percent, early in fine-tuning. The bars show what keeping each further layer adds."
     table = outcome.table(["model", "network", "n_context"], "kept_layers", "k = {}")
     figure = figures.by_layers(outcome.means)
-    return [Section("layers", "Test accuracy by the layers kept (Figure 5)", caption, figure, table)]
-
-
-def _with_size(means: pd.DataFrame) -> pd.DataFrame:
-    return means.assign(on=means.on + ", n = " + means.n_context.astype(str))
+    yield Section("layers", "Test accuracy by the layers kept (Figure 5)", caption, figure, table)
 
 
 def _prototypes(outcome: Outcome, problem: Problem) -> Section:
-    setup, arms = outcome.setup, [ARMS[name] for name in select(outcome.scores, data=problem.data.name).model.unique()]
+    arms = [ARMS[name] for name in select(outcome.scores, data=problem.data.name).model.unique()]
     count = len(problem.prototypes.y)
     shown = np.unique(np.linspace(0, count - 1, _SHOWN).round().astype(int))
 
     def versions(source: str, copy: int) -> np.ndarray:
-        batches = setup.first_batches(problem, source, COPIES, 0)
+        batches = outcome.setup.pretraining_batches(problem, source, COPIES, 0)
         return np.asarray(jax.vmap(batches.version, (0, None))(shown, copy).x)
 
     rows = {"prototypes": versions("prototypes", 0)} | {f"augmented, {k}": versions("prototypes", k) for k in (1, 2)}

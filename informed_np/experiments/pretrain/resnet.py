@@ -14,17 +14,9 @@ from jaxtyping import Array, Float
 from informed_np.core.errors import check_choice
 from informed_np.nn.convolution import Convolution, Images
 from informed_np.nn.mlp import linear
-from informed_np.nn.pretrained.hub import (
-    TEXT_NEEDS,
-    EncoderId,
-    check_present,
-    fingerprint,
-    locate,
-    read_weights,
-    reading,
-)
+from informed_np.nn.pretrained import hub
 
-RESNET_NEEDS = {name: TEXT_NEEDS[name] for name in ("config.json", "model.safetensors")}
+RESNET_NEEDS = {name: hub.TEXT_NEEDS[name] for name in ("config.json", "model.safetensors")}
 
 Weights = Mapping[str, np.ndarray]
 _NORM_PARTS = ("weight", "bias", "running_mean", "running_var")
@@ -36,7 +28,8 @@ class _Normed(nnx.Module):
     def __init__(
         self, names: tuple[str, str], side: int, channels: tuple[int, int], size: int, stride: int, rngs: nnx.Rngs
     ) -> None:
-        self.names, self.convolution = names, Convolution(side, channels, size, rngs, stride=stride, bias=False)
+        self.names = names
+        self.convolution = Convolution(side, channels, size, rngs, stride=stride, bias=False)
         self.norm = nnx.BatchNorm(channels[1], momentum=0.9, rngs=rngs)
 
     def __call__(self, images: Images) -> Images:
@@ -46,15 +39,15 @@ class _Normed(nnx.Module):
         """timm's kernels are several times as large as new ones, so one learning rate would hardly move them. They
         are scaled to that size, and the statistics with them, which changes no output.
         """
-        taps, norm = slice(*self.convolution.taps), self.norm
+        taps = slice(*self.convolution.taps)
         kernel = weights[f"{self.names[0]}.weight"].transpose(2, 3, 1, 0)[taps, taps]
         factor = np.sqrt(2 / kernel[..., 0].size / np.mean(kernel**2))
         scale, bias, mean, var = (weights[f"{self.names[1]}.{part}"] for part in _NORM_PARTS)
         _assign(self.convolution.kernel, factor * kernel)
-        _assign(norm.scale, scale)
-        _assign(norm.bias, bias)
-        _assign(norm.mean, factor * mean)
-        _assign(norm.var, factor**2 * (var + norm.epsilon) - norm.epsilon)
+        _assign(self.norm.scale, scale)
+        _assign(self.norm.bias, bias)
+        _assign(self.norm.mean, factor * mean)
+        _assign(self.norm.var, factor**2 * (var + self.norm.epsilon) - self.norm.epsilon)
 
 
 class _Stem(nnx.Module):
@@ -93,7 +86,8 @@ def resnet18(side: int, classes: int, rngs: nnx.Rngs, weights: Weights | None = 
     `weights` fill in all but the head, and that too if it has as many classes.
     """
     stem, head = _Stem(side, rngs), _Head(classes, rngs)
-    side, stages = -(-stem.first.convolution.side // 2), []
+    side = -(-stem.first.convolution.side // 2)
+    stages = []
     for number, channels in enumerate(((64, 64), (64, 128), (128, 256), (256, 512)), 1):
         first = _Block(f"layer{number}.0", side, channels, rngs)
         side = first.side
@@ -111,19 +105,19 @@ def resnet18(side: int, classes: int, rngs: nnx.Rngs, weights: Weights | None = 
 
 class Published(NamedTuple):
     weights: Weights
-    id: EncoderId
+    id: hub.EncoderId
 
 
 def read_resnet18(source: str | os.PathLike[str]) -> Published:
     """By timm's name on the Hugging Face hub, or from a folder with its two files."""
-    folder, name, commit = locate(source, None, RESNET_NEEDS)
-    with reading(name):
-        check_present(folder, name, RESNET_NEEDS)
+    folder, name, commit = hub.locate(source, None, RESNET_NEEDS)
+    with hub.reading(name):
+        hub.check_present(folder, name, RESNET_NEEDS)
         kind = json.loads((folder / "config.json").read_bytes()).get("architecture")
-        check_choice("timm architecture", kind, ["resnet18"], where=f"the tower {name}")
-        weights = read_weights(folder)
+        check_choice("timm architecture", kind, ["resnet18"], where=f"the pretrained encoder {name}")
+        weights = hub.read_weights(folder)
         nnx.eval_shape(lambda: resnet18(32, 1, nnx.Rngs(0), weights))  # A weight that is missing or misshapen shows.
-    return Published(weights, EncoderId(name, commit, fingerprint(weights[name] for name in sorted(weights))))
+    return Published(weights, hub.EncoderId(name, commit, hub.fingerprint(weights[name] for name in sorted(weights))))
 
 
 def _assign(variable: nnx.Variable | None, value: np.ndarray) -> None:

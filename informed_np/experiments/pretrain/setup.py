@@ -1,4 +1,4 @@
-"""Running a trial: every repetition draws its own weights, split and examples, and goes through both phases."""
+"""Running a trial: every repetition draws new weights, split and examples, and goes through both phases."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -30,66 +30,73 @@ _SMOKE_EXAMPLES = 100
 
 def _error(examples: Labelled, network: nnx.Module) -> jax.Array:
     """The share of mistakes, or the mean squared error."""
-    return mean_score(examples, network, mistakes if examples.y.dtype.kind == "i" else usual_criterion)
-
-
-_compiled_error = jax.jit(_error)
+    return mean_score(examples, network, _mistakes if examples.y.dtype.kind == "i" else usual_criterion)
 
 
 class PretrainSetup(Setup):
-    """Within a repetition, all arms start from the same random weights and get the same batches of real data."""
+    """Within a repetition, all arms start from the same random weights and get the same batches of real data.
+
+    Each `run` adds to `scores`, which has a repetition as each `task`, and to the learning `curves`. `networks` has
+    the first repetition of each arm's last trial.
+    """
 
     def __init__(self, experiment: Experiment, folder: RunFolder) -> None:
         super().__init__(experiment, folder)
+        self.scores: list[pd.DataFrame] = []
+        self.curves: list[pd.DataFrame] = []
+        self.networks: dict[str, nnx.Sequential] = {}
         self._pretrained: dict[tuple, list[nnx.Sequential]] = {}
 
-    def run(self, trial: Trial) -> tuple[list[nnx.Sequential], pd.DataFrame, pd.DataFrame]:
-        """The fine-tuned networks, their scores with each repetition as a `task`, and their learning curves."""
-        problem, repetitions = trial.problem, self._repetitions(trial.problem)
-        batches: list[Any] = [Batches(self.training_set(problem, trial.size, r), BATCH) for r in repetitions]
-        if trial.arm.concurrent:
-            beside = (self.first_batches(problem, "prototypes", trial.versions, r, BATCH // 2) for r in repetitions)
-            batches = [Joined(*both) for both in zip(batches, beside, strict=True)]
+    def run(self, trial: Trial) -> None:
+        """Pre-train if the arm does, fine-tune, and score."""
+        problem = trial.problem
+        batches = [self._tuning_batches(trial, r) for r in self._repetitions(problem)]
         settings = problem.schedule.tuning(self.experiment, trial.size, trial.share)
-        label = f"{trial.model}-{trial.size}"
-        runs = self._train(label, "tuning", trial, self._starts(trial), batches, settings)
+        runs = self._train(trial.label, "tuning", problem, self._starts(trial), batches, settings)
+        self.networks[trial.model] = runs[0].model
 
+        rows = []
         with self.folder.timed("score"):
-            rows = [
-                {"split": split, "task": r, "seed": 0, problem.metric: _as_metric(problem, float(error))}
-                for r, run in enumerate(runs)
-                for split, examples in (problem.data.tests | {"val": self._validation_set(problem, r)}).items()
-                for error in [_compiled_error(self._thinned(examples), run.model)]
-            ]
+            for r, run in enumerate(runs):
+                for split, examples in (problem.data.tests | {"val": self._validation_set(problem, r)}).items():
+                    error = float(jax.jit(_error)(self._thinned(examples), run.model))
+                    rows.append({"split": split, "task": r, "seed": 0, problem.metric: _as_metric(problem, error)})
+        self.scores.append(pd.DataFrame(rows).assign(**trial.columns))
         curves = pd.concat(run.history.assign(repetition=r, metric=problem.metric) for r, run in enumerate(runs))
-        curves["validation"] = _as_metric(problem, curves.validation)
-        return [run.model for run in runs], pd.DataFrame(rows).assign(**trial.columns), curves.assign(**trial.columns)
+        self.curves.append(curves.assign(validation=_as_metric(problem, curves.validation), **trial.columns))
 
-    def training_set(self, problem: Problem, size: int, repetition: int) -> Labelled:
-        rows = self._split(problem, repetition)[0]
-        return taken(problem.data.pool, problem.data.draw(rows, size, self.rng(f"examples {repetition}")))
-
-    def first_batches(self, problem: Problem, source: str, copies: int, repetition: int, batch: int = BATCH) -> Batches:
+    def pretraining_batches(self, problem: Problem, source: str, copies: int, repetition: int) -> Batches:
         """Samples and means come from all images outside the validation set, so they are extra labelled data."""
-        examples, rng = problem.prototypes, self.rng(f"{source} {repetition}")
+        examples = problem.prototypes
+        rng = self.rng(f"{source} {repetition}")
         if source != "prototypes":
-            (images, labels), rows = problem.data.pool, self._split(problem, repetition)[0]
+            images, labels = problem.data.pool
+            rows, _ = self._split(problem, repetition)
             classes = [rows[labels[rows] == label] for label in examples.y]
-            chosen = [own if source == "means" else rng.choice(own, 1) for own in classes]
-            examples = Labelled(np.stack([images[own].mean(axis=0, dtype=np.float32) for own in chosen]), examples.y)
-        return Batches(
-            examples, batch, problem.augment if copies > 1 else None, copies, rng.integers(2**32, dtype=np.uint32)
-        )
+            chosen = classes if source == "means" else [rng.choice(each, 1) for each in classes]
+            examples = Labelled(np.stack([images[each].mean(axis=0, dtype=np.float32) for each in chosen]), examples.y)
+        augment = problem.augment if copies > 1 else None
+        return Batches(examples, BATCH, augment, copies, rng.integers(2**32, dtype=np.uint32))
+
+    def _tuning_batches(self, trial: Trial, repetition: int) -> "Batches | Joined":
+        data = trial.problem.data
+        rows, _ = self._split(trial.problem, repetition)
+        real = Batches(taken(data.pool, data.draw(rows, trial.size, self.rng(f"examples {repetition}"))), BATCH)
+        if not trial.arm.concurrent:
+            return real
+        prototypes = self.pretraining_batches(trial.problem, "prototypes", trial.versions, repetition)
+        return Joined(real, dataclasses.replace(prototypes, batch=BATCH // 2))
 
     def _starts(self, trial: Trial) -> list[nnx.Sequential]:
         """The networks that fine-tuning starts from."""
         problem, arm, kept = trial.problem, trial.arm, trial.kept_layers
         phase = (problem, arm.first, trial.versions, arm.imagenet)
         if arm.first and phase not in self._pretrained:
-            batches = [self.first_batches(problem, arm.first, trial.versions, r) for r in self._repetitions(problem)]
-            label = f"{'imagenet_' * arm.imagenet}{arm.first}_x{trial.versions}"
+            repetitions = self._repetitions(problem)
+            batches = [self.pretraining_batches(problem, arm.first, trial.versions, r) for r in repetitions]
+            label = f"{'imagenet_' if arm.imagenet else ''}{arm.first}_x{trial.versions}"
             settings = problem.schedule.pretraining(self.experiment, trial.versions > 1)
-            runs = self._train(label, "pretraining", trial, self._new(problem, arm.imagenet), batches, settings)
+            runs = self._train(label, "pretraining", problem, self._new(problem, arm.imagenet), batches, settings)
             self._pretrained[phase] = [run.model for run in runs]
         learnt = self._pretrained[phase] if arm.first else self._new(problem, arm.imagenet)
         if kept is None:
@@ -102,29 +109,19 @@ class PretrainSetup(Setup):
     def _new(self, problem: Problem, imagenet: bool) -> list[nnx.Sequential]:
         weights = [problem.published.weights] if imagenet and problem.published else []
         rngs = (nnx.Rngs(self.key(f"weights {r}")) for r in self._repetitions(problem))
-        return [_network(problem, problem.build(own, *weights).layers) for own in rngs]
+        return [_network(problem, problem.build(each, *weights).layers) for each in rngs]
 
     def _train(
-        self,
-        label: str,
-        phase: str,
-        trial: Trial,
-        networks: Sequence[nnx.Sequential],
-        batches: list,
-        settings: TrainSettings,
+        self, label: str, phase: str, problem: Problem, networks: list, batches: list, settings: TrainSettings
     ) -> list[Trained]:
-        problem, repetitions = trial.problem, range(len(networks))
-        validate: list[Any] = [Partial(_error, self._thinned(self._validation_set(problem, r))) for r in repetitions]
-        keys, label = [self.key(f"{phase} {r}") for r in repetitions], f"{problem.network}-{label}"
-        if phase == "tuning" and trial.kept_layers is not None:
-            label += f"-k{trial.kept_layers}"
-        elif phase == "tuning" and trial.copies != Trial.copies:
-            label += f"-x{trial.copies}"
-
+        repetitions = self._repetitions(problem)
+        validate = [Partial(_error, self._thinned(self._validation_set(problem, r))) for r in repetitions]
+        keys = [self.key(f"{phase} {r}") for r in repetitions]
         # What training starts from and what it sees decide its result, so other data never resumes it.
         depends_on = [fingerprint(jax.tree.leaves((networks, batches, validate))), problem.augment, settings]
         in_turn = problem.data.has_classes and jax.default_backend() == "cpu"  # One convnet fills a CPU.
-        options: dict[str, Any] = {"keys": keys, "progress": label.partition("-")[2], "in_turn": in_turn}
+        options: dict[str, Any] = {"keys": keys, "progress": label, "in_turn": in_turn}
+        label = f"{problem.network}-{label}"
         runs = self.fit(label, networks, batches, validate, settings, depends_on, loss=supervised_loss, **options)
         del self.trained[label]  # A study's networks would not all fit in memory.
         return runs
@@ -157,7 +154,7 @@ def _as_metric(problem: Problem, error: Any) -> Any:
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Joined:
-    """The very batches that `first` alone would give, each followed by one of `second`."""
+    """The same batches that `first` alone would give, each followed by one of `second`."""
 
     first: Batches
     second: Batches
@@ -167,5 +164,5 @@ class Joined:
         return Labelled(*map(jnp.concatenate, both))
 
 
-def mistakes(outputs: Float[Array, "batch classes"], labels: Array) -> Float[Array, " batch"]:
+def _mistakes(outputs: Float[Array, "batch classes"], labels: Array) -> Float[Array, " batch"]:
     return (outputs.argmax(axis=-1) != labels).astype(float)

@@ -25,7 +25,7 @@ _EARLY = {"smoke": 1.0, "default": 0.3, "paper": 0.1}
 
 @dataclasses.dataclass(frozen=True)
 class Trial:
-    """One arm, fine-tuned on `size` real examples for a `share` of the usual steps.
+    """One arm, fine-tuned on `size` real examples for a `share` of the default steps.
 
     Only the first `kept_layers` keep what they learnt before; None is all.
     """
@@ -46,10 +46,17 @@ class Trial:
         return self.copies if self.arm.augmented and self.problem.augment else 1
 
     @property
+    def label(self) -> str:
+        """Its name in checkpoints and timings."""
+        if self.kept_layers is not None:
+            return f"{self.model}-{self.size}-k{self.kept_layers}"
+        return f"{self.model}-{self.size}" + ("" if self.copies == COPIES else f"-x{self.copies}")
+
+    @property
     def columns(self) -> dict[str, object]:
         return {
             "model": self.model,
-            "knowledge": self.problem.knowledge if self.arm.informed else "none",
+            "knowledge": self.problem.knowledge if self.arm.first == "prototypes" or self.arm.concurrent else "none",
             "n_context": self.size,
             "data": self.problem.data.name,
             "network": self.problem.network,
@@ -60,15 +67,16 @@ class Trial:
 
 def sizes_of(study: str, problem: Problem, experiment: Experiment) -> tuple[list[int], list[int]]:
     """The sizes that the data allows, and those that it does not."""
-    usual, room = problem.schedule.usual_sizes(experiment), problem.data.room
+    default = problem.schedule.default_sizes(experiment)
+    capacity = problem.data.room
     if study == "layers" and experiment.budget != "smoke":
-        usual = usual[1:2]
+        default = default[1:2]
     elif study == "augmentation" and experiment.budget == "default":
-        usual = usual[:1]
-    wanted = experiment.chosen_sizes(usual)
-    if wanted[0] > room:
-        raise InputError(f"The data has {room:,} examples to train on, and the smallest size is {wanted[0]:,}.")
-    return [size for size in wanted if size <= room], [size for size in wanted if size > room]
+        default = default[:1]
+    wanted = experiment.chosen_sizes(default)
+    if wanted[0] > capacity:
+        raise InputError(f"The data has {capacity:,} examples to train on, and the smallest size is {wanted[0]:,}.")
+    return [size for size in wanted if size <= capacity], [size for size in wanted if size > capacity]
 
 
 def trials_of(study: str, problem: Problem, names: Sequence[str], experiment: Experiment) -> Iterator[Trial]:
@@ -80,6 +88,6 @@ def trials_of(study: str, problem: Problem, names: Sequence[str], experiment: Ex
                 yield Trial(problem, name, size)
             elif ARMS[name].imagenet == (problem.published is not None):
                 # ImageNet's last layer is for other classes, so there is none to keep.
-                most = problem.depth - (ARMS[name].first is None)
+                most = problem.depth if ARMS[name].first else problem.depth - 1
                 counts = (0, most) if experiment.budget == "smoke" else range(most + 1)
                 yield from (Trial(problem, name, size, kept_layers=k, share=_EARLY[experiment.budget]) for k in counts)

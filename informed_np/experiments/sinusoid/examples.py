@@ -5,15 +5,14 @@ import itertools
 from collections.abc import Mapping
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
 from informed_np.core.episode import Episode, Points
 from informed_np.core.predictor import Predictor
 from informed_np.evaluation.sweep import restrict
-from informed_np.experiments.common.example_curves import Curves, predict_curves
-from informed_np.experiments.common.figures import Example, knowing
+from informed_np.experiments.common.example_curves import Example, predict_examples
+from informed_np.experiments.common.figures import knowing
 from informed_np.experiments.sinusoid.figures import example_grid, uncertainty_figure
 from informed_np.experiments.sinusoid.setup import SinusoidSetup
 from informed_np.report.page import Section
@@ -36,27 +35,23 @@ def example_sections(setup: SinusoidSetup, predictors: Mapping[str, Predictor]) 
     cases += itertools.product([shown], patterns, _SIZES)
     test = _with_one_first_x(setup.test)
     episodes = restrict(test[np.array([case[0] for case in cases])], [(patterns[p], n) for _, p, n in cases])
-    curves = {name: predict_curves(model, episodes, _X, setup.key("examples")) for name, model in predictors.items()}
+    key = setup.key("examples")
+    curves = {name: predict_examples(model, episodes, _X, key, samples=12) for name, model in predictors.items()}
     truth = np.asarray(jax.jit(curve)(test.knowledge.values[shown], _X))
-    context_x, context_y = (np.asarray(a)[shown, :, 0] for a in (test.context.x, test.context.y))
 
     def example(name: str, pattern: str, n: int) -> Example:
-        mean, std, samples = (a[cases.index((shown, pattern, n))] for a in curves[name][:3])
-        return Example(_X, truth, mean, std, samples, context_x[:n], context_y[:n])
+        return curves[name][cases.index((shown, pattern, n))]._replace(truth=truth)
 
-    table = pd.concat([_uncertainty(name, curves[name], list(given), len(tasks)) for name in curves])
+    table = pd.concat([_uncertainty(name, curves[name][: len(tasks) * len(given)], list(given)) for name in curves])
     rows = {name: {g: example(name, *given[g]) for g in ("nothing", "one point", "knows b")} for name in curves}
-    sections = [
-        Section(
-            "uncertainty",
-            "What does a point tell, and what does knowledge?",
-            "After Figure 6. Sampled curves for the test task whose b is nearest 3, in a band of two standard "
-            f"deviations. On the right, the drop in epistemic uncertainty, averaged over {len(tasks)} test tasks, "
-            f"each with its point at x = {_FIRST_X:g}. It can be negative if a model counts its ignorance as noise.",
-            uncertainty_figure(rows, table[table.given != "nothing"]),
-        )
-    ]
-    for name in (name for name in curves if name != "exact"):
+    caption = (
+        "After Figure 6. Sampled curves for the test task whose b is nearest 3, in a band of two standard "
+        f"deviations. On the right, the drop in epistemic uncertainty, averaged over {len(tasks)} test tasks, "
+        f"each with its point at x = {_FIRST_X:g}. It can be negative if a model counts its ignorance as noise."
+    )
+    figure = uncertainty_figure(rows, table[table.given != "nothing"])
+    sections = [Section("uncertainty", "What does a point tell, and what does knowledge?", caption, figure)]
+    for name in [name for name in curves if name != "exact"]:
         cells = {f"n = {n}": {knowing(pattern): example(name, pattern, n) for pattern in patterns} for n in _SIZES}
         caption = "After Figure A.1. The same task, by knowledge and by the number of context points."
         sections.append(Section(f"samples_{name}", f"Curves sampled from {name}", caption, example_grid(cells, name)))
@@ -64,19 +59,18 @@ def example_sections(setup: SinusoidSetup, predictors: Mapping[str, Predictor]) 
 
 
 def _with_one_first_x(episodes: Episode) -> Episode:
-    """Move each task's first point to one place, with its noise, so that averaging keeps the shape of its effect."""
-    x, y, mask = np.array(episodes.context.x), np.array(episodes.context.y), episodes.context.mask
-    (a, b, _), old = np.asarray(episodes.knowledge.values).T, x[:, 0, 0]
-    y[:, 0, 0] += a * (_FIRST_X - old) + np.sin(b * _FIRST_X) - np.sin(b * old)
+    """Move each task's first point to one x, with its noise, so that averaging keeps the shape of its effect."""
+    x, y = np.array(episodes.context.x), np.array(episodes.context.y)
+    a, b, _ = np.asarray(episodes.knowledge.values).T
+    y[:, 0, 0] += a * (_FIRST_X - x[:, 0, 0]) + np.sin(b * _FIRST_X) - np.sin(b * x[:, 0, 0])
     x[:, 0, 0] = _FIRST_X
-    return jax.device_get(dataclasses.replace(episodes, context=Points(jnp.asarray(x), jnp.asarray(y), mask)))
+    return dataclasses.replace(episodes, context=Points(x, y, episodes.context.mask))  # type: ignore[arg-type]
 
 
-def _uncertainty(model: str, curves: Curves, given: list[str], tasks: int) -> pd.DataFrame:
-    epistemic, aleatoric = (
-        a[: tasks * len(given)].reshape(tasks, len(given), -1).mean(axis=0)
-        for a in (curves.epistemic, curves.aleatoric)
-    )
+def _uncertainty(model: str, examples: list[Example], given: list[str]) -> pd.DataFrame:
+    """Means over tasks. `examples` has each task under each kind of information in turn."""
+    both = np.array([(example.epistemic, example.aleatoric) for example in examples]).swapaxes(0, 1)
+    epistemic, aleatoric = both.reshape(2, -1, len(given), len(_X)).mean(axis=1)
     columns = {"epistemic": epistemic, "aleatoric": aleatoric, "reduction": epistemic[:1] - epistemic}
     index = pd.MultiIndex.from_product([[model], given, _X], names=["model", "given", "x"])
     return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index()

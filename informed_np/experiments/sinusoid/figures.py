@@ -1,4 +1,4 @@
-"""Figures of scores against the amount of data or of training."""
+"""Figures of the main sinusoid experiment: scores against the context size, and sampled curves."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from informed_np.experiments.common.figures import NLL, Example, colour, draw_example, knowing
+from informed_np.experiments.common.example_curves import Example
+from informed_np.experiments.common.figures import NLL, colour, draw_examples, knowing
 from informed_np.report.style import PALETTE, legend, line, panels
 from informed_np.report.tables import select
 
@@ -38,21 +39,20 @@ def value_of_knowledge(metrics: pd.DataFrame, summary: pd.DataFrame, models: Seq
         rows = select(metrics, model=model, metric="nll")
         for pattern, color in zip(["none", *patterns], ["#222222", *PALETTE], strict=False):
             line(ax, select(rows, knowledge=pattern), knowing(pattern), color)
-        if len(plain := select(metrics, model="np", metric="nll")):
-            line(ax, plain, "np", "#888888", style=":")
+        if "np" in metrics.model.values:
+            line(ax, select(metrics, model="np", metric="nll"), "np", "#888888", style=":")
         ax.set(title=model, ylabel=NLL)
         ax.label_outer()
     top.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=8, frameon=False, fontsize="small")
 
     bars = [("rel_delta_auc", 100, "relative ΔAUC of nll_paper (%)"), ("nll_gain", -1, "change in mean nll")]
     for ax, (metric, scale, label) in zip(bottom.subplots(1, 2), bars, strict=True):
-        for place, model in enumerate(models):
+        for index, model in enumerate(models):
             rows = select(summary, model=model, metric=metric).set_index("knowledge").loc[patterns]
-            x = np.arange(len(patterns)) + 0.8 * ((place + 0.5) / len(models) - 0.5)
+            x = np.arange(len(patterns)) + 0.8 * ((index + 0.5) / len(models) - 0.5)
             error = 2 * abs(scale) * rows.stderr
-            ax.bar(
-                x, scale * rows.value, 0.8 / len(models), yerr=error, color=colour(model), ecolor="#999", label=model
-            )
+            width = 0.8 / len(models)
+            ax.bar(x, scale * rows.value, width, yerr=error, color=colour(model), ecolor="#999", label=model)
         ax.set(xticks=range(len(patterns)), xticklabels=patterns, xlabel="revealed", ylabel=label)
     bottom.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
     for ax in figure.axes:
@@ -63,9 +63,7 @@ def value_of_knowledge(metrics: pd.DataFrame, summary: pd.DataFrame, models: Seq
 def under_shift(metrics: pd.DataFrame, by_b: pd.DataFrame, training_b: np.ndarray) -> Figure:
     """`nll` on training and test tasks, and without context by the test task's b."""
     figure, ((left, right),) = panels(1, 2, (5.2, 3.8))
-    for model, rows in select(metrics, metric="nll").groupby("model", sort=False):
-        if model == "nuts":
-            continue
+    for model, rows in select(metrics[metrics.model != "nuts"], metric="nll").groupby("model", sort=False):
         best = rows.knowledge.iloc[-1]
         label = f"{model}, {knowing(best)}"
         line(left, select(rows, knowledge=best, split="test"), label, colour(str(model)))
@@ -85,11 +83,7 @@ def example_grid(examples: Mapping[str, Mapping[str, Example]], model: str) -> F
     """A row for each outer key, and a column for each inner key."""
     columns = len(next(iter(examples.values())))
     figure, axes = panels(len(examples), columns, (10.5 / max(columns, 3), 1.9), sharex=True, sharey=True)
-    for row, (row_label, cells) in zip(axes, examples.items(), strict=True):
-        row[0].set_ylabel(row_label)
-        for ax, top, (title, example) in zip(row, axes[0], cells.items(), strict=True):
-            draw_example(ax, example, colour(model))
-            top.set_title(title, fontsize="medium")
+    draw_examples(axes, examples, model)
     legend(figure)
     return figure
 
@@ -98,12 +92,10 @@ def uncertainty_figure(examples: Mapping[str, Mapping[str, Example]], reductions
     """A row for each model: curves under each kind of information, then the epistemic uncertainty that each removes."""
     columns = len(next(iter(examples.values()))) + 1
     figure, axes = panels(len(examples), columns, (2.7, 2.3), sharex=True)
-    for row, (model, cells) in zip(axes, examples.items(), strict=True):
-        row[0].set_ylabel(model)
-        for ax, top, (title, example) in zip(row, axes[0], cells.items(), strict=False):
-            ax.sharey(axes[0, 0])
-            draw_example(ax, example, colour(model))
-            top.set_title(title, fontsize="medium")
+    for ax in axes[:, :-1].flat:
+        ax.sharey(axes[0, 0])
+    draw_examples(axes[:, :-1], examples)
+    for row, model in zip(axes, examples, strict=True):
         row[-1].sharey(axes[0, -1])
         informed = select(reductions, model=model).groupby("given", sort=False)
         for (given, rows), color in zip(informed, PALETTE[2:], strict=False):

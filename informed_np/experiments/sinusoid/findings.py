@@ -1,6 +1,6 @@
 """The sinusoid experiment's findings in words, each computed from a result table."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import pandas as pd
 
@@ -24,68 +24,49 @@ PAPER_TABLE = pd.DataFrame(
 )
 
 
-def closeness(summary: pd.DataFrame, models: list[str]) -> list[str]:
-    """The models in order of their gap, each with its coverage."""
-    gaps = select(summary, metric="gap", knowledge="all")
-    sentences = []
-    for row in gaps[gaps.model.isin(models)].sort_values("value").itertuples():
-        coverage = select(summary, model=row.model, metric="coverage90", knowledge="all").value.item()
-        informed = len(select(summary, model=row.model, metric="nll_gain")) > 0
-        sentences.append(
-            f"{row.model} is {with_error(row)} nats a point from exact Bayes"
-            f"{'' if informed else ' without knowledge'}{_spread(row)}. "
-            f"Its 90% intervals cover {coverage:.1%} of the targets."
+def findings(scores: pd.DataFrame, summary: pd.DataFrame, shift: str) -> Iterator[str]:
+    test, means = (select(table[~table.model.str.endswith(AR)], split="test") for table in (scores, summary))
+    yield from _gaps(means[~means.model.isin(["exact", "nuts"])])
+    yield from _knowledge_gains(means[(means.model != "nuts") & (means.knowledge != "all")])
+    if {"np", "inp"} <= set(test.model):
+        difference = paired_difference(select(test, model="inp", knowledge="none"), select(test, model="np"))
+        yield f"When it is given no knowledge, using inp in place of np {change(*difference)}."
+    if "inp" in set(test.model) and shift == "none":
+        score = select(means, model="inp", metric="nll_paper", knowledge="all").iloc[0]
+        yield (
+            f"By the paper's estimator inp scores {with_error(score, 1)} over the cells of its Table A.3, "
+            f"where the paper has {PAPER_TABLE.to_numpy().mean():.1f}."
         )
-    return sentences
+    nuts = select(means, model="nuts", knowledge="all").set_index("metric")
+    if len(nuts):
+        yield (
+            f"NUTS, on the first {nuts.n_tasks['gap']} test tasks, has a gap of {with_error(nuts.loc['gap'])} to "
+            f"quadrature. {nuts.value['divergences']:.2%} of its transitions diverged."
+        )
+    yield from autoregression(select(scores, split="test"), "nll_joint")
 
 
-def knowledge_gains(summary: pd.DataFrame) -> list[str]:
+def _gaps(summary: pd.DataFrame) -> Iterator[str]:
+    """The models in order of their gap, each with its coverage."""
+    for row in select(summary, metric="gap", knowledge="all").sort_values("value").itertuples():
+        sentence = f"{row.model} is {with_error(row)} nats a point from exact Bayes"
+        if select(summary, model=row.model, metric="nll_gain").empty:
+            sentence += " without knowledge"
+        if pd.notna(getattr(row, "seed_std", None)):
+            sentence += f", with a standard deviation of {row.seed_std:.3f} between seeds"
+        coverage = select(summary, model=row.model, metric="coverage90", knowledge="all").value.item()
+        yield f"{sentence}. Its 90% intervals cover {coverage:.1%} of the targets."
+
+
+def _knowledge_gains(summary: pd.DataFrame) -> Iterator[str]:
     """For each informed model, the pattern that helps most without context, and any that does harm."""
-    sentences = []
     for model, rows in select(summary, metric="nll_gain_n0").groupby("model", sort=False):
-        if model == "nuts":
-            continue
-        rows = rows[rows.knowledge != "all"]
         best = rows.loc[rows.value.idxmax()]
         overall = select(summary, model=model, metric="nll_gain", knowledge=best.knowledge).iloc[0]
         rank = f", the best of {len(rows)} patterns" if len(rows) > 1 else ""
-        sentence = (
-            f"For {model}, knowing {best.knowledge} {change(-best.value, best.stderr)} with no context{rank}. "
-            f"Over all context sizes it {change(-overall.value, overall.stderr)}."
-        )
         harmful = rows[(rows.value < -2 * rows.stderr) & (rows.knowledge != best.knowledge)].knowledge
-        sentences.append(sentence + (f" Knowing {' or '.join(harmful)} does harm." if len(harmful) else ""))
-    return sentences
-
-
-def nuts_check(summary: pd.DataFrame) -> list[str]:
-    rows = select(summary, model="nuts", knowledge="all").set_index("metric")
-    if rows.empty:
-        return []
-    gap = rows.loc["gap"]
-    return [
-        f"NUTS, on the first {gap.n_tasks} test tasks, has a gap of {with_error(gap)} to quadrature. "
-        f"{rows.value['divergences']:.2%} of its transitions diverged."
-    ]
-
-
-def _spread(row: Any) -> str:
-    spread = getattr(row, "seed_std", float("nan"))
-    return "" if pd.isna(spread) else f", with a standard deviation of {spread:.3f} between seeds"
-
-
-def findings(scores: pd.DataFrame, summary: pd.DataFrame, shift: str) -> list[str]:
-    test, means = (select(table[~table.model.str.endswith(AR)], split="test") for table in (scores, summary))
-    models = [str(model) for model in test.model.unique()]
-    sentences = closeness(means, [model for model in models if model not in ("exact", "nuts")])
-    sentences += knowledge_gains(means)
-    if "np" in models and "inp" in models:
-        difference = paired_difference(select(test, model="inp", knowledge="none"), select(test, model="np"))
-        sentences.append(f"When it is given no knowledge, using inp in place of np {change(*difference)}.")
-    if "inp" in models and shift == "none":
-        ours = select(means, model="inp", metric="nll_paper", knowledge="all").iloc[0]
-        sentences.append(
-            f"By the paper's own estimator inp scores {with_error(ours, 1)} over the cells of its Table A.3, "
-            f"where the paper has {PAPER_TABLE.to_numpy().mean():.1f}."
+        harm = f" Knowing {' or '.join(harmful)} does harm." if len(harmful) else ""
+        yield (
+            f"For {model}, knowing {best.knowledge} {change(-best.value, best.stderr)} with no context{rank}. "
+            f"Over all context sizes it {change(-overall.value, overall.stderr)}.{harm}"
         )
-    return sentences + nuts_check(means) + autoregression(select(scores, split="test"), "nll_joint")

@@ -55,17 +55,13 @@ _STUDY_RECIPES = {
 }
 
 
-def recipe(model: str, experiment: Experiment) -> Recipe:
-    return _chosen(_RECIPES.get(model, _FAMILY)[experiment.budget], model, experiment)
+def recipe(model: str, experiment: Experiment, base: Recipe | None = None) -> Recipe:
+    """`base`, by default the budget's recipe for the model, with the user's overrides."""
+    base = base or _RECIPES.get(model, _FAMILY)[experiment.budget]
+    return base.overridden(experiment.steps, **_OPTIONS.get(model, {}), **experiment.options_of(model))
 
 
 def study_recipe(model: str, experiment: Experiment) -> Recipe:
     """It validates often, since a model with few tasks is at its best early."""
-    plan = recipe(model, experiment)
-    if experiment.budget == "default" and model in _STUDY_RECIPES:
-        plan = _chosen(_STUDY_RECIPES[model], model, experiment)
-    return dataclasses.replace(plan, training=dataclasses.replace(plan.training, validate_every=200, patience=None))
-
-
-def _chosen(plan: Recipe, model: str, experiment: Experiment) -> Recipe:
-    return plan.overridden(experiment.steps, **_OPTIONS.get(model, {}), **experiment.options_of(model))
+    base = recipe(model, experiment, _STUDY_RECIPES.get(model) if experiment.budget == "default" else None)
+    return dataclasses.replace(base, training=dataclasses.replace(base.training, validate_every=200, patience=None))

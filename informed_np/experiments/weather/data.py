@@ -27,7 +27,8 @@ CHECKSUMS = {
 }
 SPLITS = ("train", "val", "test")
 HOURS = np.arange(288) / 12
-_DAY, _SPELLING = "LST_DATE", Spelling()
+_DAY = "LST_DATE"
+_SPELLING = Spelling()
 _ADVICE = f"Fetch {', '.join(CHECKSUMS)} from {SOURCE} into one folder, and give --data-dir=FOLDER."
 
 
@@ -42,15 +43,16 @@ class Weather:
         return np.flatnonzero(self.days.split == split)
 
 
-def varied(temperatures: Float[np.ndarray, "days 288"], rng: np.random.Generator) -> Float[np.ndarray, "days 288"]:
+def augmented(temperatures: Float[np.ndarray, "days 288"], rng: np.random.Generator) -> Float[np.ndarray, "days 288"]:
     """Days much like these: each a little earlier or later, warmer or colder, flatter or steeper, and with some of
-    another day's departure from the usual course.
+    another day's departure from the mean daily cycle.
     """
     count, width = temperatures.shape
     delay, level, stretch = rng.normal(size=(3, count, 1))
-    places = np.abs(np.arange(width) + np.round(4 * delay).astype(int))
-    days = np.take_along_axis(temperatures, np.minimum(places, 2 * (width - 1) - places), axis=1)
-    shapes = days - (means := days.mean(axis=1, keepdims=True))
+    indices = np.abs(np.arange(width) + np.round(4 * delay).astype(int))
+    days = np.take_along_axis(temperatures, np.minimum(indices, 2 * (width - 1) - indices), axis=1)
+    means = days.mean(axis=1, keepdims=True)
+    shapes = days - means
     other = rng.permutation(shapes - shapes.mean(axis=0))
     share = rng.uniform(-0.4, 0.4, (count, 1)) * shapes.std(axis=1, keepdims=True)
     shapes += share * other / (other.std(axis=1, keepdims=True) + 1e-9)
@@ -79,7 +81,8 @@ def read_weather(folder: Path) -> Weather:
     wanted = [_DAY, "min", "max", "description", "split"]
     readings, facts, texts, splits = (read_table(folder / name, "", wanted) for name in CHECKSUMS)
     ids, temperatures = _temperatures(readings)
-    if len(others := read_ids(splits, _DAY)[1]) > len(ids):
+    _, others = read_ids(splits, _DAY)
+    if len(others) > len(ids):
         raise InputError(f"{readings.name} has {len(ids)} days, and {splits.name} has {len(others)}. {_ADVICE}")
     facts, texts, splits = (_in_order(table, ids) for table in (facts, texts, splits))
     days = pd.DataFrame({"day": ids} | {n: parse_numbers(facts, facts.column(n), _SPELLING) for n in ("min", "max")})
@@ -87,9 +90,11 @@ def read_weather(folder: Path) -> Weather:
     days["split"] = splits.column("split").map(lambda cell: as_text(cell).lower()).to_numpy()
     for split in days.split.unique():
         check_choice("split", split, SPLITS, where=splits.name)
-    if (counts := days.split.value_counts().reindex(SPLITS, fill_value=0)).min() < 5:
+    counts = days.split.value_counts().reindex(SPLITS, fill_value=0)
+    if counts.min() < 5:
         raise InputError(f"{splits.name} has {counts.min()} days in the split {counts.idxmin()!r}, and 5 are needed.")
-    if (gaps := days.isna().any(axis=1) | is_missing(days.forecast, _SPELLING)).any():
+    gaps = days.isna().any(axis=1) | is_missing(days.forecast, _SPELLING)
+    if gaps.any():
         raise InputError(f"In {folder}, the extremes or the forecast of {some(days.day[gaps])} are missing. {_ADVICE}")
     return Weather(days, temperatures)
 
@@ -99,13 +104,15 @@ def _temperatures(table: Table) -> tuple[pd.Index, Float[np.ndarray, "days 288"]
     hour, minute = np.divmod(readings.x[:, 0], 100)  # The header 1305.0 is five past one.
     grid = pd.Series(readings.y[:, 0]).groupby([readings.task, 12 * hour + minute / 5]).first().unstack()
     grid = grid.reindex(index=range(len(readings.ids)), columns=range(len(HOURS))).set_axis(readings.ids).sort_index()
-    if (gaps := grid.isna().any(axis=1)).any():
+    gaps = grid.isna().any(axis=1)
+    if gaps.any():
         raise InputError(f"{table.name} lacks some of the 288 readings of {some(grid.index[gaps])}. {_ADVICE}")
     return grid.index, grid.to_numpy()
 
 
 def _in_order(table: Table, ids: pd.Index) -> Table:
     row_id, offered = read_ids(table, _DAY)
-    if ((found := match_ids(ids, offered)) < 0).any():
+    found = match_ids(ids, offered)
+    if (found < 0).any():
         raise InputError(f"{table.name} has no row for {some(ids[found < 0])}. {_ADVICE}")
     return table.only(np.unique(row_id, return_index=True)[1][found])

@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from informed_np.experiments.common.figures import NLL, Example, colour, draw_example, knowing
+from informed_np.experiments.common.example_curves import Example
+from informed_np.experiments.common.figures import NLL, colour, draw_example, knowing
 from informed_np.report.style import legend, line, panels, plain
 from informed_np.report.tables import select
 
@@ -30,9 +31,7 @@ def day_grid(examples: Mapping[tuple[str, str], Sequence[Example]]) -> Figure:
     days = len(next(iter(examples.values())))
     figure, axes = panels(days, len(examples), (10.5 / max(len(examples), 3), 1.8), sharex=True, sharey="row")
     for column, ((model, kind), each) in zip(axes.T, examples.items(), strict=True):
-        column[0].set_title(f"{model}, {knowing(kind)}", fontsize="medium")
-        for ax, example in zip(column, each, strict=True):
-            _draw_day(ax, example, model)
+        _draw_days(column, each, model, f"{model}, {knowing(kind)}")
     legend(figure)
     return figure
 
@@ -44,9 +43,8 @@ def forecast_grid(forecasts: Sequence[str], examples: Mapping[str, Sequence[Exam
         ax.text(0, 0.5, textwrap.fill(plain(forecast, 450), 52), fontsize="small", va="center", transform=ax.transAxes)
         ax.set_axis_off()
     for column, (model, each) in zip(axes.T[1:], examples.items(), strict=True):
-        column[0].set_title(model, fontsize="medium")
-        for ax, example in zip(column, each, strict=True):
-            _draw_day(ax, example, model)
+        _draw_days(column, each, model, model)
+        for ax in column:
             ax.set_ylabel("°C")
             ax.tick_params(labelleft=True)
     legend(figure)
@@ -54,7 +52,7 @@ def forecast_grid(forecasts: Sequence[str], examples: Mapping[str, Sequence[Exam
 
 
 def pairs_figure(pairs: pd.DataFrame) -> Figure:
-    """Each pair is a point, and right if it lies in the shaded quarter."""
+    """Each pair is a point, and right if it lies in the shaded quadrant."""
     figure, (axes,) = panels(1, pairs.model.nunique(), (3.5, 3.3), sharex=True, sharey=True)
     reach = 1.1 * pairs[["warming_change", "cooling_change"]].abs().to_numpy().max() + 0.1
     for ax, (model, rows) in zip(axes, pairs.groupby("model", sort=False), strict=True):
@@ -68,7 +66,9 @@ def pairs_figure(pairs: pd.DataFrame) -> Figure:
     return figure
 
 
-def _draw_day(ax: Axes, example: Example, model: str) -> None:
-    draw_example(ax, example, colour(model))
-    ax.set(xticks=range(0, 25, 6), xlabel="hour", ylabel="°C")
-    ax.label_outer()
+def _draw_days(column: Sequence[Axes], examples: Sequence[Example], model: str, title: str) -> None:
+    column[0].set_title(title, fontsize="medium")
+    for ax, example in zip(column, examples, strict=True):
+        draw_example(ax, example, colour(model))
+        ax.set(xticks=range(0, 25, 6), xlabel="hour", ylabel="°C")
+        ax.label_outer()

@@ -39,7 +39,7 @@ _MOMENTS = (
 )
 _NAMED = "{name} brings {v}|{name} will be {v}|{name}: {v}|{v} for {name}|{name} sits near {v}|{name} is a {feel} {v}"
 _EXTREMES = "a {extreme} of {v} {when}|the {extreme} of {v} comes {when}|{when} comes the {extreme} of {v}"
-_COURSES = (
+_TRENDS = (
     "{a} {first}, {moving} to {b} {last}|{moving} from {a} {first} to {b} {last}"
     "|{moving} to {b} {last}, from {a} {first}"
     "|it will be {b} {last}, {side} from {a} {first}|{b} {last}, after {a} {first}|from {a} to {b} over the day"
@@ -70,7 +70,12 @@ def generate_forecast(temperatures: Float[np.ndarray, " readings"], rng: np.rand
     def pick(options: str) -> str:
         return str(rng.choice(options.split("|")))
 
-    unit, digits, hours = pick("°C|°C| degrees|°|"), rng.integers(2), np.linspace(0, 24, len(temperatures), False)
+    def sometimes(phrase: str, probability: float) -> list[str]:
+        return [phrase] if rng.random() < probability else []
+
+    unit = pick("°C|°C| degrees|°|")
+    digits = rng.integers(2)
+    hours = np.linspace(0, 24, len(temperatures), endpoint=False)
 
     def value(hour: float) -> float:
         return float(np.interp(hour, hours, temperatures))
@@ -79,28 +84,31 @@ def generate_forecast(temperatures: Float[np.ndarray, " readings"], rng: np.rand
         return f"{value(hour):z.{digits}f}{unit}"
 
     def when(hour: float) -> str:
-        if not (phrases := _covering(_WHEN, hour)) or rng.random() < 0.07:
+        phrases = _covering(_WHEN, hour)
+        if not phrases or rng.random() < 0.07:
             return f"at {int(hour) % 12 or 12}{'am' if hour < 12 else 'pm'}"
         return re.sub("^at ", pick("at |by ") if hour > 9 else "at ", pick(phrases))
 
     def moment(hour: float, templates: str = _MOMENTS, **words: str) -> str:
-        feel, names = next(feel for below, feel in _FEELS.items() if value(hour) < below), _covering(_NAMES, hour)
+        feel = next(feel for below, feel in _FEELS.items() if value(hour) < below)
+        names = _covering(_NAMES, hour)
         template = pick(_NAMED if names and not words and rng.random() < 0.25 else templates)
         return template.format(v=spelt(hour), when=when(hour), name=pick(names), feel=pick(feel), **words)
 
-    early, middle, late, style = rng.uniform(0, 8), rng.uniform(11, 17), rng.uniform(20, 24), rng.random()
+    early, middle, late = rng.uniform(0, 8), rng.uniform(11, 17), rng.uniform(20, 24)
+    style = rng.random()
     if style < 0.45:
         words = {name: pick(options) for name, options in _DIRECTIONS[value(late) > value(early)].items()}
         words |= dict(zip("abxy", map(spelt, [early, late, *rng.permutation([early, late])]), strict=True))
-        parts = [pick(_COURSES).format(first=when(early), last=when(late), **words)]
-        parts += [moment(middle)] * (rng.random() < 0.25)
+        parts = [pick(_TRENDS).format(first=when(early), last=when(late), **words)]
+        parts += sometimes(moment(middle), 0.25)
     elif style < 0.57:
-        places = {"low": temperatures.argmin(), "high": temperatures.argmax()}
-        parts = [moment(hours[place], _EXTREMES, extreme=word) for word, place in places.items()]
+        indices = {"low": temperatures.argmin(), "high": temperatures.argmax()}
+        parts = [moment(hours[index], _EXTREMES, extreme=word) for word, index in indices.items()]
     else:
-        parts = [moment(early), moment(late), *[moment(middle)] * (rng.random() < 0.4)]
+        parts = [moment(early), moment(late), *sometimes(moment(middle), 0.4)]
     *firsts, last = rng.permutation(parts).tolist()
-    text = pick(_ASIDES) * (rng.random() < 0.25) + "".join(part + pick(_JOINS) for part in firsts) + last
+    text = "".join(sometimes(pick(_ASIDES), 0.25) + [part + pick(_JOINS) for part in firsts]) + last
     return ". ".join(sentence[0].upper() + sentence[1:] for sentence in text.split(". ")) + "."
 
 

@@ -9,40 +9,37 @@ import pandas as pd
 from informed_np.core.system import devices
 from informed_np.curves import model_folder
 from informed_np.curves.fitted import BASELINE, Fitted
-from informed_np.experiments.common.model_names import learners_of
+from informed_np.experiments.common.model_names import all_names, learners_of
 from informed_np.experiments.common.run_folder import Results, RunFolder
+from informed_np.experiments.common.setup import Candidate
 from informed_np.experiments.settings import Experiment
 from informed_np.experiments.weather import report
 from informed_np.experiments.weather.data import download, read_weather
 from informed_np.experiments.weather.examples import example_sections
 from informed_np.experiments.weather.pairs import score_pairs
-from informed_np.experiments.weather.recipes import SIZES, recipe
-from informed_np.experiments.weather.setup import PATTERNS, Candidate, WeatherSetup, chosen_models
+from informed_np.experiments.weather.recipes import recipe
+from informed_np.experiments.weather.setup import PATTERNS, WeatherSetup
 from informed_np.report.page import Page
 from informed_np.training.trainer import Trained
 
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
-    names, kinds = chosen_models(experiment), experiment.chosen_knowledge(tuple(PATTERNS))
+    names = experiment.chosen_models(("np", "inp", "conjugate", BASELINE), all_names(BASELINE))
+    kinds = experiment.chosen_knowledge(tuple(PATTERNS))
     recipes = {name: recipe(name, experiment) for name in learners_of(names)}
     with folder.timed("read"):
         weather = read_weather(download() if experiment.data_dir is None else Path(experiment.data_dir))
-        setup = WeatherSetup(experiment, folder, weather)
-    sizes = dataclasses.asdict(SIZES[experiment.budget]) | weather.days.split.value_counts().to_dict()
-    folder.begin(models=names, knowledge=kinds, sizes=sizes, recipes=recipes, towers=setup.towers)
+        setup = WeatherSetup(experiment, folder, weather, names)
+    sizes = dataclasses.asdict(setup.sizes) | weather.days.split.value_counts().to_dict()
+    folder.begin(models=names, knowledge=kinds, sizes=sizes, recipes=recipes, towers=setup.encoder_ids)
     trained = {name: setup.train(name) for name in recipes}
     candidates = [setup.candidate(name) for name in names if name != BASELINE]
     if BASELINE in setup.names:
         with folder.timed("train_gaussian"):
-            candidates += [Candidate(BASELINE, {k: own}, [setup.gaussian(own)]) for k, own in setup.patterns.items()]
+            candidates += [Candidate(BASELINE, {k: f}, [setup.gaussian(f)]) for k, f in setup.patterns.items()]
 
-    frames, pairs = [], []
-    for candidate in candidates:
-        with folder.timed(f"score_{candidate.name}"):
-            frames.append(setup.score_days(candidate))
-            if "text" in candidate.patterns:
-                pairs.append(score_pairs(setup, candidate))
-    scores = pd.concat(frames, ignore_index=True)
+    scores = pd.concat([setup.score_days(candidate) for candidate in candidates], ignore_index=True)
+    pairs = [score_pairs(setup, candidate) for candidate in candidates if "text" in candidate.patterns]
     tables = setup.tables(scores)
     tables["history"]["validation"] = setup.in_degrees(tables["history"].validation)
     if pairs:
@@ -50,21 +47,22 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
 
     with folder.timed("examples"):
         examples = example_sections(setup, [candidate for candidate in candidates if candidate.name != BASELINE])
-    findings = report.findings(scores, tables["summary"], tables.get("pairs"))
+    findings = list(report.findings(scores, tables["summary"], tables.get("pairs")))
     if "conjugate" in trained and devices.is_lead_host():
         _save(setup, trained["conjugate"][0], findings, tables["metrics"], folder.path / "model")
-    sections = report.sections(scores, tables, examples)
+    sections = list(report.sections(scores, tables, examples))
     page = Page("Informed neural processes on the weather", report.introduction(setup), findings, sections)
     return Results(page, tables, report.headline(tables["summary"], tables.get("pairs")))
 
 
 def _save(setup: WeatherSetup, run: Trained, findings: list[str], metrics: pd.DataFrame, path: Path) -> None:
     """As a model folder, so that `predict` takes any forecast that the user cares to write."""
-    experiment, dataset = setup.experiment, setup.days.dataset
-    settings = {"model": "conjugate", "options": recipe("conjugate", experiment).options, "seed": experiment.seed}
-    settings["best_step"] = run.step
+    experiment = setup.experiment
+    dataset = setup.days.dataset
+    options = recipe("conjugate", experiment).options
+    settings = {"model": "conjugate", "options": options, "seed": experiment.seed, "best_step": run.step}
     baseline = setup.gaussian(dataset.columns.layout.schema.names)
-    own = metrics[metrics.model.isin(["conjugate", BASELINE])].dropna(axis=1)
+    scored = metrics[metrics.model.isin(["conjugate", BASELINE])].dropna(axis=1)
     verdict = [finding for finding in findings if "conjugate" in finding]
     rng = np.random.default_rng(experiment.seed)
-    model_folder.save(Fitted.of(dataset, run.model, baseline, settings, verdict, own, rng), path)
+    model_folder.save(Fitted.of(dataset, run.model, baseline, settings, verdict, scored, rng), path)

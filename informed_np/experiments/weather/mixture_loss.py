@@ -13,7 +13,7 @@ _MEMBER_SHARE = 0.15
 def mixture_loss(ensemble: Ensemble, episodes: Episode, key: PRNGKeyArray) -> Float[Array, ""]:
     """Minus the whole mixture's log evidence a point, on episodes of shape [batch, 1].
 
-    A share of each member's own loss stays in, or an early winner would starve the others.
+    A share of each member's separate loss stays in, or an early winner would starve the others.
     """
 
     def one(episode: Episode) -> Float[Array, ""]:

@@ -1,4 +1,4 @@
-"""Does a model read the words? Pairs of forecasts with the same numbers in the same order, and opposite courses.
+"""Does a model read the words? Pairs of forecasts with the same numbers in the same order, and opposite trends.
 
 The sentences are model-written, apart from the templates that training uses. The `val` pairs guided the design of
 the encoder, and the `test` pairs did not.
@@ -11,10 +11,11 @@ import pandas as pd
 
 from informed_np.core.episode import Points
 from informed_np.curves.prediction.batches import predict_batch
-from informed_np.experiments.weather.setup import Candidate, WeatherSetup
+from informed_np.experiments.common.setup import Candidate
+from informed_np.experiments.weather.setup import WeatherSetup
 
 EARLY, LATE = 5.0, 22.0
-COURSES = ("warming", "cooling")
+TRENDS = ("warming", "cooling")
 
 
 def read_pairs(split: str) -> pd.DataFrame:
@@ -25,10 +26,12 @@ def read_pairs(split: str) -> pd.DataFrame:
 
 def score_pairs(setup: WeatherSetup, candidate: Candidate, split: str = "test") -> pd.DataFrame:
     """A row for each seed and pair: the predicted change in °C for each sentence, and whether both are `right`."""
-    pairs, columns, frames = read_pairs(split), setup.days.columns, []
-    facts = pd.DataFrame({"forecast": np.concatenate([pairs[course] for course in COURSES]), "min": None, "max": None})
+    pairs = read_pairs(split)
+    columns = setup.days.columns
+    facts = pd.DataFrame({"forecast": np.concatenate([pairs[trend] for trend in TRENDS]), "min": None, "max": None})
     x = np.tile(columns.standard_x(np.array([[EARLY], [LATE]])), (len(facts), 1, 1))
     nothing = Points(np.zeros_like(x), np.zeros_like(x), np.zeros(x.shape, bool))  # type: ignore[arg-type]
+    frames = []
     for seed, predictor in enumerate(candidate.seeds):
         marginals, _ = predict_batch(predictor, nothing, setup.knowledge(candidate, facts, seed), x)
         rise, fall = np.diff(columns.units.moments(marginals)[0][..., 0]).reshape(2, -1)

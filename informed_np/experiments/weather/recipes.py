@@ -64,8 +64,8 @@ class Exposure:
     generated: bool = False
 
 
-_EITHER = Exposure({("min", "max"): 0.3, ("forecast",): 0.4})
-_EXPOSURES = {
+DEFAULT_EXPOSURE = Exposure({("min", "max"): 0.3, ("forecast",): 0.4})
+EXPOSURES = {
     "np": Exposure({}, hidden=1.0, blur=0.0),
     # The saved model may be given any set, so it sees them all. Generated forecasts leave less for blur to prevent.
     "conjugate": Exposure(
@@ -79,9 +79,5 @@ _EXPOSURES = {
 
 
 def recipe(model: str, experiment: Experiment) -> Recipe:
-    plan = _RECIPES.get(model, _FAMILY)[experiment.budget]
-    return plan.overridden(experiment.steps, **_OPTIONS.get(model, {}), **experiment.options_of(model))
-
-
-def exposure(model: str) -> Exposure:
-    return _EXPOSURES.get(model, _EITHER)
+    base = _RECIPES.get(model, _FAMILY)[experiment.budget]
+    return base.overridden(experiment.steps, **_OPTIONS.get(model, {}), **experiment.options_of(model))

@@ -1,14 +1,13 @@
 """What the weather report says and shows about the scores."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
-import numpy as np
 import pandas as pd
 
 from informed_np.evaluation.metrics import paired_difference
 from informed_np.experiments.common.figures import training_sections
-from informed_np.experiments.common.findings import change, smoke_warning
-from informed_np.experiments.common.summary import relative_gain
+from informed_np.experiments.common.findings import change
+from informed_np.experiments.common.summary import paper_areas, relative_gain
 from informed_np.experiments.weather.figures import pairs_figure, scores_figure
 from informed_np.experiments.weather.pairs import EARLY, LATE
 from informed_np.experiments.weather.setup import WeatherSetup
@@ -26,7 +25,7 @@ PAPER_TABLE = pd.DataFrame(
 
 
 def introduction(setup: WeatherSetup) -> str:
-    counts, experiment = setup.days.weather.days.split.value_counts(), setup.experiment
+    counts = setup.days.weather.days.split.value_counts()
     sentences = [
         "Each task is one day of air temperatures at Aleknagik, Alaska, read every five minutes by NOAA's Climate "
         f"Reference Network. The models trained on {counts['train']} days, stopped by {counts['val']} and were scored "
@@ -38,18 +37,18 @@ def introduction(setup: WeatherSetup) -> str:
     ]
     if "conjugate" in setup.names and setup.generated:
         sentences.append(
-            f"conjugate also trained on {setup.generated} generated variation(s) on each training day, with their own "
+            f"conjugate also trained on {setup.generated} generated variation(s) on each training day, with their "
             "extremes and with forecasts from templates. The other models saw the real days alone."
         )
     if "text" in setup.patterns and "inp" in setup.names:
-        how = "the paper's encoder, a tuned tower" if setup.tower else "a frozen tower, where the paper tunes RoBERTa"
-        sentences.append(f"inp reads text with {how}.")
-    return " ".join(sentences) + smoke_warning(experiment)
+        how = "tuned encoder, as in the paper" if setup.tuned else "frozen encoder, where the paper tunes RoBERTa"
+        sentences.append(f"inp reads text with a {how}.")
+    return " ".join(sentences)
 
 
 def headline(summary: pd.DataFrame, pairs: pd.DataFrame | None) -> pd.DataFrame:
-    own = summary[summary.knowledge != "all"].set_index(["model", "knowledge"])
-    nll, coverage = (select(own, metric=metric) for metric in ("nll", "coverage90"))
+    rows = summary[summary.knowledge != "all"].set_index(["model", "knowledge"])
+    nll, coverage = (select(rows, metric=metric) for metric in ("nll", "coverage90"))
     table = pd.DataFrame({"nll": nll.apply(with_error, axis=1), "coverage90": coverage.value.map("{:.3f}".format)})
     if pairs is not None:
         right = pairs.assign(knowledge="text").groupby(["model", "knowledge"]).right.mean()
@@ -57,57 +56,57 @@ def headline(summary: pd.DataFrame, pairs: pd.DataFrame | None) -> pd.DataFrame:
     return table.fillna("–").reset_index()
 
 
-def findings(scores: pd.DataFrame, summary: pd.DataFrame, pairs: pd.DataFrame | None) -> list[str]:
-    sentences, models = [], set(scores.model)
+def findings(scores: pd.DataFrame, summary: pd.DataFrame, pairs: pd.DataFrame | None) -> Iterator[str]:
+    models = set(scores.model)
     for kind in scores.knowledge.unique():
-        own = select(scores, knowledge=kind)
+        rows = select(scores, knowledge=kind)
         means = select(summary, knowledge=kind, metric="nll").sort_values("value")
         listed = ", ".join(f"{row.model} {with_error(row)}" for row in means.itertuples())
         sentence = f"With {'no knowledge' if kind == 'none' else kind}, the mean nll is: {listed}."
         if {"conjugate", "gaussian"} <= models:
-            difference = paired_difference(select(own, model="conjugate"), select(own, model="gaussian"))
+            difference = paired_difference(select(rows, model="conjugate"), select(rows, model="gaussian"))
             sentence += f" Using conjugate in place of gaussian {change(*difference, what='it')}."
         if kind != "none" and {"np", "inp"} <= models:
-            first = paired_difference(select(own, model="inp", n_context=0), select(scores, model="np", n_context=0))
+            first = paired_difference(select(rows, model="inp", n_context=0), select(scores, model="np", n_context=0))
             sentence += f" Before any reading, using inp in place of np {change(*first, what='it')}."
-        sentences.append(sentence)
+        yield sentence
     if pairs is not None:
         shares = ", ".join(f"{m} {share:.0%}" for m, share in pairs.groupby("model", sort=False).right.mean().items())
-        sentences.append(
+        yield (
             f"Of {pairs.pair.nunique()} pairs of forecasts that only their words tell apart, the share with both "
-            f"courses right is: {shares}."
+            f"directions right is: {shares}."
         )
-    return sentences
 
 
-def sections(scores: pd.DataFrame, tables: Mapping[str, pd.DataFrame], examples: list[Section]) -> list[Section]:
-    metrics, history = tables["metrics"], tables["history"]
+def sections(scores: pd.DataFrame, tables: Mapping[str, pd.DataFrame], examples: list[Section]) -> Iterator[Section]:
+    metrics = tables["metrics"]
     caption = "Lower is better. np takes no knowledge, and is drawn in each panel for comparison."
-    parts = [Section("scores", "How good is each model?", caption, scores_figure(metrics), by_context_size(metrics))]
-    parts += examples
+    yield Section("scores", "How good is each model?", caption, scores_figure(metrics), by_context_size(metrics))
+    yield from examples
     if {"np", "inp"} <= set(scores.model) and scores.knowledge.nunique() > 1:
         caption = (
             "After Table 7b: by how many per cent inp's nll_paper is below np's, and the same for the areas under the "
             "curves. nll_paper averages the joint density of all 288 readings over 32 draws. It is far too high when "
             "little is known, so it overstates what knowledge gains, and serves only to compare with the paper."
         )
-        parts.append(Section("paper", "Beside the paper's table", caption, table=_beside_the_paper(scores)))
+        yield Section("paper", "Beside the paper's table", caption, table=_beside_the_paper(scores))
     if "pairs" in tables:
         caption = (
             f"The predicted change from {EARLY:02.0f}:00 to {LATE:02.0f}:00, without readings. The two sentences of a "
             "pair have the same numbers in the same order, so a model that ignores the words lies on the diagonal. "
             "They are model-written and were kept out of training. pairs.csv has them all."
         )
-        parts.append(Section("pairs", "Does it read the words?", caption, pairs_figure(tables["pairs"])))
-    return parts + training_sections(history)
+        yield Section("pairs", "Does it read the words?", caption, pairs_figure(tables["pairs"]))
+    yield from training_sections(tables["history"])
 
 
 def _beside_the_paper(scores: pd.DataFrame) -> pd.DataFrame:
     def curves(**where: str) -> pd.DataFrame:
-        table = select(scores, **where).pivot_table("nll_paper", "task", "n_context")
-        return table.assign(AUC=np.trapezoid(table.to_numpy(), table.columns.to_numpy())).rename(columns=str)
+        rows = select(scores, **where)
+        return rows.pivot_table("nll_paper", "task", "n_context").assign(AUC=paper_areas(rows)).rename(columns=str)
 
-    plain, table = curves(model="np"), pd.DataFrame(index=PAPER_TABLE.index.rename("context points"))
+    plain = curves(model="np")
+    table = pd.DataFrame(index=PAPER_TABLE.index.rename("context points"))
     for kind in PAPER_TABLE.columns.intersection(scores.knowledge.unique()):
         informed = curves(model="inp", knowledge=kind)
         gains = (relative_gain(plain[row], informed[row]) for row in table.index)

@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float
 
 from informed_np.core.errors import InputError
-from informed_np.experiments.common.data_files import find_file
+from informed_np.experiments.common.data_files import advising, find_file
 from informed_np.pretraining.labelled import Labelled
 from informed_np.tables.cells import Spelling, parse_numbers
 from informed_np.tables.table import read_table
@@ -29,10 +29,11 @@ def read_co2(given: Path | None) -> dict[str, Labelled]:
     rows = np.unique(rows[rows[:, 2] > 0], axis=0)  # -99.99 is a gap.
     years, ppm = rows[:, 0] + (rows[:, 1] - 0.5) / 12, rows[:, 2]
     for year in range(SPLITS["train"][0], SPLITS["test"][1]):
-        if (count := np.sum(np.floor(years) == year)) < 9:
+        count = np.sum(np.floor(years) == year)
+        if count < 9:
             raise InputError(f"{path} is incomplete: it has {count} months of {year}. {ADVICE}")
     within = {split: (years >= first) & (years < end) for split, (first, end) in SPLITS.items()}
-    return {split: Labelled(years[own], ppm[own]) for split, own in within.items()}
+    return {split: Labelled(years[mask], ppm[mask]) for split, mask in within.items()}
 
 
 def _from_text(path: Path) -> Float[np.ndarray, "months 3"]:
@@ -47,18 +48,16 @@ def _from_text(path: Path) -> Float[np.ndarray, "months 3"]:
     return np.reshape(rows, (-1, 3))
 
 
+@advising(ADVICE)
 def _from_csv(path: Path) -> Float[np.ndarray, "months 3"]:
     names = ("year", "month", "average")
-    try:
-        table = read_table(path, "", names)
-        return np.column_stack([parse_numbers(table, table.column(name), Spelling()) for name in names])
-    except InputError as error:
-        raise InputError(f"{error} {ADVICE}") from error
+    table = read_table(path, "", names)
+    return np.column_stack([parse_numbers(table, table.column(name), Spelling()) for name in names])
 
 
 @dataclasses.dataclass(frozen=True)
 class TrendAndSeason:
-    """a + b t + c t² + the yearly and half-yearly waves, for t in years since 1958."""
+    """a + b t + c t² + the yearly and half-yearly harmonics, for t in years since 1958."""
 
     constants: tuple[float, ...]
 

@@ -1,4 +1,4 @@
-"""Handwritten digits in their publishers' formats: MNIST to learn from, and USPS as a test from elsewhere."""
+"""Handwritten digits in their publishers' formats: MNIST to learn from, and USPS as an out-of-distribution test."""
 
 import gzip
 import io
@@ -28,7 +28,7 @@ SIDE, _BOX = 28, 20  # MNIST's digits fit a box of 20 pixels.
 
 def read_mnist(given: Path | None, tfds: bool = False) -> LabelledSet:
     pool, test = (_prepared("train"), _prepared("test")) if tfds else (_idx(given, "train"), _idx(given, "t10k"))
-    return LabelledSet("mnist", pool, np.arange(len(pool.y)), {"test": test}, most_held=1000)
+    return LabelledSet("mnist", pool, np.arange(len(pool.y)), {"test": test}, max_validation=1000)
 
 
 def find_usps(given: Path | None) -> Path | None:
@@ -58,9 +58,10 @@ def read_usps(path: Path) -> dict[str, Labelled]:
 
 def _idx(given: Path | None, split: str) -> Labelled:
     def read(part: str, item: tuple[int, ...]) -> tuple[Path, np.ndarray]:
-        stem, axes = f"{split}-{part}", 1 + len(item)
-        names = tuple(f"{stem}{mark}idx{axes}-ubyte{end}" for mark in "-." for end in (".gz", ""))
-        content = _content(path := find_file(given, "mnist", names, MNIST_ADVICE), MNIST_ADVICE)
+        axes = 1 + len(item)
+        names = tuple(f"{split}-{part}{mark}idx{axes}-ubyte{end}" for mark in "-." for end in (".gz", ""))
+        path = find_file(given, "mnist", names, MNIST_ADVICE)
+        content = _content(path, MNIST_ADVICE)
         magic, count, *shape = (int.from_bytes(content[4 * i : 4 * i + 4]) for i in range(axes + 1))
         values = np.frombuffer(content[4 * (axes + 1) :], np.uint8)
         if (magic, tuple(shape), len(values)) != (0x800 + axes, item, count * np.prod(item)) or not count:

@@ -23,5 +23,6 @@ def equalised(images: Images) -> Images:
 
 def standardised(images: Images) -> Images:
     """Each photo as a whole, which keeps it like those that ImageNet's weights know."""
-    values, axes = images / 255, (1, 2, 3)
+    values = images / 255
+    axes = (1, 2, 3)
     return (values - values.mean(axes, keepdims=True)) / (values.std(axes, keepdims=True) + 0.02)

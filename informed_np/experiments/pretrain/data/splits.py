@@ -16,16 +16,16 @@ class LabelledSet:
     """Examples of `pool` that share a track show one object, so they are never split. Pixels run from 0 to 255.
 
     Attributes:
-        most_held: The largest validation set. It is also at most a fifth of the pool.
+        max_validation: The largest validation set. It is also at most a fifth of the pool.
         whole_tracks: From this size, a training set is made of whole tracks, as in the paper.
-        validation: Examples to validate on in place of any from the pool.
+        validation: Examples to validate on in position of any from the pool.
     """
 
     name: str
     pool: Labelled
     tracks: Int[np.ndarray, " examples"]
     tests: dict[str, Labelled]
-    most_held: int
+    max_validation: int
     whole_tracks: float = np.inf
     validation: Labelled | None = None
 
@@ -40,7 +40,7 @@ class LabelledSet:
 
     @property
     def held(self) -> int:
-        return min(self.most_held, len(self.tracks) // 5)
+        return min(self.max_validation, len(self.tracks) // 5)
 
     def split(self, rng: np.random.Generator) -> tuple[Rows, Rows]:
         """The rows for training and for validation. Of the track that `held` cuts, the rest is in neither."""
@@ -57,8 +57,8 @@ class LabelledSet:
         units, first, unit_of = np.unique(self.tracks[rows] if by_track else rows, True, True)
         labels = np.asarray(self.pool.y)[rows[first]].astype(int) * self.has_classes
         classes = pd.Series(rng.random(len(units))).groupby(labels)
-        place = (classes.rank() - rng.random(labels.max() + 1)[labels]) / classes.transform("size")
-        return rows[np.argsort(place.to_numpy()[unit_of], kind="stable")]
+        position = (classes.rank() - rng.random(labels.max() + 1)[labels]) / classes.transform("size")
+        return rows[np.argsort(position.to_numpy()[unit_of], kind="stable")]
 
 
 def taken(examples: Labelled, rows: Rows | slice) -> Labelled:

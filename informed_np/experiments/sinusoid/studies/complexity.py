@@ -4,12 +4,11 @@ import itertools
 
 import pandas as pd
 
-from informed_np.evaluation.metrics import metrics_table, paired_difference
+from informed_np.evaluation.metrics import paired_difference
 from informed_np.experiments.common.findings import change, claim
 from informed_np.experiments.common.run_folder import Results, RunFolder
 from informed_np.experiments.common.summary import paper_areas, relative_gain
 from informed_np.experiments.settings import Experiment
-from informed_np.experiments.sinusoid.recipes import study_recipe
 from informed_np.experiments.sinusoid.studies import figures, report
 from informed_np.experiments.sinusoid.studies.setup import StudySetup, study_models, uninformed
 from informed_np.report.page import Section
@@ -26,41 +25,32 @@ PAPER_TABLE = pd.DataFrame(
     columns=[25, 50, 75, 100, 200, 500, 1000],
 )
 FIELDS, COUNTS = PAPER_TABLE.index.tolist(), PAPER_TABLE.columns.tolist()
-_VARIED = ["fields", "train_tasks"]
 
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
     models = study_models(experiment)
     setup = StudySetup(experiment, folder, ["b"])
-    setup.begin(models, study_recipe, fields=FIELDS, train_tasks=COUNTS)
+    setup.begin(models, fields=FIELDS, train_tasks=COUNTS)
     for model, fields in itertools.product(models, [*FIELDS, ""]):
         setup.add(model, [setup.arm(n, fields=fields or "none", train_tasks=n) for n in COUNTS], list(fields))
-    scores, history = setup.results()
-    gains = report.gains_table(scores, _VARIED, "train_tasks")
-    nll = select(metrics_table(scores, _VARIED), metric="nll")
+    gains = report.gains_table(setup.scores, setup.varied, "train_tasks")
 
-    panels = {
-        (model, f"trained on one of {', '.join(fields)}" if len(fields) > 1 else "trained on b"): (
-            select(nll, model=model, fields=fields, knowledge="b"),
-            select(nll, model=uninformed(model)),
-        )
-        for model, fields in itertools.product(models, FIELDS)
-    }
-    table, figure = _beside_the_paper(gains), figures.gains(gains, "train_tasks", "fields")
+    titles = {"b": "trained on b", "ab": "trained on one of a, b", "abc": "trained on one of a, b, c"}
+    panels = {(model, titles[fields]): {"model": model, "fields": fields} for model in models for fields in FIELDS}
+    figure = figures.gains(gains, "train_tasks", "fields")
     caption = f"{report.GAINS} The table is after Table A.5: auc_gain in per cent, and the paper's in brackets."
-    dashes = "After Figure A.4. Dashed lines are the same model trained without knowledge."
     sections = [
-        Section("gains", "What does knowing b gain?", caption, figure, table),
-        Section("scores", "Scores on test tasks", dashes, figures.by_arm(panels, "train_tasks")),
+        Section("gains", "What does knowing b gain?", caption, figure, _beside_the_paper(gains)),
+        report.scores_section(setup, "Scores on test tasks", panels, "After Figure A.4."),
     ]
     setting = (
         "The sinusoids. In training, a task's knowledge is b, or one of a and b, or one of a, b and c: the column "
         "fields. At test it is always b."
     )
-    findings = _agreement(scores, gains) + [_cost(scores, model) for model in models]
-    tables = {"scores": scores, "gains": gains, "history": history}
+    findings = _agreement(setup.scores, gains) if "inp" in models else []
+    findings += [_cost(setup.scores, model) for model in models]
     title = "Does richer knowledge need more training tasks?"
-    return report.results(setup, title, setting, findings, sections, _VARIED, tables, table)
+    return report.results(setup, title, setting, findings, sections, gains=gains)
 
 
 def _beside_the_paper(gains: pd.DataFrame) -> pd.DataFrame:
@@ -75,32 +65,25 @@ def _beside_the_paper(gains: pd.DataFrame) -> pd.DataFrame:
 
 def _agreement(scores: pd.DataFrame, gains: pd.DataFrame) -> list[str]:
     auc = select(gains, model="inp", metric="auc_gain")
-    if auc.empty:
-        return []
     informed = select(scores, model="inp", knowledge="b")
     areas = {fields: paper_areas(select(informed, fields=fields)) for fields in FIELDS}
     simpler = {f"for {a} over {b}": relative_gain(areas[b], areas[a]) for a, b in itertools.pairwise(FIELDS)}
-    ends = {
-        f"for {fields}": relative_gain(
-            *(paper_areas(select(informed, fields=fields, train_tasks=count)) for count in (COUNTS[0], COUNTS[-1]))
-        )
-        for fields in FIELDS
-    }
+    ends = {}
+    for fields in FIELDS:
+        fewest, most = (paper_areas(select(informed, fields=fields, train_tasks=n)) for n in (COUNTS[0], COUNTS[-1]))
+        ends[f"for {fields}"] = relative_gain(fewest, most)
     enough = auc[auc.train_tasks > COUNTS[0]]
     least = enough.loc[(enough.value / enough.stderr).groupby(enough.fields, sort=False).idxmin()]
-    helps = {f"for {row.fields} with {row.train_tasks} tasks": (row.value, row.stderr) for row in least.itertuples()}
-    harms = report.by_value(select(auc, train_tasks=COUNTS[0]), "fields", "for {}", sign=-1)
+    helps = report.by_value(least, "for {fields} with {train_tasks} tasks")
     return [
         claim("simpler knowledge gains more", "over all task counts, the share of area saved", simpler),
         claim("more tasks help", "from 25 to 1,000, the share of area saved", ends),
-        claim("from 50 tasks on, inp beats np", "its least certain auc_gain", helps),
-        claim("with 25 tasks, inp is worse than np", "np's lead, as a share of its area,", harms),
+        *report.task_count_claims(auc, "for {fields}", "its least certain auc_gain", helps),
     ]
 
 
 def _cost(scores: pd.DataFrame, model: str) -> str:
-    own = select(scores, model=model, knowledge="b")
-    richest, simplest = (select(own, fields=fields) for fields in (FIELDS[-1], FIELDS[0]))
+    richest, simplest = (select(scores, model=model, knowledge="b", fields=each) for each in (FIELDS[-1], FIELDS[0]))
     fewest = [select(rows, train_tasks=COUNTS[0]) for rows in (richest, select(scores, model=uninformed(model)))]
     return (
         f"For {model}, having to learn a and c as well {change(*paired_difference(richest, simplest))}, over all task "

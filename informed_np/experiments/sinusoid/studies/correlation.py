@@ -1,19 +1,20 @@
 """Does a spurious correlation in training mislead? (INP paper, A.8.3 and Table A.6.)"""
 
+from collections.abc import Iterator
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from informed_np.evaluation.metrics import metrics_table, paired_difference
+from informed_np.evaluation.metrics import paired_difference
 from informed_np.experiments.common.findings import Difference, change, claim
 from informed_np.experiments.common.run_folder import Results, RunFolder
-from informed_np.experiments.common.summary import grid
 from informed_np.experiments.settings import Experiment
-from informed_np.experiments.sinusoid.recipes import study_recipe
+from informed_np.experiments.sinusoid.report import paper_section
 from informed_np.experiments.sinusoid.setup import SinusoidSetup
-from informed_np.experiments.sinusoid.studies import figures, report
+from informed_np.experiments.sinusoid.studies import report
 from informed_np.experiments.sinusoid.studies.setup import Arm, StudySetup, study_models, uninformed
 from informed_np.report.page import Section
 from informed_np.report.tables import select
@@ -38,64 +39,50 @@ PAPER_TABLES = {
         [-5.4, -2.6, 2.2, 11.6, 66.2, 313.0],
     ],
 }
-_VARIED = ["correlation"]
 
 
 def run(experiment: Experiment, folder: RunFolder) -> Results:
-    usual, models = SinusoidSetup(experiment), study_models(experiment)
+    models = study_models(experiment)
+    base = SinusoidSetup(experiment)
 
     def tasks(label: str, count: int, covariance: float) -> np.ndarray:
-        return np.asarray(correlated_tasks(usual.key(f"{label} tasks"), count, covariance))
+        return np.asarray(correlated_tasks(base.key(f"{label} tasks"), count, covariance))
 
-    setup = StudySetup(experiment, folder, ["a", "b"], tasks("test", usual.sizes.test_tasks, 0.0))
-    setup.begin(models, study_recipe, correlation=list(COVARIANCES))
-    counts = {"training": experiment.train_tasks, "validation": usual.sizes.validation_tasks}
+    setup = StudySetup(experiment, folder, ["a", "b"], tasks("test", base.sizes.test_tasks, 0.0))
+    setup.begin(models, correlation=list(COVARIANCES))
+    counts = {"training": experiment.train_tasks, "validation": base.sizes.validation_tasks}
     arms = [Arm({"correlation": rho}, *(tasks(*each, c) for each in counts.items())) for rho, c in COVARIANCES.items()]
     for model in models:
         for reveals in (["a", "b"], []):
             setup.add(model, arms, reveals)
-    scores, history = setup.results()
-    gains, metrics = report.gains_table(scores, _VARIED, "correlation"), metrics_table(scores, _VARIED)
+    gains = report.gains_table(setup.scores, setup.varied, "correlation")
 
-    nll, table = select(metrics, metric="nll"), report.across(gains, "correlation")
-    panels = {
-        ("", model): (select(nll, model=model, knowledge=setup.label), select(nll, model=uninformed(model)))
-        for model in models
-    }
-    dashes = "Dashed lines are the same model trained without knowledge."
     sections = [
-        Section("gains", "What does knowledge gain?", report.GAINS, figures.gains(gains, "correlation"), table),
-        Section("scores", "Scores on uncorrelated tasks", dashes, figures.by_arm(panels, "correlation")),
-        *_paper_sections(metrics),
+        report.gains_section(gains, "correlation"),
+        report.scores_section(setup, "Scores on uncorrelated tasks", {("", name): {"model": name} for name in models}),
+        *_paper_sections(setup.metrics),
     ]
     setting = (
         "Each task is y = ax + sin(bx) plus noise, and its knowledge is a or b. They are correlated in training and "
         "validation, and independent at test. The paper's text fixes only the product of their variances, so a is "
         "assumed to be N(0, 1), and b to have mean 3 and variance 2."
     )
-    findings = _agreement(scores) + [_at_the_ends(gains, model) for model in models]
-    tables = {"scores": scores, "gains": gains, "history": history}
-    title = "Does a spurious correlation mislead?"
-    return report.results(setup, title, setting, findings, sections, _VARIED, tables, table)
+    findings = _agreement(setup.scores) if "inp" in models else []
+    findings += [_at_the_ends(gains, model) for model in models]
+    return report.results(setup, "Does a spurious correlation mislead?", setting, findings, sections, gains=gains)
 
 
-def _paper_sections(metrics: pd.DataFrame) -> list[Section]:
-    sections = []
+def _paper_sections(metrics: pd.DataFrame) -> Iterator[Section]:
+    caption = "After Table A.6, with a column for each correlation. Lower is better."
     for model, rows in select(metrics, metric="nll_paper").groupby("model", sort=False):
-        own = rows[rows.knowledge == rows.knowledge.iloc[-1]]
-        theirs = PAPER_TABLES.get(str(model))
-        beside = None if theirs is None else pd.DataFrame(theirs, own.n_context.unique(), list(COVARIANCES))
-        caption = "After Table A.6, with a column for each correlation. Lower is better."
-        caption += "" if beside is None else " The paper's figures are in brackets."
-        table = grid(own, 1, beside, "correlation")
-        sections.append(Section(f"paper_{model}", f"nll_paper of {model}", caption, table=table))
-    return sections
+        rows = rows[rows.knowledge == rows.knowledge.iloc[-1]]
+        published = PAPER_TABLES.get(str(model))
+        beside = None if published is None else pd.DataFrame(published, rows.n_context.unique(), list(COVARIANCES))
+        yield paper_section(str(model), rows, caption, beside, "correlation")
 
 
 def _agreement(scores: pd.DataFrame) -> list[str]:
     informed, plain = select(scores, model="inp", knowledge="mixed"), select(scores, model="np")
-    if informed.empty:
-        return []
     rhos = list(COVARIANCES)
 
     def excess(first: pd.DataFrame, second: pd.DataFrame, chosen: list[float]) -> dict[str, Difference]:

@@ -18,11 +18,12 @@ def by_arm(cells: Mapping[tuple[str, str], tuple[pd.DataFrame, pd.DataFrame]], c
     rows, columns = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
     figure, axes = panels(len(rows), len(columns), (10.5 / max(len(columns), 1.6), 3.3), sharey="row", sharex=True)
     for (row, title), (solid, dashed) in cells.items():
-        ax, values = axes[rows.index(row), columns.index(title)], solid[column].unique()
+        ax = axes[rows.index(row), columns.index(title)]
+        values = solid[column].unique()
         for value, shade in zip(values, matplotlib.colormaps["viridis"](np.linspace(0, 0.9, len(values))), strict=True):
             line(ax, select(solid, **{column: value}), str(value), to_hex(shade))
-            own = select(dashed, **{column: value})
-            ax.plot(own.n_context, own.value, "--", color=shade, lw=1)
+            baseline = select(dashed, **{column: value})
+            ax.plot(baseline.n_context, baseline.value, "--", color=shade, lw=1)
         ax.set(title=", ".join(filter(None, (row, title))), ylabel=label)
         ax.label_outer()
     legend(figure, 7, title=column)
@@ -30,14 +31,14 @@ def by_arm(cells: Mapping[tuple[str, str], tuple[pd.DataFrame, pd.DataFrame]], c
 
 
 def gains(table: pd.DataFrame, x: str, facet: str | None = None) -> Figure:
-    """What knowledge gains over the uninformed twin, against the study's setting."""
+    """What knowledge gains over the uninformed baseline, against the study's setting."""
     rows = select(table, metric="nll_gain_over_uninformed")
     groups = list(rows.groupby(facet, sort=False)) if facet else [("", rows)]
     figure, (axes,) = panels(1, len(groups), (10.5 / max(len(groups), 1.6), 3.3), sharey=True)
     for ax, (value, group) in zip(axes, groups, strict=True):
         ax.axhline(0, color="#222222", lw=0.8)
-        for model, own in group.groupby("model", sort=False):
-            line(ax, own, str(model), colour(str(model)), x=x)
+        for model, curve in group.groupby("model", sort=False):
+            line(ax, curve, str(model), colour(str(model)), x=x)
         if group[x].min() > 0:
             ax.set_xscale("log")
             ax.minorticks_off()
@@ -57,7 +58,8 @@ def wrong_knowledge(metrics: pd.DataFrame, qualities: Sequence[str]) -> Figure:
             line(top, select(rows, quality=quality, metric="nll"), str(model), color)
             if model != "conjugate_unguarded":
                 line(top, select(rows, quality="none", metric="nll"), f"{model}, no knowledge", color, style=":")
-            if len(trust := select(rows, quality=quality, metric="trust")):
+            trust = select(rows, quality=quality, metric="trust")
+            if len(trust):
                 line(bottom, trust, str(model), color)
         top.set_yscale("symlog", linthresh=2, linscale=3)
         top.set(title=f"{quality} knowledge", ylabel="nll (log scale above 2)")

@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from informed_np.evaluation.metrics import metrics_table, paired_difference
-from informed_np.experiments.common.findings import Difference, smoke_warning
+from informed_np.evaluation.metrics import paired_difference
+from informed_np.experiments.common.findings import Difference, claim
 from informed_np.experiments.common.run_folder import Results
 from informed_np.experiments.common.summary import paper_areas, relative_gain, summary_table
+from informed_np.experiments.sinusoid.studies import figures
 from informed_np.experiments.sinusoid.studies.setup import StudySetup, uninformed
 from informed_np.report.page import Page, Section
 from informed_np.report.tables import select, spread_out, with_error
@@ -21,58 +22,70 @@ GAINS = (
 
 
 def gains_table(scores: pd.DataFrame, varied: Sequence[str], shared: str | None = None) -> pd.DataFrame:
-    """What knowledge gains on the test tasks in each arm. The uninformed twin has the same value of `shared`."""
-    test, rows = select(scores, split="test"), []
+    """What knowledge gains on the test tasks in each arm. The uninformed baseline has the same value of `shared`."""
+    test = select(scores, split="test")
+    rows = []
     for (model, *values), informed in test[test.knowledge != "none"].groupby(["model", *varied], sort=False):
         labels = dict(zip(varied, values, strict=True))
-        twin = select(test, model=uninformed(model), **({shared: labels[shared]} if shared else {}))
+        baseline = select(test, model=uninformed(model), **({shared: labels[shared]} if shared else {}))
         gains = {
-            "nll_gain_over_uninformed": paired_difference(twin, informed),
+            "nll_gain_over_uninformed": paired_difference(baseline, informed),
             "nll_gain": paired_difference(select(test, model=model, knowledge="none", **labels), informed),
-            "auc_gain": relative_gain(paper_areas(twin), paper_areas(informed)),
+            "auc_gain": relative_gain(paper_areas(baseline), paper_areas(informed)),
         }
         each = {"model": model, **labels, "n_tasks": informed.task.nunique()}
         rows += [each | {"metric": metric, "value": value, "stderr": error} for metric, (value, error) in gains.items()]
     return pd.DataFrame(rows)[["model", *varied, "metric", "value", "stderr", "n_tasks"]]
 
 
-def by_value(rows: pd.DataFrame, column: str, label: str = "{}", sign: int = 1) -> dict[str, Difference]:
-    """Rows of `gains_table` as evidence for a claim."""
-    return {label.format(getattr(row, column)): (sign * row.value, row.stderr) for row in rows.itertuples()}
+def by_value(rows: pd.DataFrame, label: str, sign: int = 1) -> dict[str, Difference]:
+    """Rows of `gains_table` as evidence for a claim. `label` is formatted with each row's columns."""
+    return {label.format(**row): (sign * row["value"], row["stderr"]) for row in rows.to_dict("records")}
 
 
-def across(gains: pd.DataFrame, column: str, keys: Sequence[str] = ("model", "metric")) -> pd.DataFrame:
-    """With a column for each value of `column`."""
+def task_count_claims(auc: pd.DataFrame, label: str, measure: str, helps: Mapping[str, Difference]) -> list[str]:
+    """The paper's two findings on the number of training tasks, from inp's rows of `auc_gain`."""
+    harms = by_value(select(auc, train_tasks=25), label, sign=-1)
+    return [
+        claim("from 50 tasks on, inp beats np", measure, helps),
+        claim("with 25 tasks, inp is worse than np", "np's lead, as a share of its area,", harms),
+    ]
+
+
+def gains_section(gains: pd.DataFrame, column: str) -> Section:
     text = [with_error(row, 2 if row.metric == "auc_gain" else 3) for row in gains.itertuples()]
-    return spread_out(gains.assign(text=text), keys, column, f"{column} = {{}}")
+    table = spread_out(gains.assign(text=text), ["model", "metric"], column, f"{column} = {{}}")
+    return Section("gains", "What does knowledge gain?", GAINS, figures.gains(gains, column), table)
+
+
+def scores_section(setup: StudySetup, title: str, panels: Mapping[tuple[str, str], dict], source: str = "") -> Section:
+    """The `nll` of each arm. `panels` has, for each row and column, what selects the informed model's metrics."""
+    nll = select(setup.metrics, metric="nll")
+    curves = {}
+    for panel, where in panels.items():
+        baseline = select(nll, model=uninformed(where["model"]), split=where.get("split", "test"))
+        curves[panel] = (select(nll, knowledge=setup.label, **where), baseline)
+    caption = f"{source} Dashed lines are the same model trained without knowledge.".strip()
+    return Section("scores", title, caption, figures.by_arm(curves, setup.varied[-1]))
 
 
 def results(
-    setup: StudySetup,
-    title: str,
-    setting: str,
-    findings: list[str],
-    sections: list[Section],
-    varied: Sequence[str],
-    tables: Mapping[str, pd.DataFrame],
-    headline: pd.DataFrame,
+    setup: StudySetup, title: str, setting: str, findings: list[str], sections: list[Section], **tables: pd.DataFrame
 ) -> Results:
-    """`tables` has `scores`, which becomes the metrics and their summary, and any others to write."""
-    others, experiment = dict(tables), setup.experiment
-    scores = others.pop("scores")
-    arms: Any = scores.groupby(list(varied), sort=False)
+    """The first section's table is the headline. `tables` are written beside the metrics, summary and history."""
+    arms: Any = setup.scores.groupby(setup.varied, sort=False)
     summary = pd.concat(
-        summary_table(rows.drop(columns=varied)).assign(**dict(zip(varied, arm, strict=True))) for arm, rows in arms
+        summary_table(rows.drop(columns=setup.varied)).assign(**dict(zip(setup.varied, arm, strict=True)))
+        for arm, rows in arms
     )
     introduction = (
         f"{setting} Each model keeps the weights that did best on {setup.sizes.validation_tasks} validation tasks, "
         f"and is scored on {setup.sizes.test_tasks} test tasks. Agreement is judged for inp by the paper's estimator, "
         "nll_paper; nll is the sounder score. Text and tables give ± one standard error over tasks, and bands two. "
-        f"Scores are means over {experiment.seed_count} seed(s), on one draw of training tasks. Unless a finding "
-        "says so, errors leave out the luck of training, so a narrow verdict may not hold for another --seed."
-        f"{smoke_warning(experiment)}"
+        f"Scores are means over {len(setup.seeds)} seed(s), on one draw of training tasks. Unless a finding says so, "
+        "errors leave out the variance between training runs, so a narrow verdict may not hold for another --seed."
     )
-    if "inp" not in set(scores.model):
+    if "inp" not in set(setup.scores.model):
         findings = [*findings, "The paper's findings are about inp, which this run leaves out."]
-    written = {"metrics": metrics_table(scores, varied), "summary": summary} | others
-    return Results(Page(title, introduction, findings, sections), written, headline)
+    tables |= {"metrics": setup.metrics, "summary": summary, "history": setup.history()}
+    return Results(Page(title, introduction, findings, sections), tables, sections[0].table)

@@ -1,6 +1,7 @@
 """What the models do with knowledge that is true, noisy or another task's."""
 
 import dataclasses
+from collections.abc import Iterator
 
 import jax
 import jax.numpy as jnp
@@ -42,10 +43,8 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
         for quality, knowledge in ({"none": true} | qualities).items():
             episodes = dataclasses.replace(setup.test, knowledge=knowledge)
             patterns = {"none": ()} if quality == "none" else informed
-            with folder.timed(f"score_{name}"):
-                options = {"targets": setup.sizes.targets, "joint": False, "progress": f"{name}, {quality}"}
-                frame = setup.score(name, seeds, episodes, patterns, **options)
-            frames.append(frame.assign(split="test", quality=quality))
+            options = {"targets": setup.sizes.targets, "joint": False, "progress": f"{name}, {quality}"}
+            frames.append(setup.score(name, seeds, episodes, patterns, **options).assign(split="test", quality=quality))
     scores = pd.concat(frames, ignore_index=True)
 
     pooled = metrics_table(scores.assign(knowledge="all"), ["quality"])
@@ -58,29 +57,27 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
     )
     figure = figures.wrong_knowledge(pooled, list(qualities))
     section = Section("wrong_knowledge", "Score and trust as readings arrive", caption, figure, headline)
-    page = Page("When the knowledge is wrong", introduction(experiment), _findings(scores), [section])
+    page = Page("When the knowledge is wrong", introduction(experiment), list(_findings(scores)), [section])
     return Results(page, setup.tables(scores, ["quality"]), headline)
 
 
-def _findings(scores: pd.DataFrame) -> list[str]:
-    sentences = []
+def _findings(scores: pd.DataFrame) -> Iterator[str]:
     for model, rows in select(scores, n_context=10).groupby("model", sort=False):
         uninformed = select(rows, quality="none")
         effects = [
             f"{quality} knowledge {change(*paired_difference(select(rows, quality=quality), uninformed))}"
             for quality in ("true", "noisy", "swapped")
         ]
-        sentences.append(f"For {model} with 10 context points, against no knowledge: {'; '.join(effects)}.")
+        yield f"For {model} with 10 context points, against no knowledge: {'; '.join(effects)}."
     if "trust" in scores:
         true = select(scores, quality="true")
         cost = paired_difference(select(true, model="conjugate"), select(true, model="conjugate_unguarded"))
         trust = select(scores, model="conjugate", n_context=10).groupby("quality").trust.mean()
-        sentences.append(f"With true knowledge, over all context sizes, the guard {change(*cost)}.")
-        sentences.append(
+        yield f"With true knowledge, over all context sizes, allowing for wrong knowledge {change(*cost)}."
+        yield (
             f"After 10 points, mean trust is {trust['true']:.2f} in true knowledge, {trust['noisy']:.2f} in noisy "
             f"and {trust['swapped']:.2f} in swapped."
         )
-    return sentences
 
 
 def noisy(knowledge: Knowledge, key: PRNGKeyArray, strength: float) -> Knowledge:
