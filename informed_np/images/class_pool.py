@@ -70,7 +70,7 @@ class ClassPool:
     def picks(self, key: PRNGKeyArray, ways: int, tasks: int) -> Picks:
         return jax.vmap(lambda task_key: self.pick(task_key, ways))(jax.random.split(key, tasks))
 
-    def episode(self, picks: Picks, shots: Int[ArrayLike, "#ways"], known: Bool[ArrayLike, "..."]) -> ClassEpisode:
+    def episode(self, picks: Picks, shots: Int[ArrayLike, "*ways"], known: Bool[ArrayLike, "..."]) -> ClassEpisode:
         """With the fields that `known` flags. The targets don't depend on the number of shots."""
         photos = jnp.asarray(self.embeddings)[picks.classes[:, None], picks.photos]
         given = jnp.arange(MOST_SHOTS)[None] < jnp.broadcast_to(shots, picks.classes.shape)[:, None]
