@@ -46,8 +46,7 @@ def read_readings(
 
     `others` names the columns that are read elsewhere.
     """
-    single = len(x) == len(y) == 1
-    headers = wide_headers(table) if single and not any(table.find(name) for name in (*x, *y)) else {}
+    headers = wide_headers(table) if len(x) == len(y) == 1 and not any(table.find(name) for name in (*x, *y)) else {}
     # A row with no task and no reading is a note or a total's label.
     if task is not None:
         used = [table.column(name) for name in (task, *(headers or y))]

@@ -106,7 +106,6 @@ def _fit(
     dataset: Dataset, simulated: Dataset | None, name: str, steps: int | None, seed: int, progress: bool
 ) -> Fitted:
     data = dataset.ragged()
-    layout = dataset.columns.layout
     rng = np.random.default_rng(seed)
     chosen, held_out = recipe(name, len(dataset.ids), int(data.counts.max()), steps)
     splits = folds(len(dataset.ids), chosen.members, held_out, rng)
@@ -114,9 +113,9 @@ def _fit(
     # Before the baseline, so that a model which can't take this table says so at once.
     if name != BASELINE:
         prototypes = None if simulated is None else simulated.ragged()
-        trained = train_ensemble(name, layout, data, splits, chosen, seed, progress, prototypes)
+        trained = train_ensemble(name, dataset.columns.layout, data, splits, chosen, seed, progress, prototypes)
         learner, best_step = trained.model, trained.step
-        members = [(guarded(learner.member(m), layout), held) for m, (_, held) in enumerate(splits)]
+        members = [(guarded(learner.member(m), dataset.columns.layout), held) for m, (_, held) in enumerate(splits)]
         scores.append(score_predictors(name, members, data, dataset.columns, seed))
     # Beside a model, the baseline also gets the fields that screening drops.
     whole = data if name == BASELINE else dataset.ragged(only_used=False)

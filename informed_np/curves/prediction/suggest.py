@@ -38,7 +38,6 @@ def suggest(fitted: Fitted, query: Query, count: int, seed: int) -> pd.DataFrame
     count = min(count, len(candidates))
     chosen, gains = best_readings(fitted.predictor, context, data.knowledge_of(0), candidate_x, reference, count, key)
     rows = candidates[np.asarray(chosen)]
-    x = [for_table(axis.kind, query.target_x[rows, i]) for i, axis in enumerate(columns.axes)]
 
     gain_of = {}
     answered = np.tile(query.known, (ANSWERS, 1))
@@ -58,7 +57,7 @@ def suggest(fitted: Fitted, query: Query, count: int, seed: int) -> pd.DataFrame
     parts = [
         ("kind", ["reading"] * len(rows) + ["field"] * len(ranked)),
         ("rank", [*range(1, len(rows) + 1), *range(1, len(ranked) + 1)]),
-        *((axis.name, values) for axis, values in zip(columns.axes, x, strict=True)),
+        *((axis.name, for_table(axis.kind, query.target_x[rows, i])) for i, axis in enumerate(columns.axes)),
         ("field", [None] * len(rows) + ranked),
         ("gain", [*np.asarray(gains, float), *map(gain_of.get, ranked)]),
     ]
