@@ -15,7 +15,9 @@ class SumAggregator(nnx.Module):
     def __init__(self, width: int, outputs: int, rngs: nnx.Rngs) -> None:
         self.mlp = MLP([width, width, outputs], rngs)
 
-    def __call__(self, r: Float[Array, " width"], k: Float[Array, " width"]) -> Float[Array, " outputs"]:
+    def __call__(
+        self, r: Float[Array, "*batch width"], k: Float[Array, "*#batch #width"]
+    ) -> Float[Array, "*batch outputs"]:
         return self.mlp(r + k)
 
 

@@ -52,11 +52,11 @@ class Warp:
             raise InputError(f"A warp takes an image of shape [rows, columns, channels], not {list(image.shape)}.")
         return resample(jnp.asarray(image, float), self.matrix(key, image.shape[0] / image.shape[1]))
 
-    def matrix(self, key: PRNGKeyArray, aspect: float = 1.0) -> Float[Array, "3 3"]:
+    def matrix(self, key: PRNGKeyArray, tallness: float = 1.0) -> Float[Array, "3 3"]:
         """The homography from a pixel of the result to its source, about the centre and in units of half the width."""
         turn, size, width, slant, *moves = jax.random.uniform(key, (8,), minval=-1.0)
         angle = jnp.deg2rad(self.rotation * turn)
-        half = jnp.array([1.0, aspect])
+        half = jnp.array([1.0, tallness])
         rotate = jnp.array([[jnp.cos(angle), -jnp.sin(angle)], [jnp.sin(angle), jnp.cos(angle)]])
         reshape = jnp.array([[1 / (1 + self.stretch * width), self.shear * slant], [0.0, 1.0]])
         linear = jnp.matmul(reshape, rotate, precision="highest") / (1 + self.scale * size)

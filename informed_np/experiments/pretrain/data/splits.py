@@ -8,7 +8,7 @@ from jaxtyping import Int
 
 from informed_np.pretraining.labelled import Labelled
 
-Rows = Int[np.ndarray, " rows"]
+Rows = Int[np.ndarray, " _rows"]  # The underscore lets two of them differ in length.
 
 
 @dataclasses.dataclass(frozen=True)
