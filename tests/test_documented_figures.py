@@ -8,8 +8,8 @@ import sys
 
 import pandas as pd
 import pytest
-from conftest import ROOT
 
+from conftest import ROOT
 from informed_np.experiments.settings import Experiment
 
 sys.path.append(str(ROOT / "benchmarks"))
