@@ -12,7 +12,7 @@ from informed_np.core.linalg import cholesky, full_precision, solve_lower
 from informed_np.images.class_means import ClassMeans
 from informed_np.images.episode import Classes, episode_nll
 
-# Fitted with SigLIP by benchmarks/own_classes.py. Pairs are for the span of the texts, and for all other directions.
+# Fitted with SigLIP by benchmarks/classify_birds.py. Pairs are for the span of the texts, and for all other directions.
 CONSTANTS = {
     "stretch": 2.0,  # Of the texts' span. Images vary little there, and it says much.
     "gain": 0.29,  # How far a class's mean follows its text.
