@@ -70,8 +70,7 @@ class Outcome:
         return self.table(["on", "model"], "n_context", f"{self.metric}{' %' if self.unit > 1 else ''}, n={{}}")
 
     def method(self) -> str:
-        experiment = self.setup.experiment
-        counts = " or ".join(dict.fromkeys(str(problem.schedule.repeats(experiment)) for problem in self.problems))
+        counts = " or ".join(dict.fromkeys(str(p.schedule.repeats(self.setup.experiment)) for p in self.problems))
         arms = " ".join(f"{name} {ARMS[name].description}." for name in self.models)
         return (
             f"{arms} All arms get the same real examples, batches, steps and settings, and keep their last weights. "

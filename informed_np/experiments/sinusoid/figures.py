@@ -22,9 +22,8 @@ def by_knowledge(metrics: pd.DataFrame, patterns: Sequence[str]) -> Figure:
                 # NUTS runs on fewer tasks, so only its paired gap can be compared with the others'.
                 if metric == "gap" or rows.n_tasks.max() == metrics.n_tasks.max():
                     line(ax, rows, str(model), colour(str(model)), style="--" if model == "exact" else "-")
+            ax.set_title(knowing(pattern) if metric == "nll" else "")
             ax.label_outer()
-    for ax, pattern in zip(axes[0], patterns, strict=True):
-        ax.set_title(knowing(pattern))
     legend(figure)
     return figure
 

@@ -143,8 +143,7 @@ class StudySetup(SinusoidSetup):
     def _validator(self, arm: Arm, reveals: Sequence[str]) -> Partial:
         full = self.episodes(self.family.train, arm.validation, "validation")
         patterns = {"none": ()} | {pattern: tuple(pattern) for pattern in reveals}
-        episodes = spread_over_cells(dataclasses.replace(full, targets=full.targets[:, :8]), patterns)
-        return Partial(mean_nll, episodes, jax.random.key(0))
+        return Partial(_validate, spread_over_cells(dataclasses.replace(full, targets=full.targets[:, :8]), patterns))
 
     def _with_patterns(self, tasks: Any, label: str) -> Episode:
         cells = [(self.shown[task % len(self.shown)], max(CONTEXT_SIZES)) for task in range(len(tasks))]
@@ -153,3 +152,7 @@ class StudySetup(SinusoidSetup):
     def _sweep(self, name: str, model: Predictor, episodes: Episode, informed: bool, **options: Any) -> pd.DataFrame:
         patterns = {"none": ()} | ({self.label: SCHEMA.names} if informed else {})
         return self.score(name, [model], episodes, patterns, targets=self.sizes.targets, joint=False, **options)
+
+
+def _validate(episodes: Episode, model: Predictor) -> jax.Array:
+    return mean_nll(episodes, jax.random.key(0), model)
