@@ -11,7 +11,7 @@ from informed_np.curves import model_folder
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.prediction import Prediction
 from informed_np.curves.prediction.query import KnowledgeSource, read_query
-from informed_np.curves.scoring.verdict import describe_input
+from informed_np.curves.scoring.verdict import describe_columns
 from informed_np.tables.cells import Spelling, as_texts
 from informed_np.tables.table import Source
 
@@ -160,7 +160,7 @@ class Model:
         name = record["model"]
         if record["members"]:
             name += f", {record['members']} member(s) at training step {record['best_step']:,}"
-        columns = describe_input(self._fitted.columns, record["tasks"], record["readings"])
+        columns = describe_columns(self._fitted.columns, record["tasks"], record["readings"])
         return f"Model: {name}, seed {record['seed']}.\n\n{columns}\n\n{self.verdict}"
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -1,4 +1,4 @@
-"""What training classes say about a new one: how photos and classes vary, and where knowledge points."""
+"""A prior for a new class: the covariance within and between classes, and a regression of class means on knowledge."""
 
 import dataclasses
 from collections.abc import Collection
@@ -22,9 +22,10 @@ Matrix = Float[np.ndarray, "_rows _columns"]
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class ClassPrior:
-    """In the coordinates (x − centre) @ basis, photos have unit variance within a class, and classes have `spread`.
+    """In the coordinates (x − centre) @ basis, photos have unit variance within a class, and `spread` between them.
 
     A field of knowledge k expects the class's mean at (k − usual) @ slopes, with that field's rows of both.
+    `usual` is the training classes' mean knowledge.
     """
 
     centre: Float[Array, " width"]
@@ -40,7 +41,7 @@ def fit_class_prior(pool: ClassPool, texts: Collection[str] = ()) -> ClassPrior:
 
     Args:
         pool: The training classes.
-        texts: The fields that are embeddings in the photos' own space, which says much before any regression.
+        texts: The fields that are embeddings in the photos' own space. They predict a class's mean even without regression.
 
     Example:
         >>> import numpy as np

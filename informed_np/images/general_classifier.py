@@ -14,14 +14,14 @@ from informed_np.images.episode import Classes, episode_nll
 
 # Fitted with SigLIP by benchmarks/classify_birds.py. Pairs are for the span of the texts, and for all other directions.
 CONSTANTS = {
-    "stretch": 2.0,  # Of the texts' span. Images vary little there, and it says much.
+    "span_scale": 2.0,  # Images vary little in the texts' span, yet it separates the classes, so it is upweighted.
     "gain": 0.29,  # How far a class's mean follows its text.
-    "likeness": 1.21,  # An undescribed class is taken to have this multiple of the mean text.
-    "spread": (0.72, 1.04),  # Of a described class's mean, over that of its photos.
-    "undescribed": 1.1,  # What an undescribed class adds to the first of those.
-    "shared": (0.21, 42.6),  # Of the offset that all classes have in common.
-    "worth": (0.28, 8.76),  # Independent coordinates: for each of the span's, and for all the others together.
-    "power": 12.7,
+    "mean_text_scale": 1.21,  # An undescribed class is taken to have this multiple of the mean text.
+    "mean_var": (0.72, 1.04),  # The variance of a described class's mean, over that of its photos.
+    "undescribed_var": 1.1,  # What an undescribed class adds to the first of those.
+    "offset_var": (0.21, 42.6),  # The variance of an offset that all classes have in common.
+    "effective_dims": (0.28, 8.76),  # For each coordinate of the span, and for all the others together.
+    "student_t_exponent": 12.7,
 }
 _RIDGE, _FLOOR = 1e-3, 1e-3
 
@@ -52,11 +52,11 @@ class GeneralClassifier(nnx.Module):
         texts = texts * jax.lax.rsqrt((texts**2).sum(axis=1, keepdims=True) + 1e-12)
         with full_precision():
             span = solve_lower(cholesky(texts @ texts.T + _RIDGE * jnp.eye(len(texts))), texts)
-        typical = constants["likeness"] * texts.sum(axis=0, keepdims=True) / jnp.maximum(described.sum(), 1)
+        typical = constants["mean_text_scale"] * texts.sum(axis=0, keepdims=True) / jnp.maximum(described.sum(), 1)
         mean = self._coordinates(constants["gain"] * jnp.where(described, texts, typical), span)
-        extra = ~described * _by_block(jnp.array([constants["undescribed"], 0]), span)[None]
-        prior = ClassMeans(mean, _by_block(constants["spread"], span)[None] + extra)
-        shared = _by_block(constants["shared"], span)
+        extra = ~described * _by_block(jnp.array([constants["undescribed_var"], 0]), span)[None]
+        prior = ClassMeans(mean, _by_block(constants["mean_var"], span)[None] + extra)
+        shared = _by_block(constants["offset_var"], span)
         return GeneralPosterior(prior.updated(self._coordinates(classes.means, span), classes.counts, shared), span)
 
     def log_probs(
@@ -64,15 +64,15 @@ class GeneralClassifier(nnx.Module):
     ) -> Float[Array, "targets classes"]:
         means, span = posterior
         shares = jnp.array([(span**2).sum() / len(span), 1 / span.shape[1]])
-        var_weight = _by_block(self.constants["worth"] * shares, span)
-        return means.log_probs(self._coordinates(x, span), var_weight, _FLOOR, self.constants["power"])
+        var_weight = _by_block(self.constants["effective_dims"] * shares, span)
+        return means.log_probs(self._coordinates(x, span), var_weight, _FLOOR, self.constants["student_t_exponent"])
 
     loss = episode_nll
 
     def _coordinates(self, x: Float[Array, "rows width"], span: Float[Array, "classes width"]) -> Array:
         with full_precision():
             along = x @ span.T
-            return jnp.concatenate([self.constants["stretch"] * along, x - along @ span], axis=1)
+            return jnp.concatenate([self.constants["span_scale"] * along, x - along @ span], axis=1)
 
 
 def _by_block(pair: Float[Array, " 2"], span: Float[Array, "classes width"]) -> Float[Array, " coordinates"]:

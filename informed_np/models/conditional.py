@@ -11,7 +11,7 @@ from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
 from informed_np.models.learner import ConditionalLearner
 from informed_np.nn.fourier_features import FourierFeatures
-from informed_np.nn.heads import GaussianHead, saturating
+from informed_np.nn.heads import GaussianHead, bounded_count_features
 from informed_np.nn.mlp import MLP, gelu, linear
 from informed_np.nn.set_encoders import knowledge_encoder
 
@@ -68,7 +68,7 @@ class ConditionalNP(ConditionalLearner):
         encoded = jnp.c_[first, gelu(self.point_layer(gelu(first)))]
         real = context.mask.any(axis=1)
         mean = encoded.sum(axis=0, where=real[:, None]) / (real.sum() + 1)
-        hidden = self.pooled_layer(jnp.r_[3 * mean, saturating(real.sum()[None])])
+        hidden = self.pooled_layer(jnp.r_[3 * mean, bounded_count_features(real.sum()[None])])
         if self.knowledge_encoder is not None:
             hidden += self.knowledge_encoder(knowledge)
         # The decoder multiplies these together, so an outlier must not make them large.

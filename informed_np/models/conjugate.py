@@ -3,7 +3,8 @@
     component m, with probability π_m(K)
     y(x) = φ(x) (μ_m(K) + L_m(K) ε) + s_m(K) h(x) (g(x) + σ η),    ε ~ N(0, I),  g ~ GP(0, k),  η ~ N(0, 1)
 
-With one component and no knowledge this is ALPaCA (Harrison, Sharma and Pavone, 2018).
+K is the knowledge, φ the Fourier features, s the component's scale, h the heteroscedastic scale and k the residual's
+kernel. With one component and no knowledge this is ALPaCA (Harrison, Sharma and Pavone, 2018).
 """
 
 from typing import Any, NamedTuple

@@ -14,7 +14,7 @@ from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
 from informed_np.models.learner import ConditionalLearner
 from informed_np.nn.fourier_features import FourierFeatures
-from informed_np.nn.heads import GaussianHead, saturating
+from informed_np.nn.heads import GaussianHead, bounded_count_features
 from informed_np.nn.mlp import gelu, linear
 from informed_np.nn.set_encoders import knowledge_encoder
 from informed_np.nn.unet import UNet
@@ -136,4 +136,6 @@ class ConvNP(ConditionalLearner):
         weights = jnp.exp(jnp.maximum(-0.5 * (offsets * jnp.exp(-self.log_reach[...])) ** 2, -30.0))
         present = context.mask.astype(weights.dtype)
         density, total = jnp.split(weights @ jnp.c_[present, context.y], 2, axis=1)
-        return jnp.c_[saturating(density), jnp.c_[total, (weights * offsets) @ present] / jnp.tile(density + 1e-2, 2)]
+        return jnp.c_[
+            bounded_count_features(density), jnp.c_[total, (weights * offsets) @ present] / jnp.tile(density + 1e-2, 2)
+        ]

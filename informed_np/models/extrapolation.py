@@ -62,7 +62,7 @@ def _clip(x: Float[Array, "points inputs"]) -> Float[Array, "points inputs"]:
 
 
 def _drift(x: Float[Array, "points inputs"]) -> Float[Array, "points 1"]:
-    """The drift's standard deviation: that of all y at a quarter of the range outside, and twice that far away.
+    """The drift's standard deviation in standardised y: 2d / (1 + d), at a distance d outside the training range.
 
     Without the bound, the mean of a positive y modelled by its logarithm would grow without limit.
     """

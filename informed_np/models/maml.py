@@ -15,7 +15,7 @@ from informed_np.core.errors import check_whole
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
 from informed_np.models.learner import ConditionalLearner
-from informed_np.nn.heads import saturating
+from informed_np.nn.heads import bounded_count_features
 from informed_np.nn.mlp import MLP, linear
 from informed_np.nn.set_encoders import knowledge_encoder
 
@@ -90,7 +90,9 @@ class MAML(ConditionalLearner):
     def decode(self, state: Adapted, x: Float[Array, "targets inputs"]) -> Marginals:
         chex.assert_shape(x, (None, self.layout.inputs))
         mean, hidden = _network(state.weights, x)
-        raw, share = jnp.split(self.errors(jnp.c_[hidden, jnp.tile(3 * saturating(state.counts), (len(x), 1))]), 2, 1)
+        raw, share = jnp.split(
+            self.errors(jnp.c_[hidden, jnp.tile(3 * bounded_count_features(state.counts), (len(x), 1))]), 2, 1
+        )
         # The context's error adds at most twice itself. As a network feature, it would compound in autoregression.
         variance = (self.noise_floor + jax.nn.softplus(raw)) ** 2 + 2 * jax.nn.sigmoid(share) * state.error[None]
         return Marginals.of(mean[..., None], variance[..., None])

@@ -23,6 +23,6 @@ class GaussianHead(nnx.Module):
         return Marginals.of(means, (self.noise_floor + jax.nn.softplus(2 * raw)) ** 2)
 
 
-def saturating(count: Real[Array, "*batch counts"]) -> Float[Array, "*batch 2*counts"]:
+def bounded_count_features(count: Real[Array, "*batch counts"]) -> Float[Array, "*batch 2*counts"]:
     """Two bounded features of a count of readings, so that counts above those of training stay in distribution."""
     return jnp.concatenate([count / (1 + count), count / (8 + count)], axis=-1)

@@ -17,7 +17,7 @@ def with_error(row: Any, digits: int = 3) -> str:
     return f"{row.value:z.{digits}f} ± {row.stderr:.{digits}f}"
 
 
-def spread_out(rows: pd.DataFrame, keys: Sequence[str], column: str, title: str) -> pd.DataFrame:
+def pivot_text(rows: pd.DataFrame, keys: Sequence[str], column: str, title: str) -> pd.DataFrame:
     """Pivot the column `text`: a row for each of `keys`, and a column for each value of `column`, named by `title`."""
     table = rows.pivot_table("text", list(keys), column, aggfunc="first", sort=False).fillna("–")
     return table.rename(columns=title.format).rename_axis(columns=None).reset_index()
@@ -27,4 +27,4 @@ def by_context_size(metrics: pd.DataFrame) -> pd.DataFrame:
     """`nll` with a row for each model and knowledge, and a column for each context size."""
     nll = select(metrics, metric="nll")
     keys = [key for key in ("output", "model", "knowledge") if key in nll]
-    return spread_out(nll.assign(text=[with_error(row) for row in nll.itertuples()]), keys, "n_context", "nll at n={}")
+    return pivot_text(nll.assign(text=[with_error(row) for row in nll.itertuples()]), keys, "n_context", "nll at n={}")

@@ -31,7 +31,7 @@ def draw_points(data: Ragged, tasks: Tasks, size: int, rng: np.random.Generator)
 
 
 def draw_episodes(data: Ragged, tasks: Tasks, context: int, targets: int, rng: np.random.Generator) -> Episode:
-    """A task that is short gives up context points first, and keeps at least one target."""
+    """A short task fills the context first, but keeps at least one target."""
     points = draw_points(data, tasks, context + targets, rng)
     shown = np.minimum(context, np.asarray(data.counts)[tasks, None] - 1)
     later = points[np.arange(len(tasks))[:, None], shown + np.arange(targets)]

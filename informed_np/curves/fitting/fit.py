@@ -20,7 +20,7 @@ from informed_np.curves.fitting.recipes import recipe
 from informed_np.curves.fitting.screening import relevant_fields
 from informed_np.curves.model import Model
 from informed_np.curves.scoring.scores import score_predictors, summarise_scores
-from informed_np.curves.scoring.verdict import describe_input, verdict
+from informed_np.curves.scoring.verdict import describe_columns, verdict
 from informed_np.models.registry import MODELS
 from informed_np.tables.cells import Spelling, as_texts
 from informed_np.tables.table import Source
@@ -98,7 +98,7 @@ def fit(
     datasets = [dataset] if prototypes is None else list(with_prototypes(dataset, prototypes, spelling, int(seed)))
     dataset, *simulated = datasets if model == BASELINE or all_fields else _screened(datasets)
     if progress:
-        say(describe_input(dataset.columns, len(dataset.ids), len(dataset.x)))
+        say(describe_columns(dataset.columns, len(dataset.ids), len(dataset.x)))
     return Model(_fit(dataset, simulated[0] if simulated else None, model, steps, int(seed), progress))
 
 

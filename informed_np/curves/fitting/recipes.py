@@ -12,7 +12,7 @@ _OPTIONS["convcnp"] = nonstationary_options(32, 3) | {"at_readings": True}
 
 
 def recipe(model: str, tasks: int, longest: int, steps: int | None) -> tuple[Recipe, int]:
-    """The recipe, and how many tasks to hold out. A few tasks are cross-validated: one member holds out each."""
+    """The recipe, and how many tasks to hold out. Below 200 tasks, each member holds out one fold."""
     options: dict[str, Any]
     if tasks < 200:
         members, held, batch, default_steps, lr, decay = min(6, tasks), tasks, 24, 500 if tasks < 50 else 900, 7e-3, 0.3

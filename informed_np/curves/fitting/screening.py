@@ -25,6 +25,7 @@ def relevant_fields(points: Points, knowledge: Knowledge) -> Bool[np.ndarray, " 
     chosen = np.zeros(len(designs), bool)
     while not chosen.all():
         known = np.column_stack([np.ones(len(values)), *(designs[f][-1] for f in np.flatnonzero(chosen))])
+        # Each later round gets a fifth of the level, and a field's two designs share it.
         level = SIGNIFICANCE / len(designs) * (0.2 if chosen.any() else 1.0)
         found = []
         for f in np.flatnonzero(~chosen):
@@ -39,7 +40,7 @@ def relevant_fields(points: Points, knowledge: Knowledge) -> Bool[np.ndarray, " 
 
 
 def _summaries(points: Points) -> tuple[Matrix, Float[np.ndarray, " columns"]]:
-    """The curves' principal components, their sizes and the tasks' roughness, and each one's share of the level."""
+    """Principal components, their absolute values and each task's residual variance, with Bonferroni weights."""
     x, y, mask = (np.asarray(a, float) for a in (points.x, points.y, points.mask))
     radial_basis = np.exp(-2.0 * (x[..., None] - np.linspace(-2, 2, 10)) ** 2).reshape(*x.shape[:2], -1)
     shapes, roughness = [], []

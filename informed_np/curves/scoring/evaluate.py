@@ -12,7 +12,7 @@ from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.fitted import BASELINE, Fitted
 from informed_np.curves.prediction.query import KnowledgeSource, add_knowledge, fields_in_readings, knowledge_tables
 from informed_np.curves.scoring.episodes import LEVELS
-from informed_np.curves.scoring.report import assessment_page, example_bands
+from informed_np.curves.scoring.report import evaluation_page, example_bands
 from informed_np.curves.scoring.scores import best_informed, score_predictors, summarise_scores
 from informed_np.curves.scoring.verdict import verdict
 from informed_np.models.extrapolation import Extrapolated
@@ -73,7 +73,7 @@ def evaluate(
         config = {"kind": _KIND, "readings": readings.table.name, "seed": seed}
         config |= {"fit": {key: value for key, value in fitted.record.items() if key not in ("metrics", "verdict")}}
         examples = example_bands(fitted, dataset, tasks[: max(6 // len(columns.outputs), 1)], seed)
-        files = assessment_page(fitted, findings, metrics, calibration, examples).render(config)
+        files = evaluation_page(fitted, findings, metrics, calibration, examples).render(config)
         files |= {f"{label}.csv": to_csv(table).encode() for label, table in tables.items()}
         with locked(out):
             write_json(out / "config.json", config)

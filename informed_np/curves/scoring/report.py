@@ -36,7 +36,7 @@ def example_bands(fitted: Fitted, dataset: Dataset, tasks: np.ndarray, seed: int
     return result
 
 
-def assessment_page(
+def evaluation_page(
     fitted: Fitted, findings: list[str], metrics: pd.DataFrame, calibration: pd.DataFrame, examples: list[Band]
 ) -> Page:
     columns = fitted.columns

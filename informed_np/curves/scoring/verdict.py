@@ -10,7 +10,7 @@ from informed_np.evaluation.metrics import paired_difference
 from informed_np.report.tables import select
 
 
-def describe_input(columns: Columns, tasks: int, readings: int) -> str:
+def describe_columns(columns: Columns, tasks: int, readings: int) -> str:
     """Each column's role, the kind that it was read as, and its range."""
     rows = [("task", columns.task, f"{tasks:,} tasks, {readings:,} readings")]
     rows += [("x", axis.name, f"{axis.kind}, {axis.span}") for axis in columns.axes]

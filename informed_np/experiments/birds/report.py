@@ -14,7 +14,7 @@ from informed_np.experiments.birds.setup import BirdSetup
 from informed_np.experiments.common.figures import training_sections
 from informed_np.experiments.common.findings import change, claim
 from informed_np.report.page import Page, Section
-from informed_np.report.tables import select, spread_out
+from informed_np.report.tables import pivot_text, select
 
 # Table 1 of Kobalczyk and van der Schaar (2025): per cent, for 0, 1, 3, 5 and 10 shots. `none` is its NP.
 PAPER_TABLE = {
@@ -104,7 +104,7 @@ def beside_the_paper(metrics: pd.DataFrame, paper: bool = True) -> pd.DataFrame:
 
 
 def _by_shots(rows: pd.DataFrame, cells: list[str]) -> pd.DataFrame:
-    return spread_out(rows.assign(text=cells).sort_values("n_way", kind="stable"), _KEYS, "n_context", "k = {}")
+    return pivot_text(rows.assign(text=cells).sort_values("n_way", kind="stable"), _KEYS, "n_context", "k = {}")
 
 
 def _of_the_chosen(scores: pd.DataFrame, metrics: pd.DataFrame, chosen: Choice) -> Iterator[str]:

@@ -13,7 +13,7 @@ from informed_np.experiments.pretrain import paper
 from informed_np.experiments.pretrain.arms import ARMS
 from informed_np.experiments.pretrain.problems import Problem
 from informed_np.experiments.pretrain.setup import PretrainSetup
-from informed_np.report.tables import select, spread_out, with_error
+from informed_np.report.tables import pivot_text, select, with_error
 
 LABELS = ["data", "network", "copies", "kept_layers"]
 SPLIT_NAMES = {"usps": "USPS", "usps_margin": "USPS with MNIST's margin"}
@@ -62,7 +62,7 @@ class Outcome:
         rows = self.means.assign(text=text)
         if with_paper:
             rows["text"] += ["" if pd.isna(value) else f"  [{value:.1f}]" for value in rows.paper]
-        return spread_out(rows, keys, column, title).rename(columns={"on": "test set"})
+        return pivot_text(rows, keys, column, title).rename(columns={"on": "test set"})
 
     def headline(self, varied: Sequence[str]) -> pd.DataFrame:
         if varied:

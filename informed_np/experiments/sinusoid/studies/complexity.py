@@ -12,7 +12,7 @@ from informed_np.experiments.settings import Experiment
 from informed_np.experiments.sinusoid.studies import figures, report
 from informed_np.experiments.sinusoid.studies.setup import StudySetup, study_models, uninformed
 from informed_np.report.page import Section
-from informed_np.report.tables import select, spread_out
+from informed_np.report.tables import pivot_text, select
 
 # Table A.5: the INP's gain over the NP in per cent, by the parameters that training reveals and the number of tasks.
 PAPER_TABLE = pd.DataFrame(
@@ -60,7 +60,7 @@ def _beside_the_paper(gains: pd.DataFrame) -> pd.DataFrame:
         + (f"  [{PAPER_TABLE.at[row.fields, row.train_tasks]:.0f}]" if row.model == "inp" else "")
         for row in rows.itertuples()
     ]
-    return spread_out(rows.assign(text=text), ["model", "fields"], "train_tasks", "{} tasks")
+    return pivot_text(rows.assign(text=text), ["model", "fields"], "train_tasks", "{} tasks")
 
 
 def _agreement(scores: pd.DataFrame, gains: pd.DataFrame) -> list[str]:

@@ -12,7 +12,7 @@ from informed_np.experiments.common.summary import paper_areas, relative_gain, s
 from informed_np.experiments.sinusoid.studies import figures
 from informed_np.experiments.sinusoid.studies.setup import StudySetup, uninformed
 from informed_np.report.page import Page, Section
-from informed_np.report.tables import select, spread_out, with_error
+from informed_np.report.tables import pivot_text, select, with_error
 
 GAINS = (
     "nll_gain_over_uninformed is the nll of the same model trained without knowledge, minus that with it. nll_gain "
@@ -54,7 +54,7 @@ def task_count_claims(auc: pd.DataFrame, label: str, measure: str, helps: Mappin
 
 def gains_section(gains: pd.DataFrame, column: str) -> Section:
     text = [with_error(row, 2 if row.metric == "auc_gain" else 3) for row in gains.itertuples()]
-    table = spread_out(gains.assign(text=text), ["model", "metric"], column, f"{column} = {{}}")
+    table = pivot_text(gains.assign(text=text), ["model", "metric"], column, f"{column} = {{}}")
     return Section("gains", "What does knowledge gain?", GAINS, figures.gains(gains, column), table)
 
 
