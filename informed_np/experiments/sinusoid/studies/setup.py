@@ -30,7 +30,7 @@ from informed_np.models.registry import MODELS, build
 from informed_np.tasks.sinusoid import LAYOUT, SCHEMA, SinusoidSampler
 from informed_np.training.recipe import Recipe
 
-Tasks = Float[np.ndarray, "tasks 3"]
+Tasks = Float[np.ndarray, "_tasks 3"]  # The underscore lets two of them differ in length.
 ONE_OR_TWO = ("a", "b", "c", "ab", "bc", "ac")
 _MASKING_RATE = 0.3
 
