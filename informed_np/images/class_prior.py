@@ -41,7 +41,7 @@ def fit_class_prior(pool: ClassPool, texts: Collection[str] = ()) -> ClassPrior:
 
     Args:
         pool: The training classes.
-        texts: The fields that are embeddings in the photos' own space. They predict a class's mean even without regression.
+        texts: The fields that are embeddings in the photos' own space. They need no regression to be of use.
 
     Example:
         >>> import numpy as np
