@@ -95,7 +95,7 @@ def reliability(scores: pd.DataFrame) -> pd.DataFrame:
 def predict_task(
     classifier: Classifier,
     pool: ClassPool,
-    shots: Int[Array, "#ways"],
+    shots: Int[Array, "*ways"],
     known: Bool[Array, " fields"],
     picks: Picks,
     key: PRNGKeyArray,
