@@ -49,8 +49,8 @@ def train(checkpoints=None):
 
 
 def _small_recipe(name, *sizes):
-    plan, held = recipes.recipe(name, *sizes)
-    return dataclasses.replace(plan, options=plan.options | _SMALL.get(name, {"width": 8}), members=2), held
+    full, held = recipes.recipe(name, *sizes)
+    return dataclasses.replace(full, options=full.options | _SMALL.get(name, {"width": 8}), members=2), held
 
 
 def _write_model(path):

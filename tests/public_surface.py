@@ -4,6 +4,7 @@ import contextlib
 import csv
 import inspect
 import io
+import types
 import typing
 from pathlib import Path
 
@@ -50,10 +51,16 @@ def is_method(cls, name):
     return name not in fields(cls) and not hasattr(member, "__set__") and callable(getattr(cls, name, None))
 
 
+def method(cls, name):
+    """As an instance has it, so without `self`."""
+    if isinstance(inspect.getattr_static(cls, name), classmethod | staticmethod):
+        return getattr(cls, name)
+    return types.MethodType(getattr(cls, name), cls)
+
+
 def signature(target):
-    """As a caller sees it, so without `self`."""
-    found = inspect.signature(target.__init__ if inspect.isclass(target) and not issubclass(target, tuple) else target)
-    return found.replace(parameters=[p for p in found.parameters.values() if p.name != "self"])
+    has_init = inspect.isclass(target) and not issubclass(target, tuple)
+    return inspect.signature(method(target, "__init__") if has_init else target)
 
 
 def default_text(value):
@@ -85,7 +92,7 @@ def describe(name):
         "bases": [base.__name__ for base in bases],
         "tuple": list(getattr(target, "_fields", ())),
         "attributes": [member for member in members(target) if not is_method(target, member)],
-        "methods": {m: signature_text(getattr(target, m)) for m in members(target) if is_method(target, m)},
+        "methods": {m: signature_text(method(target, m)) for m in members(target) if is_method(target, m)},
     }
 
 

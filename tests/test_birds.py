@@ -1,4 +1,3 @@
-import html
 import json
 import os
 import shutil
@@ -7,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ENCODERS
 from PIL import Image
+from runs import experiment
 from synthetic_data import BIRD_ATTRIBUTES, BIRDS, write_birds
 
 import informed_np as inp
+from conftest import ENCODERS
 from informed_np.cli.main import main
 from informed_np.experiments.birds.data import read_birds, without_name
 from informed_np.report.tables import select
@@ -30,16 +30,12 @@ def data(original, tmp_path):
 
 
 def content(birds):
-    photos = [sorted(photo.digest() for photo in own) for own in birds.photos]
+    photos = [sorted(photo.digest() for photo in each) for each in birds.photos]
     return birds.names, birds.splits, photos, birds.attributes.tolist(), birds.texts
 
 
 def run(data, out, flags=""):
-    arguments = (
-        f"experiment --task=birds --budget=smoke --data-dir={data} --tower={ENCODERS / 'clip'} --out={out} {flags}"
-    )
-    assert main(arguments.split()) == 0
-    return pd.read_csv(out / "metrics.csv"), html.unescape((out / "report.html").read_text("utf-8"))
+    return experiment(out, f"--task=birds --data-dir={data} --tower={ENCODERS / 'clip'} {flags}")
 
 
 @pytest.mark.parametrize(
@@ -139,12 +135,12 @@ def test_the_publishers_files_alone_run_and_say_what_they_lack(data, tmp_path, c
         assert "no captions and no descriptions" in text and "the seed splits" in text
 
 
-@pytest.mark.release
-def test_the_text_tower_can_be_tuned(original, tmp_path):
-    metrics, page = run(original, tmp_path, "--models=inp --knowledge=descriptions --text-encoder=tuned --steps=20")
+@pytest.mark.slow
+def test_the_text_encoder_can_be_tuned(original, tmp_path):
+    metrics, page = run(original, tmp_path, "--models=inp --knowledge=descriptions --text-encoder=tuned --steps=2")
     assert set(metrics.model) == {"inp"} and np.isfinite(metrics.value).all()
     assert set(pd.read_csv(tmp_path / "history.csv").model) == {"np", "inp_descriptions"}
-    assert "fine-tunes the text tower" in page
+    assert "fine-tunes the text encoder" in page
 
 
 @pytest.mark.slow
@@ -163,7 +159,7 @@ def test_photos_can_come_from_tensorflow_datasets(original, data, tmp_path, monk
         "label_name": "",
         "segmentation_mask": mask,
     }
-    examples = [{"image": photo.source, "label": label} for label, own in enumerate(birds.photos) for photo in own]
+    examples = [{"image": photo.source, "label": label} for label, each in enumerate(birds.photos) for photo in each]
 
     class Prepared(tfds.core.GeneratorBasedBuilder, skip_registration=True):
         name, VERSION = real.name, real.VERSION

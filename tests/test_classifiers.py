@@ -4,11 +4,11 @@ import jax
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ENCODERS
 from flax import nnx
 from scipy import stats
 
 import informed_np as inp
+from conftest import ENCODERS
 from informed_np.experiments.birds.baselines import NearestMean, ZeroShot
 from informed_np.experiments.birds.pool import with_blends
 from informed_np.experiments.birds.scores import calibration_error, class_metrics, class_scores, sweep_classes
@@ -54,10 +54,10 @@ def probabilities(model, classes, x):
 
 @pytest.mark.parametrize("name", BUILDERS)
 def test_permuting_the_classes_permutes_the_probabilities_and_hidden_knowledge_stays_hidden(pool, name):
-    model, own, order = BUILDERS[name](pool), pool[40:46], np.array([3, 0, 5, 1, 4, 2])
+    model, some, order = BUILDERS[name](pool), pool[40:46], np.array([3, 0, 5, 1, 4, 2])
     given = np.arange(10)[None] < np.array([0, 0, 0, 1, 3, 10])[:, None]
-    knowledge = dataclasses.replace(own.knowledge, present=np.array([0, 0, 1, 0, 1, 1], bool)[:, None])
-    classes, x = inp.Classes.of(own.embeddings[:, :10], given, knowledge), own.embeddings[:, 11]
+    knowledge = dataclasses.replace(some.knowledge, present=np.array([0, 0, 1, 0, 1, 1], bool)[:, None])
+    classes, x = inp.Classes.of(some.embeddings[:, :10], given, knowledge), some.embeddings[:, 11]
     expected = probabilities(model, classes, x)
     np.testing.assert_allclose(expected.sum(axis=1), 1, rtol=1e-5)
     assert np.ptp(expected, axis=1).min() > 1e-3
@@ -138,17 +138,17 @@ def test_knowledge_labels_unseen_classes_without_shots(pool, name):
     assert min(accuracy["text", 0], accuracy["none", 5]) > 0.6
 
 
-@pytest.mark.release
-def test_tuning_starts_from_the_plain_process_and_moves_the_whole_text_tower(pool):
-    towers, plain = ImageTextEncoder(ENCODERS / "clip"), inp.LatentClassifier(WIDTH, inp.Schema(), nnx.Rngs(1), width=8)
-    model = inp.LatentClassifier(WIDTH, TunedClassifier.schema("text", towers.text_encoder), nnx.Rngs(2), width=8)
+@pytest.mark.slow
+def test_tuning_starts_from_the_plain_process_and_moves_the_whole_text_encoder(pool):
+    clip, plain = ImageTextEncoder(ENCODERS / "clip"), inp.LatentClassifier(WIDTH, inp.Schema(), nnx.Rngs(1), width=8)
+    model = inp.LatentClassifier(WIDTH, TunedClassifier.schema("text", clip.text_encoder), nnx.Rngs(2), width=8)
     model.start_from(plain)
-    tokens = towers.tokenize([f"bird {n}" for n in range(5)]).astype(np.float32)
+    tokens = clip.tokenize([f"bird {n}" for n in range(5)]).astype(np.float32)
     knowledge = inp.Knowledge(tokens, np.ones((5, 1), bool), inp.Schema((inp.Field("text", "vector", 48),)))
-    own, tuned = dataclasses.replace(pool[:5], knowledge=knowledge), TunedClassifier(model, towers.text_encoder)
-    blind = own.episode(own.pick(KEY, 5), 3, False)
+    some, tuned = dataclasses.replace(pool[:5], knowledge=knowledge), TunedClassifier(model, clip.text_encoder)
+    blind = some.episode(some.pick(KEY, 5), 3, False)
     np.testing.assert_allclose(*(probabilities(m, blind.classes, blind.targets) for m in (tuned, plain)), atol=1e-6)
 
-    sampler, settings = inp.ClassSampler(own, inp.masking.drop_all(0), 2, 3), inp.TrainSettings(2)
+    sampler, settings = inp.ClassSampler(some, inp.masking.drop_all(0), 2, 3), inp.TrainSettings(2)
     after = inp.train(tuned, inp.batch_loss, sampler, lambda _: 0.0, settings, KEY, trainable=(nnx.Param, Frozen)).model
     assert not np.array_equal(after.tower.encoder.query.kernel[...], tuned.tower.encoder.query.kernel[...])

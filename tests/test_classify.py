@@ -4,16 +4,16 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ENCODERS
 from PIL import Image
 
 import informed_np as inp
+from conftest import ENCODERS
 from informed_np.cli.main import main
 from informed_np.images.class_table import read_descriptions
 from informed_np.images.user_classes import read_classes
 
 COLOURS = {"red": (220, 30, 30), "sea_green": (30, 200, 90), "=blue": (30, 30, 220)}
-TOWER = ENCODERS / "siglip"
+SIGLIP = ENCODERS / "siglip"
 TABLE = "class,description\nred,a red bird\nSea Green,a green bird\n=blue,blue wings\ngrey,a grey square\n"
 
 
@@ -34,11 +34,11 @@ def folder(tmp_path, monkeypatch):
 
 
 def command(flags):
-    return main(f"classify {flags} --tower={TOWER}".split())
+    return main(f"classify {flags} --tower={SIGLIP}".split())
 
 
 def texts(table, fields=None, names=False):
-    return {own.name: own.texts for own in read_classes(None, table, fields, names)}
+    return {each.name: each.texts for each in read_classes(None, table, fields, names)}
 
 
 def test_the_command_labels_images_and_python_agrees(capsys):
@@ -49,7 +49,7 @@ def test_the_command_labels_images_and_python_agrees(capsys):
     np.testing.assert_allclose(table.iloc[:, 2:].sum(axis=1), 1, atol=1e-5)
 
     examples = {name: f"examples/{name}" for name in reversed(COLOURS)}
-    one = inp.classify("new/1.PNG", examples=examples, knowledge=pd.read_csv("classes.csv")[::-1], tower=TOWER)
+    one = inp.classify("new/1.PNG", examples=examples, knowledge=pd.read_csv("classes.csv")[::-1], tower=SIGLIP)
     assert one.columns[2] == "p_grey"
     np.testing.assert_allclose(one[table.columns[2:]], table.iloc[1:2, 2:], atol=1e-4)
 
@@ -57,15 +57,15 @@ def test_the_command_labels_images_and_python_agrees(capsys):
 def test_words_alone_or_examples_alone_are_enough(folder):
     swapped = pd.read_csv("classes.csv").assign(description=lambda rows: rows.description[::-1].to_numpy())
     first, second = (
-        inp.classify("new", knowledge=table, tower=TOWER).iloc[:, 2:] for table in ("classes.csv", swapped)
+        inp.classify("new", knowledge=table, tower=SIGLIP).iloc[:, 2:] for table in ("classes.csv", swapped)
     )
     assert np.ptp(first.to_numpy(), axis=1).min() > 0.01
     np.testing.assert_allclose(first, second.iloc[:, ::-1], atol=1e-4)
     with pytest.warns(inp.InputWarning, match="no example and no description of 'grey'"):
-        shown = inp.classify("new", examples="examples", tower=TOWER)
+        shown = inp.classify("new", examples="examples", tower=SIGLIP)
     assert (shown.label.tolist(), shown.p_grey.max()) == (list(COLOURS), 0)
     with pytest.raises(inp.InputError, match="leaves no choice"):
-        inp.classify("new", examples={"red": "examples/red", "other": []}, tower=TOWER)
+        inp.classify("new", examples={"red": "examples/red", "other": []}, tower=SIGLIP)
 
 
 def test_a_table_becomes_words(folder):

@@ -6,9 +6,9 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import FIXTURES
 
 import informed_np as inp
+from conftest import FIXTURES
 from informed_np.cli.main import main
 
 FIT = "fit readings.csv --task=culture --x=hour --y=density --out=new"

@@ -20,16 +20,16 @@ def dense(model, points, knowledge=KNOWLEDGE):
     x = np.asarray(points.x, float)
     basis = jax.jit(lambda x: model.basis(x))(points.x)
     features, height = (np.asarray(a, float).reshape(points.y.size, -1) for a in basis)
-    rough, outputs = np.zeros((points.y.size,) * 2), model.layout.outputs
+    residual_cov, outputs = np.zeros((points.y.size,) * 2), model.layout.outputs
     for output, residual in enumerate(model.residuals):
         if hasattr(residual, "log_lengths"):
             scaled = x / np.exp(np.asarray(residual.log_lengths[...], float))
-            rough[output::outputs, output::outputs] = float(residual.var()) * np.exp(-cdist(scaled, scaled))
+            residual_cov[output::outputs, output::outputs] = float(residual.var()) * np.exp(-cdist(scaled, scaled))
     noise = np.tile([float(residual.noise_var()) for residual in model.residuals], len(x))
-    rough, noise = rough * height * height.T, noise * height[:, 0] ** 2
+    residual_cov, noise = residual_cov * height * height.T, noise * height[:, 0] ** 2
     for m, scale in enumerate(prior.scales):
         loadings, mean = features @ prior.weights[:-1, :, m].T, features @ prior.weights[-1, :, m]
-        yield prior.log_mixture[m], mean, loadings @ loadings.T + scale**2 * rough, scale**2 * noise
+        yield prior.log_mixture[m], mean, loadings @ loadings.T + scale**2 * residual_cov, scale**2 * noise
 
 
 def dense_answers(model, context, targets, knowledge=KNOWLEDGE):

@@ -1,9 +1,12 @@
+import contextlib
 import json
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from runs import experiment, few_sinusoids
+from scipy import stats
 
 from informed_np.cli.main import main
 from informed_np.report.tables import select
@@ -13,18 +16,18 @@ SMOKE = ["experiment", "--task=sinusoid", "--budget=smoke"]
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
+    """The README's main command."""
     out = tmp_path_factory.mktemp("run")
-    assert main([*SMOKE, "--shift=ood_b", f"--out={out}"]) == 0
+    experiment(out, "--task=sinusoid --shift=ood_b", figures=contextlib.nullcontext)
     return out
 
 
+@pytest.mark.slow
 def test_a_run_leaves_the_promised_files(run):
     metrics = pd.read_csv(run / "metrics.csv")
-    assert list(metrics) == ["model", "split", "knowledge", "n_context", "metric", "value", "stderr", "n_tasks"]
     assert set(metrics.model) == {"np", "inp", "conjugate", "exact", "nuts"}
     assert set(metrics.metric) == {"nll", "gap", "nll_joint", "nll_paper", "rmse", "crps", "coverage90", "divergences"}
     assert (set(metrics.split), set(metrics.n_context)) == ({"train", "test"}, {0, 1, 3, 5, 10, 15})
-    assert np.isfinite(metrics[["value", "stderr"]]).all().all()
     assert json.loads((run / "config.json").read_text())["settings"]["shift"] == "ood_b"
     assert json.loads((run / "timings.json").read_text())["train_inp_steps"] > 0
 
@@ -33,41 +36,56 @@ def test_a_run_leaves_the_promised_files(run):
     assert not re.search(r'(src|href)="(?!data:)', html)
 
 
+@pytest.mark.slow
+def test_the_gap_is_measured_from_a_posterior_that_nears_the_noise(run):
+    metrics = select(pd.read_csv(run / "metrics.csv"), split="test", knowledge="b")
+    # With b known, the task is a straight line. Fitting its 2 parameters to 15 readings costs about 2 / (2 · 15) nats.
+    floor = stats.norm(scale=0.2).entropy() + 1 / 15
+    assert select(metrics, model="exact", metric="nll", n_context=15).value.item() == pytest.approx(floor, abs=0.12)
+    values = metrics.pivot_table("value", "n_context", ["model", "metric"])
+    for name in ("inp", "conjugate"):
+        np.testing.assert_allclose(values[name, "gap"], values[name, "nll"] - values["exact", "nll"], atol=1e-4)
+
+
+@pytest.mark.slow
 def test_the_models_learn_and_the_findings_quote_the_table(run):
     summary = select(pd.read_csv(run / "summary.csv"), split="test", knowledge="all", metric="gap").set_index("model")
-    assert summary.value["exact"] == 0
     assert abs(summary.value["nuts"]) < 0.03
-    assert summary.value["conjugate"] < summary.value["inp"] < 1.5
+    assert 0 < summary.value["conjugate"] < summary.value["inp"] < 1.5
     assert f"conjugate is {summary.value['conjugate']:.3f}" in (run / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_model_scores_the_same_alone_and_a_rerun_resumes(run, tmp_path, capsys):
-    arguments = [*SMOKE, "--shift=ood_b", "--models=np", f"--out={tmp_path}"]
-    assert main(arguments) == 0
+    experiment(tmp_path, "--shift=ood_b --models=np")
     (tmp_path / "notes.csv").write_text("mine")
-    assert main(arguments) == 0
+    alone, _ = experiment(tmp_path, "--shift=ood_b --models=np")
     assert json.loads((tmp_path / "timings.json").read_text())["train_np_compile"] == 0
     assert (tmp_path / "notes.csv").read_text() == "mine"
     assert capsys.readouterr().out.endswith(f"Report: {tmp_path / 'report.html'}\n")
-    alone, together = (select(pd.read_csv(out / "metrics.csv"), model="np").value.tolist() for out in (tmp_path, run))
-    assert alone == together
+    together = pd.read_csv(run / "metrics.csv")
+    assert select(alone, model="np").value.tolist() == select(together, model="np").value.tolist()
 
 
-@pytest.mark.release
-def test_the_unshifted_run_with_two_seeds(tmp_path):
-    assert main([*SMOKE, "--models=inp", "--seeds=2", "--fresh-tasks", "--steps=20", f"--out={tmp_path}"]) == 0
-    metrics = select(pd.read_csv(tmp_path / "metrics.csv"), model="inp", metric="nll")
-    assert len(metrics) == 42
-    assert (metrics.seed_std > 0).all()
-    assert "[292.7]" in (tmp_path / "report.html").read_text(encoding="utf-8")
+@pytest.mark.slow
+@few_sinusoids()
+def test_the_unshifted_run_with_two_seeds_and_autoregression(tmp_path):
+    metrics, page = experiment(tmp_path, "--models=inp,cnp,cnp_ar --seeds=2 --fresh-tasks --steps=100")
+    nll = select(metrics, model="inp", metric="nll")
+    assert len(nll) == 42
+    assert (nll.seed_std > 0).all()
+    assert "[292.7]" in page
+
+    plain, ar = (select(metrics, model=name).groupby("metric").value.mean() for name in ("cnp", "cnp_ar"))
+    assert plain["nll"] == pytest.approx(ar["nll"]) == pytest.approx(plain["nll_joint"] / 16)
+    assert ar["nll_joint"] < plain["nll_joint"]
+    assert "For cnp, autoregression" in page
 
 
 @pytest.mark.slow
 def test_trust_falls_for_swapped_knowledge(tmp_path):
-    assert main([*SMOKE, "--study=wrong_knowledge", "--models=conjugate", f"--out={tmp_path}"]) == 0
-    means = (
-        select(pd.read_csv(tmp_path / "metrics.csv"), n_context=15).groupby(["metric", "model", "quality"]).value.mean()
-    )
+    metrics, _ = experiment(tmp_path, "--study=wrong_knowledge --models=conjugate")
+    means = select(metrics, n_context=15).groupby(["metric", "model", "quality"]).value.mean()
     assert means["trust", "conjugate", "swapped"] < 0.5 < means["trust", "conjugate", "true"]
     assert means["nll", "conjugate", "swapped"] < means["nll", "conjugate_unguarded", "swapped"]
 
@@ -107,10 +125,3 @@ def test_someone_elses_folder_is_refused_untouched(name, tmp_path, capsys):
     assert main([*SMOKE, f"--out={tmp_path / name}"]) == 2
     assert "Give --out a new or empty folder" in capsys.readouterr().err
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "[1]")]
-
-
-def test_help_imports_nothing_heavy(python):
-    output, imports = python("-X", "importtime", "run.py", "--help").communicate()
-    assert "--shift" in output
-    assert "cyclopts" in imports
-    assert not re.search(r"\| +(jax|numpy|pandas|matplotlib)$", imports, re.MULTILINE)

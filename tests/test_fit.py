@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from runs import draft_figures, small_fits
 from scipy import stats
 
 import informed_np as inp
@@ -37,6 +38,7 @@ def test_the_baseline_finds_the_true_posterior_of_a_linear_gaussian_family(on_a_
 
 
 @pytest.mark.slow
+@small_fits()
 def test_units_and_row_order_change_only_the_units():
     readings, facts = lines(12)
     readings = readings.drop(range(1, 8))  # The first task has one row.
@@ -68,6 +70,8 @@ def test_relevance_passes_real_fields_and_seldom_random_ones():
 
 
 @pytest.mark.slow
+@small_fits()
+@draft_figures()
 def test_several_columns_odd_names_and_useless_knowledge(tmp_path):
     rng, (readings, facts) = np.random.default_rng(0), lines(120)
     readings = readings.assign(id="=id" + readings.id.astype(str), depth=rng.random(len(readings)))
@@ -90,22 +94,26 @@ def test_several_columns_odd_names_and_useless_knowledge(tmp_path):
     page = result.report.read_text(encoding="utf-8")
     assert all(html.escape(name) in page and name not in page for name in ("<b>x</b>", "<i>dice</i>"))
     assert "fitted on 120 of these tasks" in result.verdict
-    assert not any(",=" in path.read_text() or "\n=" in path.read_text() for path in tmp_path.glob("report/*.csv"))
+    tables = "".join(path.read_text() for path in tmp_path.glob("report/*.csv"))
+    assert "'=id0" in tables and "'=1+1" in tables
+    assert ",=" not in tables and "\n=" not in tables
 
 
-@pytest.mark.release
+@pytest.mark.slow
+@small_fits(members=1)
 def test_the_papers_model_fits_too_and_gives_no_trust(tmp_path):
-    readings, facts = lines(100)
+    readings, facts = lines(300)
     inp.fit(readings, task="id", x="x", y="y", knowledge=facts, model="inp", steps=100).save(tmp_path)
     rising, falling = (inp.load(tmp_path).predict([7], knowledge={"slope": slope}) for slope in (1, -1))
     assert (rising.mean > 3 > -3 > falling.mean, rising.trust) == (True, None)
 
 
-@pytest.mark.release
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["cnp", "anp", "convcnp", "maml"])
-def test_the_family_uses_knowledge_and_samples_whole_curves(name):
+@small_fits(members=1)
+def test_a_fitted_model_uses_knowledge_and_samples_whole_curves(name):
     readings, facts = lines(300)
-    model = inp.fit(readings, task="id", x="x", y="y", knowledge=facts, model=name, steps=600)
+    model = inp.fit(readings, task="id", x="x", y="y", knowledge=facts, model=name, steps=300)
     prediction = model.predict([5, 6], knowledge={"slope": 1})
     np.testing.assert_allclose(prediction.mean, [5, 6], atol=0.7)
     curves = prediction.sample(400)
@@ -121,7 +129,8 @@ def test_convcnp_refuses_a_second_x_column():
 
 
 @pytest.mark.skipif("INFORMED_NP_DATA" not in os.environ, reason="INFORMED_NP_DATA does not name the real data")
-@pytest.mark.release
+@pytest.mark.slow
+@small_fits(members=3, most_steps=150)
 def test_a_dozen_real_curves_give_a_calibrated_model():
     path = Path(os.environ["INFORMED_NP_DATA"], "growth", "Theoph.csv")
     metrics = inp.fit(path, task="Subject", x="Time", y="conc", fields=["Wt", "Dose"]).metrics

@@ -82,7 +82,7 @@ def test_exact_matches_a_finer_plain_grid_in_float64(shift, known, n):
     np.testing.assert_allclose(marginals.log_prob(TARGETS.y)[:, 0], expected, atol=0.03)
 
 
-def test_thinning_moves_the_mean_nll_by_under_a_thousandth():
+def test_thinning_moves_the_mean_nll_by_under_a_thousandth(optimised):
     """The joint density of a single target uses the whole grid, and its marginal density the thinned one."""
     episodes = FAMILY.test.episodes(FAMILY.test.draw(KEY, 60), jax.random.key(1), 15, 1)
     scores = inp.sweep(inp.Quadrature(FAMILY.test), episodes, FAMILY.patterns, KEY)

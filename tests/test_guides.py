@@ -4,15 +4,19 @@ import contextlib
 import io
 import re
 import shlex
+from pathlib import Path
 
-import jax
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ROOT
+from public_surface import command_columns
+from releases import RECORDS, column_breaks
+from runs import draft_figures, small_fits
 
 import informed_np as inp
+from conftest import ROOT
 from informed_np.cli.main import main
+from informed_np.curves.fitting import fit
 from informed_np.models.registry import MODELS
 
 
@@ -21,18 +25,26 @@ def code(page, language):
 
 
 @pytest.fixture(scope="module")
-def optimised():
-    """The guide's fits are of full length, so running takes longer than compiling."""
-    jax.config.update("jax_disable_most_optimizations", False)
-    yield
-    jax.config.update("jax_disable_most_optimizations", True)
+def fit_once():
+    """A function for `fit`'s last stage, which trains only if it is given other data or settings than before."""
+    train, models = fit._fit, {}
+
+    def cached(dataset, simulated, name, steps, seed, progress):
+        key = repr((dataset.columns, dataset.known.tolist(), dataset.fingerprints().tolist(), name, steps, seed))
+        if key not in models:
+            with small_fits(members=1, most_steps=500):
+                models[key] = train(dataset, simulated, name, steps, seed, progress)
+        return models[key]
+
+    return cached
 
 
 @pytest.fixture(scope="module")
-def said(tmp_path_factory, optimised):
-    """Each command's standard output and error, by its last word. The tests run where the commands ended."""
+def guide(tmp_path_factory, fit_once):
+    """Where the guide's commands ended, and each one's standard output and error by its last word."""
     outputs = {}
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, small_fits(), draft_figures():
+        patch.setattr(fit, "_fit", fit_once)
         patch.chdir(tmp_path_factory.mktemp("guide"))
         for program, *words in map(shlex.split, "".join(code("docs/your-own-data.md", "sh")).splitlines()):
             if program == "cd":
@@ -41,7 +53,13 @@ def said(tmp_path_factory, optimised):
             with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
                 assert (program, main(words)) == ("informed-np", 0), err.getvalue()
             outputs[words[-1]] = out.getvalue(), err.getvalue()
-        yield outputs
+        return Path.cwd(), outputs
+
+
+@pytest.fixture
+def said(guide, monkeypatch):
+    monkeypatch.chdir(guide[0])
+    return guide[1]
 
 
 @pytest.mark.slow
@@ -76,7 +94,17 @@ def test_suggest_asks_for_the_sugar(said):
 
 
 @pytest.mark.slow
-def test_python_gives_what_the_command_gave(said):
+@small_fits()
+@draft_figures()
+def test_the_commands_released_columns_come_first(guide, tmp_path):
+    found = command_columns(tmp_path, guide[0] / "model")
+    for record in RECORDS.values():
+        assert list(column_breaks(record["command_columns"], found)) == []
+
+
+@pytest.mark.slow
+def test_python_gives_what_the_command_gave(said, fit_once, monkeypatch):
+    monkeypatch.setattr(fit, "_fit", fit_once)
     names = {}
     exec(*code("docs/your-own-data.md", "python"), names)
     expected = pd.read_csv("pred.csv").set_index("hour").loc[[8, 12, 24]]
@@ -99,6 +127,7 @@ def test_the_example_classifier_needs_no_shots():
     assert (names["labels"] == np.arange(10)).mean() >= 0.7
 
 
+@pytest.mark.slow
 def test_the_new_model_learns_the_new_family_from_the_new_knowledge():
     names = {}
     exec("".join(code("docs/extending.md", "python")), names)
@@ -107,6 +136,7 @@ def test_the_new_model_learns_the_new_family_from_the_new_knowledge():
 
 
 @pytest.mark.slow
+@small_fits(members=1)
 def test_one_line_in_the_table_brings_a_new_model_to_fit(monkeypatch, tmp_path):
     names, tables = {}, inp.example_tables()
     exec("".join(code("docs/extending.md", "python")).partition("\nkeys = ")[0], names)
@@ -117,17 +147,23 @@ def test_one_line_in_the_table_brings_a_new_model_to_fit(monkeypatch, tmp_path):
     assert inp.load(tmp_path).predict([2, 20]).sample(3).shape == (3, 2)
 
 
-@pytest.mark.release
-def test_four_cultures_and_an_equation_give_the_plateau(optimised):
+@pytest.mark.slow
+@small_fits(most_steps=100)
+def test_four_cultures_and_an_equation_give_the_plateau():
     names = {}
     exec(code("docs/pretraining.md", "python")[0], names)
     low, high = names["pred"].quantile([0.05, 0.95])[:, 1]
     assert 0.3 < low < 0.6 * 2**0.7 < high < 2
 
 
-@pytest.mark.release
-def test_graphs_and_an_equation_teach_what_the_data_does_not(optimised):
-    names = {}
+@pytest.mark.slow
+def test_graphs_and_an_equation_teach_what_the_data_does_not(monkeypatch):
+    names, pretrain = {}, inp.pretrain
+
+    def shorter(*arguments, prototype_steps, **options):
+        return pretrain(*arguments, prototype_steps=prototype_steps // 2, **options)
+
+    monkeypatch.setattr(inp, "pretrain", shorter)
     exec("".join(code("docs/pretraining.md", "python")[1:]), names)
     np.testing.assert_allclose(names["later"][:, 0], names["swing"](np.array([1, 2])), atol=0.3)
     assert names["accuracy"]["with"] > max(names["accuracy"]["without"] + 0.15, 0.85)

@@ -4,11 +4,11 @@ import shutil
 import jax
 import numpy as np
 import pytest
-from conftest import ENCODERS
 from PIL import Image, ImageOps
 
 import informed_np as inp
-from informed_np.nn.pretrained import image_text as paired
+from conftest import ENCODERS
+from informed_np.nn.pretrained import image_text
 from informed_np.nn.pretrained.image_text import ImageTextEncoder
 from informed_np.nn.pretrained.photos import Photo, embed_photos, find_photos
 
@@ -22,21 +22,21 @@ def saved(image, path, **options):
 
 
 @pytest.mark.parametrize("name", ["clip", "siglip"])
-def test_both_towers_match_pytorchs(name):
-    towers, expected = ImageTextEncoder(ENCODERS / name), json.loads((ENCODERS / name / "pytorch.json").read_text())
-    run = jax.jit(lambda tower, batch: jax.vmap(tower)(batch))
-    pixels = towers.pixels([Image.fromarray(np.uint8(image)) for image in expected["images"]])
-    np.testing.assert_allclose(run(towers.image_encoder, pixels), expected["seen"], atol=1e-4)
+def test_both_encoders_match_pytorchs(name):
+    encoders, expected = ImageTextEncoder(ENCODERS / name), json.loads((ENCODERS / name / "pytorch.json").read_text())
+    run = jax.jit(lambda encoder, batch: jax.vmap(encoder)(batch))
+    pixels = encoders.pixels([Image.fromarray(np.uint8(image)) for image in expected["images"]])
+    np.testing.assert_allclose(run(encoders.image_encoder, pixels), expected["seen"], atol=1e-4)
     np.testing.assert_allclose(
-        run(towers.text_encoder, towers.tokenize(expected["texts"])), expected["read"], atol=1e-4
+        run(encoders.text_encoder, encoders.tokenize(expected["texts"])), expected["read"], atol=1e-4
     )
-    assert towers.scale == pytest.approx(np.exp(3))
+    assert encoders.scale == pytest.approx(np.exp(3))
 
 
 def test_a_photo_is_embedded_once_whatever_its_name_and_an_interrupt_loses_one_batch(monkeypatch, tmp_path):
     monkeypatch.setenv("INFORMED_NP_CACHE", str(tmp_path))
     photos = [saved(PICTURE.rotate(10 * n), tmp_path / f"{n}.png") for n in range(12)]
-    embed, calls = paired._unit_vectors, []
+    embed, calls = image_text._unit_vectors, []
 
     def interrupted(*arguments):
         calls.append(1)
@@ -44,7 +44,7 @@ def test_a_photo_is_embedded_once_whatever_its_name_and_an_interrupt_loses_one_b
             raise KeyboardInterrupt
         return embed(*arguments)
 
-    monkeypatch.setattr(paired, "_unit_vectors", interrupted)
+    monkeypatch.setattr(image_text, "_unit_vectors", interrupted)
     with pytest.raises(KeyboardInterrupt):
         embed_photos(photos, ImageTextEncoder(ENCODERS / "clip"))
     vectors = embed_photos(photos, ImageTextEncoder(ENCODERS / "clip"))
@@ -58,10 +58,10 @@ def test_a_photo_is_embedded_once_whatever_its_name_and_an_interrupt_loses_one_b
     assert not np.allclose(embed_photos(photos[:1], ImageTextEncoder(tmp_path / "copy")), vectors[0], atol=1e-3)
 
 
-def test_a_long_text_warns_and_a_wrong_tower_is_named():
+def test_a_long_text_warns_and_a_wrong_encoder_is_named():
     with pytest.warns(inp.InputWarning, match="reads 48 tokens"):
         ImageTextEncoder(ENCODERS / "siglip").embed_texts(["red bird " * 50])
-    with pytest.raises(inp.InputError, match=r"'bert' in the tower .* clip, siglip"):
+    with pytest.raises(inp.InputError, match=r"'bert' in the pretrained encoder .* clip, siglip"):
         ImageTextEncoder(ENCODERS / "bert")
 
 

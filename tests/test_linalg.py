@@ -16,7 +16,7 @@ print({float(several(np.tile(np.eye(300), (8, 1, 1)))[0]) for _ in range(20)})
 """
 
 
-def test_values_and_gradients_are_jaxs_own():
+def test_values_and_gradients_are_the_same_as_jaxs():
     factors, columns = np.random.default_rng(0).normal(size=(2, 3, 5, 5))
 
     def score(factorise, solve):
@@ -31,7 +31,7 @@ def test_values_and_gradients_are_jaxs_own():
 
 
 def test_batches_of_large_factors_side_by_side_finish_on_two_cores(python):
-    process = python("-c", SIDE_BY_SIDE)
+    process = python("-c", SIDE_BY_SIDE, PJRT_NPROC="2")
     try:
         assert process.communicate(timeout=120)[0] == "{10.0}\n"
     finally:

@@ -5,10 +5,10 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import FIXTURES
 from make_formats import KINDS, predict
 
 import informed_np as inp
+from conftest import FIXTURES
 from informed_np.curves.model_folder import FORMAT_VERSION
 
 KILLED_SAVE = """

@@ -7,13 +7,13 @@ from informed_np.text.numbers import parse_text
 
 
 def values(text, decimal=None):
-    return [quantity.value for quantity in parse_text(text, decimal).numbers]
+    return [number.value for number in parse_text(text, decimal).numbers]
 
 
 @pytest.mark.parametrize(
     "spelt", ["-5", "−5", "–5", "minus 5", "Minus five", "5 below zero", "five below freezing", "-5.0"]
 )
-def test_every_spelling_of_a_number_is_the_same_statement(spelt):
+def test_every_spelling_of_a_number_is_the_same_text(spelt):
     assert parse_text(f"Near {spelt} at dawn") == parse_text("Near -5 at dawn")
     assert values(f"Near {spelt} at dawn") == [-5]
 
@@ -51,7 +51,7 @@ def test_numbers_are_read_as_people_mean_them(text, expected):
 def test_units_are_known_however_they_are_spelt():
     text = "3-5°C, 4 degrees, 40 °F, 30%, 2 mg, 1-2 mg, 3 grams, $5, 4 late, 2 mild days"
     units = ["degrees"] * 3 + ["fahrenheit", "percent", "mg", "mg", "mg", "g", "$", "", ""]
-    assert [quantity.unit for quantity in parse_text(text).numbers] == units
+    assert [number.unit for number in parse_text(text).numbers] == units
 
 
 def test_a_decimal_comma_can_be_asked_for():
@@ -59,9 +59,9 @@ def test_a_decimal_comma_can_be_asked_for():
 
 
 def test_times_of_day_are_marked_and_stay_among_the_words():
-    statement = parse_text("2 at 02:00, and 9 at 9 P.M.")
-    assert [quantity.clock for quantity in statement.numbers] == [False, True, False, True]
-    assert statement.words == "7 at 2am, and 7 at 9pm"
+    parsed = parse_text("2 at 02:00, and 9 at 9 P.M.")
+    assert [number.clock for number in parsed.numbers] == [False, True, False, True]
+    assert parsed.words == "7 at 2am, and 7 at 9pm"
 
 
 @pytest.mark.parametrize(
@@ -75,9 +75,9 @@ def test_times_of_day_are_marked_and_stay_among_the_words():
         ("At 2am.", ["At 2am."]),
     ],
 )
-def test_each_number_keeps_its_own_words(text, expected):
-    statement = parse_text(text)
-    assert [statement.words[start:end].strip() for start, end in clauses(statement)] == expected
+def test_each_number_keeps_its_words(text, expected):
+    parsed = parse_text(text)
+    assert [parsed.words[start:end].strip() for start, end in clauses(parsed)] == expected
 
 
 @given(st.lists(st.floats(-1e7, 1e7).map(lambda value: round(value, 2)), max_size=5), st.sampled_from(["{:,}", "{}°C"]))
@@ -87,7 +87,7 @@ def test_written_numbers_come_back(numbers, form):
 
 @given(st.lists(st.sampled_from([*"0123456789.,:-− e$²٣ı", "am", "minus ", "six", "sıx", " hundred", " below zero"])))
 def test_any_text_can_be_read(pieces):
-    statement = parse_text("".join(pieces))
-    for quantity, (start, end) in zip(statement.numbers, clauses(statement), strict=True):
-        assert start <= quantity.start < end
-        assert abs(quantity.value) < float("inf")
+    parsed = parse_text("".join(pieces))
+    for number, (start, end) in zip(parsed.numbers, clauses(parsed), strict=True):
+        assert start <= number.start < end
+        assert abs(number.value) < float("inf")

@@ -54,9 +54,9 @@ def test_many_tasks_together_equal_each_alone(growth_model):
     together = growth_model.predict(at, context, facts)
     assert together.to_frame().columns[0] == "culture"
     for name in names:
-        own = (at.culture == name).to_numpy()
-        alone = growth_model.predict(at.hour[own], context[context.culture == name], facts.loc[name])
-        np.testing.assert_allclose(together.mean[own], alone.mean, rtol=1e-4)
+        rows = (at.culture == name).to_numpy()
+        alone = growth_model.predict(at.hour[rows], context[context.culture == name], facts.loc[name])
+        np.testing.assert_allclose(together.mean[rows], alone.mean, rtol=1e-4)
         assert together.trust[name] == pytest.approx(alone.trust, abs=1e-4)
 
 

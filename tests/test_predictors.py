@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from flax import nnx
 
 import informed_np as inp
 from informed_np.baselines.gaussian_fit import fit_gaussian
@@ -51,17 +52,35 @@ TARGETS = inp.Points.of([-0.7, 1.6], [-0.6, -0.3])
 KNOWS_B = inp.Knowledge.of(SCHEMA, {"b": 2.5})
 
 
+@functools.cache
+def make(name):
+    return MAKERS[name]()
+
+
 @pytest.fixture(scope="module", params=MAKERS)
-def model(request):
-    return MAKERS[request.param]()
+def name(request):
+    return request.param
 
 
-@jax.jit
-def answers(model, context, knowledge, targets=TARGETS):
+@pytest.fixture
+def model(name):
+    return make(name)
+
+
+def _answers(model, context, knowledge, targets, more_x=()):
     posterior = model.condition(context, knowledge, KEY)
-    marginals = model.marginals(posterior, targets.x)
+    marginals = model.marginals(posterior, jnp.concatenate([targets.x, *more_x]))
+    log_probs = marginals.log_prob(jnp.concatenate([targets.y, *more_x]))
     joint = model.log_joint(posterior, targets, KEY)
-    return jnp.concatenate([marginals.mean(), marginals.std(), marginals.log_prob(targets.y), joint[None, None]])
+    return jnp.concatenate([marginals.mean()[:2], marginals.std()[:2], log_probs[:2], joint[None, None]])
+
+
+_compiled_answers = jax.jit(_answers)
+
+
+def answers(model, context, knowledge, targets=TARGETS):
+    """The means, standard deviations and log densities at the two targets, and their joint log density."""
+    return np.asarray(_compiled_answers(model, context, knowledge, targets))
 
 
 def assert_same(first, second):
@@ -73,37 +92,39 @@ def test_order_of_context_changes_nothing(model):
     assert_same(answers(model, CONTEXT[np.array([4, 2, 0, 5, 3, 1])], KNOWS_B), answers(model, CONTEXT, KNOWS_B))
 
 
-def test_amount_and_content_of_padding_change_nothing(model):
-    wide = inp.Points.of(X, Y, size=16)
-    dirty = inp.Points(jnp.where(wide.mask, wide.x, jnp.nan), jnp.where(wide.mask, wide.y, jnp.inf), wide.mask)
-    assert_same(answers(model, dirty, KNOWS_B), answers(model, CONTEXT, KNOWS_B))
+def dirty_padding(size):
+    x, y, mask = jax.tree.leaves(jax.device_get(inp.Points.of(X, Y, size=size)))
+    return inp.Points(np.where(mask, x, np.nan), np.where(mask, y, np.inf), mask)
 
 
-def test_a_prediction_depends_on_no_other_task_or_target(model):
-    @jax.jit
-    def moments(model, contexts, knowledge):
-        def one(context, knowledge):
-            marginals = model.marginals(model.condition(context, knowledge, KEY), jnp.r_[TARGETS.x, [[-2.0], [0.3]]])
-            return jnp.concatenate([marginals.mean()[:2], marginals.std()[:2]])
-
-        return jax.vmap(one)(contexts, knowledge)
-
-    other = (inp.Points.of([-2, 2], [3, -3], size=6), inp.Knowledge.of(SCHEMA, {"a": 1, "c": -1}))
-    batch = jax.tree.map(lambda *leaves: np.stack(leaves), other, (CONTEXT, KNOWS_B))
-    assert_same(moments(model, *batch)[1], answers(model, CONTEXT, KNOWS_B)[:4])
+def test_the_content_of_padding_changes_nothing(model):
+    assert_same(answers(model, dirty_padding(6), KNOWS_B), answers(model, CONTEXT, KNOWS_B))
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_a_saved_model_predicts_the_same(name, growth_model, tmp_path):
-    fitted, options = growth_model._fitted, OPTIONS.get(name, {})
-    learner = Ensemble.of([inp.build(name, fitted.columns.layout, jax.random.key(1), **options)])
-    record = fitted.record | {"model": name, "options": options, "members": 1}
-    model = inp.Model(dataclasses.replace(fitted, learner=learner, record=record))
-    model.save(tmp_path)
-    question = ([4, 20], {"hour": [2], "density": [0.1]}, {"temperature": 30})
-    before, after = model.predict(*question), inp.load(tmp_path).predict(*question)
-    assert np.isfinite([before.mean, before.std]).all()
-    np.testing.assert_array_equal([before.mean, before.std], [after.mean, after.std])
+@jax.jit
+def batch_with_more_targets(model, contexts, knowledge):
+    return jax.vmap(lambda *task: _answers(model, *task, TARGETS, [jnp.array([[-2.0], [0.3]])]))(contexts, knowledge)
+
+
+def test_a_prediction_depends_on_no_other_task_or_target_nor_on_the_amount_of_padding(model):
+    other = (inp.Points.of([-2, 2], [3, -3], size=16), inp.Knowledge.of(SCHEMA, {"a": 1, "c": -1}))
+    batch = jax.tree.map(lambda *leaves: np.stack(leaves), other, (dirty_padding(16), KNOWS_B))
+    assert_same(np.asarray(batch_with_more_targets(model, *batch))[1], answers(model, CONTEXT, KNOWS_B))
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_saved_model_comes_back_the_same(kind, growth_model, tmp_path):
+    """The same structure and arrays are the same program and arguments, and so the same predictions."""
+    fitted, options = growth_model._fitted, OPTIONS.get(kind, {})
+    shapes = jax.eval_shape(lambda: MODELS[kind](fitted.columns.layout, nnx.Rngs(0), **options))
+    rng = np.random.default_rng(0)
+    learner = Ensemble.of([jax.tree.map(lambda leaf: rng.normal(size=leaf.shape).astype(leaf.dtype), shapes)])
+    record = fitted.record | {"model": kind, "options": options, "members": 1}
+    inp.Model(dataclasses.replace(fitted, learner=learner, record=record)).save(tmp_path)
+    (before, structure), (after, same) = map(jax.tree.flatten, (learner, inp.load(tmp_path)._fitted.learner))
+    assert structure == same
+    for saved, loaded in zip(before, after, strict=True):
+        np.testing.assert_array_equal(saved, loaded, strict=True)
 
 
 def test_context_matters_and_may_be_empty(model):
@@ -118,11 +139,10 @@ def test_masked_knowledge_cannot_leak(model, hidden):
     np.testing.assert_array_equal(answers(model, CONTEXT, behind_the_mask), answers(model, CONTEXT, KNOWS_B))
 
 
-def test_only_np_ignores_knowledge(model):
-    moved = np.abs(
-        answers(model, CONTEXT, KNOWS_B) - answers(model, CONTEXT, inp.Knowledge.of(SCHEMA, {"b": 5.0}))
-    ).max()
-    assert (moved == 0) == (getattr(model, "knowledge_encoder", True) is None)
+def test_only_np_ignores_knowledge(name, model):
+    other = inp.Knowledge.of(SCHEMA, {"b": 5.0})
+    moved = np.abs(answers(model, CONTEXT, KNOWS_B) - answers(model, CONTEXT, other)).max()
+    assert moved == 0 if name == "np" else moved > 1e-3
 
 
 def test_joint_density_of_one_target_is_its_marginal(model):
@@ -143,7 +163,7 @@ def test_samples_agree_with_the_marginals(model):
         draws = jax.vmap(lambda key: model.sample(posterior, TARGETS.x, key))(keys)
         return draws.function.mean(axis=0), jnp.sqrt(draws.function.var(axis=0) + draws.noise_var.mean(axis=0))
 
-    (mean, std), expected = moments(model), answers(model, CONTEXT, KNOWS_B)
+    (mean, std), expected = jax.device_get(moments(model)), answers(model, CONTEXT, KNOWS_B)
     np.testing.assert_allclose((mean - expected[:2]) / std, 0, atol=0.07)
     np.testing.assert_allclose(std, expected[2:4], rtol=0.05)
 
@@ -156,19 +176,19 @@ def assert_unrounded(function, *arguments):
     assert jax.config.jax_default_matmul_precision is None
 
 
-@pytest.mark.parametrize("name", ["conjugate", "robust", "ensemble", "gaussian", "gp"])
-def test_exact_predictions_are_not_rounded_and_leave_jaxs_setting_alone(name):
+@pytest.mark.parametrize("kind", ["conjugate", "robust", "ensemble", "gaussian", "gp"])
+def test_exact_predictions_are_not_rounded_and_leave_jaxs_setting_alone(kind):
     def predict(model):
         posterior = model.condition(CONTEXT, KNOWS_B, KEY)
         x = TARGETS.x
         return model.marginals(posterior, x), model.sample(posterior, x, KEY), model.log_joint(posterior, TARGETS, KEY)
 
-    assert_unrounded(predict, ExactGP(GaussianProcess()) if name == "gp" else MAKERS[name]())
+    assert_unrounded(predict, ExactGP(GaussianProcess()) if kind == "gp" else make(kind))
 
 
 def test_the_gradient_through_a_cholesky_factor_is_not_rounded():
     layout = inp.Layout(inputs=2)
     points = inp.Points.of(jnp.arange(6.0).reshape(3, 2), jnp.arange(3.0))
     episode = inp.Episode(points, points, inp.Knowledge.of(layout.schema, {}))
-    model = inp.build("conjugate", layout, KEY, components=2, rough=True)
+    model = jax.eval_shape(lambda: inp.ConjugateNP(layout, nnx.Rngs(0), components=2, rough=True))
     assert_unrounded(jax.grad(lambda model: model.loss(episode, KEY), allow_int=True), model)

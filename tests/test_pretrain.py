@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from flax import linen, nnx
+from runs import small_fits
 
 import informed_np as inp
 from informed_np.cli.main import main
@@ -118,10 +119,10 @@ def dataset():
 
 
 def test_simulated_curves_are_the_functions_and_widen_a_field_that_never_varied(dataset):
-    real, made = with_prototypes(dataset, decay, Spelling(), 0)
-    at_start = made.x[:, 0] == 0
-    np.testing.assert_allclose(made.y[at_start, 0], made.known[made.task[at_start], 0])
-    assert (made.x.min(), made.x.max()) == (0, 7)
+    real, simulated = with_prototypes(dataset, decay, Spelling(), 0)
+    at_start = simulated.x[:, 0] == 0
+    np.testing.assert_allclose(simulated.y[at_start, 0], simulated.known[simulated.task[at_start], 0])
+    assert (simulated.x.min(), simulated.x.max()) == (0, 7)
     assert (dataset.columns.fields[0].used, real.columns.fields[0].used, real.columns.fields[0].known) == (
         False,
         True,
@@ -165,12 +166,13 @@ def test_a_field_that_is_named_like_y_is_not_taken_from_it():
 
 
 @pytest.mark.slow
+@small_fits(most_steps=100)
 def test_a_table_of_prototypes_teaches_fit_what_a_dose_does(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     rng = np.random.default_rng(0)
     curves(4, 0.1, rng).to_csv("real.csv", index=False)
-    curves(200, 0, rng).to_csv("made.csv", index=False, sep=";")
-    arguments = ["fit", "real.csv", "--task=id", "--x=hour", "--y=y", "--fields=dose", "--prototypes=made.csv"]
+    curves(200, 0, rng).to_csv("simulated.csv", index=False, sep=";")
+    arguments = ["fit", "real.csv", "--task=id", "--x=hour", "--y=y", "--fields=dose", "--prototypes=simulated.csv"]
     assert main([*arguments, "--model=gaussian"]) == 2
     assert main(arguments) == 0
     assert "200 simulated curves" in capsys.readouterr().out

@@ -1,4 +1,4 @@
-"""The studies of informed pre-training, and their data, on made-up files in the publishers' formats."""
+"""The studies of informed pre-training, and their data, on synthetic files in the publishers' formats."""
 
 import gzip
 import io
@@ -12,13 +12,15 @@ import pandas as pd
 import pytest
 import synthetic_data
 from PIL import Image
+from runs import experiment, without_training
 
 import informed_np as inp
 from informed_np.cli.main import main
+from informed_np.experiments.common import setup as common_setup
 from informed_np.experiments.common.run_folder import RunFolder
-from informed_np.experiments.pretrain import setup as bench_module
 from informed_np.experiments.pretrain.data import co2, digits, gtsrb
 from informed_np.experiments.pretrain.problems import co2_problem, sign_problem
+from informed_np.experiments.pretrain.setup import PretrainSetup
 from informed_np.experiments.pretrain.trials import STUDY_ARMS, Trial
 from informed_np.experiments.settings import Experiment
 from informed_np.report.tables import select
@@ -137,44 +139,46 @@ def test_arms_differ_only_in_their_start_and_repetitions_share_nothing(data, tmp
     def shift_the_weights(networks, loss, batches, validate, settings, keys, **_):
         calls.append({"start": networks, "batches": batches, "settings": settings, "keys": keys})
         history = pd.DataFrame({"step": [1], "seconds": 0.0, "loss": 0.0, "validation": 0.0})
-        return [inp.Trained(jax.tree.map(lambda a: np.asarray(a) + 1, own), history, 0.0, 1) for own in networks]
+        return [inp.Trained(jax.tree.map(lambda a: np.asarray(a) + 1, each), history, 0.0, 1) for each in networks]
 
-    monkeypatch.setattr(bench_module, "train_together", shift_the_weights)
-    experiment, problem = Experiment(task="pretrain", budget="smoke", out=tmp_path), sign_problem(data)
-    setup, tunings = bench_module.PretrainSetup(experiment, RunFolder(experiment)), {}
+    monkeypatch.setattr(common_setup, "train_together", shift_the_weights)
+    settings, problem = Experiment(task="pretrain", budget="smoke", out=tmp_path), sign_problem(data)
+    setup, tunings = PretrainSetup(settings, RunFolder(settings)), {}
     for name in STUDY_ARMS["gtsrb"]:
         setup.run(Trial(problem, name, 20))
         tunings[name] = calls[-1]
     setup.run(Trial(problem, "prototypes", 20, kept_layers=3))
 
     def moved(call):
-        layers = (own["start"][0].layers[1].layers for own in (call, tunings["default"]))
+        layers = (each["start"][0].layers[1].layers for each in (call, tunings["default"]))
         return [round(float((a[0] - b[0]).mean())) for a, b in zip(*(map(jax.tree.leaves, x) for x in layers))]  # noqa: B905
 
-    real = [own.examples.x for own in tunings["default"]["batches"]]
+    real = [each.examples.x for each in tunings["default"]["batches"]]
     assert not np.array_equal(*real)
     for name, call in tunings.items():
         assert (call["settings"], call["keys"]) == (tunings["default"]["settings"], tunings["default"]["keys"])
-        assert np.array_equal([getattr(own, "first", own).examples.x for own in call["batches"]], real)
+        assert np.array_equal([getattr(each, "first", each).examples.x for each in call["batches"]], real)
         assert moved(call) == [name not in ("default", "concurrent")] * 8
     assert moved(calls[-1]) == [1] * 3 + [0] * 5
-    assert not np.array_equal(*(jax.tree.leaves(own)[1] for own in calls[0]["start"]))
+    assert not np.array_equal(*(jax.tree.leaves(each)[1] for each in calls[0]["start"]))
+
+
+def study(data, out, flags):
+    return experiment(out, f"--task=pretrain --data-dir={data} {flags}")
 
 
 @pytest.mark.slow
 def test_the_equation_lowers_the_error_on_later_years(data, tmp_path, capsys):
-    assert run(data, tmp_path, "--study=co2", "--models=default,prototypes", "--steps=300", "--sizes=24,900") == 0
-    rmse = select(pd.read_csv(tmp_path / "metrics.csv"), split="test").set_index("model").value
+    metrics, page = study(data, tmp_path, "--study=co2 --models=default,prototypes --steps=300 --sizes=24,900")
+    rmse = select(metrics, split="test").set_index("model").value
     assert rmse["prototypes"] < rmse["default"] / 2
     assert "size 900" in capsys.readouterr().err
-    assert "size 900" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "size 900" in page
 
 
 @pytest.mark.slow
 def test_prototypes_help_with_ten_digits(data, tmp_path):
-    assert run(data, tmp_path, "--models=default,prototypes_augmented,combined", "--steps=60", "--sizes=10") == 0
-    metrics = pd.read_csv(tmp_path / "metrics.csv")
-    assert list(metrics) == ["model", "split", "knowledge", "n_context", "metric", "value", "stderr", "n_tasks"]
+    metrics, _ = study(data, tmp_path, "--models=default,prototypes_augmented,combined --steps=60 --sizes=10 --seeds=1")
     assert set(metrics.split) == {"test", "usps", "usps_margin", "val"}
     accuracy = select(metrics, split="test").set_index("model").value
     assert accuracy["prototypes_augmented"] > accuracy["default"] + 0.1
@@ -182,19 +186,26 @@ def test_prototypes_help_with_ten_digits(data, tmp_path):
     assert figures == {"accuracy", "gains", "learning", "prototypes_mnist"}
 
 
-@pytest.mark.release
-@pytest.mark.parametrize(
-    ("study", "model", "column", "values"),
-    [
-        ("augmentation", "prototypes_augmented", "copies", {1, 100}),
-        ("layers", "prototypes_augmented", "kept_layers", {0, 8}),
-        ("imagenet", "imagenet", "n_context", {74}),
-    ],
-)
-def test_the_other_studies_run(data, study, model, column, values, tmp_path):
-    tower = [f"--tower={synthetic_data.write_resnet(tmp_path / 'resnet')}"] if study == "imagenet" else []
-    assert run(data, tmp_path / "out", f"--study={study}", f"--models={model}", "--seeds=1", *tower) == 0
-    assert set(pd.read_csv(tmp_path / "out/metrics.csv")[column]) >= values
+@pytest.mark.slow
+def test_the_study_of_layers_trains_alexnet_on_photographed_templates(data, tmp_path):
+    metrics, _ = study(data, tmp_path, "--study=layers --models=prototypes_augmented --seeds=1 --steps=1")
+    assert set(metrics.kept_layers) == {0, 8}
+
+
+@pytest.mark.slow
+def test_the_study_of_augmentation_varies_the_copies_of_each_prototype(data, tmp_path):
+    with without_training() as training:
+        metrics, _ = study(data, tmp_path, "--study=augmentation --models=prototypes_augmented --seeds=1")
+    assert (set(metrics.copies), metrics.data.nunique()) == ({1, 100}, 2)
+    pretraining = [call.args[2][0] for call in training.call_args_list[::2]]
+    assert [(batches.copies, batches.augment is None) for batches in pretraining] == [(1, True), (100, False)] * 2
+
+
+@pytest.mark.slow
+def test_the_imagenet_study_fine_tunes_a_resnet(data, tmp_path):
+    flags = f"--study=imagenet --models=imagenet --tower={synthetic_data.write_resnet(tmp_path / 'resnet')}"
+    metrics, _ = study(data, tmp_path / "out", f"{flags} --seeds=1 --steps=1")
+    assert set(metrics.n_context) == {74}
 
 
 @pytest.mark.slow
@@ -219,9 +230,9 @@ def test_mnist_from_tensorflow_datasets_is_the_same(data, tmp_path, monkeypatch)
             return {"train": self._generate_examples(ours.pool), "test": self._generate_examples(ours.tests["test"])}
 
         def _generate_examples(self, examples):
-            for place, (image, label) in enumerate(zip(*examples, strict=True)):
+            for index, (image, label) in enumerate(zip(*examples, strict=True)):
                 Image.fromarray(image[..., 0]).save(png := io.BytesIO(), "png")
-                yield place, {"image": png.getvalue(), "label": label}
+                yield index, {"image": png.getvalue(), "label": label}
 
     Prepared(data_dir=tmp_path, file_format="array_record").download_and_prepare()
     theirs = digits.read_mnist(None, tfds=True)

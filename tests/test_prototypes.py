@@ -6,12 +6,12 @@ import jax
 import numpy as np
 import pytest
 import synthetic_data
-from conftest import ENCODERS
 from flax import nnx
 from PIL import Image
 from scipy import ndimage, signal
 
 import informed_np as inp
+from conftest import ENCODERS
 from informed_np.experiments.pretrain.resnet import read_resnet18, resnet18
 from informed_np.experiments.pretrain.setup import Joined
 from informed_np.nn.convolution import Convolution
@@ -23,7 +23,7 @@ KEY, RNG = jax.random.key(0), np.random.default_rng(0)
 IMAGE = RNG.random((12, 16, 2), np.float32)
 
 
-def test_a_stroke_has_its_area_and_its_place():
+def test_a_stroke_has_its_area_and_its_position():
     images, labels = inp.prototypes.from_graphs([([(0.2, 0.3), (0.7, 0.3)], [(0, 1)]), inp.prototypes.DIGITS[8]], 100)
     assert images[0].mean() == pytest.approx(0.5 * 0.1 + np.pi * 0.05**2, rel=0.01)
     assert ndimage.center_of_mass(images[0, ..., 0]) == pytest.approx((29.5, 44.5), abs=0.01)
@@ -32,8 +32,8 @@ def test_a_stroke_has_its_area_and_its_place():
 
 def test_each_digit_is_one_piece_with_its_holes():
     ink = inp.prototypes.from_graphs(inp.prototypes.DIGITS).x[..., 0] > 0.5
-    assert [ndimage.label(own)[1] for own in ink] == [1] * 10
-    assert [ndimage.label(~own)[1] - 1 for own in ink] == [1, 0, 0, 0, 0, 0, 1, 0, 2, 1]
+    assert [ndimage.label(digit)[1] for digit in ink] == [1] * 10
+    assert [ndimage.label(~digit)[1] - 1 for digit in ink] == [1, 0, 0, 0, 0, 0, 1, 0, 2, 1]
 
 
 def test_templates_keep_their_order_on_the_background(tmp_path):

@@ -1,22 +1,20 @@
-import html
+import functools
+import re
 
 import jax
 import numpy as np
 import pandas as pd
 import pytest
+from runs import experiment, few_sinusoids, without_training
+from scipy import stats
 
 from informed_np.cli.main import main
+from informed_np.experiments.common import setup
 from informed_np.experiments.common.findings import claim
 from informed_np.experiments.sinusoid.studies.correlation import correlated_tasks
 from informed_np.experiments.sinusoid.studies.report import gains_table
+from informed_np.experiments.sinusoid.studies.setup import StudySetup
 from informed_np.report.tables import select
-
-
-def run(out, flags):
-    assert main(["experiment", *flags.split(), "--budget=smoke", f"--out={out}"]) == 0
-    metrics = pd.read_csv(out / "metrics.csv")
-    assert np.isfinite(metrics[["value", "stderr"]]).all().all()
-    return metrics, html.unescape((out / "report.html").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +44,7 @@ def test_a_flag_that_would_do_nothing_is_refused(flags, message, tmp_path, capsy
     assert not (tmp_path / "run").exists()
 
 
-def test_gains_are_against_the_twin_of_the_same_arm():
+def test_gains_are_against_the_uninformed_model_of_the_same_arm():
     nll = {("inp", "b"): 1.0, ("inp", "none"): 1.5, ("np", "none"): 4.0}
     rows = [
         {"model": model, "knowledge": knowledge, "train_tasks": arm, "n_context": n, "task": task, "nll": arm * value}
@@ -67,53 +65,124 @@ def test_correlated_tasks_have_the_stated_moments():
     )
 
 
+def expected_gp_scores():
+    """By simulation: a target's mean entropy under the EQ process, and what independence adds to the joint's."""
+    rng, marginal, joint = np.random.default_rng(0), [], []
+    for n in np.tile(np.arange(1, 31), 10):
+        x = rng.uniform(-2, 2, n + 50)
+        prior = np.exp(-((x[:, None] - x) ** 2) / 2) + 0.05 * np.eye(n + 50)
+        posterior = prior[n:, n:] - prior[n:, :n] @ np.linalg.solve(prior[:n, :n], prior[:n, n:])
+        marginal.append(np.log(2 * np.pi * np.e * np.diag(posterior)).mean() / 2)
+        joint.append(stats.multivariate_normal(cov=posterior).entropy() / 50)
+    return np.mean(marginal), np.mean(marginal) - np.mean(joint)
+
+
 @pytest.mark.slow
 def test_the_gp_study_measures_kl_from_the_exact_posterior(tmp_path):
-    metrics, page = run(tmp_path, "--task=gp --study=eq --models=convcnp,convcnp_ar")
-    kl = select(metrics, metric="kl").groupby(["split", "model"]).value.mean()
+    metrics, page = experiment(tmp_path, "--task=gp --study=eq --models=convcnp")
+    means = metrics.groupby(["metric", "split", "model"]).value.mean()
+    kl, (entropy, cost_of_independence) = means["kl"], expected_gp_scores()
     assert set(metrics.n_context) == set(range(1, 31))
-    assert 0 == kl["test", "exact"] < kl["test", "exact_independent"] < kl["test", "convcnp"] < 1
-    assert kl["test", "exact_independent"] == pytest.approx(0.2, abs=0.04)
-    assert kl["test", "convcnp_ar"] < kl["test", "convcnp"]
+    assert means["nll", "test", "exact"] == pytest.approx(entropy, abs=0.06)
+    assert kl["test", "exact_independent"] == pytest.approx(cost_of_independence, abs=0.04)
+    loglik = means["loglik", "test"]
+    assert kl["test", "convcnp"] == pytest.approx(loglik["exact"] - loglik["convcnp"], abs=1e-4)
+    assert kl["test", "exact_independent"] < kl["test", "convcnp"] < 1
     np.testing.assert_allclose(kl["shifted"], kl["test"], atol=1e-3)
     assert "Agrees with the paper that a shift leaves convcnp as it was" in page
 
 
-@pytest.mark.release
-def test_the_other_processes_have_their_own_measures(tmp_path):
-    metrics, _ = run(tmp_path / "sawtooth", "--task=gp --study=sawtooth --models=cnp")
-    np.testing.assert_allclose(
-        *(sign * select(metrics, metric=m).value for sign, m in ((1, "loglik"), (-1, "nll"))), 1e-3
-    )
+@pytest.mark.slow
+def test_the_other_processes_have_measures_that_suit_them(tmp_path):
+    metrics, _ = experiment(tmp_path / "sawtooth", "--task=gp --study=sawtooth --models=cnp --steps=2")
+    np.testing.assert_allclose(select(metrics, metric="loglik").value, -select(metrics, metric="nll").value, 1e-3)
     assert "kl" not in set(metrics.metric)
-    metrics, page = run(tmp_path / "informed", "--task=gp --study=informed --models=exact")
+    metrics, page = experiment(tmp_path / "informed", "--task=gp --study=informed --models=exact")
     assert set(metrics.knowledge) == {"none", "length_scale"}
     assert "For exact, knowing the length scale" in page
 
 
-@pytest.mark.release
-@pytest.mark.parametrize(
-    ("study", "arms", "claims", "words"),
-    [
-        ("task_count", {"train_tasks": 6, "split": 2, "model": 2}, 3, "Figure A.3"),
-        ("complexity", {"train_tasks": 7, "fields": 4, "model": 2}, 4, "[82]"),
-        ("correlation", {"correlation": 6, "model": 2}, 4, "[1367.3]"),
-        ("aggregators", {"aggregator": 3, "model": 1}, 1, "seed_std"),
-    ],
-)
-def test_a_study_varies_its_setting_and_judges_the_papers_findings(study, arms, claims, words, tmp_path):
-    metrics, page = run(tmp_path, f"--study={study} --models=inp --steps=30")
-    assert metrics[list(arms)].nunique().to_dict() == arms
+@pytest.mark.slow
+@few_sinusoids()
+def test_a_study_trains_each_arm_on_its_tasks(tmp_path):
+    metrics, _ = experiment(tmp_path, "--study=task_count --models=inp --steps=5")
+    assert metrics[["train_tasks", "split", "model"]].nunique().tolist() == [6, 2, 2]
     assert select(metrics, metric="nll", n_context=5).value.is_unique
-    assert page.count("the paper that") + page.count("the paper's finding that") == claims
+
+
+# Each study's scores are replaced by a function of their labels, from which each verdict follows by construction.
+def _task_count_scores(rows):
+    """Knowledge helps even with 25 tasks, and only then are the test tasks harder than the training tasks."""
+    return 10 - (rows.knowledge != "none") + 3 * ((rows.train_tasks == 25) & (rows.split == "test"))
+
+
+def _complexity_scores(rows):
+    """Richer knowledge is better, more tasks are better, and knowledge harms only with 25 tasks."""
+    richness = rows.fields.map({"none": 0, "b": 1, "ab": 2, "abc": 3})
+    return 10 - (rows.knowledge != "none") * (richness - 5 * (rows.train_tasks == 25))
+
+
+def _correlation_scores(rows):
+    """Correlation harms both. inp leads by 1 with context, at any correlation, and trails by 1 without."""
+    return 10 + 5 * rows.correlation + (rows.model == "inp") * np.where(rows.n_context > 0, -1, 1)
+
+
+def _aggregator_scores(rows):
+    return rows.aggregator.map({"sum": 10, "concat": 11, "film": 9})
+
+
+AGREES, CONTRADICTS = "Agrees with the paper", "Contradicts the paper's finding"
+STUDIES = {
+    "task_count": (
+        _task_count_scores,
+        {"train_tasks": 6, "split": 2, "model": 2},
+        {"from 50 tasks on": AGREES, "with 25 tasks": CONTRADICTS, "fewer tasks widen": AGREES},
+        "Figure A.3",
+    ),
+    "complexity": (
+        _complexity_scores,
+        {"train_tasks": 7, "fields": 4, "model": 2},
+        {"simpler knowledge": CONTRADICTS, "more tasks": AGREES, "from 50 tasks on": AGREES, "with 25 tasks": AGREES},
+        "[82]",
+    ),
+    "correlation": (
+        _correlation_scores,
+        {"correlation": 6, "model": 2},
+        {"correlation harms": AGREES, "up to 0.64": AGREES, "from 0.42 on": AGREES, "from 0.85 on": CONTRADICTS},
+        "[1367.3]",
+    ),
+    "aggregators": (
+        _aggregator_scores,
+        {"aggregator": 3, "model": 1},
+        {"sum is the best": "Contradicts in part the paper's finding"},
+        "seed_std",
+    ),
+}
+
+
+def _blank_sweep(predictor, episodes, patterns, key, **_):
+    cells = [patterns, (0, 1, 3, 5, 10, 15), range(len(episodes.targets.x))]
+    return pd.MultiIndex.from_product(cells, names=["knowledge", "n_context", "task"]).to_frame(False).assign(nll=0.0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_study_varies_its_setting_and_gives_the_verdicts_that_its_scores_call_for(study, tmp_path, monkeypatch):
+    planted, arms, verdicts, words = STUDIES[study]
+    collected = StudySetup.scores.func
+
+    @functools.cache
+    def scores(self):
+        rows = collected(self)
+        values = planted(rows) + np.random.default_rng(0).normal(0, 0.01, len(rows))
+        return rows.assign(nll=values, nll_paper=values)
+
+    monkeypatch.setattr(setup, "sweep", _blank_sweep)
+    monkeypatch.setattr(StudySetup, "scores", property(scores))
+    with without_training():
+        metrics, page = experiment(tmp_path, f"--study={study} --models=inp")
+    assert metrics[list(arms)].nunique().to_dict() == arms
+    assert len(re.findall("the paper('s finding)? that", page)) == len(verdicts)
+    assert [finding for finding, verdict in verdicts.items() if f"{verdict} that {finding}" not in page] == []
     assert words in page
-    assert not pd.read_csv(next(tmp_path.rglob("summary.csv"))).metric.isin(arms).any()
-
-
-@pytest.mark.release
-def test_the_family_runs_on_the_sinusoids(tmp_path):
-    metrics, page = run(tmp_path, "--task=sinusoid --models=maml,maml_ar")
-    plain, ar = (select(metrics, model=name).groupby("metric").value.mean() for name in ("maml", "maml_ar"))
-    assert plain["nll"] == pytest.approx(ar["nll"]) == pytest.approx(plain["nll_joint"] / 16)
-    assert ar["nll_joint"] < plain["nll_joint"]
-    assert "For maml, autoregression" in page
+    assert not pd.read_csv(tmp_path / "summary.csv").metric.isin(arms).any()

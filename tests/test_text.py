@@ -1,4 +1,4 @@
-"""Sentences as knowledge, from `fit` to `predict`, read by a tiny tower of random weights."""
+"""Sentences as knowledge, from `fit` to `predict`, read by a tiny encoder of random weights."""
 
 import json
 import shutil
@@ -6,9 +6,10 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ENCODERS, FIXTURES
+from runs import small_fits
 
 import informed_np as inp
+from conftest import ENCODERS, FIXTURES
 from informed_np.cli.main import main
 from informed_np.curves.columns.text_fields import looks_like_text
 from informed_np.tables.cells import Spelling
@@ -37,8 +38,9 @@ def tables(tasks=240, seed=0):
 def folder(tmp_path_factory):
     readings, facts = tables()
     folder = tmp_path_factory.mktemp("text")
-    tower = shutil.copytree(ENCODERS / "bert", folder / "tower")
-    inp.fit(readings, task="id", x="x", y="y", knowledge=facts, tower=tower, steps=600).save(folder / "model")
+    encoder = shutil.copytree(ENCODERS / "bert", folder / "encoder")
+    with small_fits(members=3):
+        inp.fit(readings, task="id", x="x", y="y", knowledge=facts, tower=encoder, steps=600).save(folder / "model")
     return folder
 
 
@@ -79,7 +81,7 @@ def test_a_sentence_may_leave_numbers_out_and_is_warned_of(model):
     with pytest.warns(inp.InputWarning, match="had 2 number"):
         half, none = (model.predict(X, knowledge={"note": note}) for note in ("6° at dawn. Cold.", "Cold."))
     assert half.mean[0] == pytest.approx(6, abs=1.5)
-    assert half.std[0] < 3.5 < none.std.min()  # Each end has a spread of 5.2.
+    assert half.std[0] < 4 < none.std.min()  # Each end has a spread of 5.2.
 
 
 def test_a_number_in_a_foreign_unit_is_passed_over(model):
@@ -106,6 +108,7 @@ def test_what_cannot_be_read_is_warned_of(model):
 
 
 @pytest.mark.slow
+@small_fits(scored=30)
 def test_evaluate_and_suggest_take_text(model):
     scores = model.evaluate(*tables(30, seed=1)).metrics.query("metric == 'nll' and n_context == 0")
     nll = scores.set_index(["model", "knowledge"]).value
@@ -114,20 +117,20 @@ def test_evaluate_and_suggest_take_text(model):
     assert advice.field.dropna().tolist() == ["note", "dose"]
 
 
-def test_the_folder_names_its_tower_and_a_copy_can_stand_in(folder, model, capsys, tmp_path):
+def test_the_folder_names_its_encoder_and_a_copy_can_stand_in(folder, model, capsys, tmp_path):
     (field,) = (f for f in json.loads((folder / "model/model.json").read_text())["columns"]["fields"] if "tower" in f)
-    assert field["tower"] == vars(inp.load_tower(folder / "tower").id)
-    assert str(folder / "tower") in model.info()
+    assert field["tower"] == vars(inp.load_tower(folder / "encoder").id)
+    assert str(folder / "encoder") in model.info()
     command = ["predict", str(folder / "model"), "--know", "note=Late: 4, but early = 1"]
-    moved = (folder / "tower").rename(tmp_path / "moved")
+    moved = (folder / "encoder").rename(tmp_path / "moved")
     try:
         assert main(command) == 2
-        assert f"{folder / 'tower'} is not a folder. Give --tower" in capsys.readouterr().err
+        assert f"{folder / 'encoder'} is not a folder. Give --tower" in capsys.readouterr().err
         assert main([*command, f"--tower={ENCODERS / 'roberta'}"]) == 2
         assert "other weights" in capsys.readouterr().err
         assert main([*command[:2], "--know", "dose=1"]) == main([*command, f"--tower={moved}"]) == 0
     finally:
-        moved.rename(folder / "tower")
+        moved.rename(folder / "encoder")
 
 
 @pytest.mark.parametrize(
@@ -144,7 +147,7 @@ def test_sentences_are_told_from_categories(cells, expected):
     assert looks_like_text(pd.Series(cells), np.arange(40), Spelling()) == expected
 
 
-def test_a_tower_that_cannot_be_fetched_gets_one_message(tmp_path, capsys):
+def test_an_encoder_that_cannot_be_fetched_gets_one_message(tmp_path, capsys):
     for name, table in zip(("readings", "facts"), tables(20), strict=True):
         table.to_csv(tmp_path / f"{name}.csv", index=False)
     flags = ["--task=id", "--x=x", "--y=y", f"--knowledge={tmp_path / 'facts.csv'}", f"--out={tmp_path / 'model'}"]

@@ -6,23 +6,23 @@ import jax
 import numpy as np
 import pytest
 import safetensors.numpy
-from conftest import ENCODERS
 from flax import nnx
 
 import informed_np as inp
+from conftest import ENCODERS
 from informed_np.text import embedding
 from informed_np.text.embedding import embed
 
 
 @pytest.fixture
 def folder(tmp_path):
-    return shutil.copytree(ENCODERS / "bert", tmp_path / "tower")
+    return shutil.copytree(ENCODERS / "bert", tmp_path / "encoder")
 
 
 @pytest.mark.parametrize("name", ["bert", "roberta"])
 def test_states_match_pytorchs_with_padding_and_without(name):
     pretrained, expected = inp.load_tower(ENCODERS / name), json.loads((ENCODERS / name / "pytorch.json").read_text())
-    run = jax.jit(lambda tower, tokens: jax.vmap(tower)(tokens.ids, tokens.mask))
+    run = jax.jit(lambda encoder, tokens: jax.vmap(encoder)(tokens.ids, tokens.mask))
     batch, alone = pretrained.tokenize(expected["texts"]), pretrained.tokenize(expected["texts"][:1])
     assert alone.mask.all() and not batch.mask[0].all()
     np.testing.assert_allclose(
@@ -53,7 +53,7 @@ def test_tuning_moves_the_layer_norms_and_nothing_else(tmp_path):
 
 def test_embeddings_are_computed_once_and_survive_an_interrupt(monkeypatch, tmp_path):
     monkeypatch.setenv("INFORMED_NP_CACHE", str(tmp_path))
-    tower, texts, pool, calls = (
+    encoder, texts, pool, calls = (
         inp.load_tower(ENCODERS / "bert").id,
         [f"at {n}" for n in range(40)],
         embedding._pool,
@@ -68,24 +68,24 @@ def test_embeddings_are_computed_once_and_survive_an_interrupt(monkeypatch, tmp_
 
     monkeypatch.setattr(embedding, "_pool", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        embed(texts, tower)
-    vectors = embed(texts, tower)
-    np.testing.assert_array_equal(embed(texts[::-1], tower), vectors[::-1])
+        embed(texts, encoder)
+    vectors = embed(texts, encoder)
+    np.testing.assert_array_equal(embed(texts[::-1], encoder), vectors[::-1])
     assert len(calls) == 3
     assert not np.allclose(embed(texts[:1], inp.load_tower(ENCODERS / "roberta").id), vectors[:1])
 
     (tmp_path / "embeddings.sqlite").write_text("damaged" * 100)
     with pytest.warns(inp.InputWarning, match="can't be kept"):
-        np.testing.assert_allclose(embed(texts[:2], tower), vectors[:2], atol=1e-5)
+        np.testing.assert_allclose(embed(texts[:2], encoder), vectors[:2], atol=1e-5)
 
 
-def test_a_text_past_the_towers_length_warns_every_time():
+def test_a_text_past_the_encoders_length_warns_every_time():
     for _ in range(2):
         with pytest.warns(inp.InputWarning, match="reads 66 tokens"):
             embed(["cold " * 100], inp.load_tower(ENCODERS / "bert").id)
 
 
-def test_a_tower_is_known_by_its_weights_and_not_its_files(folder):
+def test_an_encoder_is_known_by_its_weights_and_not_its_files(folder):
     weights = safetensors.numpy.load_file(folder / "model.safetensors")
     renamed = {"bert." + name.replace("LayerNorm.weight", "LayerNorm.gamma"): w for name, w in weights.items()}
     safetensors.numpy.save_file(renamed, folder / "model.safetensors")
@@ -117,7 +117,7 @@ def test_a_hub_name_gives_its_revision_and_a_cached_one_needs_no_network(tmp_pat
         ("tokenizer.json", None, "has no tokenizer.json"),
         ("model.safetensors", "cut", "damaged or incomplete"),
         ("config.json", "{", "damaged or incomplete"),
-        ("config.json", '{"model_type": "gpt2"}', "'gpt2' in the tower .* bert, roberta"),
+        ("config.json", '{"model_type": "gpt2"}', "'gpt2' in the pretrained encoder .* bert, roberta"),
     ],
 )
 def test_a_bad_folder_is_named(folder, name, content, message):

@@ -7,10 +7,10 @@ import jax.numpy as jnp
 import make_formats
 import numpy as np
 import pytest
-from conftest import FIXTURES
 from flax import nnx
 
 import informed_np as inp
+from conftest import FIXTURES
 from informed_np.training import checkpoints, trainer
 from informed_np.training.trainer import train_together
 
@@ -68,7 +68,7 @@ def test_seeds_trained_together_equal_seeds_trained_apart(in_turn):
         np.testing.assert_allclose(weights(run), weights(apart), atol=1e-5)
 
 
-def test_runs_trained_together_can_each_have_their_own_data():
+def test_runs_trained_together_can_each_have_different_data():
     def shifted(offset, key):
         x, y = sample(key)
         return x, y + offset
@@ -76,8 +76,10 @@ def test_runs_trained_together_can_each_have_their_own_data():
     def validate_shifted(offset, model):
         return loss(model, shifted(offset, KEY), None)
 
-    own = [[jax.tree_util.Partial(f, jnp.float32(offset)) for offset in (0, 1)] for f in (shifted, validate_shifted)]
-    runs = train_together([line(), line()], loss, *own, SETTINGS, [KEY, KEY])
+    per_run = [
+        [jax.tree_util.Partial(f, jnp.float32(offset)) for offset in (0, 1)] for f in (shifted, validate_shifted)
+    ]
+    runs = train_together([line(), line()], loss, *per_run, SETTINGS, [KEY, KEY])
     np.testing.assert_allclose([weights(run) for run in runs], [[2, -1, 0.5], [2, -1, 1.5]], atol=0.05)
     assert max(run.history.validation.min() for run in runs) < 1e-2
 

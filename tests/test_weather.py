@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ENCODERS
+from runs import experiment
 from synthetic_data import WEATHER_NOISE, write_weather
 
 import informed_np as inp
+from conftest import ENCODERS
 from informed_np.cli.main import main
 from informed_np.experiments.weather.data import CHECKSUMS, HOURS, download, read_weather
 from informed_np.experiments.weather.generated_forecasts import generate_forecast
@@ -32,31 +33,22 @@ def data(tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_the_run_scores_in_degrees_and_leaves_a_model(data, tmp_path, capsys):
-    flags = [f"--data-dir={data.parent}", f"--tower={ENCODERS / 'bert'}", "--text-encoder=tuned", f"--out={tmp_path}"]
-    assert main([*SMOKE, *flags]) == 0
-    metrics = pd.read_csv(tmp_path / "metrics.csv")
-    assert np.isfinite(metrics[["value", "stderr"]]).all().all() and (metrics.n_tasks == 6).all()
+def test_the_run_scores_in_degrees_and_leaves_a_model(data, tmp_path):
+    flags = f"--task=weather --data-dir={data.parent} --tower={ENCODERS / 'bert'} --text-encoder=tuned"
+    metrics, page = experiment(tmp_path, f"{flags} --models=np,inp,convcnp,conjugate,gaussian")
+    assert (metrics.n_tasks == 6).all()
     nll = select(metrics, metric="nll").set_index(["model", "knowledge", "n_context"]).value
-    assert len(nll) == 10 * 6
+    assert len(nll) == 13 * 6
     # Nothing beats the noise's entropy. Scores left in standardised units would be 2 below it.
     assert 0 < nll["gaussian", "minmax", 15] - np.log(WEATHER_NOISE * np.sqrt(2 * np.pi * np.e)) < 0.5
     assert nll["conjugate", "minmax", 0] < nll["conjugate", "none", 0] > nll["conjugate", "text", 0]
+    assert nll["convcnp", "minmax", 0] < nll["convcnp", "none", 0] > nll["convcnp", "text", 0]
 
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert all(words in page for words in ("oracle", "Figure 7a", "Figure A.2", "63.5 ± 1.8", "a tuned tower"))
-    assert len(pd.read_csv(tmp_path / "pairs.csv")) == 3 * 20
+    assert all(words in page for words in ("oracle", "Figure 7a", "Figure A.2", "63.5 ± 1.8", "tuned encoder"))
+    assert len(pd.read_csv(tmp_path / "pairs.csv")) == 4 * 20
     model = inp.load(tmp_path / "model")
     cold, warm = (model.predict(["12:00"], knowledge={"forecast": f"{t}°C all day"}).mean for t in (-6, 6))
     assert warm > cold + 4
-
-
-@pytest.mark.release
-def test_the_family_reads_forecasts_too(data, tmp_path):
-    flags = [f"--data-dir={data}", f"--tower={ENCODERS / 'bert'}", "--models=convcnp", f"--out={tmp_path}"]
-    assert main([*SMOKE, *flags]) == 0
-    nll = select(pd.read_csv(tmp_path / "metrics.csv"), metric="nll", n_context=0).set_index("knowledge").value
-    assert max(nll["minmax"], nll["text"]) < nll["none"]
 
 
 def test_the_reader_joins_by_day_and_reads_the_clock(data):
@@ -106,10 +98,10 @@ def test_generated_forecasts_are_true_of_their_day():
     rng = np.random.default_rng(0)
     for _ in range(300):
         # On this day the temperature is the hour.
-        statement = parse_text(generate_forecast(HOURS, rng))
-        amounts = [q.value for q in statement.numbers if not q.clock]
+        parsed = parse_text(generate_forecast(HOURS, rng))
+        amounts = [q.value for q in parsed.numbers if not q.clock]
         assert 0 <= min(amounts) <= 8 and 20 <= max(amounts) <= 24
-        assert not any(word in statement.words.lower() for word in ("falling", "cooling", "colder", "drop", "{"))
+        assert not any(word in parsed.words.lower() for word in ("falling", "cooling", "colder", "drop", "{"))
 
 
 def test_only_the_words_tell_a_pair_apart():
