@@ -24,10 +24,10 @@ class Tuned(Learner):
     Example:
         >>> import jax
         >>> import informed_np as inp
-        >>> encoder = inp.load_tower("sentence-transformers/all-MiniLM-L6-v2").tower  # doctest: +SKIP
+        >>> encoder = inp.load_tower("sentence-transformers/all-MiniLM-L6-v2").tower
         >>> schema = inp.Schema((inp.Field("forecast", "tokens", size=16),))
-        >>> layout = inp.Layout(inp.Tuned.schema(schema, encoder))  # doctest: +SKIP
-        >>> model = inp.Tuned(inp.build("inp", layout, jax.random.key(0)), encoder)  # doctest: +SKIP
+        >>> layout = inp.Layout(inp.Tuned.schema(schema, encoder))
+        >>> model = inp.Tuned(inp.build("inp", layout, jax.random.key(0)), encoder)
     """
 
     def __init__(self, model: Learner, tower: TextEncoder) -> None:

@@ -54,10 +54,10 @@ def load_tower(source: str | os.PathLike[str], revision: str | None = None) -> P
 
     Example:
         >>> import informed_np as inp
-        >>> text = inp.load_tower("sentence-transformers/all-MiniLM-L6-v2")  # doctest: +SKIP
-        >>> tokens = text.tokenize(["A cold, clear night."])  # doctest: +SKIP
-        >>> text.tower(tokens.ids[0], tokens.mask[0]).shape[1]  # doctest: +SKIP
-        384
+        >>> text = inp.load_tower("sentence-transformers/all-MiniLM-L6-v2")
+        >>> tokens = text.tokenize(["A cold, clear night."])
+        >>> text.tower(tokens.ids[0], tokens.mask[0]).shape == (tokens.ids.shape[1], text.tower.width)
+        True
     """
     folder, name, commit = locate(source, revision, TEXT_NEEDS)
     stamp = tuple((path.name, path.stat().st_mtime_ns) for path in sorted(folder.iterdir()) if path.exists())
