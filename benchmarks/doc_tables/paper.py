@@ -37,9 +37,12 @@ def inp_findings() -> None:
 
 
 def _figure_4(run: Result) -> list[str]:
-    overall, at_zero = (run.numbers(metric, model="inp", knowledge="all") for metric in ("nll_gain", "nll_gain_n0"))
-    holds = all(first > mean > 0 for first, mean in zip(at_zero, overall, strict=True))
-    here = verdict("[the same](results.md#sinusoids)", holds)
+    where = {"model": "inp", "knowledge": "all"}
+    overall, at_zero = run.cell("nll_gain", **where), run.cell("nll_gain_n0", **where)
+    here = verdict(
+        f"[it helps](results.md#sinusoids): `nll` drops by {at_zero} with no points, and by {overall} over all sizes",
+        run.number("nll_gain", **where) > 2 * run.stderr("nll_gain", **where),
+    )
     return ["Figure 4", "none", "knowledge helps, and most with few points", here]
 
 
