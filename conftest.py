@@ -22,6 +22,7 @@ _LIBRARIES = ("flax.nnx", "matplotlib.figure", "numpyro", "optax", "orbax.checkp
 collect_ignore_glob = ["tests/fixtures/*", "tests/make_*.py"]
 
 # These are set before JAX is imported, and pass on to every process that a test starts.
+quick_compilation.share_a_cache()
 os.environ.update(quick_compilation.environment())
 os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
 os.environ["HF_HUB_OFFLINE"] = "1"  # No test may reach the network.
@@ -40,6 +41,13 @@ def pytest_collectstart():
     """A library that is first imported under jaxtyping's hook has its bytecode compiled anew."""
     for library in _LIBRARIES:
         importlib.import_module(library)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that the workers end together."""
+    long = {item.path for item in items if item.get_closest_marker("slow")} | {ROOT / "tests/test_predictors.py"}
+    items.sort(key=lambda item: item.path not in long)
 
 
 def pytest_collection_finish():

@@ -9,7 +9,6 @@ import atexit
 import importlib.metadata
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 
@@ -35,11 +34,15 @@ def environment():
         "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{each}" for each in _MALLOC),
         "PYTHONWARNINGS": _HALF_WRITTEN,
     }
-    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-        settings["JAX_COMPILATION_CACHE_DIR"] = folder = tempfile.mkdtemp(prefix="compiled-")
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return {name: os.environ.get(name, value) for name, value in settings.items()}
 
 
+def share_a_cache():
+    """One compilation cache for this process and all that it starts, which is deleted when it ends."""
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = folder = tempfile.mkdtemp(prefix="compiled-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+
+
 if __name__ == "__main__":
-    sys.exit(subprocess.call(sys.argv[1:], env=os.environ | environment()))
+    os.execvpe(sys.argv[1], sys.argv[1:], os.environ | environment())

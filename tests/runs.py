@@ -51,14 +51,14 @@ def draft_figures():
 
 
 @contextlib.contextmanager
-def few_sinusoids():
-    """Three test tasks, and `exact` on a 25th of its grid, for a run that checks something else."""
+def few_sinusoids(tasks=3):
+    """Fewer test tasks, and `exact` on a 25th of its grid, for a run that checks something else."""
 
     @functools.wraps(inp.Quadrature.__init__)
     def coarse(self, prior, **_):
         coarse.__wrapped__(self, prior, a_nodes=16, b_nodes=48, particles=32)
 
-    sizes = dataclasses.replace(SIZES["smoke"], test_tasks=3, example_tasks=1)
+    sizes = dataclasses.replace(SIZES["smoke"], test_tasks=tasks, example_tasks=1)
     with mock.patch.object(inp.Quadrature, "__init__", coarse), mock.patch.dict(SIZES, smoke=sizes):
         yield
 

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from runs import experiment
+from runs import experiment, without_training
 from synthetic_data import BIRD_ATTRIBUTES, BIRDS, write_birds
 
 import informed_np as inp
 from conftest import ENCODERS
 from informed_np.cli.main import main
 from informed_np.experiments.birds.data import read_birds, without_name
+from informed_np.nn.pretrained.transformer import Frozen
 from informed_np.report.tables import select
 
 
@@ -129,7 +130,8 @@ def test_the_run_scores_every_model_and_never_learns_from_the_test_classes(data,
 @pytest.mark.slow
 def test_the_publishers_files_alone_run_and_say_what_they_lack(data, tmp_path, capsys):
     alone = shutil.move(data / "CUB_200_2011", tmp_path / "alone")
-    metrics, page = run(alone, tmp_path / "run", "--models=conjugate --seeds=2")
+    with without_training():
+        metrics, page = run(alone, tmp_path / "run", "--models=conjugate --seeds=2")
     assert set(metrics.knowledge) == {"none", "attributes"}
     for text in (page, capsys.readouterr().err):
         assert "no captions and no descriptions" in text and "the seed splits" in text
@@ -137,8 +139,11 @@ def test_the_publishers_files_alone_run_and_say_what_they_lack(data, tmp_path, c
 
 @pytest.mark.slow
 def test_the_text_encoder_can_be_tuned(original, tmp_path):
-    metrics, page = run(original, tmp_path, "--models=inp --knowledge=descriptions --text-encoder=tuned --steps=2")
-    assert set(metrics.model) == {"inp"} and np.isfinite(metrics.value).all()
+    """`test_classifiers.py` trains such a model."""
+    with without_training() as training:
+        metrics, page = run(original, tmp_path, "--models=inp --knowledge=descriptions --text-encoder=tuned")
+    assert set(metrics.model) == {"inp"}
+    assert Frozen in training.call_args.kwargs["trainable"]
     assert set(pd.read_csv(tmp_path / "history.csv").model) == {"np", "inp_descriptions"}
     assert "fine-tunes the text encoder" in page
 

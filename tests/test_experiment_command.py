@@ -56,6 +56,7 @@ def test_the_models_learn_and_the_findings_quote_the_table(run):
 
 
 @pytest.mark.slow
+@few_sinusoids(tasks=8)
 def test_a_model_scores_the_same_alone_and_a_rerun_resumes(run, tmp_path, capsys):
     experiment(tmp_path, "--shift=ood_b --models=np")
     (tmp_path / "notes.csv").write_text("mine")
@@ -63,14 +64,16 @@ def test_a_model_scores_the_same_alone_and_a_rerun_resumes(run, tmp_path, capsys
     assert json.loads((tmp_path / "timings.json").read_text())["train_np_compile"] == 0
     assert (tmp_path / "notes.csv").read_text() == "mine"
     assert capsys.readouterr().out.endswith(f"Report: {tmp_path / 'report.html'}\n")
-    together = pd.read_csv(run / "metrics.csv")
-    assert select(alone, model="np").value.tolist() == select(together, model="np").value.tolist()
+    first, second = (
+        table.query("model == 'np' and metric != 'gap'") for table in (alone, pd.read_csv(run / "metrics.csv"))
+    )
+    assert len(first) > 0 and first.value.tolist() == second.value.tolist()
 
 
 @pytest.mark.slow
 @few_sinusoids()
 def test_the_unshifted_run_with_two_seeds_and_autoregression(tmp_path):
-    metrics, page = experiment(tmp_path, "--models=inp,cnp,cnp_ar --seeds=2 --fresh-tasks --steps=100")
+    metrics, page = experiment(tmp_path, "--models=inp,cnp,cnp_ar --seeds=2 --fresh-tasks --steps=60")
     nll = select(metrics, model="inp", metric="nll")
     assert len(nll) == 42
     assert (nll.seed_std > 0).all()

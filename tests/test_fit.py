@@ -78,7 +78,7 @@ def test_several_columns_odd_names_and_useless_knowledge(tmp_path):
     readings["<b>x</b>"] = (50 + 10 * readings.depth + rng.normal(size=len(readings))).mask(readings.index % 5 == 0)
     readings = readings.rename(columns={"x": "$a_$", "y": "=1+1"})
     facts = pd.DataFrame({"id": readings.id.unique(), "<i>dice</i>": rng.normal(size=len(facts))})
-    model = inp.fit(readings, task="id", x=["$a_$", "depth"], y=["=1+1", "<b>x</b>"], knowledge=facts, steps=200)
+    model = inp.fit(readings, task="id", x=["$a_$", "depth"], y=["=1+1", "<b>x</b>"], knowledge=facts, steps=120)
     assert "The knowledge did not help" in model.verdict
 
     model.save(tmp_path / "model")

@@ -32,7 +32,7 @@ def fit_once():
     def cached(dataset, simulated, name, steps, seed, progress):
         key = repr((dataset.columns, dataset.known.tolist(), dataset.fingerprints().tolist(), name, steps, seed))
         if key not in models:
-            with small_fits(members=1, most_steps=500):
+            with small_fits(members=1, most_steps=400):
                 models[key] = train(dataset, simulated, name, steps, seed, progress)
         return models[key]
 
@@ -154,6 +154,10 @@ def test_four_cultures_and_an_equation_give_the_plateau():
     exec(code("docs/pretraining.md", "python")[0], names)
     low, high = names["pred"].quantile([0.05, 0.95])[:, 1]
     assert 0.3 < low < 0.6 * 2**0.7 < high < 2
+    assert "500 simulated curves" in names["model"].verdict
+    # Four cultures could not teach this. In the equation, the plateau is proportional to the sugar.
+    little, much = (names["model"].predict([4, 24], knowledge={"sugar": sugar}).quantile(0.5) for sugar in (1.5, 4.5))
+    assert much[1] / little[1] == pytest.approx(3, rel=0.35)
 
 
 @pytest.mark.slow

@@ -1,15 +1,17 @@
 """`pretrain` on users' own models, and `fit` with prototypes."""
 
+from unittest import mock
+
 import jax
 import numpy as np
 import pandas as pd
 import pytest
 from flax import linen, nnx
-from runs import small_fits
 
 import informed_np as inp
 from informed_np.cli.main import main
 from informed_np.curves.columns.training_tables import read_dataset
+from informed_np.curves.fitting import fit
 from informed_np.curves.fitting.prototypes import with_prototypes
 from informed_np.pretraining.labelled import Labelled
 from informed_np.pretraining.supervised import supervised_loss
@@ -165,18 +167,17 @@ def test_a_field_that_is_named_like_y_is_not_taken_from_it():
         with_prototypes(dataset, lambda x, rng: (x, {"y": 1}), Spelling(), 0)
 
 
-@pytest.mark.slow
-@small_fits(most_steps=100)
-def test_a_table_of_prototypes_teaches_fit_what_a_dose_does(tmp_path, monkeypatch, capsys):
+def test_the_command_trains_on_a_table_of_prototypes(tmp_path, monkeypatch):
+    """`test_guides.py` has a whole fit that learns from prototypes."""
     monkeypatch.chdir(tmp_path)
     rng = np.random.default_rng(0)
     curves(4, 0.1, rng).to_csv("real.csv", index=False)
     curves(200, 0, rng).to_csv("simulated.csv", index=False, sep=";")
     arguments = ["fit", "real.csv", "--task=id", "--x=hour", "--y=y", "--fields=dose", "--prototypes=simulated.csv"]
     assert main([*arguments, "--model=gaussian"]) == 2
-    assert main(arguments) == 0
-    assert "200 simulated curves" in capsys.readouterr().out
-    for dose in (1.5, 4.5):
-        prediction = inp.load("model").predict([0, 3], knowledge={"dose": dose})
-        np.testing.assert_allclose(prediction.mean, dose * np.exp([0, -0.9]), atol=0.25)
-        assert 0.05 < prediction.std[0] < 0.6
+    with mock.patch.object(fit, "train_ensemble", side_effect=inp.TrainingError) as training:
+        assert main(arguments) == 1
+    _, layout, real, *_, simulated = training.call_args.args
+    assert (layout.schema.names, len(real.counts), len(simulated.counts)) == (("dose",), 4, 200)
+    at_start = simulated.points.x[:, 0] == simulated.points.x.min()
+    assert np.corrcoef(simulated.points.y[at_start, 0], simulated.knowledge.values[:, 0])[0, 1] > 0.999

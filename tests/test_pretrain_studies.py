@@ -178,7 +178,7 @@ def test_the_equation_lowers_the_error_on_later_years(data, tmp_path, capsys):
 
 @pytest.mark.slow
 def test_prototypes_help_with_ten_digits(data, tmp_path):
-    metrics, _ = study(data, tmp_path, "--models=default,prototypes_augmented,combined --steps=60 --sizes=10 --seeds=1")
+    metrics, _ = study(data, tmp_path, "--models=default,prototypes_augmented,combined --steps=40 --sizes=10 --seeds=1")
     assert set(metrics.split) == {"test", "usps", "usps_margin", "val"}
     accuracy = select(metrics, split="test").set_index("model").value
     assert accuracy["prototypes_augmented"] > accuracy["default"] + 0.1

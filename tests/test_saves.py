@@ -12,9 +12,9 @@ import threading
 from pathlib import Path
 
 import pytest
-from conftest import FIXTURES
 
 import informed_np as inp
+from conftest import FIXTURES
 from informed_np.cli.main import main
 from informed_np.core.system.files import locked
 from informed_np.experiments.common.data_files import unpacked

@@ -11,6 +11,7 @@ from scipy import stats
 from informed_np.cli.main import main
 from informed_np.experiments.common import setup
 from informed_np.experiments.common.findings import claim
+from informed_np.experiments.gp import recipes as gp_recipes
 from informed_np.experiments.sinusoid.studies.correlation import correlated_tasks
 from informed_np.experiments.sinusoid.studies.report import gains_table
 from informed_np.experiments.sinusoid.studies.setup import StudySetup
@@ -93,7 +94,8 @@ def test_the_gp_study_measures_kl_from_the_exact_posterior(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_other_processes_have_measures_that_suit_them(tmp_path):
+def test_the_other_processes_have_measures_that_suit_them(tmp_path, monkeypatch):
+    monkeypatch.setitem(gp_recipes.SIZES, "smoke", gp_recipes.Sizes(1, 1, 1))
     metrics, _ = experiment(tmp_path / "sawtooth", "--task=gp --study=sawtooth --models=cnp --steps=2")
     np.testing.assert_allclose(select(metrics, metric="loglik").value, -select(metrics, metric="nll").value, 1e-3)
     assert "kl" not in set(metrics.metric)

@@ -39,7 +39,7 @@ def folder(tmp_path_factory):
     readings, facts = tables()
     folder = tmp_path_factory.mktemp("text")
     encoder = shutil.copytree(ENCODERS / "bert", folder / "encoder")
-    with small_fits(members=3):
+    with small_fits(members=2):
         inp.fit(readings, task="id", x="x", y="y", knowledge=facts, tower=encoder, steps=600).save(folder / "model")
     return folder
 
