@@ -95,7 +95,7 @@ def test_two_unpackings_of_one_archive_give_one_whole_folder(tmp_path):
 
 
 @pytest.mark.parametrize("command", [["fit", "absent.csv", "--task=t", "--x=x", "--y=y"], ["experiment"]])
-@pytest.mark.parametrize("out", ["file/model", "dangling", "dangling/model", "new/" + "n" * 300, "n" * 300])
+@pytest.mark.parametrize("out", ["file/model", "file/../model", "dangling", "dangling/model", "new/" + "n" * 300, "n" * 300])
 def test_an_out_that_cannot_be_written_is_refused_before_anything_is_read(command, out, tmp_path, capsys):
     (tmp_path / "file").touch()
     (tmp_path / "dangling").symlink_to("nowhere")
@@ -137,7 +137,8 @@ def test_a_lost_or_mistyped_entry_of_model_json_is_named_on_loading(kind, within
     folder = shutil.copytree(FIXTURES / "format_1" / kind, tmp_path / "model")
     manifest = json.loads((folder / "model.json").read_bytes())
     # Nothing that predicts reads these, so they may go.
-    optional = [("kind",), ("written_by",), ("fit", "metrics"), ("fit", "verdict", 0), (*within, "ranges")]
+    optional = [("kind",), ("written_by",), ("fit", "verdict", 0), (*within, "ranges")]
+    optional += [("fit", "metrics", column) for column in ("split", "n_tasks")]
     for path in paths_in(functools.reduce(operator.getitem, within, manifest), within):
         is_optional = any(path[: len(start)] == start for start in optional)
         for value in [(), ([{}],)]:
@@ -167,3 +168,18 @@ def test_an_impossible_value_in_model_json_is_named_on_loading(path, value, caus
     (folder / "model.json").write_text(edited(json.loads((folder / "model.json").read_bytes()), path, value))
     with pytest.raises(inp.InputError, match=cause):
         inp.load(folder)
+
+
+def test_an_option_that_changes_no_shape_cannot_be_lost_unnoticed(growth_model, tmp_path):
+    growth_model.save(tmp_path)
+    manifest = json.loads((tmp_path / "model.json").read_bytes())
+    (tmp_path / "model.json").write_text(json.dumps(manifest, sort_keys=True))
+    assert inp.load(tmp_path).info() == growth_model.info()
+    (tmp_path / "model.json").write_text(edited(manifest, ("fit", "options", "heavy_tails")))
+    with pytest.raises(inp.InputError, match="the options are not those"):
+        inp.load(tmp_path)
+
+
+def test_another_user_can_take_the_lock_that_a_save_leaves(growth_model, tmp_path):
+    growth_model.save(tmp_path)
+    assert (tmp_path / ".lock").stat().st_mode & 0o666 == 0o666

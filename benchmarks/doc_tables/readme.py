@@ -57,8 +57,10 @@ def _forecasts() -> tuple[list[str], Result]:
     without, given = (run.value("nll", model="conjugate", knowledge=kind) for kind in ("none", "text"))
     found = f"a forecast in words lowers the `nll` of a day's temperatures from {without} to {given}"
     coverage = run.value("coverage90", model="conjugate", knowledge="text")
-    caveat = "the forecast is an oracle, written from the day's true readings, so a real one would help less. "
-    caveat += f"The 90% intervals cover {coverage}"
+    pairs = run.value("pairs_right", model="conjugate")
+    caveat = "from the weather experiment, whose model is tuned for this data, and not from `fit`. The forecast is an "
+    caveat += f"oracle, written from the day's true readings. The 90% intervals cover {coverage}, and it gets "
+    caveat += f"{pairs}% of the [pairs that differ only in their words](docs/experiments.md#weather) right"
     return ["[text](docs/results.md#weather)", found, caveat], run
 
 

@@ -26,6 +26,15 @@ BASELINE = "gaussian"
 _KEPT_TASKS = 256
 
 
+class _Metrics(TypedDict):
+    model: list[str]
+    knowledge: list[str]
+    n_context: list[int]
+    metric: list[str]
+    value: list[float]
+    stderr: list[float]
+
+
 class Record(TypedDict):
     """The settings, counts and scores of a fit, as `model.json` holds them under `fit`."""
 
@@ -37,7 +46,7 @@ class Record(TypedDict):
     tasks: int
     readings: int
     verdict: list[str]
-    metrics: dict[str, list[Any]]
+    metrics: _Metrics
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -80,10 +89,11 @@ class Fitted:
 
     def check(self) -> None:
         """Raise if the record has a wrong type, or if the columns are not those that the arrays were made for."""
-        pd.DataFrame(msgspec.convert(self.record, Record)["metrics"])
+        msgspec.convert(self.record, Record)
         columns, units, examples = self.columns, self.columns.units, self.arrays["example_knowledge"]
         knowledge = to_knowledge(columns.fields, examples, only_used=False).plain()
         counts = {
+            "scores": [len(column) for column in self.record["metrics"].values()],
             "x columns": [len(columns.axes), len(self.baseline.nodes)],
             "y columns": [len(columns.outputs), len(units.centre), len(units.scale), len(self.baseline.forms.table)],
             "fields": [sum(field.width for field in columns.fields), examples.shape[1]],
@@ -91,7 +101,7 @@ class Fitted:
         }
         for what, found in counts.items():
             if len(set(found)) > 1:
-                raise ValueError(f"its {what} are not those of the saved arrays")
+                raise ValueError(f"its counts of {what} disagree")
 
     @functools.cached_property
     def predictor(self) -> Predictor:

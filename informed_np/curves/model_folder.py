@@ -47,6 +47,7 @@ def save(fitted: Fitted, folder: Path) -> None:
     content = safetensors.numpy.save({name: np.array(value, order="C") for name, value in arrays.items()})
     name = _file_name(content)
     manifest = {"kind": _KIND, "format_version": FORMAT_VERSION, "written_by": __version__, "arrays": name}
+    manifest["options_checksum"] = _checksum(fitted.record["options"])
     with locked(folder):
         write_atomically(folder / name, content)
         write_json(folder / "model.json", manifest | {"fit": fitted.record, "columns": columns})
@@ -95,6 +96,8 @@ def _blaming_manifest(folder: Path) -> Iterator[None]:
 def _assemble(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Fitted:
     """Everything is checked here, so that nothing fails later, far from its cause."""
     columns, record = Columns.restored(manifest["columns"], arrays), manifest["fit"]
+    if "options_checksum" in manifest and manifest["options_checksum"] != _checksum(record["options"]):
+        raise ValueError("the options are not those that the weights were trained with")
     learner, shapes = None, {}
     if record["model"] != BASELINE:
         blank = nnx.eval_shape(lambda: MODELS[record["model"]](columns.layout, nnx.Rngs(0), **record["options"]))
@@ -113,6 +116,12 @@ def _assemble(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Fitted
 
 def _name(path: tuple) -> str:
     return "/".join(["learner", *map(str, path)])
+
+
+def _checksum(options: dict[str, Any]) -> str:
+    """Some options change predictions but no shape. A JSON tool may reorder them, or write 8.0 as 8."""
+    values = json.loads(json.dumps(options), parse_int=float)
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _file_name(content: bytes) -> str:

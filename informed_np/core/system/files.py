@@ -45,7 +45,7 @@ def write_json(path: Path, content: Any) -> None:
 def locked(folder: Path) -> Iterator[None]:
     """Be the only writer of a folder, waiting for any other. A process that dies lets go of its lock."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / _LOCK)
+    lock = filelock.FileLock(folder / _LOCK, mode=0o666)  # The file stays, and the next writer may be another user.
     try:
         lock.acquire(timeout=2, poll_interval=0.005)
     except filelock.Timeout:
@@ -68,6 +68,7 @@ def claim(folder: Path, record: str, kind: str, leftovers: str = _SCRATCH) -> di
     if os.path.isfile(folder):  # noqa: PTH113
         raise InputError(f"{folder} is a file. Give --out a new or empty folder.")
     check_writable(folder / record)
+    check_writable(folder / _LOCK)
     if not folder.exists() or all(re.fullmatch(f"{_SCRATCH}|{leftovers}", path.name) for path in folder.iterdir()):
         return {}
     with contextlib.suppress(OSError, ValueError):
@@ -81,11 +82,11 @@ def check_writable(path: Path) -> None:
     """Fail now, and not after the work, if the file can't be written. Permissions alone don't tell, so this tries."""
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
         raise InputError(f"{path} is a folder. Give a file's name.")
-    target = Path(os.path.normpath(path.absolute()))
-    parent = next(parent for parent in target.parents if os.path.lexists(parent))
+    parent = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
+    new_names = [name for name in path.absolute().relative_to(parent).parts if name != ".."]
     try:
         with tempfile.TemporaryDirectory(".tmp", ".", parent) as scratch:
-            Path(scratch, target.relative_to(parent)).mkdir(parents=True)
+            Path(scratch, *new_names).mkdir(parents=True)
     except OSError as error:
         cause = f"{parent} is a file" if parent.is_file() else f"{error.strerror} in {parent}"
         raise InputError(f"{path} can't be written: {cause}.") from error
