@@ -63,6 +63,11 @@ def test_autoregression_recovers_the_joint_density_that_independence_loses():
     assert answers(Independent(exact))[2] == pytest.approx(apart, abs=1e-3)
 
 
+def test_jit_cannot_take_one_wrapper_for_the_other():
+    exact = ExactGP(GaussianProcess())
+    assert jax.tree.structure(Independent(exact)) != jax.tree.structure(inp.Autoregressive(exact))
+
+
 @pytest.mark.parametrize("how", ["exact", "readings", "curves"])
 def test_joint_samples_have_the_posterior_covariance(how):
     exact, expected, x = ExactGP(GaussianProcess()), truth(), TARGETS.x[:3]

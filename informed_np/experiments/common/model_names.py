@@ -48,6 +48,8 @@ class Independent(Predictor[Posterior], Generic[Posterior]):
     """The joint density is the product of the marginals of `model`."""
 
     model: Predictor[Posterior]
+    # JAX compares dataclass pytrees without their types, so `jit` could otherwise reuse `Autoregressive`'s program.
+    kind: str = dataclasses.field(default="independent", metadata={"static": True})
 
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> Posterior:
         return self.model.condition(context, knowledge, key)
