@@ -53,11 +53,13 @@ def mean(model, note, at=X, **others):
     return model.predict(at, knowledge={"note": note} | others).mean
 
 
+@pytest.mark.slow
 def test_the_words_say_which_number_is_which(model):
     np.testing.assert_allclose(mean(model, "-5° at dawn, 6 in the evening. Cold."), [-5, 6], atol=1)
     np.testing.assert_allclose(mean(model, "-5 in the evening, 6° at dawn. Cold."), [6, -5], atol=1)
 
 
+@pytest.mark.slow
 def test_words_numbers_and_categories_add_up(model):
     def middle(word, **others):
         return mean(model, f"1° at dawn, 1 in the evening. {word}.", [0.4, 0.6], **others).mean()
@@ -67,16 +69,19 @@ def test_words_numbers_and_categories_add_up(model):
     assert middle("Mild") - middle("Cold") == pytest.approx(0.96 * 4, abs=1.5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spelt", ["−5", "minus 5", "5 below zero", "minus five"])
 def test_spelling_changes_nothing(model, spelt):
     np.testing.assert_array_equal(*(mean(model, f"{a} at dawn, 2 in the evening. Cold.") for a in (spelt, -5)))
 
 
+@pytest.mark.slow
 def test_a_range_and_a_time_are_read(model):
     assert 2 < mean(model, "3-5 degrees at dawn, 4 in the evening")[0] < 6
     assert mean(model, "-7 at 2am, -7 in the evening")[0] < -4
 
 
+@pytest.mark.slow
 def test_a_sentence_may_leave_numbers_out_and_is_warned_of(model):
     with pytest.warns(inp.InputWarning, match="had 2 number"):
         half, none = (model.predict(X, knowledge={"note": note}) for note in ("6° at dawn. Cold.", "Cold."))
@@ -84,11 +89,13 @@ def test_a_sentence_may_leave_numbers_out_and_is_warned_of(model):
     assert half.std[0] < 4 < none.std.min()  # Each end has a spread of 5.2.
 
 
+@pytest.mark.slow
 def test_a_number_in_a_foreign_unit_is_passed_over(model):
     with pytest.warns(inp.InputWarning, match="no numbers in 'percent'"):
         np.testing.assert_allclose(mean(model, "-5° at dawn, 6 in the evening, 90% humid. Cold."), [-5, 6], atol=1.5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("empty", ["", "  ", None, np.nan, "NA"])
 def test_an_empty_text_is_missing_knowledge(model, empty):
     prediction = model.predict(X, knowledge={"note": empty})
@@ -96,6 +103,7 @@ def test_an_empty_text_is_missing_knowledge(model, empty):
     assert prediction.trust is None
 
 
+@pytest.mark.slow
 def test_what_cannot_be_read_is_warned_of(model):
     start = "2 at dawn, 3 in the evening." + " Cold." * 162
     with pytest.warns(inp.InputWarning, match="cut") as said:
@@ -117,6 +125,7 @@ def test_evaluate_and_suggest_take_text(model):
     assert advice.field.dropna().tolist() == ["note", "dose"]
 
 
+@pytest.mark.slow
 def test_the_folder_names_its_encoder_and_a_copy_can_stand_in(folder, model, capsys, tmp_path):
     (field,) = (f for f in json.loads((folder / "model/model.json").read_text())["columns"]["fields"] if "tower" in f)
     assert field["tower"] == vars(inp.load_tower(folder / "encoder").id)
@@ -157,6 +166,7 @@ def test_an_encoder_that_cannot_be_fetched_gets_one_message(tmp_path, capsys):
     assert not (tmp_path / "model").exists()
 
 
+@pytest.mark.slow
 def test_a_model_without_text_uses_neither_the_network_nor_transformers(python):
     script = f"""
 import sys
