@@ -95,7 +95,9 @@ def test_two_unpackings_of_one_archive_give_one_whole_folder(tmp_path):
 
 
 @pytest.mark.parametrize("command", [["fit", "absent.csv", "--task=t", "--x=x", "--y=y"], ["experiment"]])
-@pytest.mark.parametrize("out", ["file/model", "file/../model", "dangling", "dangling/model", "new/" + "n" * 300, "n" * 300])
+@pytest.mark.parametrize(
+    "out", ["file/model", "file/../model", "dangling", "dangling/model", "new/" + "n" * 300, "n" * 300]
+)
 def test_an_out_that_cannot_be_written_is_refused_before_anything_is_read(command, out, tmp_path, capsys):
     (tmp_path / "file").touch()
     (tmp_path / "dangling").symlink_to("nowhere")
