@@ -73,12 +73,16 @@ def _hub_with_tiny_encoders(tmp_path_factory):
     return hub
 
 
+@pytest.fixture
+def tiny_default_encoders(monkeypatch, _hub_with_tiny_encoders):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(_hub_with_tiny_encoders))
+
+
 @pytest.fixture(autouse=True)
 def _examples_write_and_download_nothing(request):
     if isinstance(request.node, pytest.DoctestItem):
-        patch, hub = request.getfixturevalue("monkeypatch"), request.getfixturevalue("_hub_with_tiny_encoders")
-        patch.chdir(request.getfixturevalue("tmp_path"))
-        patch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(hub))
+        request.getfixturevalue("tiny_default_encoders")
+        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
 
 
 @pytest.fixture

@@ -1,15 +1,9 @@
-"""JAX's settings for many small programs that each run briefly, so that most of the time goes into compiling them.
-
-    python tests/quick_compilation.py COMMAND...
-
-runs a command with them.
-"""
+"""JAX's settings for many small programs that each run briefly, so that most of the time goes into compiling them."""
 
 import atexit
 import importlib.metadata
 import os
 import shutil
-import sys
 import tempfile
 
 # JAX's writes to its cache are not atomic. A process that meets half an entry warns, and compiles the program itself.
@@ -42,7 +36,3 @@ def share_a_cache():
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         os.environ["JAX_COMPILATION_CACHE_DIR"] = folder = tempfile.mkdtemp(prefix="compiled-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
-
-
-if __name__ == "__main__":
-    os.execvpe(sys.argv[1], sys.argv[1:], os.environ | environment())
