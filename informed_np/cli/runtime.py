@@ -1,20 +1,20 @@
 """Process-wide set-up for the command. The library itself never changes JAX's settings."""
 
-import os
+import contextlib
 import warnings
 
 import jax
 
-from informed_np.core.system.files import cache_folder
+from informed_np.core.errors import InputError
+from informed_np.core.system.files import cache_folder, check_writable
 
 
 def use_compilation_cache() -> None:
     """Keep compiled programs between runs, in the user's cache folder unless JAX has been told of another."""
     if jax.config.values["jax_compilation_cache_dir"] is None:
-        folder = cache_folder() / "compiled"
-        if not os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK):
-            return
-        jax.config.update("jax_compilation_cache_dir", str(folder))
+        with contextlib.suppress(InputError):
+            check_writable(cache_folder() / "compiled" / "entry")
+            jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
     # An entry that another process is still writing only costs a compilation.
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

@@ -47,14 +47,12 @@ def locked(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / _LOCK, mode=0o666)  # The file stays, and the next writer may be another user.
     try:
-        lock.acquire(timeout=2, poll_interval=0.005)
+        acquired = lock.acquire(timeout=2, poll_interval=0.005)
     except filelock.Timeout:
         warn(f"Another process is writing to {folder}. Waiting for it to finish.")
-        lock.acquire()
-    try:
+        acquired = lock.acquire()
+    with acquired:
         yield
-    finally:
-        lock.release()
 
 
 def claim(folder: Path, record: str, kind: str, leftovers: str = _SCRATCH) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def padded_context(data: Ragged, tasks: Int[np.ndarray, " items"], size: int) ->
     return jax.tree.map(spread, data.points)
 
 
-def blocks(
+def target_batches(
     data: Ragged, task: Int[np.ndarray, " targets"], x: Float[np.ndarray, "targets inputs"], whole: bool = False
 ) -> Iterator[TargetBatch]:
     """With `whole`, no task's targets are split, as sampling needs."""
@@ -82,18 +82,19 @@ def predict_batch(
     return jax.vmap(one)(context, knowledge, x)
 
 
+def sample_curve(predictor: Predictor, posterior: object, x: Array, key: PRNGKeyArray, noise: bool = True) -> Array:
+    curve_key, noise_key = jax.random.split(key)
+    draw = predictor.sample(posterior, x, curve_key)
+    return draw.function + noise * jnp.sqrt(draw.noise_var) * jax.random.normal(noise_key, draw.function.shape)
+
+
 @functools.partial(jax.jit, static_argnums=4)
 def sample_batch(
     predictor: Predictor, context: Points, knowledge: Knowledge, x: Array, count: int, noise: bool, key: PRNGKeyArray
 ) -> Float[Array, "count items width outputs"]:
     posteriors = jax.vmap(lambda c, k: predictor.condition(c, k, jax.random.key(0)))(context, knowledge)
-
-    def one(posterior: object, x: Array, key: PRNGKeyArray) -> Float[Array, "width outputs"]:
-        curve_key, noise_key = jax.random.split(key)
-        draw = predictor.sample(posterior, x, curve_key)
-        return draw.function + noise * jnp.sqrt(draw.noise_var) * jax.random.normal(noise_key, draw.function.shape)
-
-    return jax.lax.map(lambda keys: jax.vmap(one)(posteriors, x, keys), jax.random.split(key, (count, len(x))))
+    each = jax.vmap(functools.partial(sample_curve, predictor, noise=noise))
+    return jax.lax.map(lambda keys: each(posteriors, x, keys), jax.random.split(key, (count, len(x))))
 
 
 quantile_batch = jax.jit(jax.vmap(Marginals.quantile, (0, None)))

@@ -11,6 +11,7 @@ from informed_np.core.episode import Points
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Predictor
+from informed_np.curves.prediction.batches import sample_curve
 from informed_np.evaluation.uncertainty import uncertainty
 
 FANTASIES = 24
@@ -33,12 +34,7 @@ def best_readings(
     """
     posterior = predictor.condition(context, knowledge, key)
 
-    def fantasy(fantasy_key: PRNGKeyArray) -> Float[Array, "candidates outputs"]:
-        curve_key, noise_key = jax.random.split(fantasy_key)
-        draw = predictor.sample(posterior, candidates, curve_key)
-        return draw.function + jnp.sqrt(draw.noise_var) * jax.random.normal(noise_key, draw.function.shape)
-
-    fantasies = jax.vmap(fantasy)(jax.random.split(key, FANTASIES))
+    fantasies = jax.vmap(lambda k: sample_curve(predictor, posterior, candidates, k))(jax.random.split(key, FANTASIES))
 
     def entropy_after(chosen: Int[Array, " count"], taken: Int[Array, ""]) -> Float[Array, ""]:
         def given(y: Float[Array, "count outputs"]) -> Float[Array, ""]:

@@ -112,7 +112,8 @@ class Prediction:
         limits.check("sampled values", count * self.mean.size, limits.SAMPLED_VALUES)
         predictor = self._fitted.predictor
         curves = np.empty((count, len(self._x), len(self._units.scale)))
-        for number, batch in enumerate(batches.blocks(self._data, self._query.target_task, self._x, whole=True)):
+        whole_tasks = batches.target_batches(self._data, self._query.target_task, self._x, whole=True)
+        for number, batch in enumerate(whole_tasks):
             key = jax.random.fold_in(jax.random.key(seed), number)
             drawn = batches.sample_batch(predictor, batch.context, batch.knowledge, batch.x, count, noise, key)
             curves[:, batch.rows[batch.real]] = np.asarray(drawn)[:, batch.real]
@@ -165,7 +166,7 @@ class Prediction:
         return self.quantile([0.05, 0.5, 0.95])
 
     def _compute(self) -> Iterator[tuple[batches.TargetBatch, Marginals, dict]]:
-        for batch in batches.blocks(self._data, self._query.target_task, self._x):
+        for batch in batches.target_batches(self._data, self._query.target_task, self._x):
             marginals, extras = batches.predict_batch(self._fitted.predictor, batch.context, batch.knowledge, batch.x)
             yield batch, marginals, extras
 

@@ -14,18 +14,9 @@ from safetensors import safe_open
 
 from informed_np.core.batching import chunk_indices
 from informed_np.core.errors import some, warn
+from informed_np.nn.pretrained import hub
 from informed_np.nn.pretrained.cache import EmbeddingCache
 from informed_np.nn.pretrained.clip import ARCHITECTURES, CaptionEncoder, ImageEncoder
-from informed_np.nn.pretrained.hub import (
-    FILES,
-    IMAGE_NEEDS,
-    EncoderId,
-    check_files,
-    locate,
-    quiet,
-    read_weights,
-    reading,
-)
 
 _BATCH = 8
 
@@ -44,30 +35,30 @@ class ImageTextEncoder:
     """
 
     def __init__(self, source: str | os.PathLike[str]) -> None:
-        self._folder, name, commit = locate(source, None, IMAGE_NEEDS)
+        self._folder, name, commit = hub.locate(source, None, hub.IMAGE_NEEDS)
         digest = hashlib.sha256()
-        with reading(name):
-            check_files(self._folder, name, IMAGE_NEEDS, ARCHITECTURES)
-            for path in sorted({path for pattern in FILES for path in self._folder.glob(pattern)}):
+        with hub.reading(name):
+            hub.check_files(self._folder, name, hub.IMAGE_NEEDS, ARCHITECTURES)
+            for path in sorted({path for pattern in hub.FILES for path in self._folder.glob(pattern)}):
                 with path.open("rb") as file:
                     digest.update(hashlib.file_digest(file, "sha256").digest())
-        self.id = EncoderId(name, commit, digest.hexdigest()[:32])
+        self.id = hub.EncoderId(name, commit, digest.hexdigest()[:32])
 
     @functools.cached_property
     def image_encoder(self) -> ImageEncoder:
-        with reading(self.id.source):
-            return ImageEncoder(self._processors.config, read_weights(self._folder))
+        with hub.reading(self.id.source):
+            return ImageEncoder(self._processors.config, hub.read_weights(self._folder))
 
     @functools.cached_property
     def text_encoder(self) -> CaptionEncoder:
-        with reading(self.id.source):
+        with hub.reading(self.id.source):
             config, _, tokenizer = self._processors
-            return CaptionEncoder(config, read_weights(self._folder), tokenizer.eos_token_id)
+            return CaptionEncoder(config, hub.read_weights(self._folder), tokenizer.eos_token_id)
 
     @functools.cached_property
     def scale(self) -> float:
         """By how much the model multiplies the cosine of an image and a text, to give a logit."""
-        with reading(self.id.source):
+        with hub.reading(self.id.source):
             files = (safe_open(path, "flax") for path in self._folder.glob("model*.safetensors"))
             logarithm = next(file for file in files if "logit_scale" in set(file.keys())).get_tensor("logit_scale")
             return float(np.exp(logarithm.item()))
@@ -118,10 +109,10 @@ class ImageTextEncoder:
 
     @functools.cached_property
     def _processors(self) -> _Processors:
-        with reading(self.id.source):
+        with hub.reading(self.id.source):
             import transformers
 
-            with quiet("transformers"):  # It objects to its own default token ids in SigLIP's config.
+            with hub.quiet("transformers"):  # It objects to its own default token ids in SigLIP's config.
                 config = transformers.AutoConfig.from_pretrained(self._folder, trust_remote_code=False)
                 texts = transformers.AutoTokenizer.from_pretrained(self._folder, trust_remote_code=False)
             images = transformers.AutoImageProcessor.from_pretrained(
