@@ -91,7 +91,7 @@ class Fitted:
         """Raise if the record has a wrong type, or if the columns are not those that the arrays were made for."""
         msgspec.convert(self.record, Record)
         columns, units, examples = self.columns, self.columns.units, self.arrays["example_knowledge"]
-        knowledge = to_knowledge(columns.fields, examples, only_used=False).plain()
+        knowledge = to_knowledge(columns.fields, examples, only_used=self.learner is None).plain()
         counts = {
             "scores": [len(column) for column in self.record["metrics"].values()],
             "x columns": [len(columns.axes), len(self.baseline.nodes)],
