@@ -190,7 +190,8 @@ def test_another_user_can_take_the_lock_that_a_save_leaves(growth_model, tmp_pat
 def test_a_baseline_that_leaves_fields_unused_passes_the_checks_on_loading(tmp_path):
     tables = inp.example_tables(12)
     facts = tables["facts"].assign(constant=1, one_level="a", empty=float("nan"))
-    model = inp.fit(tables["readings"], task="culture", x="hour", y="density", knowledge=facts, model="gaussian")
+    options = {"knowledge": facts, "model": "gaussian", "log_y": 1}  # A flag may be saved as a number.
+    model = inp.fit(tables["readings"], task="culture", x="hour", y="density", **options)
     model.save(tmp_path)
     assert not any(field.used for field in model._fitted.columns.fields[-3:])
     assert inp.load(tmp_path).info() == model.info()

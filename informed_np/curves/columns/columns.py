@@ -43,7 +43,7 @@ class Columns:
             return (TextColumn if record["kind"] == "text" else FieldColumn).restored(record, named)
 
         fields = tuple(field(index, record) for index, record in enumerate(content["fields"]))
-        columns = dataclasses.replace(msgspec.convert(content | {"fields": []}, cls), fields=fields)
+        columns = dataclasses.replace(msgspec.convert(content | {"fields": []}, cls, strict=False), fields=fields)
         if json.loads(json.dumps(columns.stored()[0])) != content:  # Or a default would stand in for a lost key.
             raise ValueError("a column has lost or gained a key")
         for axis in columns.axes:
