@@ -61,6 +61,7 @@ def _forecasts() -> tuple[list[str], Result]:
     caveat = "from the weather experiment, whose model is tuned for this data, and not from `fit`. The forecast is an "
     caveat += f"oracle, written from the day's true readings. The 90% intervals cover {coverage}, and it gets "
     caveat += f"{pairs}% of the [pairs that differ only in their words](docs/experiments.md#weather) right"
+    caveat += ", where ignoring the words gets about half"
     return ["[text](docs/results.md#weather)", found, caveat], run
 
 
