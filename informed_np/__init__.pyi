@@ -18,6 +18,8 @@ from .curves.fitting.fit import fit as fit
 from .curves.model import Model as Model
 from .curves.model import load as load
 from .curves.prediction.prediction import Prediction as Prediction
+from .curves.reading.read import Tables as Tables
+from .curves.reading.read import read as read
 from .curves.scoring.evaluate import Evaluation as Evaluation
 from .evaluation.scores import marginal_scores as marginal_scores
 from .evaluation.summarise import summarise as summarise

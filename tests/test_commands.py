@@ -70,7 +70,7 @@ def test_bad_knowledge(refusal, facts, message):
     ("command", "message"),
     [
         (f"{FIT} --model=conjugat", "Did you mean 'conjugate'"),
-        (f"{FIT} --knowledge=facts.csv --kind shelf=label", "number, time, date, day_of_year, category"),
+        (f"{FIT} --knowledge=facts.csv --kind shelf=label", "date, day_of_year, ratio, category"),
         (FIT.replace("=new", "=."), "new or empty folder"),
         ("predict nowhere", "not a model folder"),
         ("predict model --know temprature=3", "Did you mean 'temperature'"),

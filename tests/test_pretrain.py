@@ -10,12 +10,13 @@ from flax import linen, nnx
 
 import informed_np as inp
 from informed_np.cli.main import main
-from informed_np.curves.columns.training_tables import read_dataset
+from informed_np.curves.columns.training_tables import training_dataset
 from informed_np.curves.fitting import fit
 from informed_np.curves.fitting.prototypes import with_prototypes
 from informed_np.pretraining.labelled import Labelled
 from informed_np.pretraining.supervised import supervised_loss
-from informed_np.tables.cells import Spelling
+from informed_np.tables.choices import Choices
+from informed_np.tables.tidy import read_tidy
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(5, 2, (64, 2)).astype(np.float32)
@@ -117,11 +118,11 @@ def curves(count, noise, rng):
 @pytest.fixture(scope="module")
 def dataset():
     table = curves(4, 0.1, np.random.default_rng(0)).assign(dose=3)
-    return read_dataset(table, "id", ["hour"], ["y"], None, ["dose"], {}, Spelling(), False)
+    return training_dataset(read_tidy(table, "id", "hour", "y", None, "dose", None, Choices()))
 
 
 def test_simulated_curves_are_the_functions_and_widen_a_field_that_never_varied(dataset):
-    real, simulated = with_prototypes(dataset, decay, Spelling(), 0)
+    real, simulated = with_prototypes(dataset, decay, 0)
     at_start = simulated.x[:, 0] == 0
     np.testing.assert_allclose(simulated.y[at_start, 0], simulated.known[simulated.task[at_start], 0])
     assert (simulated.x.min(), simulated.x.max()) == (0, 7)
@@ -146,7 +147,7 @@ def test_simulated_curves_are_the_functions_and_widen_a_field_that_never_varied(
 )
 def test_bad_prototypes_are_named(dataset, prototypes, words):
     with pytest.raises(inp.InputError, match=words):
-        with_prototypes(dataset, prototypes, Spelling(), 0)
+        with_prototypes(dataset, prototypes, 0)
 
 
 @pytest.mark.parametrize(
@@ -156,15 +157,15 @@ def test_bad_prototypes_are_named(dataset, prototypes, words):
 def test_prototypes_in_other_units_are_warned_of(dataset, column, factor, words):
     table = curves(20, 0, np.random.default_rng(0))
     with pytest.warns(inp.InputWarning, match=f"{words}.*Are the units the same"):
-        with_prototypes(dataset, table.assign(**{column: factor * table[column]}), Spelling(), 0)
+        with_prototypes(dataset, table.assign(**{column: factor * table[column]}), 0)
 
 
 def test_a_field_that_is_named_like_y_is_not_taken_from_it():
     table, facts = curves(4, 0.1, np.random.default_rng(0)), {"id": range(4), "y": [1, 2, 3, 4]}
-    dataset = read_dataset(table, "id", ["hour"], ["y"], facts, None, {}, Spelling(), False)
-    assert np.isnan(with_prototypes(dataset, table, Spelling(), 0)[1].known).all()
+    dataset = training_dataset(read_tidy(table, "id", "hour", "y", facts, None, None, Choices()))
+    assert np.isnan(with_prototypes(dataset, table, 0)[1].known).all()
     with pytest.raises(inp.InputError, match="also a column"):
-        with_prototypes(dataset, lambda x, rng: (x, {"y": 1}), Spelling(), 0)
+        with_prototypes(dataset, lambda x, rng: (x, {"y": 1}), 0)
 
 
 def test_the_command_trains_on_a_table_of_prototypes(tmp_path, monkeypatch):

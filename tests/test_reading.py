@@ -8,9 +8,9 @@ import pytest
 
 import informed_np as inp
 from informed_np.core import limits
-from informed_np.curves.columns.training_tables import read_dataset
-from informed_np.tables.cells import Spelling
-from informed_np.tables.table import read_table
+from informed_np.curves.columns.training_tables import training_dataset
+from informed_np.tables.choices import Choices
+from informed_np.tables.tidy import read_tidy
 
 IDS = ["007", "7", "NA", "café", "b", "c"]
 READINGS = pd.DataFrame(
@@ -22,7 +22,8 @@ CLEAN = READINGS.to_csv(index=False)
 
 
 def read(readings, knowledge=None, x=("hour",), y=("temp",), fields=None, kinds=None, log_y=False, **spelling):
-    return read_dataset(readings, "day", x, y, knowledge, fields, kinds or {}, Spelling(**spelling), log_y)
+    tidy = read_tidy(readings, "day", x, y, knowledge, fields, kinds, Choices(**spelling), positive=log_y)
+    return training_dataset(tidy, log_y)
 
 
 def rows(dataset):
@@ -199,8 +200,9 @@ def test_labelled_headers_give_their_numbers(headers, x):
 
 
 def test_wide_form_names_what_it_leaves_out():
-    with pytest.warns(inp.InputWarning, match="Not read: 'baseline', '1 h'"):
-        read(wide("baseline", "0 min", "15 min", "30 min", "45 min", "1 h", "dose"), fields=["dose"])
+    with pytest.warns(inp.InputWarning, match="headers are no x: 'baseline'"):
+        dataset = read(wide("baseline", "0 min", "15 min", "30 min", "45 min", "1 h", "dose"), fields=["dose"])
+    assert np.unique(dataset.x).tolist() == [0, 0.25, 0.5, 0.75, 1]
     with pytest.raises(inp.InputError, match=r"'time' varies within a task.*--x and --y"):
         read(pd.concat([wide("ch1", "ch2", "ch3").assign(time=time) for time in (1, 2)]))
 
@@ -223,7 +225,7 @@ def test_tasks_that_cross_midnight_or_new_year_stay_whole(start, step, tasks_apa
     dataset = read(table)
     assert dataset.columns.axes[0].span == span
     assert np.corrcoef(dataset.x[:, 0], dataset.y[:, 0])[0, 1] == pytest.approx(1)
-    np.testing.assert_array_equal(dataset.columns.read(read_table(table, "", ()), Spelling(), True).x, dataset.x)
+    np.testing.assert_array_equal(dataset.columns.read_tasks(table, "", Choices()).x, dataset.x)
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ from runs import small_fits
 import informed_np as inp
 from conftest import ENCODERS, FIXTURES
 from informed_np.cli.main import main
-from informed_np.curves.columns.text_fields import looks_like_text
-from informed_np.tables.cells import Spelling
+from informed_np.tables.fields import FieldReader
+from informed_np.tables.files.sources import read_table
+from informed_np.tables.parsing.cells import Spelling
 
 pytestmark = pytest.mark.filterwarnings("error::informed_np.InputWarning")
 X = [0.0, 1.0]
@@ -153,7 +154,8 @@ def test_the_folder_names_its_encoder_and_a_copy_can_stand_in(folder, model, cap
     ],
 )
 def test_sentences_are_told_from_categories(cells, expected):
-    assert looks_like_text(pd.Series(cells), np.arange(40), Spelling()) == expected
+    table = read_table({"note": cells}, "the notes", ())
+    assert (FieldReader.guess(table, "note", None, np.arange(40), 40, Spelling())[0].kind == "text") == expected
 
 
 def test_an_encoder_that_cannot_be_fetched_gets_one_message(tmp_path, capsys):

@@ -3,7 +3,7 @@
 import dataclasses
 from pathlib import Path
 
-from informed_np.cli.flags import Ambiguity, Texts, pairs
+from informed_np.cli.flags import ColumnRoles, Reading
 from informed_np.core.choices import DEFAULT_TEXT_ENCODER
 from informed_np.core.errors import InputError, check_seed, some
 
@@ -11,13 +11,8 @@ from informed_np.core.errors import InputError, check_seed, some
 def fit(
     readings: Path,
     /,
-    *,
-    task: str,
-    x: Texts = (),
-    y: Texts = (),
-    knowledge: Path | None = None,
-    fields: Texts = (),
-    kind: Texts = (),
+    *more: Path,
+    roles: ColumnRoles | None = None,
     all_fields: bool = False,
     log_y: bool = False,
     tower: str = DEFAULT_TEXT_ENCODER,
@@ -26,18 +21,13 @@ def fit(
     steps: int | None = None,
     seed: int = 0,
     out: Path = Path("model"),
-    ambiguity: Ambiguity | None = None,
+    reading: Reading | None = None,
 ) -> None:
     """Learn from a table of many curves, say how well it went, and save the model.
 
     Args:
-        readings: A CSV, TSV, Parquet or Excel file, with a row for each reading or a row for each task.
-        task: The column that says which curve a row belongs to.
-        x: The x column, or several joined by commas. Optional for a table with a row for each task.
-        y: The y column, or several joined by commas. Optional likewise.
-        knowledge: A table with a row of knowledge for each task.
-        fields: The knowledge columns, of either table, joined by commas. By default, all of --knowledge.
-        kind: COLUMN=KIND, to read a column as number, category, text, time, date or day_of_year. Repeatable.
+        readings: A file or a folder, as the command read takes it. Use that to see how it is read.
+        more: Further files like it.
         all_fields: Also use the fields that show no relation to the curves.
         log_y: Model the logarithm of y, which must be positive. Results stay in y's units.
         tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.
@@ -48,7 +38,7 @@ def fit(
         seed: Fixes the held-out tasks, the weights and every other draw.
         out: The folder to save the model in.
     """
-    kinds = pairs("--kind", kind)
+    arguments = (roles or ColumnRoles()).arguments()
 
     from informed_np.cli import runtime
     from informed_np.curves import model_folder
@@ -57,9 +47,8 @@ def fit(
     model_folder.claim_model_folder(out)
     runtime.use_compilation_cache()
     fitted = fit_model(
-        readings, task=task, x=x, y=y, knowledge=knowledge, fields=fields or None, kinds=kinds, all_fields=all_fields,
-        log_y=log_y, tower=tower, prototypes=prototypes, model=model, steps=steps, seed=seed, progress=True,
-        **dataclasses.asdict(ambiguity or Ambiguity()),
+        [readings, *more], **arguments, all_fields=all_fields, log_y=log_y, tower=tower, prototypes=prototypes,
+        model=model, steps=steps, seed=seed, progress=True, **dataclasses.asdict(reading or Reading()),
     )  # fmt: skip
     fitted.save(out)
     print(f"{fitted.verdict}\n\nModel: {out}")

@@ -12,20 +12,58 @@ from informed_np.core.errors import InputError
 Texts = Annotated[Sequence[str], Parameter(allow_leading_hyphen=True, show_default=False, json_list=False)]
 
 
-@Parameter(name="*", group="Ambiguous files")
+@Parameter(name="*", group="Reading files")
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Ambiguity:
-    """Only needed when a message asks.
+class Reading:
+    """A model remembers those that fit was given.
 
     Attributes:
-        missing: A value that marks a gap, such as -999. Repeatable. A model remembers those given to fit.
+        where: COLUMN=VALUE, to read only those rows. Also !=, <, <=, > and >=, and values joined by commas. Repeatable.
+        block: The table to read of a file that has several: its sheet, its title or its number, or all. Repeatable.
+        layout: Whether a task has many rows (long), one row or one column. Only needed in doubt.
+        missing: A value that marks a gap, such as -999. Repeatable.
         decimal: The decimal mark, where 1,234 could be read either way.
         date_order: The order of day, month and year, where 01/02/24 could be read either way.
     """
 
+    where: Texts = ()
+    block: Texts = ()
+    layout: Literal["long", "rows", "columns"] | None = None
     missing: Texts = ()
     decimal: Literal["point", "comma"] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+
+
+@Parameter(name="*")
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ColumnRoles:
+    """What the columns are.
+
+    Attributes:
+        task: The column that says which curve a row belongs to, or several joined by commas. Of several files, file is
+            each one's name. Optional where the table shows it.
+        x: The x column, or several joined by commas. Optional where the table shows it.
+        y: The y column, or several joined by commas. Optional likewise.
+        knowledge: A table with a row of knowledge for each task, or a plate map.
+        fields: The knowledge columns, of either table, joined by commas. By default, all of --knowledge.
+        kind: COLUMN=KIND, to read a column as number, category, text, time, duration, minutes (as in 50:00), date,
+            day_of_year or ratio (as in 1:100). Repeatable.
+        first_value: A column of the readings that changes within a task. Its earliest value becomes a field.
+        since_start: Count x from each task's first reading. Times and dates become hours.
+    """
+
+    task: str | None = None
+    x: Texts = ()
+    y: Texts = ()
+    knowledge: Path | None = None
+    fields: Texts = ()
+    kind: Texts = ()
+    first_value: Texts = ()
+    since_start: bool = False
+
+    def arguments(self) -> dict[str, Any]:
+        given = dataclasses.asdict(self) | {"fields": self.fields or None}
+        return {"kinds": pairs("--kind", given.pop("kind")), **given}
 
 
 @Parameter(name="*")

@@ -4,7 +4,7 @@ import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from informed_np.cli.flags import Ambiguity, Known
+from informed_np.cli.flags import Known, Reading
 from informed_np.cli.outputs import check_outputs, check_table_name, write_table
 from informed_np.core.choices import PICTURE_FORMATS
 from informed_np.core.errors import check_choice, check_range
@@ -22,7 +22,7 @@ def predict(
     plot: Path | None = None,
     samples: int = 0,
     seed: int = 0,
-    ambiguity: Ambiguity | None = None,
+    reading: Reading | None = None,
 ) -> None:
     """Predict one task or many from their readings so far and what is known of them.
 
@@ -38,7 +38,7 @@ def predict(
     _check_outputs(model, known, out, plot)
     if plot is not None:
         check_choice("picture format", plot.suffix.lower(), PICTURE_FORMATS)
-    prediction = _open(model, known.tower).predict(**known.arguments(), **dataclasses.asdict(ambiguity or Ambiguity()))
+    prediction = _open(model, known.tower).predict(**known.arguments(), **dataclasses.asdict(reading or Reading()))
     table = prediction.to_frame(samples=samples, seed=seed)
     if plot is not None:
         prediction.plot(plot, samples=samples, seed=seed)
@@ -53,7 +53,7 @@ def suggest(
     count: int = 3,
     out: Path | None = None,
     seed: int = 0,
-    ambiguity: Ambiguity | None = None,
+    reading: Reading | None = None,
 ) -> None:
     """Rank what to find out next: where to take readings, and which missing field to ask for.
 
@@ -67,7 +67,7 @@ def suggest(
         seed: Fixes the sampled curves that the gains are averaged over.
     """
     known = known or Known()
-    options = dataclasses.asdict(ambiguity or Ambiguity())
+    options = dataclasses.asdict(reading or Reading())
     _check_outputs(model, known, out)
     advice = _open(model, known.tower).suggest(**known.arguments(), count=count, seed=seed, **options)
     write_table(advice.round({"gain": 4}), out)
@@ -77,25 +77,26 @@ def evaluate(
     model: Path,
     readings: Path,
     /,
-    *,
+    *more: Path,
     knowledge: Path | None = None,
     tower: str | None = None,
     out: Path = Path("report"),
     seed: int = 0,
-    ambiguity: Ambiguity | None = None,
+    reading: Reading | None = None,
 ) -> None:
     """Score a model on tasks that it has not seen, and write a report with calibration.
 
     Args:
         model: The folder that fit wrote.
-        readings: A table of whole curves, with the columns that the model was fitted on.
+        readings: A file or a folder of whole curves, with the columns that the model was fitted on.
+        more: Further files like it.
         knowledge: A table with a row of knowledge for each task.
         tower: A folder with a copy of the pretrained encoder that the model was fitted with, if that can't be fetched.
         out: The folder for the report and its tables.
         seed: Fixes which readings are given and which are predicted.
     """
-    options = dataclasses.asdict(ambiguity or Ambiguity())
-    result = _open(model, tower).evaluate(readings, knowledge, out=out, seed=seed, **options)
+    options = dataclasses.asdict(reading or Reading())
+    result = _open(model, tower).evaluate([readings, *more], knowledge, out=out, seed=seed, **options)
     print(f"{result.verdict}\n\nReport: {result.report}")
 
 

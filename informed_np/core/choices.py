@@ -10,5 +10,6 @@ DEFAULT_TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_IMAGE_ENCODER = "google/siglip-base-patch16-224"
 
 PICTURE_FORMATS = (".png", ".svg", ".pdf", ".jpg")
+TEXT_FORMATS = (".csv", ".tsv", ".txt", ".tab", ".dat", ".asc")
 SPREADSHEET_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_FORMATS = (".parquet", ".pq")

@@ -4,6 +4,9 @@ from informed_np.core.errors import InputError
 
 ROWS = 10_000_000
 FILE_BYTES = 2_000_000_000
+UNPACKED_BYTES = 500_000_000  # Of a gzip file. Unpacking is slow, and a small file must be refused quickly.
+CELLS = 500_000_000
+FILES = 20_000
 MAGNITUDE = 1e100
 FIELDS = 100
 X_COLUMNS = 8

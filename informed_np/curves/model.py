@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from informed_np.curves import model_folder
+from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.prediction import Prediction
-from informed_np.curves.prediction.query import KnowledgeSource, read_query
+from informed_np.curves.prediction.query import read_query
 from informed_np.curves.scoring.verdict import describe_columns
-from informed_np.tables.cells import Spelling, as_texts
+from informed_np.tables.choices import Choices, Where
 from informed_np.tables.table import Source
 
 if TYPE_CHECKING:
@@ -20,9 +21,9 @@ if TYPE_CHECKING:
 
 
 class Model:
-    """What `fit` and `load` return. Tables may be DataFrames, dicts of columns or paths.
+    """What `fit` and `load` return. Tables may be whatever `read` takes, in any layout.
 
-    Each method that reads tables takes `missing`, `decimal` and `date_order` as `fit` does.
+    It remembers how `fit` read its tables. A method's own reading arguments replace those choices.
 
     Attributes:
         verdict: How the model did on the tasks that fitting held out, in words.
@@ -58,6 +59,9 @@ class Model:
         missing: object = (),
         decimal: str | None = None,
         date_order: str | None = None,
+        layout: str | None = None,
+        block: object = None,
+        where: Where = None,
     ) -> Prediction:
         """Predict one task, or many if the tables have the task column.
 
@@ -66,7 +70,7 @@ class Model:
             context: The task's readings so far, with the columns that the model was fitted on.
             knowledge: A dict of the fields that are known, or a table with a row for each task. In a list of these,
                 later values replace earlier ones.
-            missing, decimal, date_order: As in `fit`.
+            missing, decimal, date_order, layout, block, where: As in `read`.
 
         Example:
             >>> import informed_np as inp
@@ -75,8 +79,8 @@ class Model:
             >>> model.predict(at=[12, 18, 24], context=tables["today"]).mean.shape
             (3,)
         """
-        spelling = self._spelling(missing, decimal, date_order)
-        return Prediction(self._fitted, read_query(self._fitted, at, context, knowledge, spelling))
+        choices = self._choices(missing, decimal, date_order, layout, block, where)
+        return Prediction(self._fitted, read_query(self._fitted, at, context, knowledge, choices))
 
     def suggest(
         self,
@@ -89,6 +93,9 @@ class Model:
         missing: object = (),
         decimal: str | None = None,
         date_order: str | None = None,
+        layout: str | None = None,
+        block: object = None,
+        where: Where = None,
     ) -> pd.DataFrame:
         """What to find out next about one task: `count` readings among `at`, and each missing field, best first.
 
@@ -100,7 +107,7 @@ class Model:
             context, knowledge: What is known of the task so far, as in `predict`.
             count: How many readings to suggest, up to 10.
             seed: Fixes the sampled curves that the expectation is taken over.
-            missing, decimal, date_order: As in `fit`.
+            missing, decimal, date_order, layout, block, where: As in `read`.
 
         Example:
             >>> import informed_np as inp
@@ -111,7 +118,8 @@ class Model:
         """
         from informed_np.curves.prediction.suggest import suggest
 
-        query = read_query(self._fitted, at, context, knowledge, self._spelling(missing, decimal, date_order))
+        choices = self._choices(missing, decimal, date_order, layout, block, where)
+        query = read_query(self._fitted, at, context, knowledge, choices)
         return suggest(self._fitted, query, count, seed)
 
     def evaluate(
@@ -124,6 +132,9 @@ class Model:
         missing: object = (),
         decimal: str | None = None,
         date_order: str | None = None,
+        layout: str | None = None,
+        block: object = None,
+        where: Where = None,
     ) -> "Evaluation":
         """Score the model and the baseline on new tasks.
 
@@ -132,7 +143,7 @@ class Model:
             knowledge: A table with a row for each task.
             out: A folder to write the report to. By default nothing is written.
             seed: Fixes which readings are context and which are targets.
-            missing, decimal, date_order: As in `fit`.
+            missing, decimal, date_order, layout, block, where: As in `read`.
 
         Example:
             >>> import informed_np as inp
@@ -143,8 +154,8 @@ class Model:
         """
         from informed_np.curves.scoring.evaluate import evaluate  # Matplotlib is slow to import.
 
-        spelling = self._spelling(missing, decimal, date_order)
-        return evaluate(self._fitted, readings, knowledge, None if out is None else Path(out), spelling, seed)
+        choices = self._choices(missing, decimal, date_order, layout, block, where)
+        return evaluate(self._fitted, readings, knowledge, None if out is None else Path(out), choices, seed)
 
     def info(self) -> str:
         """The model, its columns, fields and ranges, and its verdict.
@@ -182,8 +193,8 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {self._fitted.record['model']} of {', '.join(self._fitted.columns.outputs)}>"
 
-    def _spelling(self, missing: object, decimal: str | None, date_order: str | None) -> Spelling:
-        return Spelling(self._fitted.columns.missing + as_texts(missing), decimal, date_order)
+    def _choices(self, *arguments: Any) -> Choices:
+        return self._fitted.columns.choices.updated(Choices.of(*arguments))
 
 
 def load(path: str | os.PathLike[str], *, tower: str | os.PathLike[str] | None = None) -> Model:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import msgspec
 import numpy as np
 import safetensors.numpy
 from flax import nnx
@@ -26,8 +27,9 @@ from informed_np.curves.columns.columns import Columns
 from informed_np.curves.fitted import BASELINE, Fitted
 from informed_np.models.ensemble import Ensemble
 from informed_np.models.registry import MODELS
+from informed_np.tables.choices import Choices
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KIND = "informed_np model"
 _ARRAYS = r"arrays-[0-9a-f]{16}\.safetensors"
 _READS = 100  # A save may delete the arrays just after a load has read their name. The load then starts again.
@@ -95,7 +97,10 @@ def _blaming_manifest(folder: Path) -> Iterator[None]:
 
 def _assemble(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Fitted:
     """Everything is checked here, so that nothing fails later, far from its cause."""
-    columns, record = Columns.restored(manifest["columns"], arrays), manifest["fit"]
+    columns, record = (
+        Columns.restored(_migrated(manifest["columns"], manifest["format_version"]), arrays),
+        manifest["fit"],
+    )
     if "options_checksum" in manifest and manifest["options_checksum"] != _checksum(record["options"]):
         raise ValueError("the options are not those that the weights were trained with")
     learner, shapes = None, {}
@@ -112,6 +117,19 @@ def _assemble(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Fitted
     fitted = Fitted(columns, learner, baseline, record, {name: a for name, a in arrays.items() if "/" not in name})
     fitted.check()
     return fitted
+
+
+def _migrated(columns: dict[str, Any], version: int) -> dict[str, Any]:
+    """Format 1 knew no units or time zones, and of the choices in reading it kept only the marks for gaps."""
+    if version > 1:
+        return columns
+    choices = msgspec.json.decode(msgspec.json.encode(Choices())) | {"missing": columns["missing"]}
+    return {name: value for name, value in columns.items() if name != "missing"} | {
+        "axes": [axis | {"unit": "", "zone": None, "since_start": False} for axis in columns["axes"]],
+        "fields": [field | {"unit": ""} for field in columns["fields"]],
+        "choices": choices,
+        "output_units": [],
+    }
 
 
 def _name(path: tuple) -> str:

@@ -8,9 +8,11 @@ import pandas as pd
 from informed_np.core import limits
 from informed_np.core.errors import InputError, some, warn
 from informed_np.nn.pretrained.photos import SUFFIXES
-from informed_np.tables.cells import Spelling, as_text, is_missing, looks_numeric
-from informed_np.tables.delimited import name_key
-from informed_np.tables.table import Source, Table, read_table
+from informed_np.tables.files.sources import read_table
+from informed_np.tables.names import name_key
+from informed_np.tables.parsing.cells import Spelling, as_text, is_missing
+from informed_np.tables.parsing.numbers import looks_numeric
+from informed_np.tables.table import Source, Table
 
 _CLASS_COLUMNS = ("class", "class name", "label", "name")
 _PROSE_COLUMNS = ("description", "caption", "text", "note", "name", "class name", "label")

@@ -18,7 +18,7 @@ from informed_np.images.general_classifier import GeneralClassifier
 from informed_np.images.user_classes import Examples, UserClass, read_classes
 from informed_np.nn.pretrained.image_text import ImageTextEncoder
 from informed_np.nn.pretrained.photos import Paths, embed_photos, find_photos
-from informed_np.tables.cells import as_texts
+from informed_np.tables.parsing.cells import as_texts
 from informed_np.tables.table import Source
 
 _CHUNK = 256

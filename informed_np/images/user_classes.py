@@ -11,7 +11,7 @@ from informed_np.core import limits
 from informed_np.core.errors import InputError, some, warn
 from informed_np.images.class_table import class_key, read_descriptions
 from informed_np.nn.pretrained.photos import SUFFIXES, Paths, Photo, entries, find_photos
-from informed_np.tables.cells import as_text
+from informed_np.tables.parsing.cells import as_text
 from informed_np.tables.table import Source
 
 Examples: TypeAlias = str | os.PathLike[str] | Mapping[str, Paths]

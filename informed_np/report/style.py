@@ -1,12 +1,18 @@
 """The look that all figures share. Figures are built without pyplot, so no global state is touched."""
 
+import io
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from informed_np.core.choices import PICTURE_FORMATS
+from informed_np.core.errors import check_choice
+from informed_np.core.system.files import write_atomically
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -46,6 +52,19 @@ def panels(
         ax.grid(color="#e8ebef", linewidth=0.7)
         ax.set_axisbelow(True)
     return figure, axes
+
+
+def shown_or_saved(draw: Callable[[Callable[..., Figure]], Figure], path: Path | None) -> Figure:
+    """`draw` is given what makes its figure: pyplot, so that it is ready to show, unless it is saved at `path`."""
+    if path is None:
+        from matplotlib import pyplot
+
+        return draw(pyplot.figure)
+    check_choice("picture format", path.suffix.lower(), PICTURE_FORMATS)
+    figure, buffer = draw(Figure), io.BytesIO()
+    figure.savefig(buffer, format=path.suffix.lower()[1:], dpi=150, bbox_inches="tight")
+    write_atomically(path, buffer.getvalue())
+    return figure
 
 
 def line(

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+from collections.abc import Sequence
 from typing import Any, Self
 
 import msgspec
@@ -13,13 +14,16 @@ from informed_np.core.episode import Layout, Points
 from informed_np.core.errors import InputError, check_choice
 from informed_np.core.knowledge import Schema
 from informed_np.curves.columns.axes import Axis
-from informed_np.curves.columns.fields import KINDS, FieldColumn, FieldValues, to_knowledge
+from informed_np.curves.columns.fields import FieldColumn, FieldValues, to_knowledge
 from informed_np.curves.columns.standardisation import Standardiser, quantise
 from informed_np.curves.columns.text_fields import TextColumn
-from informed_np.tables.cells import Spelling
-from informed_np.tables.kinds import NUMERIC_KINDS
-from informed_np.tables.layouts import Readings, read_readings
-from informed_np.tables.table import Table
+from informed_np.tables.choices import Choices
+from informed_np.tables.fields import KINDS
+from informed_np.tables.layouts.long_table import LongTable, read_long
+from informed_np.tables.layouts.roles import Roles
+from informed_np.tables.parsing.kinds import NUMERIC_KINDS
+from informed_np.tables.readings import Readings, read_readings
+from informed_np.tables.table import Source
 from informed_np.tasks.ragged import Ragged
 
 FARTHEST = 1e4  # Standard deviations from the training mean, past which float32 can't weigh a reading.
@@ -32,7 +36,8 @@ class Columns:
     outputs: tuple[str, ...]
     units: Standardiser
     fields: tuple[FieldColumn, ...]
-    missing: tuple[str, ...]
+    choices: Choices = dataclasses.field(default_factory=Choices)
+    output_units: tuple[str, ...] = ()
 
     @classmethod
     def restored(cls, content: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
@@ -76,19 +81,31 @@ class Columns:
             Schema(tuple(field.encoding for field in self.fields if field.used)), len(self.axes), len(self.outputs)
         )
 
-    def read(self, table: Table, spelling: Spelling, by_task: bool) -> Readings:
-        kinds = {axis.name: axis.kind for axis in self.axes}
-        task = self.task if by_task else None
-        readings = read_readings(table, task, kinds, self.outputs, spelling, self.units.log, self.names)
+    def find_readings(self, source: Source, role: str, choices: Choices, apart: Sequence[object] = ()) -> LongTable:
+        """A source in any layout, as a long table with the model's columns. Without the task's, it is of one task."""
+        others = (*(field.name for field in self.fields), *(condition.column for condition in choices.where))
+        roles = Roles(self.task, tuple(axis.name for axis in self.axes), self.outputs, others, of_model=True)
+        return read_long(source, role, roles, choices, apart)
+
+    def read_tasks(self, source: Source, role: str, choices: Choices, apart: Sequence[object] = ()) -> Readings:
+        """Whole curves, which must say whose they are."""
+        long = self.find_readings(source, role, choices, apart)
+        long.table.column(self.task)
+        readings = self.read(long, choices)
+        if not len(readings.task):
+            raise InputError(f"{readings.table.name} has no readings.")
+        return readings
+
+    def read(self, long: LongTable, choices: Choices) -> Readings:
+        readings = read_readings(long, choices, self.axes, self.output_units, positive=self.units.log)
         far = np.abs(self.units.standardise(readings.y)) > FARTHEST
         if far.any():
             row, output = np.argwhere(far)[0]
             raise InputError(
-                f"In {table.name}, column {self.outputs[output]!r}: {readings.y[row, output]:g} is more than "
+                f"In {long.table.name}, column {self.outputs[output]!r}: {readings.y[row, output]:g} is more than "
                 f"{FARTHEST:,.0f} standard deviations from the training readings. Are the units the same?"
             )
-        x = np.column_stack([axis.unwrap(values) for axis, values in zip(self.axes, readings.x.T, strict=True)])
-        return dataclasses.replace(readings, x=x)
+        return readings
 
     def standard_x(self, x: Float[np.ndarray, "rows inputs"]) -> Float[np.ndarray, "rows inputs"]:
         return np.column_stack([axis.standardise(values) for axis, values in zip(self.axes, x.T, strict=True)])

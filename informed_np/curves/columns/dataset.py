@@ -8,7 +8,7 @@ from jaxtyping import Float, Int
 
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.fields import FieldValues
-from informed_np.tables.layouts import Readings
+from informed_np.tables.readings import Readings
 from informed_np.tasks.ragged import Ragged
 
 

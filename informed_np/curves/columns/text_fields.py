@@ -14,11 +14,12 @@ from informed_np.core import limits
 from informed_np.core.errors import warn
 from informed_np.core.knowledge import Field
 from informed_np.core.text_layout import TextLayout
-from informed_np.curves.columns.fields import FieldColumn, one_per_task
+from informed_np.curves.columns.fields import FieldColumn
 from informed_np.curves.columns.standardisation import quantise
 from informed_np.nn.pretrained.hub import EncoderId
 from informed_np.nn.pretrained.loading import load_tower, reopen
-from informed_np.tables.cells import Spelling, distinct, is_missing
+from informed_np.tables.fields import FieldReader, one_per_task
+from informed_np.tables.parsing.cells import Spelling, distinct, is_missing
 from informed_np.tables.table import Table
 from informed_np.text.codec import EmbeddedTexts, TextCodec, read_texts
 
@@ -50,10 +51,10 @@ class TextColumn(FieldColumn):
         encoder: str | os.PathLike[str],
         progress: bool,
     ) -> tuple[FieldColumn, np.ndarray]:
-        """As `FieldColumn.learn`. A column with no text at all needs no encoder, and becomes an empty category."""
+        """The field and its values. A column with no text at all needs no encoder, and becomes an empty category."""
         indices, texts = _texts(table, name, row_task, tasks, spelling)
         if not texts:
-            return FieldColumn.learn(table, name, "category", row_task, tasks, spelling)
+            return FieldColumn.of(FieldReader(str(table.column(name).name), "category"), np.full(tasks, np.nan))
         header = str(table.column(name).name)
         identity = load_tower(encoder).id
         seen = read_texts(texts, header, identity, limits.TEXT_NUMBERS, spelling.decimal, (), progress)
@@ -65,9 +66,7 @@ class TextColumn(FieldColumn):
         )  # fmt: skip
         return field, _by_task(codec.encode(seen), indices)
 
-    def read(
-        self, table: Table, row_task: Int[np.ndarray, " rows"], tasks: int, spelling: Spelling, fitting: bool = False
-    ) -> Encoded:
+    def read(self, table: Table, row_task: Int[np.ndarray, " rows"], tasks: int, spelling: Spelling) -> Encoded:
         indices, texts = _texts(table, self.name, row_task, tasks, spelling)
         if not texts:
             return np.full((tasks, self.width), np.nan)
@@ -128,15 +127,6 @@ class TextColumn(FieldColumn):
                 f"Every {self.name!r} in training had {self.fewest} number(s) or more, and one here has "
                 f"{given.fewest()}. The model may misread it."
             )
-
-
-def looks_like_text(cells: pd.Series, row_task: Int[np.ndarray, " rows"], spelling: Spelling) -> bool:
-    """Sentences, or phrases too varied to be categories."""
-    indices, texts = distinct(cells)
-    of_tasks = texts[pd.DataFrame({"task": row_task, "text": indices}).drop_duplicates().text[:5000]]
-    of_tasks = of_tasks[~is_missing(of_tasks, spelling)]
-    words = np.median([len(text.split()) for text in of_tasks] or [0])
-    return bool(words >= 7 or (words >= 3 and of_tasks.nunique() > min(12, len(of_tasks) / 2)))
 
 
 def _texts(

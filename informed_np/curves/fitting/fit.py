@@ -12,7 +12,7 @@ from informed_np.core.choices import DEFAULT_TEXT_ENCODER
 from informed_np.core.errors import InputError, check_choice, check_seed, check_whole
 from informed_np.core.system.progress import say
 from informed_np.curves.columns.dataset import Dataset
-from informed_np.curves.columns.training_tables import read_dataset
+from informed_np.curves.columns.training_tables import training_dataset
 from informed_np.curves.fitted import BASELINE, Fitted, guarded
 from informed_np.curves.fitting.ensemble_training import train_ensemble
 from informed_np.curves.fitting.prototypes import Prototypes, with_prototypes
@@ -22,18 +22,19 @@ from informed_np.curves.model import Model
 from informed_np.curves.scoring.scores import score_predictors, summarise_scores
 from informed_np.curves.scoring.verdict import describe_columns, verdict
 from informed_np.models.registry import MODELS
-from informed_np.tables.cells import Spelling, as_texts
+from informed_np.tables.choices import Choices, Names, Where
+from informed_np.tables.notes import in_brief
 from informed_np.tables.table import Source
+from informed_np.tables.tidy import read_tidy
 from informed_np.tasks.held_out import draw_points, folds
 
-Names = str | Sequence[str] | None
 _SCREENED_TASKS = 5000
 
 
 def fit(
     readings: Source,
     *,
-    task: str,
+    task: Names = None,
     x: Names = None,
     y: Names = None,
     knowledge: Source | None = None,
@@ -44,6 +45,11 @@ def fit(
     log_y: bool = False,
     decimal: str | None = None,
     date_order: str | None = None,
+    layout: str | None = None,
+    block: object = None,
+    where: Where = None,
+    since_start: bool = False,
+    first_value: Names = None,
     tower: str | os.PathLike[str] = DEFAULT_TEXT_ENCODER,
     prototypes: Prototypes | None = None,
     model: str = "conjugate",
@@ -54,19 +60,10 @@ def fit(
     """Learn what many related curves share, and how knowledge bears on them.
 
     Args:
-        readings: A DataFrame, or the path of a CSV, TSV, Parquet or Excel file. It has a row for each reading, or a
-            row for each task and a column for each x.
-        task: The column of task ids, in both tables.
-        x, y: One column or several. For a table with a row for each task they are optional, and only name the output.
-        knowledge: A table with a row for each task. Any cell may be empty.
-        fields: The knowledge columns, from `knowledge`, or from `readings` if they are constant within each task.
-            By default, every column of `knowledge`.
-        kinds: For an x column or a field: number, time, date or day_of_year, or for a field also category or text.
+        readings, task, x, y, knowledge, fields, kinds: As in `read`, which shows how they are read.
+        missing, decimal, date_order, layout, block, where, since_start, first_value: Likewise. The model remembers them.
         all_fields: Also give the model the fields that show no relation to the curves.
-        missing: Values that mark a gap, such as -999.
         log_y: Model the logarithm of y, which must be positive. All results are still in y's units.
-        decimal: point or comma, for a file in which 1,234 could be either.
-        date_order: dmy, mdy or ymd, for a file in which 01/02/2024 could be either.
         tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.
         prototypes: Curves from your equation, which the model learns before the real ones. Either a table with the
             columns of `readings` and any of the fields, or a function `f(x, rng)` that draws one curve. It returns y
@@ -90,15 +87,14 @@ def fit(
     check_whole("steps", 1 if steps is None else steps, 1)
     if prototypes is not None and model == BASELINE:
         raise InputError(f"{model} is not trained in steps, so it can't start from prototypes. Choose another model.")
-    spelling = Spelling(as_texts(missing), decimal, date_order)
-    named = None if fields is None else as_texts(fields)
-    dataset = read_dataset(
-        readings, str(task), as_texts(x), as_texts(y), knowledge, named, kinds or {}, spelling, log_y, tower, progress
-    )
-    datasets = [dataset] if prototypes is None else list(with_prototypes(dataset, prototypes, spelling, int(seed)))
+    choices = Choices.of(missing, decimal, date_order, layout, block, where, first_value)
+    tidy = read_tidy(readings, task, x, y, knowledge, fields, kinds, choices, since_start, positive=log_y)
+    dataset = training_dataset(tidy, log_y, tower, progress)
+    datasets = [dataset] if prototypes is None else list(with_prototypes(dataset, prototypes, int(seed)))
     dataset, *simulated = datasets if model == BASELINE or all_fields else _screened(datasets)
     if progress:
-        say(describe_columns(dataset.columns, len(dataset.ids), len(dataset.x)))
+        notes = in_brief(note for note in tidy.notes if not note.serious)  # The serious ones were warnings.
+        say("\n".join([describe_columns(dataset.columns, len(dataset.ids), len(dataset.x)), *notes]))
     return Model(_fit(dataset, simulated[0] if simulated else None, model, steps, int(seed), progress))
 
 

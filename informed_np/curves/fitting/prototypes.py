@@ -14,9 +14,9 @@ from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.fields import FieldColumn, FieldValues, by_field, unknown
 from informed_np.models.extrapolation import EDGE
-from informed_np.tables.cells import Spelling
-from informed_np.tables.delimited import name_key
-from informed_np.tables.table import Source, Table, read_table
+from informed_np.tables.choices import Choices
+from informed_np.tables.names import name_key
+from informed_np.tables.table import Source
 
 Prototypes: TypeAlias = Source | Callable[[np.ndarray, np.random.Generator], Any]
 CURVES, POINTS = 500, 32
@@ -24,21 +24,20 @@ _NAME = "the prototypes"
 _UNITS = "Are the units the same?"
 
 
-def with_prototypes(dataset: Dataset, source: Prototypes, spelling: Spelling, seed: int) -> tuple[Dataset, Dataset]:
+def with_prototypes(dataset: Dataset, source: Prototypes, seed: int) -> tuple[Dataset, Dataset]:
     """The real dataset and the simulated one. Both get columns whose fields span what either of them has."""
     columns = dataset.columns
+    choices = columns.choices.updated(Choices())
     if isinstance(source, tuple):
         raise InputError("fit takes prototypes as whole curves: a table, or f(x, rng). A pair (x, y) is for pretrain.")
     if callable(source):
         table = _simulated(source, dataset, np.random.default_rng(seed))
         # The function's x is already in numbers, whatever kind its column is.
-        axes = tuple(dataclasses.replace(axis, kind="number", cut=None) for axis in columns.axes)
-        readings = dataclasses.replace(columns, axes=axes).read(table, Spelling(), by_task=True)
+        axes = tuple(dataclasses.replace(axis, kind="number", cut=None, since_start=False) for axis in columns.axes)
+        readings = dataclasses.replace(columns, axes=axes).read_tasks(table, _NAME, Choices(layout="long"))
     else:
-        readings = columns.read(read_table(source, _NAME, columns.names), spelling, by_task=True)
+        readings = columns.read_tasks(source, _NAME, choices)
     name = readings.table.name
-    if not len(readings.x):
-        raise InputError(f"{name} has no readings.")
     inside = _within_range(columns, name, readings.x)
     readings = dataclasses.replace(readings, task=readings.task[inside], x=readings.x[inside], y=readings.y[inside])
     _warn_if_far(columns, name, readings.y)
@@ -48,13 +47,13 @@ def with_prototypes(dataset: Dataset, source: Prototypes, spelling: Spelling, se
     real_fields = by_field(columns.fields, dataset.known)
     for (field, view), (_, real) in zip(by_field(columns.fields, known), real_fields, strict=True):
         if readings.table.find(field.name) and not _has_another_role(field.name, columns):
-            view[:] = field.read(readings.table, readings.row_task, len(known), spelling)
+            view[:] = field.read(readings.table, readings.row_task, len(known), choices.spelling)
         fields.append(_widened(field, real, view, name))
     columns = dataclasses.replace(columns, fields=tuple(fields))
     return dataclasses.replace(dataset, columns=columns), Dataset.of(columns, readings, known)
 
 
-def _simulated(function: Callable, dataset: Dataset, rng: np.random.Generator) -> Table:
+def _simulated(function: Callable, dataset: Dataset, rng: np.random.Generator) -> pd.DataFrame:
     """The function is called at x where real readings were taken, and between them."""
     columns = dataset.columns
     try:
@@ -76,7 +75,7 @@ def _simulated(function: Callable, dataset: Dataset, rng: np.random.Generator) -
         curve = {axis.name: values for axis, values in zip(columns.axes, x.T, strict=True)}
         curve |= dict(zip(columns.outputs, _checked(y, x, columns).T, strict=True))
         curves.append(pd.DataFrame({columns.task: number} | curve | dict(facts)))
-    return read_table(pd.concat(curves, ignore_index=True), _NAME, ())
+    return pd.concat(curves, ignore_index=True)
 
 
 def _has_another_role(field: str, columns: Columns) -> bool:

@@ -1,18 +1,16 @@
 """A prediction as a figure."""
 
-import io
+import functools
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from informed_np.core.choices import PICTURE_FORMATS
-from informed_np.core.errors import check_choice
-from informed_np.core.system.files import write_atomically
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.prediction.figures import Band, band_figure
 from informed_np.curves.prediction.query import Query
-from informed_np.tables.kinds import for_plot
+from informed_np.report.style import shown_or_saved
+from informed_np.tables.parsing.kinds import for_plot
 
 MOST_TASKS = 12
 
@@ -28,27 +26,20 @@ def bands(columns: Columns, query: Query, quantiles: np.ndarray, curves: np.ndar
     for task in range(min(len(query.known), MOST_TASKS)):
         rows = np.flatnonzero(query.target_task == task)
         rows = rows[np.argsort(query.target_x[rows, along], kind="stable")][:: 1 + len(rows) // 5000]
-        x = for_plot(axis.kind, query.target_x[rows, along])
+        x = for_plot(axis.shown_as, query.target_x[rows, along])
         given = query.context_task == task
         title = "" if query.ids is None else f"{columns.task} {query.ids[task]}"
         joined = varies.sum() == 1 and len(rows) > 2
         for output, name in enumerate(columns.outputs):
-            context = for_plot(axis.kind, query.context_x[given, along]), query.context_y[given, output]
+            context = for_plot(axis.shown_as, query.context_x[given, along]), query.context_y[given, output]
             values = quantiles[:, rows, output], curves[:, rows, output]
-            result.append(Band(title, axis.name, name, x, *values, context, joined, clock=axis.kind == "time"))
+            result.append(
+                Band(title, axis.label, name, x, *values, context, joined, clock=axis.shown_as in ("time", "minutes"))
+            )
     return result
 
 
 def plot_prediction(
     columns: Columns, query: Query, quantiles: np.ndarray, curves: np.ndarray, path: Path | None
 ) -> Figure:
-    parts = bands(columns, query, quantiles, curves)
-    if path is None:
-        from matplotlib import pyplot
-
-        return band_figure(parts, pyplot.figure)
-    check_choice("picture format", path.suffix.lower(), PICTURE_FORMATS)
-    figure, buffer = band_figure(parts), io.BytesIO()
-    figure.savefig(buffer, format=path.suffix.lower()[1:], dpi=150, bbox_inches="tight")
-    write_atomically(path, buffer.getvalue())
-    return figure
+    return shown_or_saved(functools.partial(band_figure, bands(columns, query, quantiles, curves)), path)

@@ -19,7 +19,6 @@ from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
 from informed_np.curves.prediction.query import Query
 from informed_np.models.robust import PRIOR_TRUST
-from informed_np.tables.kinds import for_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -130,8 +129,7 @@ class Prediction:
             seed: Fixes those curves.
         """
         columns, query, outputs = self._fitted.columns, self._query, len(self._units.scale)
-        x = query.given_x or [for_table(a.kind, x) for a, x in zip(columns.axes, query.target_x.T, strict=True)]
-        keys = [(axis.name, values) for axis, values in zip(columns.axes, x, strict=True)]
+        keys = [(axis.name, values) for axis, values in zip(columns.axes, query.given_x, strict=True)]
         if query.ids is not None and len(query.ids) > 1:
             keys.insert(0, (columns.task, query.ids.to_numpy()[query.target_task]))
         parts = [(name, values.repeat(outputs)) for name, values in keys]

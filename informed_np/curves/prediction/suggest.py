@@ -11,7 +11,7 @@ from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
 from informed_np.curves.prediction.information_gain import best_readings, value_of_answers
 from informed_np.curves.prediction.query import Query
-from informed_np.tables.kinds import for_table
+from informed_np.tables.parsing.kinds import for_table
 
 MOST_READINGS = 10
 CANDIDATES = 32
@@ -57,7 +57,10 @@ def suggest(fitted: Fitted, query: Query, count: int, seed: int) -> pd.DataFrame
     parts = [
         ("kind", ["reading"] * len(rows) + ["field"] * len(ranked)),
         ("rank", [*range(1, len(rows) + 1), *range(1, len(ranked) + 1)]),
-        *((axis.name, for_table(axis.kind, query.target_x[rows, i])) for i, axis in enumerate(columns.axes)),
+        *(
+            (axis.name, given[rows] if axis.since_start else for_table(axis.kind, values[rows]))
+            for axis, values, given in zip(columns.axes, query.target_x.T, query.given_x, strict=True)
+        ),
         ("field", [None] * len(rows) + ranked),
         ("gain", [*np.asarray(gains, float), *map(gain_of.get, ranked)]),
     ]

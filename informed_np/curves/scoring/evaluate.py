@@ -9,16 +9,22 @@ import pandas as pd
 from informed_np.core import errors
 from informed_np.core.system.files import claim, locked, write_atomically, write_json
 from informed_np.curves.columns.dataset import Dataset
+from informed_np.curves.columns.known import (
+    KnowledgeSource,
+    add_knowledge,
+    fields_in_readings,
+    knowledge_sources,
+    knowledge_tables,
+)
 from informed_np.curves.fitted import BASELINE, Fitted
-from informed_np.curves.prediction.query import KnowledgeSource, add_knowledge, fields_in_readings, knowledge_tables
 from informed_np.curves.scoring.episodes import LEVELS
 from informed_np.curves.scoring.report import evaluation_page, example_bands
 from informed_np.curves.scoring.scores import best_informed, score_predictors, summarise_scores
 from informed_np.curves.scoring.verdict import verdict
 from informed_np.models.extrapolation import Extrapolated
-from informed_np.tables.cells import Spelling
+from informed_np.tables.choices import Choices
 from informed_np.tables.csv_output import to_csv
-from informed_np.tables.table import Source, read_table
+from informed_np.tables.table import Source
 
 MOST_TASKS = 5000
 _KIND = "informed_np evaluation"
@@ -39,19 +45,16 @@ class Evaluation:
 
 
 def evaluate(
-    fitted: Fitted, source: Source, knowledge: KnowledgeSource, out: Path | None, spelling: Spelling, seed: int
+    fitted: Fitted, source: Source, knowledge: KnowledgeSource, out: Path | None, choices: Choices, seed: int
 ) -> Evaluation:
     errors.check_seed(seed)
     if out is not None:
         claim(out, "config.json", _KIND)
     columns, name = fitted.columns, fitted.record["model"]
-    readings = columns.read(read_table(source, "the readings", columns.names), spelling, by_task=True)
-    if not len(readings.task):
-        raise errors.InputError(f"{readings.table.name} has no readings.")
-    known = fields_in_readings(readings, columns, spelling)
-    dataset = Dataset.of(
-        columns, readings, add_knowledge(known, knowledge_tables(knowledge, columns), readings.ids, columns, spelling)
-    )
+    readings = columns.read_tasks(source, "the readings", choices, knowledge_sources(knowledge))
+    known = fields_in_readings(readings, columns, choices.spelling)
+    facts = knowledge_tables(knowledge, columns, readings.ids)
+    dataset = Dataset.of(columns, readings, add_knowledge(known, facts, readings.ids, columns, choices.spelling))
 
     tasks = np.random.default_rng(seed).permutation(len(dataset.ids))[:MOST_TASKS]
     scores = score_predictors(name, [(fitted.predictor, tasks)], dataset.ragged(), columns, seed)

@@ -13,7 +13,7 @@ from informed_np.curves.prediction.query import Query
 from informed_np.curves.scoring.figures import calibration_figure, held_out_figure
 from informed_np.report.page import Page, Section
 from informed_np.report.tables import by_context_size
-from informed_np.tables.kinds import for_plot
+from informed_np.tables.parsing.kinds import for_plot
 
 
 def example_bands(fitted: Fitted, dataset: Dataset, tasks: np.ndarray, seed: int) -> list[Band]:
@@ -23,12 +23,12 @@ def example_bands(fitted: Fitted, dataset: Dataset, tasks: np.ndarray, seed: int
     index = pd.Index(tasks).get_indexer(dataset.task[rows])
     given = pd.Series(index).groupby(index).cumcount().to_numpy() < 3
     x, y = dataset.x[rows], dataset.y[rows]
-    query = Query(dataset.ids[tasks], dataset.known[tasks], index[given], x[given], y[given], index, x, None)
+    query = Query(dataset.ids[tasks], dataset.known[tasks], index[given], x[given], y[given], index, x, list(x.T))
     with errors.no_warnings():
         quantiles = Prediction(fitted, query).quantile([0.05, 0.5, 0.95])
     result = bands(fitted.columns, query, quantiles, np.empty(0))
     along = [axis.name for axis in fitted.columns.axes].index(result[0].x_name)
-    shown = for_plot(fitted.columns.axes[along].kind, x[:, along])
+    shown = for_plot(fitted.columns.axes[along].shown_as, x[:, along])
     for number, band in enumerate(result):
         task, output = divmod(number, y.shape[1])
         hidden = (index == task) & ~given

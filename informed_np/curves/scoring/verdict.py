@@ -13,7 +13,7 @@ from informed_np.report.tables import select
 def describe_columns(columns: Columns, tasks: int, readings: int) -> str:
     """Each column's role, the kind that it was read as, and its range."""
     rows = [("task", columns.task, f"{tasks:,} tasks, {readings:,} readings")]
-    rows += [("x", axis.name, f"{axis.kind}, {axis.span}") for axis in columns.axes]
+    rows += [("x", axis.name, axis.describe(axis.knots[0], axis.knots[-1])) for axis in columns.axes]
     for name, centre, scale in zip(columns.outputs, columns.units.centre, columns.units.scale, strict=True):
         of = "its logarithm has " if columns.units.log else ""
         rows.append(("y", name, f"number, {of}mean {centre:.6g} and standard deviation {scale:.3g}"))
@@ -21,7 +21,7 @@ def describe_columns(columns: Columns, tasks: int, readings: int) -> str:
         known = f", known for {field.known:,} tasks" if 0 < field.known < tasks else ""
         reason = "it shows no relation to the curves" if field.varies else "it never varies"
         unused = "" if field.used else f"; not used: {reason}"
-        rows.append(("field", field.name, f"{field.kind}, {field.span}{known}{unused}"))
+        rows.append(("field", field.name, f"{field.described_kind}, {field.span}{known}{unused}"))
     width = max(len(name) for _, name, _ in rows)
     return "\n".join(f"{role:<6} {name:<{width}}  {details}" for role, name, details in rows)
 

@@ -12,9 +12,9 @@ from informed_np.core.errors import InputError, check_choice, some, warn
 from informed_np.experiments.common.data_files import is_archive, unpacked
 from informed_np.experiments.common.tfds import prepared_photos
 from informed_np.nn.pretrained.photos import Photo, entries
-from informed_np.tables.cells import as_text
-from informed_np.tables.delimited import name_key
-from informed_np.tables.table import read_table
+from informed_np.tables.files.sources import read_table
+from informed_np.tables.names import name_key
+from informed_np.tables.parsing.cells import as_text
 
 SPLITS = ("train", "val", "test")
 FEWEST_PHOTOS, FEWEST_CLASSES = 11, 10  # Ten shots and a target, for each class of a 10-way task.

@@ -10,9 +10,14 @@ from jaxtyping import Float
 
 from informed_np.core.errors import InputError, check_choice, some
 from informed_np.core.system.files import cache_folder
-from informed_np.tables.cells import Spelling, as_text, is_missing, parse_numbers
-from informed_np.tables.layouts import read_readings
-from informed_np.tables.table import Table, read_table
+from informed_np.tables.choices import Choices
+from informed_np.tables.files.sources import read_table
+from informed_np.tables.layouts.long_table import read_long
+from informed_np.tables.layouts.roles import Roles
+from informed_np.tables.parsing.cells import Spelling, as_text, is_missing
+from informed_np.tables.parsing.numbers import parse_numbers
+from informed_np.tables.readings import read_readings
+from informed_np.tables.table import Table
 from informed_np.tables.task_ids import match_ids, read_ids
 
 SOURCE = (
@@ -79,11 +84,12 @@ def read_weather(folder: Path) -> Weather:
     if absent := [name for name in CHECKSUMS if not (folder / name).is_file()]:
         raise InputError(f"{folder} has no {', '.join(absent)}. {_ADVICE}")
     wanted = [_DAY, "min", "max", "description", "split"]
-    readings, facts, texts, splits = (read_table(folder / name, "", wanted) for name in CHECKSUMS)
+    readings, *others = (folder / name for name in CHECKSUMS)
+    facts, texts, splits = (read_table(path, "", wanted) for path in others)
     ids, temperatures = _temperatures(readings)
-    _, others = read_ids(splits, _DAY)
-    if len(others) > len(ids):
-        raise InputError(f"{readings.name} has {len(ids)} days, and {splits.name} has {len(others)}. {_ADVICE}")
+    _, listed = read_ids(splits, _DAY)
+    if len(listed) > len(ids):
+        raise InputError(f"{readings} has {len(ids)} days, and {splits.name} has {len(listed)}. {_ADVICE}")
     facts, texts, splits = (_in_order(table, ids) for table in (facts, texts, splits))
     days = pd.DataFrame({"day": ids} | {n: parse_numbers(facts, facts.column(n), _SPELLING) for n in ("min", "max")})
     days["forecast"] = texts.column("description").map(as_text).to_numpy()
@@ -99,14 +105,16 @@ def read_weather(folder: Path) -> Weather:
     return Weather(days, temperatures)
 
 
-def _temperatures(table: Table) -> tuple[pd.Index, Float[np.ndarray, "days 288"]]:
-    readings = read_readings(table, _DAY, {"time": "number"}, ["temperature"], _SPELLING, False, [])
+def _temperatures(path: Path) -> tuple[pd.Index, Float[np.ndarray, "days 288"]]:
+    choices = Choices(_SPELLING.missing, _SPELLING.decimal, layout="rows")
+    long = read_long(path, "", Roles(_DAY, ("time",), ("temperature",)), choices)
+    readings = read_readings(long, choices, kinds={"time": "number"})
     hour, minute = np.divmod(readings.x[:, 0], 100)  # The header 1305.0 is five past one.
     grid = pd.Series(readings.y[:, 0]).groupby([readings.task, 12 * hour + minute / 5]).first().unstack()
     grid = grid.reindex(index=range(len(readings.ids)), columns=range(len(HOURS))).set_axis(readings.ids).sort_index()
     gaps = grid.isna().any(axis=1)
     if gaps.any():
-        raise InputError(f"{table.name} lacks some of the 288 readings of {some(grid.index[gaps])}. {_ADVICE}")
+        raise InputError(f"{path} lacks some of the 288 readings of {some(grid.index[gaps])}. {_ADVICE}")
     return grid.index, grid.to_numpy()
 
 

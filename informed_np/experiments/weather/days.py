@@ -19,8 +19,10 @@ from informed_np.curves.columns.text_fields import TextColumn
 from informed_np.experiments.weather.data import HOURS, Weather, augmented
 from informed_np.experiments.weather.generated_forecasts import generate_forecast
 from informed_np.nn.pretrained.loading import PretrainedText
-from informed_np.tables.cells import Spelling
-from informed_np.tables.table import read_table
+from informed_np.tables.fields import FieldReader
+from informed_np.tables.files.sources import read_table
+from informed_np.tables.parsing.cells import Spelling
+from informed_np.tables.x_columns import XColumn
 from informed_np.tasks.ragged import Ragged
 
 CANDIDATES = 15
@@ -55,14 +57,14 @@ class WeatherDays:
         learnt = [
             TextColumn.learn_texts(table, name, rows, len(rows), Spelling(), encoder, devices.is_lead_host())
             if name == "forecast"
-            else FieldColumn.learn(table, name, "number", rows, len(rows), Spelling())
+            else FieldColumn.of(*FieldReader.guess(table, name, "number", rows, len(rows), Spelling()))
             for name in fields
         ]
         self._known = np.hstack([np.empty((len(rows), 0)), *(known for _, known in learnt)])
         x, y = np.tile(HOURS, len(ids)), self._real.reshape(-1, 1)
-        axes = (Axis.of("time", "time", x),)
+        axes = (Axis.of(XColumn("time", "time"), x),)
         units = Standardiser.of(y, log=False)
-        self.columns = Columns("day", axes, ("temperature",), units, tuple(field for field, _ in learnt), ())
+        self.columns = Columns("day", axes, ("temperature",), units, tuple(field for field, _ in learnt))
         self._x = self.columns.standard_x(HOURS[:, None])
         task = np.arange(len(ids)).repeat(len(HOURS))
         self.dataset = Dataset(self.columns, ids, task, x[:, None], y, self._known[: len(ids)])

@@ -11,8 +11,9 @@ from jaxtyping import Float
 from informed_np.core.errors import InputError
 from informed_np.experiments.common.data_files import advising, find_file
 from informed_np.pretraining.labelled import Labelled
-from informed_np.tables.cells import Spelling, parse_numbers
-from informed_np.tables.table import read_table
+from informed_np.tables.files.sources import read_table
+from informed_np.tables.parsing.cells import Spelling
+from informed_np.tables.parsing.numbers import parse_numbers
 
 ADVICE = (
     "Fetch co2_mm_mlo.txt from https://gml.noaa.gov/webdata/ccgg/trends/co2/ into a folder co2, and give --data-dir "

@@ -12,8 +12,9 @@ from informed_np.experiments.common.data_files import advising, find_file, unpac
 from informed_np.experiments.pretrain.data.splits import LabelledSet
 from informed_np.nn.pretrained.photos import Photo
 from informed_np.pretraining.labelled import Labelled
-from informed_np.tables.cells import Spelling, as_text, parse_numbers
-from informed_np.tables.table import read_table
+from informed_np.tables.files.sources import read_table
+from informed_np.tables.parsing.cells import Spelling, as_text
+from informed_np.tables.parsing.numbers import parse_numbers
 
 ADVICE = (
     "Fetch the archive of https://www.kaggle.com/datasets/meowmeowmeowmeowmeow/gtsrb-german-traffic-sign into a folder "

@@ -1,0 +1,172 @@
+"""`read`, and the tidy tables that it returns."""
+
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from informed_np.curves.reading.account import account, unused_columns
+from informed_np.tables.choices import Choices, Names, Where
+from informed_np.tables.parsing.cells import Spelling, distinct, is_missing, matches
+from informed_np.tables.parsing.numbers import Values, with_either_mark
+from informed_np.tables.table import Source
+from informed_np.tables.tidy import KnownField, Tidy, read_tidy
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Tables:
+    """What `read` returns. Times and durations are in hours, and dates are dates.
+
+    Example:
+        >>> import informed_np as inp
+        >>> tables = inp.read({"hour": [0, 3, 6], "A1": [0.1, 0.2, 0.4], "A2": [0.1, 0.3, 0.7]}, y="od")
+        >>> list(tables.readings.columns), list(tables.knowledge.well)
+        (['well', 'hour', 'od'], ['A1', 'A2'])
+        >>> len(tables.events), len(tables.left_out)
+        (0, 0)
+        >>> tables.info().splitlines()[0]
+        'Read the readings, with a column for each task.'
+        >>> figure = tables.plot("curves.png")
+    """
+
+    def __init__(self, tidy: Tidy) -> None:
+        self._tidy = tidy
+
+    @functools.cached_property
+    def readings(self) -> pd.DataFrame:
+        """A row for each reading: the task, each x, each y, and then the other columns."""
+        tidy, readings = self._tidy, self._tidy.readings
+        columns = self._task_and_x(readings.task, readings.x) | dict(zip(tidy.outputs, readings.y.T, strict=True))
+        in_readings = [field for field in tidy.fields if field.table is readings.table]
+        columns |= {field.reader.name: _field_values(field)[readings.task] for field in in_readings}
+        rest = {name: _typed(readings.table.cells[name].iloc[readings.row]) for name in unused_columns(tidy)}
+        return pd.DataFrame(columns | rest)
+
+    @functools.cached_property
+    def knowledge(self) -> pd.DataFrame:
+        """A row for each task: its id, and then each field."""
+        tidy = self._tidy
+        tasks = np.unique(tidy.readings.task)
+        fields = {field.reader.name: _field_values(field)[tasks] for field in tidy.fields}
+        return pd.DataFrame({tidy.task: tidy.readings.ids.to_numpy()[tasks]} | fields)
+
+    @functools.cached_property
+    def events(self) -> pd.DataFrame:
+        """A row for each dose that the readings' table had by NONMEM's conventions: the task, x and `amount`."""
+        doses = self._tidy.readings.doses
+        x = doses.drop(columns=["task", "amount"]).to_numpy()
+        return pd.DataFrame(self._task_and_x(doses.task.to_numpy(), x) | {"amount": doses.amount})
+
+    @functools.cached_property
+    def left_out(self) -> pd.DataFrame:
+        """A row for each row or column that was left out: its `source`, its `row` or `column`, and the `reason`."""
+        entries = [
+            (note.source, row, column, note.text)
+            for note in self._tidy.notes
+            for row, column in (*((row, None) for row in note.rows), *((None, column) for column in note.columns))
+        ]
+        return pd.DataFrame(entries, columns=["source", "row", "column", "reason"]).astype({"row": "Int64"})
+
+    def info(self) -> str:
+        """How each column was read, and what was left out, in words."""
+        return account(self._tidy)
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+        """The curves, with a panel for each y, coloured by the first field or by task.
+
+        Args:
+            path: Save the figure there. Without it, the result is a pyplot figure, ready to show.
+        """
+        from informed_np.curves.reading.figure import curves_figure  # Matplotlib is slow to import.
+        from informed_np.report.style import shown_or_saved
+
+        return shown_or_saved(functools.partial(curves_figure, self._tidy), None if path is None else Path(path))
+
+    def __repr__(self) -> str:
+        readings = self._tidy.readings
+        return f"<Tables of {len(np.unique(readings.task)):,} task(s) and {len(readings.task):,} reading(s)>"
+
+    def _task_and_x(self, task: np.ndarray, x: np.ndarray) -> dict[str, np.ndarray]:
+        readings = self._tidy.readings
+        columns = {column.name: _shown(column.shown_as, x[:, i]) for i, column in enumerate(readings.x_columns)}
+        return {self._tidy.task: readings.ids.to_numpy()[task]} | columns
+
+
+def read(
+    readings: Source,
+    *,
+    task: Names = None,
+    x: Names = None,
+    y: Names = None,
+    knowledge: Source | None = None,
+    fields: Names = None,
+    kinds: Mapping[str, str] | None = None,
+    missing: object | Sequence[object] = (),
+    decimal: str | None = None,
+    date_order: str | None = None,
+    layout: str | None = None,
+    block: object = None,
+    where: Where = None,
+    since_start: bool = False,
+    first_value: Names = None,
+) -> Tables:
+    """Read curves and knowledge as `fit` does, and say how, with no training.
+
+    Args:
+        readings: The path of a text table, a workbook, a Parquet file or a folder of those, or a list of paths. Or a
+            dict of columns, or a pandas, Polars, Arrow or xarray table. A task may have many rows, one row, one
+            column or one file.
+        task: The column of task ids, or several. Of several files, `file` is each one's name.
+        x, y: One column or several. These and `task` are optional where the table shows them. Where its layout has no
+            such column, they name the one that is made.
+        knowledge: A table with a row for each task, or a plate map. Any cell may be empty.
+        fields: The knowledge columns, from `knowledge`, or from `readings` if they are constant within each task.
+            By default, every column of `knowledge`.
+        kinds: For an x column or a field: number, time, duration, minutes (as in 50:00), date, day_of_year or ratio
+            (as in 1:100), or for a field also category or text.
+        missing: Values that mark a gap, such as -999.
+        decimal: point or comma, for a file in which 1,234 could be either.
+        date_order: dmy, mdy or ymd, for a file in which 01/02/2024 could be either.
+        layout: long, rows or columns: whether a task has many rows, one row or one column. Only needed in doubt.
+        block: Of a file with several tables, the sheet, title or number of one, a list of those, or all.
+        where: The rows to read: a dict of each column's value or values, or texts such as `read=OD600` and `hour<=24`.
+        since_start: Count x, or the first of several, from each task's first reading. Times and dates become hours.
+        first_value: Columns of the readings that change within a task. Their earliest values become fields.
+
+    Raises:
+        InputError: If a table is wrong, or can be read two ways. The message says where, and what settles it.
+
+    Example:
+        >>> import informed_np as inp
+        >>> example = inp.example_tables(12)
+        >>> inp.read(example["readings"], knowledge=example["facts"]).knowledge.shape
+        (12, 4)
+    """
+    choices = Choices.of(missing, decimal, date_order, layout, block, where, first_value)
+    return Tables(read_tidy(readings, task, x, y, knowledge, fields, kinds, choices, since_start))
+
+
+def _shown(kind: str, values: Values) -> np.ndarray:
+    return np.round(values * 86_400_000).astype("datetime64[ms]") if kind == "date" else values
+
+
+def _field_values(field: KnownField) -> np.ndarray:
+    if field.reader.kind not in ("category", "text"):
+        return _shown(field.reader.kind, field.values)
+    return np.array([*field.reader.levels, None], object)[np.nan_to_num(field.values, nan=-1).astype(int)]
+
+
+def _typed(cells: pd.Series) -> np.ndarray | pd.api.extensions.ExtensionArray:
+    """A column that nothing reads: numbers if it has only plain ones, and otherwise its text."""
+    if cells.dtype.kind != "O":
+        return cells.array
+    codes, texts = distinct(cells)
+    present, numbers = ~is_missing(texts, Spelling()), with_either_mark(texts)
+    is_plain = not np.isnan(numbers[present]).any() and not matches(texts, r"^0\d|^[1-9]\d{0,2},\d{3}$|^\d{16,}$").any()
+    return (numbers if is_plain and present.any() else texts.to_numpy())[codes]

@@ -1,0 +1,69 @@
+"""What a user has said about how to read their files. A model folder keeps it."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, Self, TypeAlias
+
+from informed_np.core.errors import check_choice
+from informed_np.tables.parsing.cells import Spelling, as_texts
+from informed_np.tables.selection.where import Condition, as_conditions
+
+Names: TypeAlias = str | Sequence[str] | None
+Where: TypeAlias = str | Sequence[str] | Mapping[str, Any] | None
+LAYOUTS = ("long", "rows", "columns")
+
+
+@dataclasses.dataclass(frozen=True)
+class Choices:
+    """The reading arguments of `fit`, apart from the columns' names and kinds.
+
+    Attributes:
+        file_column: The part of the task's id that the files' names supplied.
+        remembered: The choices that come from a model, and so give way to what a new file shows.
+    """
+
+    missing: tuple[str, ...] = ()
+    decimal: str | None = None
+    date_order: str | None = None
+    layout: str | None = None
+    block: tuple[str, ...] = ()
+    where: tuple[Condition, ...] = ()
+    first_value: tuple[str, ...] = ()
+    file_column: str | None = None
+    remembered: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        Spelling(self.missing, self.decimal, self.date_order)
+        if self.layout is not None:
+            check_choice("layout", self.layout, LAYOUTS)
+
+    @classmethod
+    def of(
+        cls,
+        missing: object = (),
+        decimal: str | None = None,
+        date_order: str | None = None,
+        layout: str | None = None,
+        block: object = None,
+        where: Where = None,
+        first_value: object = None,
+    ) -> Self:
+        """From the arguments of a public function."""
+        conditions = as_conditions(where)
+        return cls(as_texts(missing), decimal, date_order, layout, as_texts(block), conditions, as_texts(first_value))
+
+    @property
+    def spelling(self) -> Spelling:
+        return Spelling(self.missing, self.decimal, self.date_order, "decimal" in self.remembered)
+
+    def updated(self, given: Self) -> Self:
+        """A model's choices under those of a later call, whose condition on a column replaces the model's."""
+        replaced = {name: getattr(given, name) for name in ("decimal", "date_order", "layout", "block")}
+        kept = [old for old in self.where if not any(old.same_column(new) for new in given.where)]
+        return dataclasses.replace(
+            self,
+            **{name: value for name, value in replaced.items() if value},
+            missing=self.missing + given.missing,
+            where=(*kept, *given.where),
+            remembered=(*(name for name, value in replaced.items() if not value), *(str(old) for old in kept)),
+        )

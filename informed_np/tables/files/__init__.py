@@ -1,0 +1,1 @@
+"""A file, a folder or a frame to tables of cells."""

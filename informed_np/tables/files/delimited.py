@@ -1,0 +1,91 @@
+"""Delimited text as people save it: any common separator, and rows of any length."""
+
+import collections
+import csv
+import functools
+import io
+import itertools
+import re
+from collections.abc import Collection, Iterator
+
+import ftfy
+import numpy as np
+import pandas as pd
+
+from informed_np.core import limits
+from informed_np.core.errors import InputError
+from informed_np.tables.files.grid import VALUE, Grid, cell_kinds
+from informed_np.tables.names import count_named
+
+SEPARATORS = (",", ";", "\t", "|", " ")
+_TOP_ROWS, _SAMPLED_CELLS = 200, 30
+
+
+def read_delimited(name: str, content: bytes, wanted: Collection[str]) -> Grid:
+    """The `wanted` column names help to tell the separator."""
+    rows = max(content.count(b"\n"), content.count(b"\r"))
+    limits.check(f"rows in {name}", rows - _TOP_ROWS, limits.ROWS)
+    try:
+        text = ftfy.guess_bytes(content)[0].removeprefix("\ufeff").removesuffix("\x1a")
+    except UnicodeError as error:
+        raise InputError(f"{name} is cut short or damaged: {error}.") from error
+    if "\0" in text:
+        raise InputError(f"{name} is not a text table. Save it as CSV in UTF-8, or name it .xlsx or .parquet if it is.")
+    if not text.strip():
+        raise InputError(f"{name} is empty.")
+    if "\r" in text:
+        text = re.sub(r"\r+\n|\r", "\n", text) if "\r\r\n" in text else text.replace("\r\n", "\n").replace("\r", "\n")
+    top = list(itertools.islice(io.StringIO(text[:10_000_000]), _TOP_ROWS))
+    try:
+        split = {separator: list(_rows(top, separator)) for separator in SEPARATORS if separator in text}
+    except csv.Error as error:
+        raise InputError(f"{name} can't be read as a table: {error}. Is a quotation mark left open?") from error
+    split = split if set(split) - {" "} else {",": list(_rows(top, ","))} | split
+    separator = max(split, key=lambda separator: _merit(split[separator], separator, wanted))
+    cells = _parse(name, text, separator, max(map(len, split[separator])) or 1, rows)
+
+    @functools.cache
+    def lengths() -> list[int]:
+        return [len(row) for row in _rows(io.StringIO(text), separator)]
+
+    return Grid.of(name, cells, separator=separator, length=lambda number: lengths()[number - 1])
+
+
+def _rows(lines: Collection[str] | io.StringIO, separator: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
+
+
+def _merit(rows: list[list[str]], separator: str, wanted: Collection[str]) -> tuple[int, ...]:
+    """Most wanted names in a row, then most values less cells that another separator would split, then most rows alike."""
+    rows = [[cell for cell in row[:_SAMPLED_CELLS] if cell] for row in rows if any(row)]
+    named = max((count_named(row, wanted) for row in rows), default=0)
+    widths = collections.Counter(len(row) for row in reversed(rows) if len(row) > 1)
+    usual, alike = widths.most_common(1)[0] if widths else (0, 0)
+    # Sentences and dates hold spaces too, so there only rows of one width count, and a named header decides.
+    cells = [cell for row in rows if len(row) == usual or (len(row) > 1 and separator != " ") for cell in row]
+    unsplit = sum(bool(re.search(r"[\t;|]|,.*,|\d +[-+]?\d+[.,]\d|[a-z],|,[a-z]", cell)) for cell in cells)
+    values = int((cell_kinds(cells) == VALUE).sum())
+    return (
+        named,
+        bool(named) and separator != " ",
+        values - unsplit * (1 if separator in ", " else 0),
+        separator != " ",
+        alike,
+    )
+
+
+def _parse(name: str, text: str, separator: str, width: int, rows: int) -> np.ndarray:
+    content = text.encode(errors="replace")
+    while True:
+        limits.check(f"cells in {name}", rows * width, limits.CELLS)
+        try:
+            cells = pd.read_csv(
+                io.BytesIO(content), sep=separator, header=None, names=range(width), dtype=object, na_filter=False,
+                skip_blank_lines=False, skipinitialspace=separator != "\t",
+            )  # fmt: skip
+            return cells.to_numpy()
+        except pd.errors.ParserError as error:
+            longer = re.search(r"saw (\d+)", str(error))
+            if longer is None:
+                raise InputError(f"In {name}, a quotation mark is opened and never closed.") from error
+            width = max(int(longer[1]), width + width // 2)

@@ -1,0 +1,70 @@
+"""Tables that are already in memory: pandas, dicts of columns, xarray, and whatever Narwhals takes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from informed_np.core import limits
+from informed_np.core.errors import InputError
+from informed_np.tables.parsing.cells import as_text
+from informed_np.tables.table import Table
+
+
+def frame_table(source: Any, name: str) -> Table:
+    frame, units = _as_pandas(source, name)
+    limits.check(f"rows in {name}", len(frame), limits.ROWS)
+    lines = [[_header(value) for value in frame.columns.get_level_values(i)] for i in range(frame.columns.nlevels)]
+    cells = frame.set_axis(range(frame.shape[1]), axis=1).reset_index(drop=True)
+    index = frame.index
+    for level in reversed(range(index.nlevels)):
+        values, label = index.get_level_values(level), index.names[level]
+        # An unnamed index of whole numbers is what filtering leaves, unless it steps evenly as times do.
+        is_position = values.dtype.kind in "iu" and (
+            len(values) < 3 or set(np.diff(values)) == {1} or np.ptp(np.diff(values))
+        )
+        if (label is None and is_position) or (label is not None and _header(label) in lines[-1]):
+            continue
+        cells.insert(0, -1 - level, values)
+        lines = [["", *line] for line in lines[:-1]] + [["" if label is None else _header(label), *lines[-1]]]
+    for column in cells.columns[[isinstance(dtype, pd.PeriodDtype) for dtype in cells.dtypes]]:
+        cells[column] = cells[column].dt.start_time
+    names = [" ".join(filter(None, parts)) for parts in zip(*lines, strict=True)]
+    across = "" if frame.columns.names[-1] is None else str(frame.columns.names[-1])
+    return Table(name, cells.set_axis(names, axis=1), lines=tuple(map(tuple, lines)), units=units, across=across)
+
+
+def _as_pandas(source: Any, name: str) -> tuple[pd.DataFrame, dict[str, str]]:
+    """With the units that xarray's attributes give."""
+    if isinstance(source, pd.DataFrame):
+        return source, {}
+    if isinstance(source, pd.Series):
+        return source.to_frame("y" if source.name is None else source.name), {}
+    if type(source).__module__.partition(".")[0] == "xarray":
+        data = source if isinstance(source, Mapping) else source.to_dataset(name=source.name or "y")
+        limits.check(f"rows in {name}", int(np.prod(list(data.sizes.values()), dtype=float)), limits.ROWS)
+        units = {str(key): str(array.attrs["units"]) for key, array in data.variables.items() if "units" in array.attrs}
+        return data.to_dataframe().reset_index(), units
+    if isinstance(source, Mapping):
+        try:
+            # NumPy would drop a pandas column's time zone or periods.
+            columns = {key: getattr(values, "array", None) for key, values in source.items()}
+            flat = {key: np.atleast_1d(source[key]) if array is None else array for key, array in columns.items()}
+            return pd.DataFrame(flat), {}
+        except ValueError as error:
+            raise InputError(f"The columns of {name} must be flat and of one length.") from error
+    import narwhals
+
+    frame = narwhals.from_native(source, pass_through=True)
+    if not isinstance(frame, narwhals.DataFrame | narwhals.LazyFrame):
+        kinds = "a path, a dict of columns, or a pandas, Polars, Arrow or xarray table"
+        raise InputError(f"Give {name} as {kinds}, not {type(source).__name__}.")
+    return (frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame).to_pandas(), {}
+
+
+def _header(value: object) -> str:
+    if isinstance(value, pd.Period):
+        value = value.start_time
+    text = as_text(value) if isinstance(value, pd.Timedelta | pd.Timestamp) else str(value).strip()
+    return "" if text.startswith("Unnamed: ") else text  # As pandas names a column whose header is empty.

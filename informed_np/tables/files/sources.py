@@ -1,0 +1,149 @@
+"""A path, a folder, several of those or a frame, to the tables that it holds."""
+
+import glob
+import gzip
+import io
+import os
+import re
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+
+from informed_np.core import limits
+from informed_np.core.choices import PARQUET_FORMATS, SPREADSHEET_FORMATS, TEXT_FORMATS
+from informed_np.core.errors import InputError, some
+from informed_np.tables.files.delimited import read_delimited
+from informed_np.tables.files.frames import frame_table
+from informed_np.tables.files.picking import Wish, pick
+from informed_np.tables.files.stacking import stack
+from informed_np.tables.files.workbooks import read_workbook
+from informed_np.tables.notes import Note, warn_of
+from informed_np.tables.table import Source, Table
+
+_CHUNK = 1 << 22
+
+
+def read_table(source: Source, role: str, wanted: Collection[str]) -> Table:
+    """The table of one file or frame, as it stands. `role` names a frame, and `wanted` helps to find the header."""
+    tables = read_tables(source, role, Wish(wanted))
+    table = stack([table for table in tables if table.lines == tables[0].lines])
+    warn_of(table.notes)
+    return table
+
+
+def read_tables(source: Source, role: str, wish: Wish) -> list[Table]:
+    """The blocks of one file or frame that answer to a wish."""
+    if not isinstance(source, str | os.PathLike):
+        return [frame_table(source, role)]
+    path = Path(source)
+    if not path.exists() or path.is_dir():
+        raise InputError(f"{path} is a folder, not a table." if path.is_dir() else f"There is no file {path}.")
+    limits.check(f"bytes in {path}", path.stat().st_size, limits.FILE_BYTES)
+    content, suffix = path.read_bytes(), _unzipped(path).suffix.lower()
+    if content.startswith(b"\x1f\x8b"):
+        content = _unpacked(path, content)
+    if suffix not in SPREADSHEET_FORMATS + PARQUET_FORMATS:
+        return pick([read_delimited(str(path), content, wish.names)], wish)
+    try:
+        if suffix in PARQUET_FORMATS:
+            return [_read_parquet(str(path), content)]
+        grids = [grid for grid in read_workbook(str(path), content) if len(grid.cells)]
+    except InputError:
+        raise
+    except Exception as error:  # Each reader has its own types for a damaged file.
+        raise InputError(f"{path} can't be read as a {suffix} file: {error}") from error
+    if not grids:
+        raise InputError(f"{path} is empty.")
+    return pick(grids, wish)
+
+
+def list_files(source: Source, apart: Collection[object] = ()) -> tuple[list[Path], list[Note]] | None:
+    """The files of a folder, a pattern or a list, in natural order. None for one file or a frame.
+
+    A folder's files that are `apart`, such as the knowledge table, or are no tables, are left out.
+    """
+    if isinstance(source, str | os.PathLike) and (os.path.isfile(source) or not _expand(source)):  # noqa: PTH113
+        return None
+    given = [source] if isinstance(source, str | os.PathLike) else source
+    if not isinstance(given, list | tuple) or not all(isinstance(path, str | os.PathLike) for path in given):
+        return None
+    if len(given) == 1 and Path(given[0]).is_file():
+        return [Path(given[0])], []
+    taken = {Path(path).resolve() for path in apart if isinstance(path, str | os.PathLike)}
+    files, notes = [], []
+    for entry in given:
+        for path in _expand(entry) or [Path(entry)]:
+            if not path.is_dir():
+                files += [path] * (path.resolve() not in taken)
+                continue
+            inside = sorted((file for file in path.iterdir() if file.name[0] not in ".~"), key=_natural_order)
+            tables = [file for file in inside if _is_table(file, inside) and file.resolve() not in taken]
+            if others := [file.name for file in inside if file not in set(tables) and file.resolve() not in taken]:
+                notes.append(Note(str(path), f"these are not read as tables: {some(others, 20)}", serious=True))
+            files += tables
+    files = list({path.resolve(): path for path in files}.values())
+    if not files:
+        raise InputError(f"There is no table in {some(given) or 'an empty list'}.")
+    limits.check("files", len(files), limits.FILES)
+    limits.check("bytes in the files", sum(path.stat().st_size for path in files if path.exists()), limits.FILE_BYTES)
+    return files, notes
+
+
+def short_names(files: list[Path]) -> list[str]:
+    """Each file's name without its suffix, and with as much more as it takes to tell them apart."""
+    bare = [_unzipped(path).with_suffix("") for path in files]
+    choices = (
+        [path.name for path in bare],
+        [f"{path.parent.name}/{path.name}" for path in bare],
+        [p.name for p in files],
+    )
+    return next((names for names in choices if len(set(names)) == len(files)), [str(path) for path in files])
+
+
+def _expand(entry: str | os.PathLike[str]) -> list[Path]:
+    if os.path.exists(entry):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+        return [Path(entry)]
+    return sorted(map(Path, glob.glob(os.fspath(entry))), key=_natural_order)  # noqa: PTH207
+
+
+def _is_table(file: Path, beside: list[Path]) -> bool:
+    """By its suffix: a known one, or the instrument's own if no file has a known one."""
+    known = TEXT_FORMATS + SPREADSHEET_FORMATS + PARQUET_FORMATS
+    if not file.is_file() or re.match(r"(?i)readme|licen[cs]e", file.name):
+        return False
+    return _unzipped(file).suffix.lower() in known or not any(
+        _unzipped(other).suffix.lower() in known and not re.match(r"(?i)readme|licen[cs]e", other.name)
+        for other in beside
+    )
+
+
+def _natural_order(path: Path) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(path))]
+
+
+def _unzipped(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def _unpacked(path: Path, content: bytes) -> bytes:
+    """It is measured first, a piece at a time, so that one that is too large takes no memory."""
+    try:
+        size = rows = 0
+        with gzip.open(io.BytesIO(content)) as file:
+            while chunk := file.read(_CHUNK):
+                size, rows = size + len(chunk), rows + chunk.count(b"\n")
+                if size > limits.UNPACKED_BYTES or rows > limits.ROWS + 1000:
+                    most = f"{limits.UNPACKED_BYTES:,} bytes or {limits.ROWS:,} rows"
+                    raise InputError(f"{path} is too large once unpacked: the limit is {most}.")
+        return gzip.decompress(content)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file: {error}.") from error
+
+
+def _read_parquet(name: str, content: bytes) -> Table:
+    import pyarrow.parquet
+
+    limits.check(f"rows in {name}", pyarrow.parquet.read_metadata(io.BytesIO(content)).num_rows, limits.ROWS)
+    return frame_table(pd.read_parquet(io.BytesIO(content)), name)

@@ -1,0 +1,86 @@
+"""A table of knowledge, found in its file and given the task's column. It may be a plate map."""
+
+import dataclasses
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from informed_np.core.errors import InputError, some
+from informed_np.tables.files.picking import Wish
+from informed_np.tables.files.sources import read_tables, short_names
+from informed_np.tables.files.stacking import stack
+from informed_np.tables.layouts.plate_maps import by_well, grid_title, is_plate_grid
+from informed_np.tables.layouts.series import are_wells
+from informed_np.tables.names import count_named
+from informed_np.tables.notes import warn_of
+from informed_np.tables.table import Source, Table
+from informed_np.tables.task_ids import count_parts, id_parts, match_ids, read_ids, with_task
+
+
+def read_knowledge(source: Source, task: str, fields: Sequence[str], ids: pd.Index | None) -> Table:
+    """With the tasks' `ids`, a column that holds them is the task's, whatever its name. `fields` may be empty."""
+    names = [part.strip() for part in task.split(",")]
+    parts = (
+        dict(zip(names, id_parts(ids, count_parts(task)).T.to_numpy().tolist(), strict=True)) if ids is not None else {}
+    )
+    well = next((name for name, labels in reversed(parts.items()) if are_wells(labels[:200])), None)
+
+    def is_map(table: Table) -> bool:
+        return is_plate_grid(table) and (well is not None or not (parts or count_named(table.columns, names)))
+
+    def merit(table: Table) -> int:
+        if is_map(table):
+            return 3 + 2 * count_named([grid_title(table)], fields) * (len(fields) == 1)
+        has_task = count_named(table.columns, [task, *names]) > 0
+        is_unique = len(table.cells) > 0 and table.cells.iloc[:, 0].is_unique
+        return 2 * has_task + 2 * count_named(table.columns, fields) + (has_task and is_unique)
+
+    tables = read_tables(source, "the knowledge", Wish([task, *names, *fields], merit))
+    if is_map(tables[0]):
+        table = by_well(_named_maps([table for table in tables if is_map(table)], source, fields), well or names[-1])
+    else:
+        others = [table for table in tables if table.lines != tables[0].lines]
+        table = stack([table for table in tables if table.lines == tables[0].lines])
+        if others:
+            table = table.noting(f"only the first table is read, and not that of {some(others[0].columns)}", True)
+    warn_of(table.notes)
+    if parts and not any(map(table.find, [task, *names])):
+        table = _with_ids(table, parts, fields)
+    return with_task(table, task)
+
+
+def _named_maps(grids: Sequence[Table], source: Source, fields: Sequence[str]) -> dict[str, Table]:
+    """A map without a title is named by the one field that is wanted, or else by its file."""
+    titles = [grid_title(grid) for grid in grids]
+    if len(grids) == 1 and len(fields) == 1:
+        return {fields[0]: grids[0]}
+    if len(grids) == 1 and not titles[0]:
+        return {short_names([Path(source)])[0] if isinstance(source, str | os.PathLike) else "map": grids[0]}
+    if not all(titles) or len(set(titles)) < len(titles):
+        raise InputError(f"{grids[0].name} has several plate maps. Write each one's field above it, or in its corner.")
+    return dict(zip(titles, grids, strict=True))
+
+
+def _with_ids(table: Table, parts: dict[str, list[str]], fields: Sequence[str]) -> Table:
+    """The first column in which most tasks are found takes the task's name."""
+    for position, header in enumerate(table.cells.columns[:5]):
+        if count_named([header], fields) or list(table.cells.columns).count(header) > 1 or not table.lines:
+            continue
+        cells = table.cells.iloc[:, position]
+        offered = read_ids(Table(table.name, cells.to_frame("id")), "id", strict=False)[1]
+        for name, labels in reversed(parts.items()):
+            wanted = pd.Index(labels, dtype=object).unique()
+            # Small whole numbers match by chance, so those count only in the first column.
+            is_telling = position == 0 or not all(label.isdigit() for label in wanted)
+            if (
+                is_telling
+                and len(offered) > 1
+                and (match_ids(wanted, offered) >= 0).sum() >= max(min(len(wanted), len(offered)) / 2, 1)
+            ):
+                renamed = table.cells.set_axis(
+                    [name if c == position else h for c, h in enumerate(table.cells.columns)], axis=1
+                )
+                return dataclasses.replace(table, cells=renamed).noting(f"the column {header!r} holds the tasks' ids")
+    return table

@@ -1,0 +1,1 @@
+"""Tables of any layout to one long table, with a row for each reading."""

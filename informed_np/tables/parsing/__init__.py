@@ -1,0 +1,1 @@
+"""Cells to numbers, durations, dates and categories."""

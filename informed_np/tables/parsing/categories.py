@@ -1,0 +1,91 @@
+"""Cells to categories: which spellings are one level, and which marks are gaps."""
+
+import decimal
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Bool, Float, Int
+
+from informed_np.core.errors import some
+from informed_np.tables.parsing.cells import Spelling, distinct, is_missing
+from informed_np.tables.parsing.numbers import looks_numeric
+
+_DASHES = str.maketrans("−–—", "---")
+_COMMON_SHARE = 0.15
+
+
+def label_key(text: str) -> str:
+    """A label normalised for comparison, so that `7` matches `7.0` and letter case is ignored."""
+    return _cased_key(text).casefold()
+
+
+def learn_levels(
+    cells: pd.Series, row_task: Int[np.ndarray, " rows"], spelling: Spelling, stated: bool
+) -> tuple[tuple[str, ...], list[str]]:
+    """The levels, and what a user should hear of them. `stated` says that the user called the column a category."""
+    codes, texts = distinct(cells)
+    gap = _gaps(texts, spelling, stated)
+    counts = pd.Series(row_task).groupby(texts.map(_cased_key).mask(gap).to_numpy()[codes], sort=False).nunique()
+    spelt = dict(zip(texts.map(_cased_key)[::-1], texts[::-1], strict=True))
+    groups: dict[str, dict[str, int]] = {}
+    for key, count in counts.items():
+        groups.setdefault(key.casefold(), {})[spelt[key]] = count
+    levels, merged, apart = [], [], []
+    for _, group in sorted(groups.items()):
+        usual = max(group, key=lambda label: group[label])
+        if len(group) > 1 and _case_matters(group):
+            levels += sorted(group)
+            apart += sorted(group)
+        else:
+            levels.append(usual)
+            merged += [f"{label} as {usual}" for label in group if label != usual]
+    remarks = [f"spellings that differ only in case stay apart, since several are common: {some(apart)}"] * bool(apart)
+    if merged:
+        remarks.append(f"a stray spelling counts as the usual one: {some(merged)}")
+    marks = [text for text in texts[gap] if text and text not in spelling.missing]
+    if marks and levels:
+        as_level = set(marks) & set(texts[~_gaps(texts, spelling, stated=True)])
+        advice = f". If it is a level, give --kind '{cells.name}=category'" if as_level else ""
+        remarks.append(f"{some(marks)} counts as a gap{advice}")
+    return tuple(levels), remarks
+
+
+def level_indices(
+    cells: pd.Series, levels: Sequence[str], spelling: Spelling
+) -> tuple[Float[np.ndarray, " rows"], pd.Series]:
+    """Each row's level or NaN, and the labels that are neither a level nor a gap."""
+    codes, texts = distinct(cells)
+    exact = {_cased_key(level): index for index, level in enumerate(levels)}
+    keys = pd.Series([label_key(level) for level in levels], dtype=object).drop_duplicates(keep=False)
+    loose = dict(zip(keys, keys.index, strict=True))
+    indices = np.array([exact.get(_cased_key(text), loose.get(label_key(text), np.nan)) for text in texts], float)
+    indices[texts.isin(spelling.missing)] = np.nan
+    return indices[codes], texts[np.isnan(indices) & ~_gaps(texts, spelling, stated=False)]
+
+
+def _cased_key(text: str) -> str:
+    text = text.removeprefix("'").translate(_DASHES)
+    return str(decimal.Decimal(text).normalize()) if re.fullmatch(r"[+-]?\d{1,25}(\.\d*)?", text) else text
+
+
+def _gaps(texts: pd.Series, spelling: Spelling, stated: bool) -> Bool[np.ndarray, " texts"]:
+    """`none` is a label, as in "treatment: none". So is a dash beside a plus, or beside one other label alone."""
+    gap = is_missing(texts, spelling)
+    labels = texts[~gap]
+    # Numeric codes are called a category for another reason, and their NA is still a gap.
+    stated = stated and not looks_numeric(labels).all()
+    is_sign = stated or len(labels) == 1 or any("+" in label for label in labels)
+    kept = [
+        text.casefold() == "none" or (is_sign and label_key(text) in ("-", "--", "---")) or (stated and text in ("NA", "Na"))
+        for text in texts
+    ]  # fmt: skip
+    return gap & ~(np.array(kept, bool) & ~texts.isin(spelling.missing).to_numpy())
+
+
+def _case_matters(counts: dict[str, int]) -> bool:
+    """Whether spellings of one word are several levels. In a code such as `Aa`, even a rare one is."""
+    most, second = sorted(counts.values())[:-3:-1]
+    is_code = len(next(iter(counts))) <= 4 and any(re.search(r"[a-z][A-Z]|([A-Z])(?i:\1)", label) for label in counts)
+    return is_code or second == most or (second > 1 and second >= _COMMON_SHARE * sum(counts.values()))

@@ -1,0 +1,1 @@
+"""Which rows are readings, and of which curve."""

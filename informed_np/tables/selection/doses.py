@@ -1,0 +1,53 @@
+"""NONMEM's conventions, in which a table of drug levels also has rows that are no readings."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Bool, Float
+
+from informed_np.tables.names import name_key
+from informed_np.tables.parsing.cells import distinct, has_numbers
+from informed_np.tables.parsing.numbers import with_either_mark
+from informed_np.tables.table import Table
+
+
+class Records(NamedTuple):
+    """Which rows are no readings, and each row's dose, which is NaN if it gives none."""
+
+    table: Table
+    aside: Bool[np.ndarray, " rows"]
+    amount: Float[np.ndarray, " rows"]
+
+
+def set_aside_doses(table: Table, x: Collection[str], y: Collection[str]) -> Records:
+    """They stay in the table, since a subject's fields may stand in a dose's row alone."""
+    if table.columns[:1] == ["C"] and table.find("DV"):
+        table = table.without((table.cells["C"] == "C").to_numpy(), "marked as comments by a C")
+    headers = {name_key(name): name for name in table.columns if name not in (*x, *y)}
+    event, absent, amount = (_numbers(table, headers.get(name)) for name in ("evid", "mdv", "amt"))
+    is_dose = amount > 0
+    if "evid" in headers:
+        is_dose &= event != 0
+    elif is_dose.all() or ("dv" not in map(name_key, table.columns) and "mdv" not in headers):
+        # An amount in every row is a field. Without any other sign of NONMEM, only rows without a level are doses.
+        has_level = np.nan_to_num(_numbers(table, next(iter(y)))) != 0 if is_dose.any() else is_dose
+        is_dose &= not (is_dose & has_level).any()
+    aside = (event > 0) | (absent > 0)
+    if is_dose.any():
+        aside |= is_dose & (np.nan_to_num(_numbers(table, next(iter(y)))) == 0) & (absent != 0)
+        table = table.with_column(headers["amt"], table.cells[headers["amt"]].where(is_dose | (amount != 0)))
+    table = table.leaving_out(aside & is_dose, f"{(aside & is_dose).sum():,} doses, which are no readings")
+    table = table.leaving_out(aside & ~is_dose, "no readings by their EVID or MDV")
+    return Records(table, aside, np.where(is_dose, amount, np.nan))
+
+
+def _numbers(table: Table, header: str | None) -> Float[np.ndarray, " rows"]:
+    if header is None:
+        return np.full(len(table.cells), np.nan)
+    cells: pd.Series = table.column(header)
+    if has_numbers(cells):
+        return cells.to_numpy(float, na_value=np.nan)
+    codes, texts = distinct(cells)
+    return with_either_mark(texts)[codes]

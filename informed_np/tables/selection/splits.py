@@ -1,0 +1,48 @@
+"""Whether what was read as one task is several curves, which another column tells apart."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float, Int
+
+from informed_np.core.errors import warn
+from informed_np.tables.layouts.roles import groups
+from informed_np.tables.names import name_key
+from informed_np.tables.parsing.cells import as_text
+from informed_np.tables.table import Table
+
+_TASKS_CHECKED = 2000
+
+
+def warn_of_splits(
+    table: Table,
+    task: Int[np.ndarray, " rows"],
+    x: Float[np.ndarray, "rows inputs"],
+    used: Collection[str | None],
+    task_name: str | None,
+) -> None:
+    """`table` has a row for each reading. `used` are the columns that are read, and `task_name` is None if it is fixed."""
+    others = [header for header in table.columns if header not in used and table.columns.count(header) == 1]
+    if not others or not len(task):
+        return
+    rows = task % (1 + task.max() // _TASKS_CHECKED) == 0
+    cells, task, point = table.cells[rows], task[rows], groups([task[rows], *x[rows].T])
+    repeated = np.bincount(point) > 1
+    found = {}
+    for header in others:
+        is_analyte = name_key(header) == "dvid"  # Two analytes may be sampled at different times.
+        if repeated.mean() < 0.1 and not is_analyte:
+            continue
+        levels = pd.Series(groups([cells[header]]))
+        parted = (levels.groupby(point).nunique() > 1).to_numpy()
+        curves = levels.groupby(task).nunique().sum()
+        if curves > len(set(task)) and (is_analyte or (parted[repeated].mean() > 0.8 and 2 * curves <= len(task))):
+            found[header] = curves
+    for header in sorted(found, key=lambda header: found[header])[:2]:
+        example = as_text(cells[header].dropna().iloc[0])
+        apart = f" To keep them apart, give --task='{task_name},{header}'." if task_name else ""
+        warn(
+            f"In {table.name}, the column {header!r} splits each task into several curves, which are read as replicates "
+            f"of one.{apart} To choose one, give --where '{header}={example}'."
+        )

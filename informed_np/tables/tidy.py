@@ -1,0 +1,157 @@
+"""A user's readings and knowledge, read and joined with no model to say how."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Int
+
+from informed_np.core import limits
+from informed_np.core.errors import InputError, check_choice, no_warnings, some, warn
+from informed_np.tables.choices import Choices, Names
+from informed_np.tables.fields import KINDS, ByTask, FieldReader
+from informed_np.tables.knowledge import read_knowledge
+from informed_np.tables.layouts.long_table import LongTable, read_long
+from informed_np.tables.layouts.roles import Roles
+from informed_np.tables.notes import Note
+from informed_np.tables.parsing.cells import as_text, as_texts
+from informed_np.tables.parsing.kinds import NUMERIC_KINDS
+from informed_np.tables.readings import Readings, read_readings
+from informed_np.tables.selection.where import select
+from informed_np.tables.table import Source, Table, matching
+from informed_np.tables.task_ids import join, read_ids
+
+
+class KnownField(NamedTuple):
+    """A field, its value for each task, and the rows that it was read from."""
+
+    reader: FieldReader
+    values: ByTask
+    table: Table
+    row_task: Int[np.ndarray, " rows"]
+    in_readings: bool
+
+
+@dataclasses.dataclass(frozen=True)
+class Tidy:
+    """`choices` are those to remember, with the layout that was found."""
+
+    task: str
+    outputs: tuple[str, ...]
+    readings: Readings
+    fields: tuple[KnownField, ...]
+    choices: Choices
+    notes: tuple[Note, ...]
+
+
+def read_tidy(
+    source: Source,
+    task: Names,
+    x: Names,
+    y: Names,
+    knowledge: Source | None,
+    fields: Names,
+    kinds: Mapping[str, str] | None,
+    choices: Choices,
+    since_start: bool = False,
+    positive: bool = False,
+) -> Tidy:
+    """Without `fields`, they are all the columns of `knowledge`."""
+    fields = None if fields is None else as_texts(fields)
+    others = (*(fields or ()), *choices.first_value, *(condition.column for condition in choices.where))
+    roles = Roles(",".join(as_texts(task)) or None, as_texts(x), as_texts(y), others)
+    long = read_long(source, "the readings", roles, choices, apart=[knowledge])
+    table, task = long.table, str(long.task)
+    facts = None
+    if knowledge is not None:
+        wanted = [part for name in fields or () for part in table.split([name])]
+        facts = read_knowledge(knowledge, task, wanted, read_ids(table, task, strict=False)[1])
+        long, choices, facts = _where_knowledge_says(long, choices, facts)
+    sources = _field_sources(table, facts, task, fields, choices.first_value)
+    names = pd.Series([task, *long.x, *long.y, *(name for name in sources if sources[name] is table)])
+    if names.duplicated().any():
+        raise InputError(f"The column {names[names.duplicated()].iloc[0]!r} is named for two roles.")
+    kinds = _checked_kinds(kinds or {}, long.x, list(sources))
+
+    readings = read_readings(long, choices, kinds=kinds, since_start=since_start, positive=positive)
+    _check_readings(readings, long.y)
+    joined = None if facts is None else join(facts, task, readings.ids, choices.spelling)
+    known = []
+    for name, origin in sources.items():
+        rows, row_task = (readings.table, readings.row_task) if origin is table or joined is None else joined
+        reader, values = FieldReader.guess(rows, name, kinds.get(name), row_task, len(readings.ids), choices.spelling)
+        known.append(KnownField(reader, values, rows, row_task, origin is table or not table.find(name)))
+    notes = (*readings.table.notes, *(joined[0].notes if joined else ()))
+    choices = dataclasses.replace(choices, layout=long.layout, file_column=long.file_column)
+    return Tidy(task, long.y, readings, tuple(known), choices, notes)
+
+
+def _where_knowledge_says(long: LongTable, choices: Choices, facts: Table) -> tuple[LongTable, Choices, Table]:
+    """A condition on a column that only the knowledge has chooses whole tasks."""
+    theirs = [each for each in choices.where if facts.find(each.column) and not long.table.find(each.column)]
+    if not theirs:
+        return long, choices, facts
+    row_task, ids = read_ids(long.table, str(long.task), strict=False)
+    with no_warnings():
+        chosen = join(select(facts, theirs, choices.spelling, ()), str(long.task), ids, choices.spelling)[1]
+    table = long.table.without(~np.isin(row_task, chosen), f"--where {' '.join(map(str, theirs))}", serious=False)
+    ours = tuple(each for each in choices.where if each not in theirs)
+    return dataclasses.replace(long, table=table), dataclasses.replace(choices, where=ours), facts
+
+
+def _field_sources(
+    readings: Table, facts: Table | None, task: str, fields: Sequence[str] | None, first_value: Sequence[str]
+) -> dict[str, Table]:
+    """Each field's header, and the table that has it."""
+    if fields is None and facts is not None:
+        ids = {facts.column(task).name, *map(facts.find, task.split(","))}
+        fields = [name for name in facts.columns if name not in ids]
+        if not fields:
+            raise InputError(f"{facts.name} has no column but the task's.")
+    facts = facts or readings
+    fields = [part for name in fields or () for part in (facts if facts.find(name) else readings).split([name])]
+    limits.check("knowledge fields", len(fields), limits.FIELDS)
+    tables = [facts if facts.find(name) or not readings.find(name) else readings for name in fields]
+    sources = {str(table.column(name).name): table for name, table in zip(fields, tables, strict=True)}
+    return sources | {str(readings.column(name).name): readings for name in readings.split(first_value)}
+
+
+def _checked_kinds(kinds: Mapping[str, str], x: Sequence[str], fields: Sequence[str]) -> dict[str, str]:
+    checked = {}
+    for name, kind in kinds.items():
+        header = next(iter(matching(name, [*x, *fields])), name)
+        check_choice("x column or knowledge field", header, [*x, *fields])
+        check_choice(f"kind of {header!r}:", kind, NUMERIC_KINDS if header in x else KINDS)
+        checked[header] = kind
+    return checked
+
+
+def _check_readings(readings: Readings, outputs: Sequence[str]) -> None:
+    name = readings.table.name
+    counts = np.bincount(readings.task, minlength=len(readings.ids))
+    if not counts.any():
+        raise InputError(f"{name} has no readings.")
+    if not counts.all():
+        empty = readings.ids[counts == 0]
+        warn(f"In {name}, {len(empty):,} task(s) have no readings and are left out: {some(empty)}.")
+    for output, values in zip(outputs, readings.y.T, strict=True):
+        _warn_of_sentinels(name, output, np.unique(values[~np.isnan(values)]))
+
+
+def _warn_of_sentinels(name: str, output: str, values: np.ndarray) -> None:
+    """An extreme that stands far from every other value is seldom a measurement."""
+    if len(values) < 12:
+        return
+    for extreme, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
+        if np.abs(rest - extreme).min() > 3 * np.ptp(rest):
+            text = as_text(extreme)
+            # A zero or a ceiling may be a true reading at a limit, which must not be dropped.
+            is_code = extreme < 0 or text.replace(".", "").strip("9") == ""
+            advice = (
+                f"If it is a code for a reading that was not taken, give --missing={text}."
+                if is_code
+                else "Is it right?"
+            )
+            warn(f"In {name}, column {output!r}: {text} is far from all other values. {advice}")
