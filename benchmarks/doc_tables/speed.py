@@ -64,6 +64,22 @@ def scaling() -> None:
     print(f"Ten times the work takes at most {time} times the time, and {memory} times the compiled program's memory.")
 
 
+def reading() -> None:
+    run = Result("reading")
+    titles = {
+        "plate": "a plate reader's export, 384 wells × 200 times",
+        "long": "a row for each reading",
+        "columns": "a column for each task",
+        "too large": "3 GB in a gzip file of 3 MB, refused",
+    }
+    rows = [
+        [title, f"{size:,}" if size else "", *(run.value(m, case=case, readings=size) for m in ("seconds", "peak_mb"))]
+        for case, title in titles.items()
+        for size in map(int, run.rows[run.rows.case == case].readings.unique())
+    ]
+    table(["file", "readings", "`read` (s)", "peak MB"], rows, run)
+
+
 def table_sizes() -> None:
     run = Result("table_sizes")
     columns = {

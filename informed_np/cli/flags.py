@@ -63,7 +63,8 @@ class ColumnRoles:
 
     def arguments(self) -> dict[str, Any]:
         given = dataclasses.asdict(self) | {"fields": self.fields or None}
-        return {"kinds": pairs("--kind", given.pop("kind")), **given}
+        del given["kind"]
+        return given | {"kinds": pairs("--kind", self.kind)}
 
 
 @Parameter(name="*")

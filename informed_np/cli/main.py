@@ -1,6 +1,7 @@
 """The `informed-np` command."""
 
 import gc
+import io
 import os
 import sys
 import warnings
@@ -50,6 +51,8 @@ def run(arguments: Sequence[str] | None = None) -> NoReturn:
     """`main` as a whole process."""
     # Imports make many long-lived objects. Sweeping them, as they come and again at exit, costs about a second.
     gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Users' labels may hold characters that its encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     code = main(arguments)
     gc.freeze()
     sys.exit(code)

@@ -5,6 +5,7 @@ from informed_np.core.errors import InputError
 ROWS = 10_000_000
 FILE_BYTES = 2_000_000_000
 UNPACKED_BYTES = 500_000_000  # Of a gzip file. Unpacking is slow, and a small file must be refused quickly.
+COLUMNS = 200_000
 CELLS = 500_000_000
 FILES = 20_000
 MAGNITUDE = 1e100

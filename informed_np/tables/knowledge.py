@@ -21,7 +21,7 @@ from informed_np.tables.task_ids import count_parts, id_parts, match_ids, read_i
 
 def read_knowledge(source: Source, task: str, fields: Sequence[str], ids: pd.Index | None) -> Table:
     """With the tasks' `ids`, a column that holds them is the task's, whatever its name. `fields` may be empty."""
-    names = [part.strip() for part in task.split(",")]
+    names = task.split(",") if count_parts(task) > 1 else [task]
     parts = (
         dict(zip(names, id_parts(ids, count_parts(task)).T.to_numpy().tolist(), strict=True)) if ids is not None else {}
     )

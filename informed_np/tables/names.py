@@ -74,20 +74,20 @@ def is_row_letter(label: str) -> bool:
 
 def stem(label: str) -> str:
     """What a label shares with its series: `S1` with `S12`, `cpdA` with `cpdB`, and one well with another."""
-    return "well" if well_key(label) else re.sub(r"\d+|(?:(?<=[a-z _-])|^)[A-Z]$", "#", label).casefold()
+    return "#well" if well_key(label) else re.sub(r"\d+|(?:(?<=[a-z _-])|^)[A-Z]$", "#", label).casefold()
 
 
 def spanned(line: Iterable[str]) -> list[str]:
     """A header's line with each merged cell spread over the empty ones that follow it."""
-    return list(itertools.accumulate(line, lambda last, cell: cell or last))
+    return [*itertools.accumulate(line, lambda last, cell: str(cell or last))]
 
 
 def count_named(cells: Iterable[str], wanted: Collection[str]) -> int:
     """How many of the wanted names a row has. A number may be a column's position, and is in any row by chance."""
-    keys = {_bare_key(name) for name in wanted if not name.isdigit()}
+    keys = {_bare_key(name) for name in wanted if not name.isdigit()} - {""}
     return len(keys & {_bare_key(cell) for cell in cells}) if keys else 0
 
 
 @functools.lru_cache(10_000)
 def _bare_key(name: str) -> str:
-    return name_key(split_unit(name.strip(" #"))[0] if len(name) < 100 else name)
+    return name_key(split_unit(name.strip().removeprefix("#").strip() or name.strip())[0] if len(name) < 100 else name)

@@ -3,10 +3,11 @@
 import dataclasses
 import re
 from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from informed_np.core.errors import InputError, warn
 from informed_np.tables.choices import Choices
@@ -46,6 +47,9 @@ class Readings:
     starts: Float[np.ndarray, "tasks inputs"]
     doses: pd.DataFrame
 
+    def only(self, kept: Bool[np.ndarray, " readings"]) -> Self:
+        return dataclasses.replace(self, task=self.task[kept], row=self.row[kept], x=self.x[kept], y=self.y[kept])
+
 
 def read_readings(
     long: LongTable,
@@ -59,9 +63,7 @@ def read_readings(
 ) -> Readings:
     """With a model's `x_columns` and `y_units`, cells are read as those say. Otherwise as `kinds` say, or they show."""
     spelling, is_for_model = choices.spelling, bool(x_columns)
-    table, aside, amount = set_aside_doses(
-        _rows_of_tasks(long, choices), *([long.table.find(n) for n in names] for names in (long.x, long.y))
-    )
+    table, aside, amount = set_aside_doses(_rows_of_tasks(long, choices), long.x, long.y)
     row_task, ids = (
         read_ids(table, long.task) if long.task else (np.zeros(len(aside), int), pd.Index([""], dtype=object))
     )

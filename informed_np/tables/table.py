@@ -139,9 +139,14 @@ def matching(name: str, headers: Sequence[str]) -> list[str]:
     if same:
         return same
     found = [header for header in headers if name_key(split_unit(header)[0]) == name_key(bare)]
-    if unit and found:
-        from informed_np.tables.parsing.units import convertible, is_unit
+    if not found:
+        return []
+    from informed_np.tables.parsing.units import convertible, is_unit
 
-        # In `level (plasma)`, the brackets are part of the name.
-        return [h for h in found if is_unit(unit) and convertible([unit, split_unit(h)[1] or unit])]
+    def answers(other: str) -> bool:
+        if unit:
+            return is_unit(unit) and convertible([unit, other or unit])
+        return not other.replace(" ", "").isalpha() or is_unit(other)  # In `level (plasma)`, the word is of the name.
+
+    found = [header for header in found if answers(split_unit(header)[1])]
     return found if len(set(found)) == 1 else []

@@ -20,7 +20,7 @@ from informed_np.tables.table import Table
 def with_task(table: Table, task: str) -> Table:
     """With a column for a task of several parts, if it has any of them. A part that it lacks is left empty."""
     parts = [table.find(part) for part in table.split([task])]
-    if len(parts) < 2 or not any(parts):
+    if len(parts) < 2 or count_parts(task) < 2 or not any(parts):
         return table
     columns = [
         read_ids(table, part, strict=False) if part else (np.zeros(len(table.cells), int), [""]) for part in parts
@@ -75,7 +75,8 @@ def match_ids(
 
 
 def count_parts(task: str) -> int:
-    return task.count(",") + 1
+    """A comma with a space after it belongs to one column's own header."""
+    return 1 if ", " in task else task.count(",") + 1
 
 
 def join(table: Table, task: str, ids: pd.Index, spelling: Spelling) -> tuple[Table, Int[np.ndarray, " rows"]]:

@@ -15,6 +15,7 @@ from informed_np.tables.fields import KINDS, ByTask, FieldReader
 from informed_np.tables.knowledge import read_knowledge
 from informed_np.tables.layouts.long_table import LongTable, read_long
 from informed_np.tables.layouts.roles import Roles
+from informed_np.tables.names import name_key
 from informed_np.tables.notes import Note
 from informed_np.tables.parsing.cells import as_text, as_texts
 from informed_np.tables.parsing.kinds import NUMERIC_KINDS
@@ -113,7 +114,11 @@ def _field_sources(
     facts = facts or readings
     fields = [part for name in fields or () for part in (facts if facts.find(name) else readings).split([name])]
     limits.check("knowledge fields", len(fields), limits.FIELDS)
-    tables = [facts if facts.find(name) or not readings.find(name) else readings for name in fields]
+
+    def closeness(table: Table, name: str) -> int:
+        return 0 if (header := table.find(name)) is None else 1 + (name_key(header) == name_key(name))
+
+    tables = [max((facts, readings), key=lambda table: closeness(table, name)) for name in fields]
     sources = {str(table.column(name).name): table for name, table in zip(fields, tables, strict=True)}
     return sources | {str(readings.column(name).name): readings for name in readings.split(first_value)}
 

@@ -133,6 +133,8 @@ class XColumn:
         """So that instants keep their order: dates on the model's clock, and times of day on each task's own."""
         if self.kind not in ("date", "time") or not np.isfinite(offsets).any():
             return values
+        if self.kind == "date" and not np.nansum(values % 1):  # Whole days, which a change of clock doesn't move.
+            return values
         own = pd.Series(offsets).groupby(task).transform("max").to_numpy()
         shift = np.nan_to_num((own if self.zone is None else self.zone) - offsets)
         return values + shift / (24 if self.kind == "date" else 1)
@@ -149,8 +151,10 @@ def overlap(values: Values, task: Int[np.ndarray, " rows"]) -> float:
     """The share of the whole range that the longer tasks cover."""
     if not len(values) or not np.ptp(values):
         return 1.0
-    ranges = pd.Series(values).groupby(task).agg(["min", "max"])
-    return float((ranges["max"] - ranges["min"]).quantile(0.9) / np.ptp(values))
+    first, last = np.full((2, task.max() + 1), [[np.inf], [-np.inf]])
+    np.minimum.at(first, task, values)
+    np.maximum.at(last, task, values)
+    return float(np.quantile((last - first)[last >= first], 0.9) / np.ptp(values))
 
 
 def _guess(table: Table, cells: pd.Series, spelling: Spelling) -> str:
@@ -159,6 +163,8 @@ def _guess(table: Table, cells: pd.Series, spelling: Spelling) -> str:
         texts = distinct(sample(cells))[1]
         texts = texts[~is_missing(texts, spelling)]
         if looks_like_time(texts).all():
+            if len(texts) > 2 and np.ptp(np.diff(np.unique(parse("time", table, cells, spelling)))) < 1e-9:
+                return "time"  # Dilutions step by factors.
             flags = f"Give --kind '{cells.name}=ratio' or --kind '{cells.name}=time'."
             table.refuse(cells, np.ones(len(cells), bool), f"could be a dilution or a time. {flags}")
     return kind

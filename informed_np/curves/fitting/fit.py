@@ -61,7 +61,7 @@ def fit(
 
     Args:
         readings, task, x, y, knowledge, fields, kinds: As in `read`, which shows how they are read.
-        missing, decimal, date_order, layout, block, where, since_start, first_value: Likewise. The model remembers them.
+        missing, decimal, date_order, layout, block, where, since_start, first_value: Likewise, and remembered.
         all_fields: Also give the model the fields that show no relation to the curves.
         log_y: Model the logarithm of y, which must be positive. All results are still in y's units.
         tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.

@@ -39,7 +39,7 @@ def with_prototypes(dataset: Dataset, source: Prototypes, seed: int) -> tuple[Da
         readings = columns.read_tasks(source, _NAME, choices)
     name = readings.table.name
     inside = _within_range(columns, name, readings.x)
-    readings = dataclasses.replace(readings, task=readings.task[inside], x=readings.x[inside], y=readings.y[inside])
+    readings = readings.only(inside)
     _warn_if_far(columns, name, readings.y)
 
     known = unknown(columns.fields, len(readings.ids))

@@ -23,6 +23,7 @@ from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.targets import read_targets, target_table, usual_targets_for
 from informed_np.models.extrapolation import EDGE, MARGIN
 from informed_np.tables.choices import Choices
+from informed_np.tables.notes import warn_of
 from informed_np.tables.parsing.cells import Spelling
 from informed_np.tables.parsing.kinds import in_words
 from informed_np.tables.readings import Readings
@@ -86,6 +87,7 @@ def _named_tasks(tables: Sequence[Table | None], columns: Columns) -> tuple[np.n
 def _read_context(source: Source, columns: Columns, choices: Choices, apart: Sequence[object]) -> Readings | None:
     long = columns.find_readings(source, "the context", choices, apart)
     if not long.table.cells.size:
+        warn_of(long.table.notes)
         return None
     seen = columns.read(long, choices)
     others = set(long.table.columns) - {long.table.find(name) for name in columns.names}

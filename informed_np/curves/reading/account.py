@@ -40,7 +40,7 @@ def account(tidy: Tidy) -> str:
 def unused_columns(tidy: Tidy) -> list[str]:
     """Those of the readings' table that have no role, and were not left out."""
     table = tidy.readings.table
-    used = {tidy.task, *tidy.outputs, *(column.name for column in tidy.readings.x_columns)}
+    used: set[str | None] = {tidy.task, *tidy.outputs, *(column.name for column in tidy.readings.x_columns)}
     used |= {field.reader.name for field in tidy.fields if field.table is table} | {
         *map(table.find, tidy.task.split(","))
     }

@@ -8,9 +8,9 @@ import itertools
 import re
 from collections.abc import Collection, Iterator
 
-import ftfy
 import numpy as np
 import pandas as pd
+from bs4 import UnicodeDammit
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError
@@ -18,24 +18,23 @@ from informed_np.tables.files.grid import VALUE, Grid, cell_kinds
 from informed_np.tables.names import count_named
 
 SEPARATORS = (",", ";", "\t", "|", " ")
-_TOP_ROWS, _SAMPLED_CELLS = 200, 30
+_UNSPLIT = re.compile(r"[\t;|]|,.*,|\d +[-+]?\d+[.,]\d|[a-z],|,[a-z]")
+_TOP_ROWS, _TOP_CHARACTERS, _SAMPLED_CELLS = 200, 3_000_000, 30
 
 
 def read_delimited(name: str, content: bytes, wanted: Collection[str]) -> Grid:
     """The `wanted` column names help to tell the separator."""
-    rows = max(content.count(b"\n"), content.count(b"\r"))
+    rows = content.count(b"\n") or content.count(b"\r")
     limits.check(f"rows in {name}", rows - _TOP_ROWS, limits.ROWS)
-    try:
-        text = ftfy.guess_bytes(content)[0].removeprefix("\ufeff").removesuffix("\x1a")
-    except UnicodeError as error:
-        raise InputError(f"{name} is cut short or damaged: {error}.") from error
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+    text = text.removesuffix("\x1a")  # As DOS programs end a file.
     if "\0" in text:
         raise InputError(f"{name} is not a text table. Save it as CSV in UTF-8, or name it .xlsx or .parquet if it is.")
     if not text.strip():
         raise InputError(f"{name} is empty.")
     if "\r" in text:
         text = re.sub(r"\r+\n|\r", "\n", text) if "\r\r\n" in text else text.replace("\r\n", "\n").replace("\r", "\n")
-    top = list(itertools.islice(io.StringIO(text[:10_000_000]), _TOP_ROWS))
+    top = list(itertools.islice(io.StringIO(text[:_TOP_CHARACTERS]), _TOP_ROWS))
     try:
         split = {separator: list(_rows(top, separator)) for separator in SEPARATORS if separator in text}
     except csv.Error as error:
@@ -56,27 +55,24 @@ def _rows(lines: Collection[str] | io.StringIO, separator: str) -> Iterator[list
 
 
 def _merit(rows: list[list[str]], separator: str, wanted: Collection[str]) -> tuple[int, ...]:
-    """Most wanted names in a row, then most values less cells that another separator would split, then most rows alike."""
+    """Most wanted names in a row, then most values less the cells left unsplit, then most rows alike."""
     rows = [[cell for cell in row[:_SAMPLED_CELLS] if cell] for row in rows if any(row)]
     named = max((count_named(row, wanted) for row in rows), default=0)
     widths = collections.Counter(len(row) for row in reversed(rows) if len(row) > 1)
     usual, alike = widths.most_common(1)[0] if widths else (0, 0)
-    # Sentences and dates hold spaces too, so there only rows of one width count, and a named header decides.
-    cells = [cell for row in rows if len(row) == usual or (len(row) > 1 and separator != " ") for cell in row]
-    unsplit = sum(bool(re.search(r"[\t;|]|,.*,|\d +[-+]?\d+[.,]\d|[a-z],|,[a-z]", cell)) for cell in cells)
-    values = int((cell_kinds(cells) == VALUE).sum())
-    return (
-        named,
-        bool(named) and separator != " ",
-        values - unsplit * (1 if separator in ", " else 0),
-        separator != " ",
-        alike,
-    )
+    # Names, sentences and dates hold spaces too. So there only rows of one width count, and others win ties.
+    is_space = separator == " "
+    if is_space and 2 * sum(any(map(_UNSPLIT.search, row)) for row in rows) > len(rows):
+        named = 0
+    cells = [cell for row in rows if len(row) == usual or (len(row) > 1 and not is_space) for cell in row]
+    unsplit = sum(map(bool, map(_UNSPLIT.search, cells))) if separator in ", " else 0
+    return named, named and not is_space, int((cell_kinds(cells) == VALUE).sum()) - unsplit, not is_space, alike
 
 
 def _parse(name: str, text: str, separator: str, width: int, rows: int) -> np.ndarray:
     content = text.encode(errors="replace")
     while True:
+        limits.check(f"columns in {name}", width, limits.COLUMNS)
         limits.check(f"cells in {name}", rows * width, limits.CELLS)
         try:
             cells = pd.read_csv(

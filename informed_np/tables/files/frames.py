@@ -1,5 +1,6 @@
 """Tables that are already in memory: pandas, dicts of columns, xarray, and whatever Narwhals takes."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,9 +29,8 @@ def frame_table(source: Any, name: str) -> Table:
             continue
         cells.insert(0, -1 - level, values)
         lines = [["", *line] for line in lines[:-1]] + [["" if label is None else _header(label), *lines[-1]]]
-    for column in cells.columns[[isinstance(dtype, pd.PeriodDtype) for dtype in cells.dtypes]]:
-        cells[column] = cells[column].dt.start_time
     names = [" ".join(filter(None, parts)) for parts in zip(*lines, strict=True)]
+    lines = [["" if cell.startswith("Unnamed: ") else cell for cell in line] for line in lines]
     across = "" if frame.columns.names[-1] is None else str(frame.columns.names[-1])
     return Table(name, cells.set_axis(names, axis=1), lines=tuple(map(tuple, lines)), units=units, across=across)
 
@@ -42,8 +42,8 @@ def _as_pandas(source: Any, name: str) -> tuple[pd.DataFrame, dict[str, str]]:
     if isinstance(source, pd.Series):
         return source.to_frame("y" if source.name is None else source.name), {}
     if type(source).__module__.partition(".")[0] == "xarray":
-        data = source if isinstance(source, Mapping) else source.to_dataset(name=source.name or "y")
-        limits.check(f"rows in {name}", int(np.prod(list(data.sizes.values()), dtype=float)), limits.ROWS)
+        data: Any = source if isinstance(source, Mapping) else source.to_dataset(name=source.name or "y")
+        limits.check(f"rows in {name}", math.prod(data.sizes.values()), limits.ROWS)
         units = {str(key): str(array.attrs["units"]) for key, array in data.variables.items() if "units" in array.attrs}
         return data.to_dataframe().reset_index(), units
     if isinstance(source, Mapping):
@@ -64,7 +64,4 @@ def _as_pandas(source: Any, name: str) -> tuple[pd.DataFrame, dict[str, str]]:
 
 
 def _header(value: object) -> str:
-    if isinstance(value, pd.Period):
-        value = value.start_time
-    text = as_text(value) if isinstance(value, pd.Timedelta | pd.Timestamp) else str(value).strip()
-    return "" if text.startswith("Unnamed: ") else text  # As pandas names a column whose header is empty.
+    return as_text(value) if isinstance(value, pd.Timedelta) else str(value).strip()

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,8 @@ from informed_np.tables.parsing.cells import Spelling, as_arrow, distinct, is_mi
 
 EMPTY, GAP, VALUE, TEXT = range(4)
 # A number, a time or a date, perhaps with a unit. Only how it begins matters here.
-_VALUE = r"^\s*(?:[<>≤≥$€£¥]? ?[-+−]?[.,]?\d|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ .-]+\d|PT?\d+[DHMS])"
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_VALUE = rf"^(?:[<>≤≥$€£¥]? ?[-+−]?[.,]?\d|{_MONTH}[ .-]+\d|PT?\d+[DHMS])"
 _PLAIN_START = np.isin(np.arange(256), np.frombuffer(b"0123456789", np.uint8))
 
 
@@ -21,11 +22,14 @@ _PLAIN_START = np.isin(np.arange(256), np.frombuffer(b"0123456789", np.uint8))
 class Grid:
     """It has no empty rows. `numbers` are the rows' numbers as a spreadsheet shows them.
 
+    `codes` index the `distinct` cells, each of which is looked at once.
     `length` gives how many cells the row of a number was written with, empty ones included.
     """
 
     name: str
     cells: Shaped[np.ndarray, "rows columns"]
+    codes: Int[np.ndarray, "rows columns"]
+    distinct: Shaped[np.ndarray, " distinct"]
     kinds: Int[np.ndarray, "rows columns"]
     numbers: Int[np.ndarray, " rows"]
     separator: str | None = None
@@ -33,14 +37,26 @@ class Grid:
     length: Callable[[int], int] | None = None
 
     @classmethod
-    def of(cls, name: str, cells: Shaped[np.ndarray, "rows columns"], **options: object) -> Self:
-        kinds = cell_kinds(cells.ravel("F")).reshape(cells.shape, order="F")
-        return cls(name, cells, kinds, np.arange(1, len(cells) + 1), **options).only(kinds.any(axis=1))  # type: ignore[arg-type]
+    def of(cls, name: str, cells: Shaped[np.ndarray, "rows columns"], **options: Any) -> Self:
+        codes, found = pd.factorize(cells.ravel("F"))
+        codes = codes.astype(np.int32).reshape(cells.shape, order="F")
+        kinds = np.asfortranarray(cell_kinds(found)[codes])
+        return cls(name, cells, codes, found, kinds, np.arange(1, len(cells) + 1), **options).only(kinds.any(axis=1))
 
     def only(self, rows: Bool[np.ndarray, " rows"]) -> Self:
         if rows.all():
             return self
-        return dataclasses.replace(self, cells=self.cells[rows], kinds=self.kinds[rows], numbers=self.numbers[rows])
+        kept = {name: getattr(self, name)[rows] for name in ("cells", "codes", "kinds", "numbers")}
+        return dataclasses.replace(self, **kept)
+
+    def frame(self, rows: slice, columns: Int[np.ndarray, " chosen"], names: Sequence[str]) -> pd.DataFrame:
+        """A tall table's columns are categorical, which spares every later step from hashing millions of texts."""
+        index, headers = self.numbers[rows], pd.Index(names, dtype=object)
+        if len(index) < 100 * len(columns) or 2 * len(index) < len(self.cells):
+            return pd.DataFrame(self.cells[rows][:, columns], index, headers, dtype=object, copy=False)
+        dtype = pd.CategoricalDtype(pd.Index(self.distinct, dtype=object))
+        cells = {c: pd.Categorical.from_codes(self.codes[rows, c], dtype=dtype, validate=False) for c in columns}
+        return pd.DataFrame(cells, index, copy=False).set_axis(headers, axis=1)
 
     def texts(self, row: int) -> list[str]:
         codes, texts = distinct(self.cells[row])
@@ -60,22 +76,32 @@ class Grid:
     @functools.cached_property
     def first(self) -> Int[np.ndarray, " rows"]:
         """The column of each row's first filled cell."""
-        return np.argmax(self.kinds > EMPTY, axis=1)
+        return _first_filled(self.kinds)
 
     @functools.cached_property
     def extent(self) -> Int[np.ndarray, " rows"]:
         """The column after each row's last filled cell."""
-        return self.cells.shape[1] - np.argmax(self.kinds[:, ::-1] > EMPTY, axis=1)
+        return self.cells.shape[1] - _first_filled(self.kinds[:, ::-1])
 
     @functools.cached_property
     def leading(self) -> Shaped[np.ndarray, " rows"]:
         """Each row's first filled cell."""
-        return self.cells[np.arange(len(self.cells)), self.first]
+        return self.distinct[self.leading_codes]
+
+    @functools.cached_property
+    def leading_codes(self) -> Int[np.ndarray, " rows"]:
+        return self.codes[np.arange(len(self.codes)), self.first]
 
     @functools.cached_property
     def apart(self) -> Bool[np.ndarray, " rows"]:
         """Which rows follow an empty row or a comment."""
         return np.diff(self.numbers, prepend=-1) > 1
+
+
+def _first_filled(kinds: Int[np.ndarray, "rows columns"]) -> Int[np.ndarray, " rows"]:
+    first, searched = np.zeros(len(kinds), np.int32), kinds[:, 0] == EMPTY
+    first[searched] = np.argmax(kinds[searched] > EMPTY, axis=1)
+    return first
 
 
 def cell_kinds(cells: Sequence[object] | np.ndarray) -> Int[np.ndarray, " cells"]:

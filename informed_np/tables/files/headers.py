@@ -5,18 +5,17 @@ import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
-import pandas as pd
 from jaxtyping import Int
 
 from informed_np.tables.files.grid import EMPTY, TEXT, VALUE, Grid
 from informed_np.tables.names import count_named, is_common_unit, spanned, stem
 from informed_np.tables.notes import Note
-from informed_np.tables.parsing.cells import as_text
+from informed_np.tables.parsing.cells import GAPS, as_text
 from informed_np.tables.parsing.numbers import with_either_mark
 from informed_np.tables.table import Table
 
 _UNIT = re.compile(
-    r"[\[(].*[\])]|.*[/%°µ#].*|deg.*|volts?|amps?|a\.?u\.?|r[fl]u|od|[AFS]|v vs\..*|ts|rn|-|none", re.IGNORECASE
+    r"[\[(].*[\])]|.*[/%°µ#].*|deg.*|volts?|amps?|a\.?u\.?|r[fl]u|od|[AFS]|v vs\..*|ts|rn", re.IGNORECASE
 )
 _TOO_WIDE = "row {} has more cells than the header. A cell that holds the separator needs quotation marks."
 
@@ -38,8 +37,11 @@ def has_header(grid: Grid, start: int, stop: int, wanted: Collection[str]) -> bo
     kinds, below = grid.kinds[start], grid.kinds[start + 1 : min(stop, start + 50)]
     if not len(below) or not grid.values[start] or count_named(grid.texts(start), wanted):
         return bool(len(below) or grid.values[start] < grid.filled[start] or grid.filled[start] == 1)
+    if len(kinds) > 2 and grid.texts(start) == [str(number) for number in range(len(kinds))]:  # As pandas numbers them.
+        return True
     holds_values = (below == VALUE).sum(axis=0) > (below == TEXT).sum(axis=0)
-    if (holds_values & (kinds == TEXT)).any() or (grid.first[start] > grid.first[start + 1] and grid.values[start] > 1):
+    has_empty_corner = grid.first[start] > np.median(grid.first[start + 1 :][: len(below)]) and grid.values[start] > 1
+    if (holds_values & (kinds == TEXT)).any() or has_empty_corner:
         return True
     corner = as_text(grid.leading[start])
     is_label = any(stem(as_text(label)) == stem(corner) for label in grid.leading[start + 1 : start + 1 + len(below)])
@@ -49,53 +51,52 @@ def has_header(grid: Grid, start: int, stop: int, wanted: Collection[str]) -> bo
 
 
 def header_end(grid: Grid, top: int, start: int, stop: int) -> int:
-    """The first row of the body. A header that leaves columns unnamed, or names several alike, may go on below."""
+    """The first row of the body."""
     row = start + 1
-    while row + 1 < stop and row - start < 3:
-        names, kinds, below = grid.kinds[row - 1], grid.kinds[row], grid.kinds[row + 1]
-        if not grid.values[row] and (below == VALUE).sum() > 1 and grid.filled[row] == 1 and row - top > 1:
-            return row + 1  # As pandas writes the name of the index under a header of several lines.
-        columns = below == VALUE
-        above = grid.cells[row - 1, columns]
-        is_open = (names[columns] == EMPTY).sum() > 1 or 2 * len(set(above)) <= len(above) + 1
-        corner = grid.first[row + 1]
-        is_no_reading = kinds[corner] == EMPTY or (kinds[corner] == TEXT and below[corner] == VALUE)
-        is_units = (
-            not grid.values[row] and 2 * (kinds[columns] == TEXT).sum() > 0 and _are_units(grid.texts(row), columns)
-        )
-        if not (
-            is_units
-            or (
-                is_open
-                and len(above) > 2
-                and (
-                    is_no_reading
-                    or (not grid.values[row - 1] and grid.filled[row - 1] < 3 and values_in_order(grid, row))
-                )
-            )
-        ):
-            break
+    while row + 1 < stop and row - start < 4 and _is_header_line(grid, top, row, stop):
         row += 1
     return row
+
+
+def _is_header_line(grid: Grid, top: int, row: int, stop: int) -> bool:
+    """Whether a row under a header's line is one too: of units, or of what that line left open."""
+    below = row + 1 + int(np.argmax(grid.values[row + 1 : min(stop, row + 4)] > 0))
+    kinds, columns, corner = grid.kinds[row], grid.kinds[below] == VALUE, grid.first[below]
+    has_no_label = kinds[corner] == EMPTY or (kinds[corner] == TEXT and columns[corner])
+    if not grid.values[row] and columns.any():
+        line = grid.texts(row)
+        is_grouped = row - top > 1 and len(set(grid.codes[top, columns])) < columns.sum() < grid.filled[row - 1] + 2
+        if grid.filled[row] == 1 and is_grouped and grid.extent[top] > 1:  # As pandas writes the name of the index.
+            return True
+        is_labelled_so = bool(re.fullmatch(r"(?i)\W*(units?)?\W*", line[corner]))
+        is_plain = not any(len(cell) == 1 and cell.isupper() for cell in np.array(line)[columns])
+        if kinds[corner] == EMPTY or (are_units(line, columns) and (is_labelled_so or is_plain or has_no_label)):
+            return True
+    above = grid.cells[row - 1, columns]
+    is_open = (grid.kinds[row - 1, columns] == EMPTY).sum() > 1 or 2 * len(set(above)) <= len(above) + 1
+    is_under_a_label = not grid.values[row - 1] and grid.filled[row - 1] < 3 and values_in_order(grid, row)
+    return bool(is_open and len(above) > 2 and (has_no_label or is_under_a_label))
 
 
 def under_header(
     grid: Grid, header: range, body: slice, columns: Int[np.ndarray, " columns"], wanted: Collection[str]
 ) -> tuple[Table, str | None]:
     """The table, and why it can't be read if its rows don't fit its header."""
-    cells, kinds = grid.cells[body], grid.kinds[body]
+    kinds = grid.kinds[body][:100]
     if not header:
         columns = np.arange(0 if grid.separator else columns[0], columns[-1] + 1)
-    if len(columns) < cells.shape[1]:
-        cells, kinds = cells[:, columns], kinds[:, columns]
-    lines = [np.array(grid.texts(row), object)[columns].tolist() for row in header]
+    kinds = kinds[:, columns]
+    lines = [
+        [cell.strip() if isinstance(cell, str) else as_text(cell) for cell in grid.cells[row, columns]]
+        for row in header
+    ]
     fault = None
     if header:
         lines, fault = _fitted(grid, header, body, columns, lines)
-    holds_values = 2 * (kinds[:100] == VALUE).sum(axis=0) > (kinds[:100] != EMPTY).sum(axis=0)
+    holds_values = 2 * (kinds == VALUE).sum(axis=0) > (kinds != EMPTY).sum(axis=0)
     numbered = [str(number + 1) for number in range(len(columns))]
     names, kept, units = _names(lines, holds_values, wanted) if header else (numbered, {}, {})
-    frame = pd.DataFrame(cells, grid.numbers[body], pd.Index(names, dtype=object), dtype=object, copy=False)
+    frame = grid.frame(body, columns, names)
     unread = np.array([grid.numbers[row] for index, row in enumerate(header) if index not in kept], int)
     notes = (Note(grid.name, "in or above the header", rows=unread),) if len(unread) else ()
     table = Table(grid.name, frame, grid.separator, tuple(line for line in kept.values() if line), units, notes=notes)
@@ -133,7 +134,15 @@ def _names(
 ) -> tuple[list[str], dict[int, tuple[str, ...]], dict[str, str]]:
     """A name for each column, the lines that are read by their index, and the units. A line of units is left empty."""
     named = [count_named(line, wanted) for line in lines]
-    is_units = (i > 0 and named[i] < max(*named, 1) and _are_units(line, holds_values) for i, line in enumerate(lines))
+    # A line that is fuller than the one above it has the names, and that one groups them.
+    filled = [sum(map(bool, line)) for line in lines]
+    is_units = (
+        i > 0
+        and named[i] < max(*named, 1)
+        and (filled[i] <= filled[i - 1] or len(set(line)) < 3)
+        and are_units(line, holds_values)
+        for i, line in enumerate(lines)
+    )
     # Below a row of units, loggers say how each value was taken.
     end = next((index for index, found in enumerate(is_units) if found), len(lines))
     main = max(range(end), key=lambda i: (named[i] * (named[i] > 1), len(set(lines[i]) - {""}), named[i], i))
@@ -155,7 +164,9 @@ def _names(
     return names, read, {name: unit for name, unit in units.items() if unit not in ("", "-")}
 
 
-def _are_units(line: Sequence[str], holds_values: np.ndarray) -> bool:
-    cells = [cell for cell, has_values in zip(line, holds_values, strict=False) if cell and has_values]
+def are_units(line: Sequence[str], holds_values: np.ndarray) -> bool:
+    cells = [
+        cell for cell, has_values in zip(line, holds_values, strict=False) if has_values and cell.lower() not in GAPS
+    ]
     units = [len(cell) < 16 and (is_common_unit(cell) or bool(_UNIT.fullmatch(cell))) for cell in cells]
     return bool(cells) and 2 * sum(units) >= len(cells) and not (len(set(cells)) > 2 and {*map(stem, cells)} == {"#"})

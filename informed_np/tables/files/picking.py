@@ -86,7 +86,9 @@ def _rivals(blocks: Sequence[Block], merits: dict[Block, int]) -> list[Block]:
     largest = max(tied, key=lambda block: (block.values, block.table.cells.size))
     if not best[0]:
         return [block for block in tied if _continues(block, largest)]
-    return [b for b in tied if b.values >= _RIVAL_SHARE * largest.values or b.table.lines == largest.table.lines]
+    large = [block for block in tied if block.values >= _RIVAL_SHARE * largest.values]
+    alike = [block for block in blocks if block.table.lines == largest.table.lines != () and len(block.table.cells)]
+    return sorted({*large, *alike}, key={block: index for index, block in enumerate(blocks)}.__getitem__)
 
 
 def _continues(block: Block, first: Block) -> bool:

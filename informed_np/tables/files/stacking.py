@@ -23,7 +23,7 @@ def stack(tables: Sequence[Table], name: str | None = None) -> Table:
         cells = table.cells.loc[:, table.cells.columns != ""]
         for header in cells.columns[cells.columns.duplicated()]:
             cells = cells.drop(columns=header, errors="ignore")
-        renamed = {}
+        renamed: dict[str, str] = {}
         for header in cells.columns:
             found = [other for other in matching(header, headers) if other == header or other not in cells.columns]
             renamed[header] = found[0] if found and found[0] not in renamed.values() else header

@@ -21,7 +21,10 @@ def read_workbook(name: str, content: bytes) -> list[Grid]:
         io.BytesIO(content), sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine"
     )
     filled = {title: sheet for title, sheet in sheets.items() if sheet.size}
-    return [Grid.of(name, _with_durations(sheet.to_numpy(copy=True)), sheet=title) for title, sheet in filled.items()]
+    return [
+        Grid.of(name, _with_durations(sheet.fillna("").to_numpy(object, copy=True)), sheet=title)
+        for title, sheet in filled.items()
+    ]
 
 
 def _with_durations(cells: np.ndarray) -> np.ndarray:

@@ -76,6 +76,8 @@ def gather_columns(table: Table, roles: Roles, unnamed: Sequence[str]) -> Gather
             f"{table.name} has no column of x with others beside it. Name it with --x: {some(table.columns)}."
         )
     table, across, lines = _labels(table, series, roles)
+    cells = table.cells.iloc[:, across].to_numpy(object)
+    table = table.without((pd.isna(cells) | (cells == "")).all(axis=1), "no reading", serious=False)
     unique = [line for line in lines if len(set(line)) == len(line)]
     parts = unique[-1:] or lines
     default = table.across or ("well" if are_wells(parts[-1]) else "task")

@@ -6,12 +6,13 @@ import functools
 import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError
+from informed_np.core.errors import InputError, some
 from informed_np.tables.choices import Choices
 from informed_np.tables.files.picking import Wish
 from informed_np.tables.files.sources import list_files, read_tables, short_names
@@ -22,8 +23,9 @@ from informed_np.tables.layouts.roles import Roles, groups, guess_task, guess_x_
 from informed_np.tables.layouts.rows import gather_rows
 from informed_np.tables.layouts.shapes import layout_of, merit
 from informed_np.tables.names import name_key
+from informed_np.tables.parsing.cells import as_text
 from informed_np.tables.table import Source, Table
-from informed_np.tables.task_ids import with_task
+from informed_np.tables.task_ids import count_parts, with_task
 
 FILE, BLOCK = "file", "block"
 _KEYWORDS = {"file": FILE, "filename": FILE, "block": BLOCK, "sheet": BLOCK}
@@ -31,7 +33,7 @@ _KEYWORDS = {"file": FILE, "filename": FILE, "block": BLOCK, "sheet": BLOCK}
 
 @dataclasses.dataclass(frozen=True)
 class LongTable:
-    """`task` is None if all rows are of one task without a name. `file_column` is its part that the files' names give."""
+    """`task` is None for one task without a name. `file_column` is the part of it that files' names give."""
 
     table: Table
     layout: str
@@ -44,9 +46,9 @@ class LongTable:
 def read_long(source: Source, role: str, roles: Roles, choices: Choices, apart: Collection[object] = ()) -> LongTable:
     """`role` names a source that is no file. A folder's files that are `apart` are not readings."""
     files, notes = list_files(source, apart) or ([], [])
-    sources = files or [source]
+    sources: list[Any] = files or [source]
     is_file = isinstance(sources[0], str | os.PathLike)
-    names = short_names([Path(path) for path in sources]) if is_file else [""]  # type: ignore[arg-type]
+    names = short_names([Path(path) for path in sources]) if is_file else [""]
     wish = Wish(
         roles.names,
         functools.partial(merit, roles=roles),
@@ -81,8 +83,8 @@ def read_long(source: Source, role: str, roles: Roles, choices: Choices, apart: 
     for name in varying:
         if (not table.find(name) and file_column is None) or (name == BLOCK and not table.find(name)):
             table = table.with_column(name, origins[name])
-    table = with_task(table, task) if task else table
-    return LongTable(table, first.layout, task and table.find(task), first.x, first.y, file_column)
+    table = with_task(table, task)
+    return LongTable(table, first.layout, table.find(task), first.x, first.y, file_column)
 
 
 def _gathered(table: Table, roles: Roles, choices: Choices, is_many: bool, first: Gathered | None) -> Gathered:
@@ -90,6 +92,8 @@ def _gathered(table: Table, roles: Roles, choices: Choices, is_many: bool, first
     if first is not None:
         task = roles.task or (",".join(first.task) if first.layout != "long" else None)
         roles = dataclasses.replace(roles, task=task, x=first.x, y=first.y)
+    if roles.of_model and not table.lines and not any(map(table.find, roles.y)):
+        table = _under_its_first_row(table)
     roles = roles.spelt_as_in(table)
     limits.check("x columns", len(roles.x), limits.X_COLUMNS)
     limits.check("y columns", len(roles.y), limits.Y_COLUMNS)
@@ -108,16 +112,22 @@ def _gathered(table: Table, roles: Roles, choices: Choices, is_many: bool, first
     if roles.of_model and not table.cells.size and not table.columns:
         return Gathered(table, "long", (), roles.x, roles.y)
     _check_columns(table, roles)
-    task = () if roles.task or first else tuple(guess_task(table, roles))
-    return Gathered(table, "long", task, roles.x, roles.y)
+    guessed = () if roles.task or first else tuple(guess_task(table, roles))
+    return Gathered(table, "long", guessed, roles.x, roles.y)
+
+
+def _under_its_first_row(table: Table) -> Table:
+    """One task's readings under their x, with no id, look like a table without a header."""
+    names = tuple(map(as_text, table.cells.iloc[0]))
+    return dataclasses.replace(table, cells=table.cells.iloc[1:].set_axis(names, axis=1), lines=(names,))
 
 
 def _check_columns(table: Table, roles: Roles) -> None:
     absent = [name for name in roles.y if not table.find(name)]
     if roles.of_model and 0 < len(absent) < len(roles.y):
         raise InputError(
-            f"{table.name} has no column {absent[0]!r}, only {', '.join(map(repr, table.columns))}. The model needs one "
-            "for each y. It may be empty."
+            f"{table.name} has no column {some(absent)}, only {some(table.columns)}. The model needs one for each y. "
+            "It may be empty."
         )
     for name in (*roles.y, *roles.x) if len(table.cells) or not roles.of_model else roles.y:
         table.column(name)
@@ -144,7 +154,10 @@ def _check_blocks(
     if not parts or not all(map(table.find, parts)):
         return
     table = table.with_column("\0file", origins[FILE])
-    has_titles, is_wide = len({block.title for block in blocks}) > 1, first.layout != "long"
+    titles = {block.title for block in blocks}
+    has_titles, is_wide = len(titles - {""}) > 1, first.layout != "long"
+    if not has_titles and roles.task and all(block.find(roles.task) for block in blocks):
+        return  # Joined files, whose repeats a warning will name.
     repeats = _shared(table, ["\0file", *parts, *first.x], origins[BLOCK]) > 0.5 and (has_titles or is_wide)
     if repeats or (is_wide and has_titles and _shared(table, ["\0file", *parts], origins[BLOCK]) > 0):
         listed = ", ".join(f"{b.number} {b.title!r} (from row {b.cells.index.min()})" for b in blocks[:24])
@@ -156,16 +169,18 @@ def _check_blocks(
 
 def _task(
     table: Table, first: Gathered, roles: Roles, choices: Choices, origins: dict, varying: list[str], is_file: bool
-) -> tuple[str | None, str | None, Table]:
+) -> tuple[str, str | None, Table]:
     """The task's name, and the table with a column for each of its parts that the files or the blocks supply."""
     if roles.task is None:
         keys = [*first.task, *(first.x if first.layout == "long" else ())]
         needed = [name for name in varying if not first.task or _shared(table, keys, origins[name]) > 0]
         parts = [*needed, *first.task] or [FILE if is_file else "task"]
     else:
-        parts = roles.task_parts(table)
+        parts = [roles.task] if roles.of_model and count_parts(roles.task) == 1 else roles.task_parts(table)
     absent = [part for part in parts if not table.find(part)]
     free = [name for name in varying if name not in {_KEYWORDS.get(name_key(part)) for part in absent}]
+    # Joined files are blocks too, so a block is a task only if the user has picked it, or if it has a title.
+    free = [name for name in free if name == FILE or choices.block or (table.title and not roles.of_model)]
     file_column = None
     for part in absent:
         origin = _KEYWORDS.get(name_key(part)) or (FILE if part == choices.file_column and is_file else None)
@@ -178,4 +193,4 @@ def _task(
             table = table.with_column(part, "1")
         elif not roles.of_model:
             table.column(part)
-    return roles.task or ",".join(parts), file_column, table
+    return ",".join(parts), file_column, table

@@ -52,7 +52,7 @@ def column_kinds(table: Table) -> tuple[Bool[np.ndarray, " columns"], Bool[np.nd
 
 def is_row_number(table: Table, column: int) -> bool:
     """A column without a name that counts the rows, as pandas and R write one."""
-    if table.cells.columns[column] or column or not table.lines:
+    if column or not table.lines or any(line[0] for line in table.lines):
         return False
     numbers = pd.to_numeric(table.cells.iloc[:1000, column], errors="coerce")
     is_count = len(numbers) > 0 and numbers.iloc[0] in (0, 1) and (np.diff(numbers) == 1).all()

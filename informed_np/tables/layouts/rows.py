@@ -53,7 +53,7 @@ def gather_rows(table: Table, roles: Roles, unnamed: Sequence[str]) -> Gathered:
     beside = [c for c in range(table.cells.shape[1]) if c not in headers.x and not is_row_number(table, c)]
     named = [header for part in roles.task_parts(table) if (header := table.find(part))]
     labels = [c for c in beside if table.cells.columns[c] in named] or _label_columns(table, beside, roles)
-    x_name, x_cells = _corner(table, labels, roles), list(headers.x.values())
+    x_name, x_cells = "" if named else _corner(table, labels, roles), list(headers.x.values())
     if len(labels) == 1:
         table, x_name, x_cells = _without_leading_rows(table, labels[0], across, roles, x_name, x_cells)
     rest = {
@@ -134,7 +134,8 @@ def _label_columns(table: Table, beside: Sequence[int], roles: Roles) -> list[in
     if roles.of_model and len(table.cells) == 1 and not any(is_named.values()) and all(table.cells.columns[likely]):
         return []
     unique = [c for c in likely if table.cells.iloc[:, c].is_unique]
-    chosen, count = [], 1
+    chosen: list[int] = []
+    count = 1
     for column in unique[:1] or likely:
         if (more := groups([table.cells.iloc[:, c] for c in (*chosen, column)]).max(initial=0) + 1) > count:
             chosen, count = [*chosen, column], more
@@ -148,7 +149,7 @@ def _corner(table: Table, labels: Sequence[int], roles: Roles) -> str:
 
 
 def _without_leading_rows(
-    table: Table, label: int, across: list[int], roles: Roles, x_name: str, x_cells: list[object]
+    table: Table, label: int, across: list[int], roles: Roles, x_name: str, x_cells: list
 ) -> tuple[Table, str, list]:
     """Plate readers put the time and the temperature in rows above the wells. The time is a better x than the cycle."""
     labels = [as_text(cell) for cell in table.cells.iloc[:100, label]]
@@ -163,7 +164,7 @@ def _without_leading_rows(
     is_x = [any(matching(x, [text]) for x in roles.x) for text in labels[:count]]
     keeps_header = any(matching(x, [x_name]) for x in roles.x) or x_rank(x_name) == 0
     is_x = is_x if any(is_x) or keeps_header else [x_rank(text) == 0 for text in labels[:count]]
-    if not (among_wells or x_name or any(is_x)):
+    if not (among_wells or x_name or any(is_x) or all(re.search(r"[°º(\[]", text) for text in labels[:count])):
         return table, x_name, x_cells
     left_out = np.arange(len(table.cells)) < count
     if any(is_x):
@@ -182,8 +183,8 @@ def _noting_other_columns(table: Table, headers: WideHeaders, rest: dict, task: 
         if headers.label and x_rank(name) is not None and rest[name].groupby(row_task).nunique().max() > 1:
             shown = some((table.cells.columns[c] for c in headers.x), 3)
             raise InputError(
-                f"In {table.name}, {shown} look like a column for each x, but {name!r} varies within a task. If a row is "
-                "one reading, name its columns with --x and --y. If each of those columns is a task, give --layout=columns."
+                f"In {table.name}, {shown} look like a column for each x, but {name!r} varies within a task. If a row "
+                "is one reading, name its columns with --x and --y. If those columns are tasks, give --layout=columns."
             )
     holds_values = dict(zip(table.cells.columns, column_kinds(table)[0], strict=True))
     unnamed = [

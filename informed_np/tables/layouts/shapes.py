@@ -12,7 +12,7 @@ from informed_np.tables.layouts.plate_maps import is_plate_grid
 from informed_np.tables.layouts.roles import Roles, column_kinds
 from informed_np.tables.layouts.rows import WideHeaders, wide_headers
 from informed_np.tables.layouts.series import are_a_series, are_wells, spread
-from informed_np.tables.names import QUANTITY_WORDS, TASK_WORDS, Y_WORDS, name_key, x_rank
+from informed_np.tables.names import QUANTITY_WORDS, TASK_WORDS, X_WORDS, Y_WORDS, name_key, split_unit, x_rank
 from informed_np.tables.parsing.cells import Spelling, as_text, sample
 from informed_np.tables.parsing.kinds import guess_kind
 from informed_np.tables.parsing.numbers import with_either_mark
@@ -45,17 +45,18 @@ def layout_of(table: Table, roles: Roles, usual: str | None, has_files: bool) ->
         series = None
     if parts and all(map(table.find, parts)):
         is_x = series is not None and table.find(parts[0]) == table.cells.columns[series.x[0]]
-        if is_x and series and x_rank(series.x_name) == 0 and not _are_x(table, headers) and _rises(table, series):
+        is_time = series is not None and X_WORDS[0].fullmatch(split_unit(series.x_name)[0])
+        has_tasks = not headers.x or (not _are_x(table, headers) and (headers.label or _are_ids(headers)))
+        if series and is_x and is_time and has_tasks and _rises(table, series):
             raise _doubt(table, series) if headers.x else _task_is_x(table, series)
         return "rows" if headers.x else "long"
     if headers.x:
         return "rows" if series is None else _rows_or_columns(table, headers, series, usual)
     if series is None or _has_task_column(table, series):
         return "long"
-    names = [spread(table.lines[-1])[column] for column in series.tasks]
+    upper, names = (np.array(spread(table.lines[line]), object)[series.tasks].tolist() for line in (0, -1))
     if any(difflib.get_close_matches(name_key(y), list(map(name_key, names)), 1, 0.75) for y in roles.y if len(y) > 1):
         return "long"
-    upper = [spread(table.lines[0])[column] for column in series.tasks]
     if are_wells(names) or are_a_series(names) or are_a_series(upper) or len(series.x) > 1 or table.across:
         return "columns"
     is_one_curve = _distinct_x(table, series) and not any(map(Y_WORDS.search, names))
@@ -88,13 +89,18 @@ def _rows_or_columns(table: Table, headers: WideHeaders, series: Series, usual: 
             if rank is not None or _rises(table, series)
             else "rows"
         )
-    numbers = with_either_mark(list(headers.x.values()))
-    are_ids = (numbers % 1 == 0).all() and (np.mean(np.diff(numbers) == 1) > 0.8 or numbers.min() > 99)
-    if (rank == 0 or guess_kind(sample(cells, 50), Spelling()) == "time") and are_ids:
+    if (rank == 0 or guess_kind(sample(cells, 50), Spelling()) == "time") and _are_ids(headers):
         return "columns"
     if usual in ("rows", "columns"):
         return usual
     raise _doubt(table, series)
+
+
+def _are_ids(headers: WideHeaders) -> bool:
+    """Whether numbers in the header count up from 1 or more, or are codes such as 101 and 205."""
+    numbers = with_either_mark(list(headers.x.values()))
+    counts_up = numbers.min() > 0 and np.mean(np.diff(numbers) == 1) > 0.8
+    return bool((numbers % 1 == 0).all() and (counts_up or numbers.min() > 99))
 
 
 def _are_x(table: Table, headers: WideHeaders) -> bool:

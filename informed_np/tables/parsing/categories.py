@@ -76,16 +76,14 @@ def _gaps(texts: pd.Series, spelling: Spelling, stated: bool) -> Bool[np.ndarray
     labels = texts[~gap]
     # Numeric codes are called a category for another reason, and their NA is still a gap.
     stated = stated and not looks_numeric(labels).all()
-    is_sign = stated or len(labels) == 1 or any("+" in label for label in labels)
-    kept = [
-        text.casefold() == "none" or (is_sign and label_key(text) in ("-", "--", "---")) or (stated and text in ("NA", "Na"))
-        for text in texts
-    ]  # fmt: skip
-    return gap & ~(np.array(kept, bool) & ~texts.isin(spelling.missing).to_numpy())
+    is_sign = stated or len(labels) == 1 or any(re.fullmatch(r"'?[+±][+/-]*", label) for label in labels)
+    is_dash = texts.map(label_key).isin(["-", "--", "---"])
+    kept = (texts.str.lower() == "none") | (is_dash & is_sign) | (texts.isin(["NA", "Na"]) & stated)
+    return gap & ~(kept & ~texts.isin(spelling.missing)).to_numpy()
 
 
 def _case_matters(counts: dict[str, int]) -> bool:
     """Whether spellings of one word are several levels. In a code such as `Aa`, even a rare one is."""
-    most, second = sorted(counts.values())[:-3:-1]
-    is_code = len(next(iter(counts))) <= 4 and any(re.search(r"[a-z][A-Z]|([A-Z])(?i:\1)", label) for label in counts)
-    return is_code or second == most or (second > 1 and second >= _COMMON_SHARE * sum(counts.values()))
+    second = sorted(counts.values())[-2]
+    is_code = len(next(iter(counts))) <= 4 and any(re.search(r"([A-Z])(?i:\1)", label) for label in counts)
+    return is_code or (second > 1 and second >= _COMMON_SHARE * sum(counts.values()))

@@ -14,9 +14,8 @@ from jaxtyping import Bool, Int
 
 from informed_np.core.errors import check_choice
 
-GAPS = frozenset(
-    {"", "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "<na>", "-", "–", "—", "--", "---", ".", "..", "...", "…", "?"}
-)  # fmt: skip
+_WORDS_FOR_GAPS = ("na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "<na>")
+GAPS = frozenset({"", *_WORDS_FOR_GAPS, "-", "–", "—", "--", "---", ".", "..", "...", "…", "?"})
 _TIDY = r"^[!-~]*$"  # Printable ASCII without spaces, which `as_text` leaves as it is.
 
 

@@ -109,6 +109,7 @@ def to_days(texts: pd.Series, order: str | None) -> Float[np.ndarray, " texts"]:
         return f"{year}-{month:02}-{day:02}"
 
     def standard(text: str) -> str:
+        text = re.sub(r"(?<=\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", "", text)  # A week counts from its first day.
         text = _DAY_AND_MONTH.sub(year_first, text, 1) if _DAY_AND_MONTH.match(text) else text
         return without_zone(re.sub(r"^(\d{4})(?:M(?=\d\d$)| (?=Q))", r"\1-", text)) if _is_date(text) else ""
 

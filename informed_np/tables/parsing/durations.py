@@ -46,8 +46,11 @@ def kind_of_time(cells: pd.Series, texts: pd.Series) -> str | None:
     return "duration" if cells.dtype.kind == "m" or not all(m and not m["days"] for m in clocks) else "time"
 
 
-def is_compact_clock(texts: pd.Series) -> bool:
-    """Whether whole numbers are hours and minutes, as 0030, 0100 and 0130 are: evenly spaced only as times."""
+def is_compact_clock(texts: pd.Series, stated: bool) -> bool:
+    """Whether whole numbers are hours and minutes, as 0030 and 0100 are.
+
+    In a column that is `stated` to hold times, they need no leading zeros if they are evenly spaced as times.
+    """
     if len(texts) < 5 or not all(re.fullmatch(r"\d{1,4}", text) for text in texts):
         return False
     numbers = np.unique(texts.astype(int))
@@ -55,7 +58,7 @@ def is_compact_clock(texts: pd.Series) -> bool:
     if hours.max() > 24 or minutes.max() > 59 or not minutes.any() or len(set(hours)) < 2:
         return False
     is_padded = {len(text) for text in texts} == {4} and hours.min() < 10
-    return is_padded or (len(set(hours)) > 2 and np.ptp(np.diff(60 * hours + minutes)) == 0)
+    return is_padded or (stated and len(set(hours)) > 2 and np.ptp(np.diff(60 * hours + minutes)) == 0)
 
 
 def from_compact_clock(numbers: Float[np.ndarray, " rows"]) -> Float[np.ndarray, " rows"]:

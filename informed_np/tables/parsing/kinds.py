@@ -6,9 +6,17 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool
 
+from informed_np.core.errors import warn
+from informed_np.tables.names import split_unit
 from informed_np.tables.parsing import dates, durations
 from informed_np.tables.parsing.cells import Spelling, distinct, has_numbers, is_missing, sample
-from informed_np.tables.parsing.numbers import Values, looks_like_quantity, looks_numeric, parse_quantities
+from informed_np.tables.parsing.numbers import (
+    Values,
+    looks_like_quantity,
+    looks_numeric,
+    parse_quantities,
+    with_either_mark,
+)
 from informed_np.tables.parsing.units import convert, convertible
 from informed_np.tables.table import Table
 
@@ -28,15 +36,17 @@ def guess_kind(cells: pd.Series, spelling: Spelling) -> str | None:
         "ratio": lambda texts: looks_like_ratio(texts, weights > 0),
         "time": durations.looks_like_time,
         "date": dates.looks_like_date,
-        "quantity": lambda texts: looks_numeric(texts) | looks_like_quantity(texts),
     }
     for kind, test in tests.items():
         fits = test(texts) * weights
         # However often "not recorded" stands among many different numbers, they are no categories.
         varied = np.count_nonzero(fits) >= max(10, 0.75 * np.count_nonzero(weights))
         if varied or 3 * fits.sum() >= 2 * weights.sum():
-            return kind.replace("quantity", "number")
-    return None
+            return kind
+    # All must be measures, since labels may look like one. A bare number but 0 needs the header's unit.
+    present = texts[weights > 0]
+    is_bare = looks_numeric(present) & (bool(split_unit(str(cells.name))[1]) | (present == "0").to_numpy())
+    return "number" if (looks_like_quantity(present) | is_bare).all() else None
 
 
 def exact_kind(table: Table, cells: pd.Series, spelling: Spelling) -> str | None:
@@ -47,7 +57,10 @@ def exact_kind(table: Table, cells: pd.Series, spelling: Spelling) -> str | None
     indices, texts = distinct(cells if kind == "time" else sample(cells))
     present = ~is_missing(texts, spelling)
     if kind == "number":
-        is_clock = not table.unit(cells.name) and durations.is_compact_clock(texts[present])
+        if "date" in str(cells.name).lower() and (np.abs(with_either_mark(texts[present]) - 45_000) < 20_000).all():
+            advice = f"If they are a spreadsheet's dates, give --kind '{cells.name}=date'."
+            warn(f"In {table.name}, {cells.name!r} is read as numbers. {advice}")
+        is_clock = not table.unit(cells.name) and durations.is_compact_clock(texts[present], stated=False)
         return "date" if dates.are_compact_dates(texts[present]) else "time" if is_clock else kind
     is_time = durations.looks_like_time(texts)
     kind = durations.kind_of_time(cells, texts[is_time])
@@ -124,7 +137,7 @@ def _from_numbers(kind: str, table: Table, cells: pd.Series, spelling: Spelling,
         return day_of_year(days) if kind == "day_of_year" else durations.hour_of_day(days)
     values, unit = parse_quantities(table, cells, spelling, None, advice)
     is_padded = len(texts) and all(re.fullmatch(r"[0-2]\d[0-5]\d", text) for text in texts)
-    if kind == "time" and (is_padded or (not unit and durations.is_compact_clock(texts))):
+    if kind == "time" and (is_padded or (not unit and durations.is_compact_clock(texts, stated=True))):
         return durations.from_compact_clock(values)
     return convert(values, unit, "h") if kind in HOUR_KINDS and unit and convertible([unit, "h"]) else values
 

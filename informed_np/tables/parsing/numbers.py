@@ -18,6 +18,7 @@ from informed_np.tables.table import Table
 
 Values = Float[np.ndarray, " rows"]
 _CURRENCIES = "$€£¥"
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # East Asian keyboards type full-width digits.
 _PLAIN = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d*)?$"
 _DIGITS = r"[+−-]?[.,]?\d(?:[\d.,'’]| (?=\d{3}))*(?:[eE][+−-]?\d+)?"
@@ -34,12 +35,14 @@ def looks_numeric(texts: pd.Series) -> Bool[np.ndarray, " texts"]:
 
 
 def split_quantity(text: str) -> tuple[str, str] | None:
-    """The number and the unit of `15 mg` or `$1,200`. In `2D` and `1st`, the letters are no unit."""
+    """The number and the unit of `15 mg` or `$1,200`. In `2D`, `316L` and `1st`, the letters are no unit."""
     match = _QUANTITY.fullmatch(text)
     if match is None or bool(match[2]) == bool(match[5]):
         return None
     glued = match[5] and not match[4] and match[5] not in _CURRENCIES
-    return None if glued and not is_common_unit(match[5]) else (match[1] + match[3], match[2] or match[5])
+    if glued and (not is_common_unit(match[5]) or match[5] in tuple("DJKLNSU")):
+        return None
+    return match[1] + match[3], match[2] or match[5]
 
 
 def looks_like_quantity(texts: pd.Series) -> Bool[np.ndarray, " texts"]:
@@ -57,8 +60,9 @@ def parse_quantities(
     table: Table, cells: pd.Series, spelling: Spelling, unit: str | None, advice: str = ""
 ) -> tuple[Values, str]:
     """The numbers in `unit`, or if that is None in the column's own, and that unit. No unit is the empty text."""
+    units: dict[str, np.ndarray] = {}
     if has_numbers(cells):
-        values, units = cells.to_numpy(float, na_value=np.nan), {}
+        values = cells.to_numpy(float, na_value=np.nan)
     else:
         values, units = _parse(table, cells, spelling, advice)
     if spelling.missing:
@@ -81,13 +85,15 @@ def _parse(table: Table, cells: pd.Series, spelling: Spelling, advice: str) -> t
     present = (texts != "").to_numpy()
     values, units = _numbers(texts, "point"), np.full(len(texts), "", object)
     odd = np.flatnonzero(np.isnan(values) & present)
+    full_width = {index: plain for index in odd if (plain := texts.iat[index].translate(_NARROW)) != texts.iat[index]}
+    texts.iloc[list(full_width)] = list(full_width.values())
     quantities = {index: parts for index in odd if (parts := split_quantity(texts.iat[index]))}
     if quantities:
         texts.iloc[list(quantities)], units[list(quantities)] = zip(*quantities.values(), strict=True)
     mark = _decimal_mark(table, texts[present], spelling)
     if mark is None and set(units) & set(_CURRENCIES):  # No price has three decimals.
         mark = "point" if texts.str.contains(",").any() else "comma"
-    if quantities or mark == "comma":
+    if quantities or full_width or mark == "comma":
         values = _numbers(texts, mark or "point")
     if mark is None:
         differs = (values != _numbers(texts, "comma")) & present

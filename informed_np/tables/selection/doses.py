@@ -25,7 +25,11 @@ def set_aside_doses(table: Table, x: Collection[str], y: Collection[str]) -> Rec
     """They stay in the table, since a subject's fields may stand in a dose's row alone."""
     if table.columns[:1] == ["C"] and table.find("DV"):
         table = table.without((table.cells["C"] == "C").to_numpy(), "marked as comments by a C")
-    headers = {name_key(name): name for name in table.columns if name not in (*x, *y)}
+    headers = {name_key(name): name for name in table.columns if name not in map(table.find, (*x, *y))}
+    for name, codes in (("evid", range(5)), ("mdv", (0, 1))):  # Or the column only shares the name.
+        seen = set(pd.Series(_numbers(table, headers[name])).dropna().unique()) if name in headers else set()
+        if not (seen <= set(codes) or (name == "evid" and 0 in seen and len(seen) < 6)):
+            del headers[name]
     event, absent, amount = (_numbers(table, headers.get(name)) for name in ("evid", "mdv", "amt"))
     is_dose = amount > 0
     if "evid" in headers:

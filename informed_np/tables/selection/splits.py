@@ -22,7 +22,7 @@ def warn_of_splits(
     used: Collection[str | None],
     task_name: str | None,
 ) -> None:
-    """`table` has a row for each reading. `used` are the columns that are read, and `task_name` is None if it is fixed."""
+    """`table` has a row for each reading. `used` are the columns that are read. A model's `task_name` is None."""
     others = [header for header in table.columns if header not in used and table.columns.count(header) == 1]
     if not others or not len(task):
         return
@@ -43,6 +43,6 @@ def warn_of_splits(
         example = as_text(cells[header].dropna().iloc[0])
         apart = f" To keep them apart, give --task='{task_name},{header}'." if task_name else ""
         warn(
-            f"In {table.name}, the column {header!r} splits each task into several curves, which are read as replicates "
-            f"of one.{apart} To choose one, give --where '{header}={example}'."
+            f"In {table.name}, the column {header!r} splits each task into several curves, which are read as "
+            f"replicates of one.{apart} To choose one, give --where '{header}={example}'."
         )

@@ -4,23 +4,26 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
+from jaxtyping import Int
 
 from informed_np.core.errors import some
 from informed_np.tables.names import name_key
-from informed_np.tables.parsing.cells import distinct, has_numbers, matches
+from informed_np.tables.parsing.cells import distinct, matches
 from informed_np.tables.parsing.numbers import with_either_mark
 from informed_np.tables.table import Table
 
 _MEANS = ("mean", "average", "avg", "mittelwert", "moyenne")
-_PLAIN_WORDS = (
-    *_MEANS, "median", "total", "grand total", "subtotal", "stdev", "stddev", "std", "st dev", "std dev", "std err",
-    "std error", "standard deviation", "standard error", "sem", "variance", "%cv", "cv%", "minimum", "maximum",
-)  # fmt: skip
-# These are ids too: South Dakota, Sweden, a dog. They count only beside a mean, or if they are what they say.
+_TOTALS = ("median", "total", "grand total", "subtotal")
+# The statistic that each word names. The words are ids too: South Dakota, Sweden, a dog, an oil company.
 _STATISTICS = {
-    "sd": "std", "se": "sem", "min": "min", "max": "max", "sum": "sum", "n": "count", "count": "count", "all": "mean",
-    "var": "var", "cv": None, "range": None,
-}  # fmt: skip
+    **dict.fromkeys((*_MEANS, "all"), "mean"),
+    **dict.fromkeys(("sum", "total", "grand total", "subtotal"), "sum"),
+    **dict.fromkeys(("sd", "std", "stdev", "stddev", "st dev", "std dev", "standard deviation"), "std"),
+    **dict.fromkeys(("se", "sem", "std err", "std error", "standard error"), "sem"),
+    **dict.fromkeys(("cv", "%cv", "cv%", "range"), None),
+    **{"median": "median", "min": "min", "minimum": "min", "max": "max", "maximum": "max"},
+    **{"n": "count", "count": "count", "var": "var", "variance": "var"},
+}
 
 
 def is_mean(label: str) -> bool:
@@ -28,11 +31,11 @@ def is_mean(label: str) -> bool:
 
 
 def is_summary_word(label: str) -> bool:
-    return _key(label) in _PLAIN_WORDS or _key(label) in _STATISTICS
+    return _key(label) in _STATISTICS
 
 
 def without_summaries(table: Table, task: Sequence[str], x: Sequence[str], y: str, kept: Collection[str]) -> Table:
-    """Without the rows whose task or x is the name of a statistic, but for the labels that are to be `kept`."""
+    """Without the rows whose x is the name of a statistic, or whose task is one, unless that label is to be `kept`."""
     for name in (*task, *x):
         cells = table.column(name)
         if cells.dtype.kind != "O":
@@ -40,18 +43,13 @@ def without_summaries(table: Table, task: Sequence[str], x: Sequence[str], y: st
         codes, texts = distinct(cells)
         words = texts[matches(texts, r"^[A-Za-z%][A-Za-z .%_:]{0,19}$")]
         words = words[[is_summary_word(word) and name_key(word) not in map(name_key, kept) for word in words]]
-        runs = np.cumsum(np.diff(words.index, prepend=-2) > 1)
-        beside_mean = np.isin(runs, runs[[is_mean(word) for word in words]])
-        found = [
-            index
-            for (index, word), is_beside in zip(words.items(), beside_mean, strict=True)
-            if name in x
-            or is_beside
-            or _key(word) in _PLAIN_WORDS
-            or _holds(table, word, codes, index, words.index, x, y)
-        ]
-        if found and len(found) < len(set(codes)):
-            table = table.without(np.isin(codes, found), f"summaries: {some(texts[found], 10)}")
+        if not 0 < len(words) < codes.max(initial=0) + 1:
+            continue
+        found = words if name in x else _summary_tasks(table, codes, words, x[0], y)
+        table = table.without(np.isin(codes, found.index), f"summaries: {some(found, 10)}")
+        if doubtful := [word for word in words.drop(found.index) if is_mean(word)]:
+            text = f"{some(doubtful)} is read as a task, since it is not the mean of the others"
+            table = table.noting(f"{text}. To leave it out, give --where '{name}!={doubtful[0]}'", serious=True)
     return table
 
 
@@ -59,15 +57,22 @@ def _key(label: str) -> str:
     return name_key(label.replace(".", "").rstrip(":"))
 
 
-def _holds(table: Table, word: str, codes: np.ndarray, code: int, words: pd.Index, x: Sequence[str], y: str) -> bool:
-    """Whether a task's readings are the statistic of the other tasks' that its id names."""
-    statistic, cells = _STATISTICS[_key(word)], table.column(y)
-    if statistic is None:
-        return False
-    indices, texts = distinct(cells)
-    values = pd.Series(cells.to_numpy(float) if has_numbers(cells) else with_either_mark(texts)[indices])
-    where = distinct(table.column(x[0]))[0]
-    others, own = ~np.isin(codes, words), codes == code
-    expected = values[others].groupby(where[others]).agg(statistic).reindex(where[own]).to_numpy()
-    tolerance = 0.2 if statistic in ("std", "sem", "var") else 0.005  # A deviation may divide by n or by n − 1.
-    return bool(own.sum() > 1 and np.isclose(values[own], expected, rtol=tolerance).all())
+def _summary_tasks(table: Table, codes: Int[np.ndarray, " rows"], words: pd.Series, x: str, y: str) -> pd.Series:
+    """Those of the words whose readings are the statistic that they name, or that stand where only summaries do.
+
+    A mean or a total does so at the end or after each group, and any other statistic beside such a mean.
+    """
+    indices, texts = distinct(table.column(y))
+    values, where = pd.Series(with_either_mark(texts)[indices]), distinct(table.column(x))[0]
+    others = ~np.isin(codes, words.index)
+    is_summary = pd.Series(False, words.index)
+    for code, word in words.items():
+        own, statistic = codes == code, _STATISTICS[_key(word)]
+        is_placed = code > codes[others].max() or len(set(where[own])) < own.sum()
+        is_summary[code] = is_placed and _key(word) in (*_MEANS, *_TOTALS)
+        if statistic and own.sum() > 1:
+            expected = values[others].groupby(where[others]).agg(statistic).reindex(where[own]).to_numpy()
+            tolerance = 0.2 if statistic in ("std", "sem", "var") else 0.005  # A deviation may divide by n or n − 1.
+            is_summary[code] |= np.allclose(values[own], expected, rtol=tolerance, equal_nan=True)
+    runs = np.cumsum(np.diff(words.index, prepend=-2) > 1)
+    return words[is_summary | np.isin(runs, runs[is_summary & words.map(is_mean)])]

@@ -64,7 +64,7 @@ def as_conditions(given: object) -> tuple[Condition, ...]:
 
 
 def select(table: Table, conditions: Sequence[Condition], spelling: Spelling, remembered: Collection[str]) -> Table:
-    """The rows that meet every condition. A condition that a model remembers applies only if the table has its column."""
+    """The rows that meet every condition. One that a model remembers applies only if the table has its column."""
     for condition in conditions:
         is_remembered = str(condition) in remembered
         if not len(table.cells) or (is_remembered and not table.find(condition.column)):
