@@ -80,6 +80,7 @@ def _draw(ax: Axes, kind: str, x: np.ndarray, y: np.ndarray, joined: bool, tasks
     alpha, step = 1.0 if tasks <= MOST_LABELS else 0.6, 1 + len(line_x) // MOST_POINTS
     if joined:
         ax.plot(for_plot(kind, line_x[::step]), line_y[::step], lw=1.1, alpha=alpha, **style)
+        style = {"color": style["color"]}  # The legend shows the line.
     if not joined or len(line_x) < 30 or 1.5 * len(line_x) < len(x):
         step = 1 + len(x) // MOST_POINTS
         ax.plot(for_plot(kind, x[::step]), y[::step], ".", ms=4, alpha=alpha, **style)

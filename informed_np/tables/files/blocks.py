@@ -99,7 +99,7 @@ def _names_over_values(grid: Grid) -> Bool[np.ndarray, " rows"]:
     for row, words in zip(rows[likely], ((kinds == TEXT) & below)[likely], strict=True):
         is_plate_row = is_row_letter(as_text(grid.leading[row])) and row > 0 and not grid.apart[row]
         found[row] = len(set(grid.codes[row, words])) > 1 and not is_plate_row
-    for row in np.flatnonzero(found[1:] & ~grid.apart[1:] & (grid.filled[1:] <= grid.filled[:-1])) + 1:
+    for row in np.flatnonzero(found & ~grid.apart & (np.diff(grid.filled, prepend=0) <= 0)).tolist():
         if not grid.values[row] and are_units(grid.texts(row), grid.kinds[row + 1] == VALUE):
             found[row - 1], found[row] = True, False
     return found
@@ -137,12 +137,8 @@ def _starts(grid: Grid, is_header: Bool[np.ndarray, " rows"], is_named: Bool[np.
     only_values = (grid.values == grid.filled) & is_row
     block = _Open(0, is_header[0] or values_in_order(grid, 0), is_named[0])
     starts, seen = [0], 0
-    for row in (
-        np.flatnonzero(
-            (is_header | (is_row & (set_off | wider)) | (repeats & (is_row | (grid.cells.shape[1] == 1))))[1:]
-        )
-        + 1
-    ):
+    may_open = is_header | (is_row & (set_off | wider)) | (repeats & (is_row | (grid.cells.shape[1] == 1)))
+    for row in (np.flatnonzero(may_open[1:]) + 1).tolist():
         block.widest = max(block.widest, grid.extent[seen:row].max())
         block.has_row_of_values |= bool(only_values[seen:row].any())
         seen = row
@@ -203,7 +199,9 @@ def _top(grid: Grid, start: int, floor: int) -> int:
         is_title = grid.filled[above] == 1 and grid.first[above] <= left
         is_in_table = above > max(floor, 0) and not grid.apart[above] and grid.extent[above - 1] >= right
         ends_table = is_in_table and grid.filled[above - 1] > 1 and grid.values[above - 1] > 0
-        is_data = grid.values[above] > 0 and grid.first[above] <= left
+        steps = set(np.diff(np.flatnonzero(grid.kinds[above])))
+        has_merged_cells = len(steps) == 1 and min(steps) > 1 and grid.extent[above] + min(steps) > right
+        is_data = grid.values[above] > 0 and grid.first[above] <= left and not has_merged_cells
         if is_title or ends_table or is_data or grid.extent[above] > right:
             break
         top = above

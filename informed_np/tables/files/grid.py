@@ -41,7 +41,9 @@ class Grid:
         codes, found = pd.factorize(cells.ravel("F"))
         codes = codes.astype(np.int32).reshape(cells.shape, order="F")
         kinds = np.asfortranarray(cell_kinds(found)[codes])
-        return cls(name, cells, codes, found, kinds, np.arange(1, len(cells) + 1), **options).only(kinds.any(axis=1))
+        return cls(name, cells, codes, found, kinds, np.arange(1, len(cells) + 1), **options).only(
+            kinds.max(axis=1) > EMPTY
+        )
 
     def only(self, rows: Bool[np.ndarray, " rows"]) -> Self:
         if rows.all():
