@@ -15,8 +15,9 @@ from informed_np.tables.layouts.plate_maps import by_well, grid_title, is_plate_
 from informed_np.tables.layouts.series import are_wells
 from informed_np.tables.names import count_named
 from informed_np.tables.notes import warn_of
+from informed_np.tables.parsing.cells import distinct
 from informed_np.tables.table import Source, Table
-from informed_np.tables.task_ids import count_parts, id_parts, match_ids, read_ids, with_task
+from informed_np.tables.task_ids import count_parts, id_parts, match_ids, with_task
 
 
 def read_knowledge(source: Source, task: str, fields: Sequence[str], ids: pd.Index | None) -> Table:
@@ -33,22 +34,40 @@ def read_knowledge(source: Source, task: str, fields: Sequence[str], ids: pd.Ind
     def merit(table: Table) -> int:
         if is_map(table):
             return 3 + 2 * count_named([grid_title(table)], fields) * (len(fields) == 1)
-        has_task = count_named(table.columns, [task, *names]) > 0
+        has_task = count_named(table.columns, [task, *names]) > 0 or _id_column(table, parts, fields) is not None
         is_unique = len(table.cells) > 0 and table.cells.iloc[:, 0].is_unique
         return 2 * has_task + 2 * count_named(table.columns, fields) + (has_task and is_unique)
 
     tables = read_tables(source, "the knowledge", Wish([task, *names, *fields], merit))
     if is_map(tables[0]):
-        table = by_well(_named_maps([table for table in tables if is_map(table)], source, fields), well or names[-1])
+        maps = [table for table in tables if is_map(table)]
+        plate = next((name for name in names if name != well), None) if well else None
+        table = _from_maps(maps, source, fields, well or names[-1], plate)
     else:
         others = [table for table in tables if table.lines != tables[0].lines]
         table = stack([table for table in tables if table.lines == tables[0].lines])
         if others:
             table = table.noting(f"only the first table is read, and not that of {some(others[0].columns)}", True)
     warn_of(table.notes)
-    if parts and not any(map(table.find, [task, *names])):
-        table = _with_ids(table, parts, fields)
+    if not any(map(table.find, [task, *names])) and (found := _id_column(table, parts, fields)):
+        headers = list(table.cells.columns)
+        table = table.noting(f"the column {headers[found[0]]!r} holds the tasks' ids")
+        headers[found[0]] = found[1]
+        table = dataclasses.replace(table, cells=table.cells.set_axis(headers, axis=1))
     return with_task(table, task)
+
+
+def _from_maps(maps: Sequence[Table], source: Source, fields: Sequence[str], well: str, plate: str | None) -> Table:
+    """Maps with one field in their corners are of several plates, which their titles name."""
+    if plate is None or len({grid_title(grid) for grid in maps}) == len(maps) or not all(grid.title for grid in maps):
+        return by_well(_named_maps(maps, source, fields), well)
+    by_plate: dict[str, list[Table]] = {}
+    for grid in maps:
+        by_plate.setdefault(grid.title, []).append(grid)
+    tables = [
+        by_well(_named_maps(grids, source, fields), well).with_column(plate, title) for title, grids in by_plate.items()
+    ]
+    return stack(tables)
 
 
 def _named_maps(grids: Sequence[Table], source: Source, fields: Sequence[str]) -> dict[str, Table]:
@@ -59,28 +78,25 @@ def _named_maps(grids: Sequence[Table], source: Source, fields: Sequence[str]) -
     if len(grids) == 1 and not titles[0]:
         return {short_names([Path(source)])[0] if isinstance(source, str | os.PathLike) else "map": grids[0]}
     if not all(titles) or len(set(titles)) < len(titles):
-        raise InputError(f"{grids[0].name} has several plate maps. Write each one's field above it, or in its corner.")
+        raise InputError(
+            f"{grids[0].name} has several plate maps, and each needs a field's name of its own, above it or in its corner. "
+            "Maps of several plates need the plate's name above them, and a task such as --task=plate,well."
+        )
     return dict(zip(titles, grids, strict=True))
 
 
-def _with_ids(table: Table, parts: dict[str, list[str]], fields: Sequence[str]) -> Table:
-    """The first column in which most tasks are found takes the task's name."""
-    for position, header in enumerate(table.cells.columns[:5]):
-        if count_named([header], fields) or list(table.cells.columns).count(header) > 1 or not table.lines:
+def _id_column(table: Table, parts: dict[str, list[str]], fields: Sequence[str]) -> tuple[int, str] | None:
+    """The position of the first column in which most tasks are found, and the part of the task's id that it is."""
+    headers = list(table.cells.columns)
+    for position, header in enumerate(headers[:5] if table.lines and len(table.cells) > 1 else ()):
+        if count_named([header], fields):
             continue
-        cells = table.cells.iloc[:, position]
-        offered = read_ids(Table(table.name, cells.to_frame("id")), "id", strict=False)[1]
+        offered = pd.Index(distinct(table.cells.iloc[:, position])[1], dtype=object)
         for name, labels in reversed(parts.items()):
             wanted = pd.Index(labels, dtype=object).unique()
             # Small whole numbers match by chance, so those count only in the first column.
-            is_telling = position == 0 or not all(label.isdigit() for label in wanted)
-            if (
-                is_telling
-                and len(offered) > 1
-                and (match_ids(wanted, offered) >= 0).sum() >= max(min(len(wanted), len(offered)) / 2, 1)
-            ):
-                renamed = table.cells.set_axis(
-                    [name if c == position else h for c, h in enumerate(table.cells.columns)], axis=1
-                )
-                return dataclasses.replace(table, cells=renamed).noting(f"the column {header!r} holds the tasks' ids")
-    return table
+            if position and all(label.isdigit() for label in wanted):
+                continue
+            if (match_ids(wanted, offered) >= 0).sum() >= max(min(len(wanted), len(offered)) / 2, 1):
+                return position, name
+    return None

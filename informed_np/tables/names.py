@@ -29,7 +29,7 @@ TASK_WORDS = _words(
 )
 Y_WORDS = _words("^dv$", "^y$", "^value$", "^response$")
 CONDITION_WORDS = _words(
-    "temp", "temperature", "temperatur", "t ?[°º]", "index", "nr", "^no$", "^[#n]$", "kinetic read"
+    "temp", "temperature", "temperatur", "t ?[°º]", "index", "record", "nr", "^no$", "^[#n]$", "kinetic read"
 )
 QUANTITY_WORDS = _words(
     "temp", "temperature", "voltage", "current", "capacity", "power", "energy", "pressure", "humidity", "speed", "rain",

@@ -1,6 +1,7 @@
 """A user's readings and knowledge, read and joined with no model to say how."""
 
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -147,13 +148,14 @@ def _check_readings(readings: Readings, outputs: Sequence[str]) -> None:
 
 def _warn_of_sentinels(name: str, output: str, values: np.ndarray) -> None:
     """An extreme that stands far from every other value is seldom a measurement."""
-    if len(values) < 12:
+    if len(values) < 4:
         return
     for extreme, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
-        if np.abs(rest - extreme).min() > 3 * np.ptp(rest):
-            text = as_text(extreme)
+        text = as_text(extreme)
+        is_nines = bool(re.fullmatch(r"-?99+(\.9+)?", text))
+        if (len(rest) > 10 or (is_nines and abs(extreme) > 900)) and np.abs(rest - extreme).min() > 3 * np.ptp(rest):
             # A zero or a ceiling may be a true reading at a limit, which must not be dropped.
-            is_code = extreme < 0 or text.replace(".", "").strip("9") == ""
+            is_code = extreme < 0 or is_nines
             advice = (
                 f"If it is a code for a reading that was not taken, give --missing={text}."
                 if is_code

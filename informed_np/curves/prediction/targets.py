@@ -14,6 +14,8 @@ from informed_np.core.errors import InputError, some, warn
 from informed_np.curves.columns.axes import Axis
 from informed_np.curves.columns.columns import Columns
 from informed_np.tables.files.sources import read_table
+from informed_np.tables.layouts.roles import Roles
+from informed_np.tables.layouts.timestamps import with_timestamps
 from informed_np.tables.parsing.cells import Spelling
 from informed_np.tables.parsing.kinds import for_table
 from informed_np.tables.parsing.numbers import Values
@@ -39,7 +41,9 @@ def target_table(at: Any, columns: Columns) -> Table:
             wanted = f"[targets, {len(names)}], for {some(names)}"
             raise InputError(f"at must have shape {wanted}, not {list(values.shape)}.")
         at = pd.DataFrame(values, columns=names).infer_objects()
-    return with_task(read_table(at, "the targets", [*columns.names, *columns.task.split(",")]), columns.task)
+    x = tuple(axis.name for axis in columns.axes)
+    table = read_table(at, "the targets", Roles(columns.task, x, others=tuple(columns.names)).names)
+    return with_task(with_timestamps(table, x), columns.task)
 
 
 def usual_targets_for(x: Float[np.ndarray, "usual inputs"], columns: Columns, starts: Starts) -> Targets:

@@ -42,7 +42,8 @@ def unused_columns(tidy: Tidy) -> list[str]:
     table = tidy.readings.table
     used: set[str | None] = {tidy.task, *tidy.outputs, *(column.name for column in tidy.readings.x_columns)}
     used |= {field.reader.name for field in tidy.fields if field.table is table} | {
-        *map(table.find, tidy.task.split(","))
+        *map(table.find, tidy.task.split(",")),
+        *(part for column in tidy.readings.x_columns for part in column.name.split("+")),
     }
     used |= {name for note in tidy.notes for name in note.columns}
     return [name for name in table.columns if name not in used and table.columns.count(name) == 1]

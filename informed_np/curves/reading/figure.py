@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps, dates
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 
 from informed_np.report.style import PALETTE, legend, panels, plain
 from informed_np.tables.parsing.kinds import HOUR_KINDS, for_plot
+from informed_np.tables.task_ids import count_parts, id_parts
 from informed_np.tables.tidy import Tidy
 
 MOST_TASKS, MOST_POINTS, MOST_LABELS = 400, 5000, 12
@@ -63,6 +65,9 @@ def _styles(tidy: Tidy, tasks: np.ndarray, figure: Figure) -> tuple[list[dict], 
             return [{"color": tuple(colour)} for colour in scale.to_rgba(values[tasks])], None
     if 1 < len(tasks) <= MOST_LABELS:
         return [_style(index, label) for index, label in enumerate(tidy.readings.ids[tasks])], tidy.task
+    groups, names = pd.factorize(id_parts(tidy.readings.ids[tasks], count_parts(tidy.task))[0])
+    if 1 < len(names) <= MOST_LABELS:  # The first part of the id, such as the plate.
+        return [_style(group, names[group]) for group in groups], tidy.task.partition(",")[0]
     return [{"color": PALETTE[index % len(PALETTE)]} for index in range(len(tasks))], None
 
 

@@ -13,7 +13,14 @@ import pandas as pd
 from jaxtyping import Bool, Int
 
 from informed_np.tables.files.grid import EMPTY, TEXT, VALUE, Grid
-from informed_np.tables.files.headers import are_units, has_header, header_end, under_header, values_in_order
+from informed_np.tables.files.headers import (
+    are_units,
+    has_header,
+    header_end,
+    heads_row_names,
+    under_header,
+    values_in_order,
+)
 from informed_np.tables.names import count_named, is_row_letter, name_key, stem, x_rank
 from informed_np.tables.parsing.cells import as_text, distinct, matches
 from informed_np.tables.parsing.dates import looks_like_date
@@ -60,6 +67,8 @@ def _without_comments(grid: Grid, wanted: Collection[str]) -> tuple[Grid, Int[np
     is_marked[heads] = found[codes]
     is_tag[heads] = matches(texts, r"^# ?\d")[codes]
     marked = is_marked[grid.leading_codes]
+    if grid.separator != " " and marked.any():  # A column of counts may be headed # alone.
+        marked &= ~((grid.leading == "#") & (grid.count(TEXT) > 2))
     if not marked.any():
         return grid, grid.numbers[marked]
     is_full = (grid.filled >= np.median(grid.filled[len(marked) // 2 :])) & (grid.filled > 1)
@@ -88,7 +97,11 @@ def _names_over_values(grid: Grid) -> Bool[np.ndarray, " rows"]:
     is_units[is_units] = [
         grid.values[row + 2] > 1
         and grid.filled[row + 1] <= grid.filled[row]
-        and (grid.first[row + 1] > grid.first[row] or are_units(grid.texts(row + 1), grid.kinds[row + 2] == VALUE))
+        and (
+            grid.first[row + 1] > grid.first[row]
+            or grid.filled[row + 1] == 1
+            or are_units(grid.texts(row + 1), grid.kinds[row + 2] == VALUE)
+        )
         for row in rows[is_units]
     ]
     kinds, below = grid.kinds[rows], grid.kinds[rows + 1 + is_units] == VALUE
@@ -131,7 +144,7 @@ class _Open:
 def _starts(grid: Grid, is_header: Bool[np.ndarray, " rows"], is_named: Bool[np.ndarray, " rows"]) -> list[int]:
     """The row at which each block begins, not counting the upper lines of its header."""
     is_row = grid.filled > 1
-    set_off = grid.apart | np.r_[False, ~is_row[:-1]]
+    set_off = grid.apart | np.r_[False, (~is_row & (grid.apart | (grid.values == 0)))[:-1]]
     wider = np.r_[False, grid.extent[1:] > grid.extent[:-1]]
     repeats = np.isin(grid.leading_codes, grid.leading_codes[np.r_[0, np.flatnonzero(is_header)]], kind="table")
     only_values = (grid.values == grid.filled) & is_row
@@ -167,6 +180,8 @@ def _opens_without_names(grid: Grid, block: _Open, row: int, set_off: bool, only
     jumps = grid.extent[row] > 1.5 * block.widest
     if row > block.start + 1 and (set_off or jumps) and _is_new_header(grid, block.start, row, block.widest):
         return True
+    if row == block.start + 1 and heads_row_names(grid, block.start):
+        return False
     is_wider = grid.extent[row] > block.widest and (set_off or jumps or row == block.start + 1)
     return not block.is_proper and bool(is_wider or (set_off and only_values and not block.has_row_of_values))
 
@@ -216,8 +231,16 @@ def _blocks(grid: Grid, top: int, start: int, stop: int, is_header: bool, wanted
     is_titled = top > 0 and grid.filled[top - 1] == 1 and (grid.apart[top - 1] or not grid.values[top - 1])
     title = as_text(grid.leading[top - 1]) if is_titled else ""
     used = np.flatnonzero(grid.kinds[top:stop].any(axis=0))
-    corner = grid.cells[start, used[0]]
-    again = [c for c in used[1:][np.diff(used) > 1] if headed and corner != "" and grid.cells[start, c] == corner]
+    corner, labels = grid.cells[start, used[0]], grid.codes[body:stop, used[0]]
+    again = [
+        column
+        for column in used[1:][np.diff(used) > 1]
+        if headed
+        and (
+            grid.cells[start, column] == corner != ""
+            or (len(labels) > 1 and (grid.codes[body:stop, column] == labels).all())
+        )
+    ]
     for columns in np.split(used, np.searchsorted(used, again)):
         table, fault = under_header(grid, range(top, body), slice(body, stop), columns, wanted)
         values = int((grid.kinds[body:stop, columns[0] : columns[-1] + 1] == VALUE).sum())
@@ -230,6 +253,7 @@ def _footer(grid: Grid, top: int, body: int, stop: int) -> int:
     if right - grid.first[top : body + 1].min() < 2 or stop - body < 2:
         return stop
     is_numeric, usual = np.median(grid.values[body:stop][:100]) >= 2, np.median(grid.filled[body:stop][:100])
+    holds_labels = (grid.kinds[body : min(body + 3, stop)] == TEXT).any(axis=0)
     stems = {stem(as_text(label)) for label in grid.leading[body : min(body + 100, (body + stop + 1) // 2)]}
 
     def is_remark(row: int) -> bool:
@@ -238,6 +262,8 @@ def _footer(grid: Grid, top: int, body: int, stop: int) -> int:
             return True  # The title of the next block.
         if grid.kinds[row, grid.first[row]] != TEXT or stem(label) in stems:
             return False
+        if is_numeric and not holds_labels[grid.first[row]] and ((grid.kinds[row] == TEXT) & ~holds_labels).sum() > 1:
+            return True  # More settings.
         if is_numeric and filled == 2 and values == 1:
             last = pd.Series([grid.texts(each)[grid.extent[row] - 1] for each in (row, body)])
             if looks_like_date(last).tolist() == [True, False]:

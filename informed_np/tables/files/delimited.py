@@ -18,7 +18,7 @@ from informed_np.tables.files.grid import VALUE, Grid, cell_kinds
 from informed_np.tables.names import count_named
 
 SEPARATORS = (",", ";", "\t", "|", " ")
-_UNSPLIT = re.compile(r"[\t;|]|,.*,|\d +[-+]?\d+[.,]\d|[a-z],|,[a-z]")
+_UNSPLIT = re.compile(r"[\t;|]|,.*,|\d +[-+]?\d+[.,]\d|\d  +[-+]?\d|[a-z],|,[a-z]")
 _TOP_ROWS, _TOP_CHARACTERS, _SAMPLED_CELLS = 200, 3_000_000, 30
 
 
@@ -41,6 +41,9 @@ def read_delimited(name: str, content: bytes, wanted: Collection[str]) -> Grid:
         raise InputError(f"{name} can't be read as a table: {error}. Is a quotation mark left open?") from error
     split = split if set(split) - {" "} else {",": list(_rows(top, ","))} | split
     separator = max(split, key=lambda separator: _merit(split[separator], separator, wanted))
+    if separator == " ":
+        aligned = _with_whole_phrases(top, split[" "], wanted)
+        text, split[" "] = "".join(aligned) + text[sum(map(len, top)) :], list(_rows(aligned, " "))
     cells = _parse(name, text, separator, max(map(len, split[separator])) or 1, rows)
 
     @functools.cache
@@ -67,6 +70,28 @@ def _merit(rows: list[list[str]], separator: str, wanted: Collection[str]) -> tu
     cells = [cell for row in rows if len(row) == usual or (len(row) > 1 and not is_space) for cell in row]
     unsplit = sum(map(bool, map(_UNSPLIT.search, cells))) if separator in ", " else 0
     return named, named and not is_space, int((cell_kinds(cells) == VALUE).sum()) - unsplit, not is_space, alike
+
+
+def _with_whole_phrases(lines: list[str], rows: list[list[str]], wanted: Collection[str]) -> list[str]:
+    """The top lines of a table with spaces between its cells, with quotation marks around names of several words.
+
+    A line of words that is not as wide as the table would put names over the wrong columns. It is split only at
+    runs of spaces if that fits, and is otherwise kept whole, as a title.
+    """
+    rows = [[cell for cell in row if cell] for row in rows]
+    usual = collections.Counter(len(row) for row in reversed(rows) if row).most_common(1)[0][0]
+    result = list(lines)
+    for index, (line, row) in enumerate(zip(lines, rows, strict=False)):
+        if len(row) in (0, usual) or line.lstrip().startswith("#") or '"' in line:
+            continue
+        phrases = re.split(r"  +", line.strip())
+        has_values = (cell_kinds(row) == VALUE).any()
+        if len(phrases) != usual and (has_values or len(row) == usual - 1 or count_named(row, wanted) > 1):
+            continue
+        result[index] = (
+            " ".join(f'"{phrase}"' for phrase in (phrases if len(phrases) == usual else [line.strip()])) + "\n"
+        )
+    return result
 
 
 def _parse(name: str, text: str, separator: str, width: int, rows: int) -> np.ndarray:

@@ -24,7 +24,10 @@ def values_in_order(grid: Grid, row: int) -> bool:
     """Whether a row has three or more values that only rise or only fall, or are not plain numbers, as x's may be."""
     if grid.values[row] < 3 or grid.kinds[row, grid.first[row]] == VALUE == grid.kinds[row, 0]:
         return False
-    cells = grid.cells[row, grid.kinds[row] == VALUE][:50]
+    columns = np.flatnonzero(grid.kinds[row] == VALUE)[:50]
+    # A second table to the right starts its own order.
+    beyond = np.cumsum(grid.kinds[row] == TEXT)[columns]
+    cells = grid.cells[row, columns[beyond == beyond[0]]]
     numbers = with_either_mark([as_text(cell) for cell in cells])
     if np.isnan(numbers).sum() >= 3:
         return len(set(cells)) >= 3
@@ -39,6 +42,8 @@ def has_header(grid: Grid, start: int, stop: int, wanted: Collection[str]) -> bo
         return bool(len(below) or grid.values[start] < grid.filled[start] or grid.filled[start] == 1)
     if len(kinds) > 2 and grid.texts(start) == [str(number) for number in range(len(kinds))]:  # As pandas numbers them.
         return True
+    if heads_row_names(grid, start):
+        return True
     holds_values = (below == VALUE).sum(axis=0) > (below == TEXT).sum(axis=0)
     has_empty_corner = grid.first[start] > np.median(grid.first[start + 1 :][: len(below)]) and grid.values[start] > 1
     if (holds_values & (kinds == TEXT)).any() or has_empty_corner:
@@ -48,6 +53,12 @@ def has_header(grid: Grid, start: int, stop: int, wanted: Collection[str]) -> bo
     values = grid.cells[start, kinds == VALUE]
     is_x = values_in_order(grid, start) or (len(set(values)) == len(values) and not holds_values[grid.first[start]])
     return kinds[grid.first[start]] != VALUE and not is_label and is_x
+
+
+def heads_row_names(grid: Grid, row: int) -> bool:
+    """As R writes a matrix: values alone, with no cell over the labels of the rows below."""
+    is_short = grid.values[row] == grid.filled[row] == grid.extent[row + 1] - 1 > 2
+    return bool(is_short and grid.kinds[row + 1, 0] == TEXT and grid.separator)
 
 
 def header_end(grid: Grid, top: int, start: int, stop: int) -> int:
@@ -120,7 +131,11 @@ def _fitted(
     too_long = extents > max(grid.length(grid.numbers[row]) for row in header)
     if not too_long.any():
         return lines, None
-    if grid.separator != "," and (extents == named + 1).all() and len(extents) > 1:
+    if (
+        (grid.separator != "," or heads_row_names(grid, header[-1]))
+        and (extents == named + 1).all()
+        and len(extents) > 1
+    ):
         labels = grid.cells[body, columns[0]]
         if (grid.kinds[body, columns[-1]] == TEXT).all():  # A remark after each row.
             return lines, None

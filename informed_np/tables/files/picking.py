@@ -50,7 +50,7 @@ def pick(grids: Sequence[Grid], wish: Wish) -> list[Table]:
     if not blocks:
         raise InputError(f"{grids[0].name} is empty, or holds only comments.")
     merits = {block: wish.rate(block.table) for block in blocks}
-    rivals = _rivals(blocks, merits)
+    rivals = _rivals(blocks, merits, _RIVAL_SHARE if wish.asks else 0)
     listed = [
         block for block in blocks if block in rivals or (merits[block] and block.values > 0.02 * rivals[0].values)
     ]
@@ -73,20 +73,21 @@ def pick(grids: Sequence[Grid], wish: Wish) -> list[Table]:
             raise InputError(block.fault)
     for grid, (in_grid, comments) in zip(grids, found, strict=True):
         notes += _left_out(grid, in_grid, comments, chosen, listed, len(grids) > 1, bool(wish.block))
-    if unread := [grid.sheet for grid in grids if all(block.sheet != grid.sheet for block in chosen)]:
-        notes.append(Note(grids[0].name, f"these sheets are left out: {some(unread, 50)}"))
+    unread = [grid.sheet for grid in grids if all(block.sheet != grid.sheet for block in chosen)]
+    if unread and wish.asks:
+        notes.append(Note(grids[0].name, f"no readings are taken from the sheets {some(unread, 50)}"))
     tables = [_named_table(block, listed, len(grids) > 1) for block in chosen]
     return [dataclasses.replace(tables[0], notes=(*notes, *tables[0].notes)), *tables[1:]]
 
 
-def _rivals(blocks: Sequence[Block], merits: dict[Block, int]) -> list[Block]:
+def _rivals(blocks: Sequence[Block], merits: dict[Block, int], share: float) -> list[Block]:
     """The blocks with the best claim, in the file's order."""
     best = max((merits[block], len(block.table.cells) > 0) for block in blocks)
     tied = [block for block in blocks if (merits[block], len(block.table.cells) > 0) == best]
     largest = max(tied, key=lambda block: (block.values, block.table.cells.size))
     if not best[0]:
         return [block for block in tied if _continues(block, largest)]
-    large = [block for block in tied if block.values >= _RIVAL_SHARE * largest.values]
+    large = [block for block in tied if block.values >= share * largest.values]
     alike = [block for block in blocks if block.table.lines == largest.table.lines != () and len(block.table.cells)]
     return sorted({*large, *alike}, key={block: index for index, block in enumerate(blocks)}.__getitem__)
 

@@ -10,9 +10,8 @@ from informed_np.core.errors import InputError, some
 from informed_np.tables.layouts.gathering import Gathered, gather
 from informed_np.tables.layouts.roles import Roles, column_kinds, is_row_number
 from informed_np.tables.layouts.series import accompanies, are_replicates, are_wells, spread
-from informed_np.tables.names import name_key, stem, well_key, x_rank
-from informed_np.tables.parsing.cells import Spelling, as_text, sample
-from informed_np.tables.parsing.kinds import guess_kind
+from informed_np.tables.layouts.timestamps import date_beside, with_timestamps
+from informed_np.tables.names import TASK_WORDS, name_key, stem, well_key, x_rank
 from informed_np.tables.selection.summaries import is_mean, is_summary_word
 from informed_np.tables.table import Table, matching
 
@@ -46,7 +45,9 @@ def find_series(table: Table, roles: Roles) -> Series | None:
     ranks = {c: min((rank for cell in headers[c] if (rank := x_rank(cell)) is not None), default=9) for c in numbered}
     given = [c for c in numbered if any(matching(name, [*headers[c], table.cells.columns[c]]) for name in roles.x)]
     likely = [c for c in numbered if ranks[c] < 9 and (c < leading or (ranks[c] == 0 and is_alone[c]))]
-    first = [c for c in numbered[:1] if c <= leading and not well_key(headers[c][-1])]
+    first = [
+        c for c in numbered[:1] if c <= leading and not (well_key(headers[c][-1]) or TASK_WORDS.search(headers[c][-1]))
+    ]
     if not (given or likely or first):
         return None
     x = (given or sorted(likely, key=lambda c: ranks[c]) or first)[0]
@@ -91,13 +92,16 @@ def gather_columns(table: Table, roles: Roles, unnamed: Sequence[str]) -> Gather
     x = series.x_name if roles.x and not roles.of_model and matching(x, [series.x_name]) else x
     beside = {table.cells.columns[c]: table.cells.iloc[:, c] for c in series.beside if table.cells.columns[c]}
     columns, rows = np.indices((len(across), len(table.cells))).reshape(2, -1)
-    x_cells, used = _with_dates(table.cells.iloc[:, series.x[0]], beside)
+    x_cells = table.cells.iloc[:, series.x[0]]
+    date = date_beside(table, x_cells.name, ()) if table.columns.count(x_cells.name) == 1 else None
+    if date in beside:
+        x_cells = with_timestamps(table, [f"{date}+{x_cells.name}"]).cells.iloc[:, -1]
     long = gather(table, across, rows, columns, y, by_row={x: x_cells} | beside, by_column=by_column)
     if len(series.x) > 1:
         own = np.maximum(np.searchsorted(series.x, across) - 1, 0)
         long = long.with_column(x, table.cells.iloc[:, series.x].to_numpy(object)[rows, own[columns]])
     holds_values = column_kinds(table)[0]
-    wanted = {table.find(name) for name in table.split(roles.names)} | set(used)
+    wanted = {table.find(name) for name in table.split(roles.names)} | {date}
     left_out = [
         name for c in series.beside if holds_values[c] and (name := table.cells.columns[c]) not in {*wanted, ""}
     ]
@@ -132,15 +136,6 @@ def _labels(table: Table, series: Series, roles: Roles) -> tuple[Table, list[int
     if len(set(zip(*telling, strict=True))) < keep.sum():
         table = table.noting("columns under one header are replicates of one task")
     return table, np.array(series.tasks)[keep].tolist(), telling
-
-
-def _with_dates(x: pd.Series, beside: dict[str, pd.Series]) -> tuple[pd.Series, list[str]]:
-    """A time of day is joined with the date beside it, if that changes."""
-    dates = [name for name, cells in beside.items() if guess_kind(sample(cells, 50), Spelling()) == "date"]
-    if not dates or beside[dates[0]].nunique() < 2 or guess_kind(sample(x, 50), Spelling()) != "time":
-        return x, []
-    days = beside[dates[0]].map(as_text)
-    return (x, []) if days.str.contains(":").any() else (days + " " + x.map(as_text), dates[:1])
 
 
 def _shared_unit(table: Table, across: Sequence[int]) -> str:

@@ -22,6 +22,7 @@ from informed_np.tables.layouts.gathering import Gathered
 from informed_np.tables.layouts.roles import Roles, groups, guess_task, guess_x_and_y
 from informed_np.tables.layouts.rows import gather_rows
 from informed_np.tables.layouts.shapes import layout_of, merit
+from informed_np.tables.layouts.timestamps import date_beside, with_timestamps
 from informed_np.tables.names import name_key
 from informed_np.tables.parsing.cells import as_text
 from informed_np.tables.table import Source, Table
@@ -65,7 +66,7 @@ def read_long(source: Source, role: str, roles: Roles, choices: Choices, apart: 
             parts.append(_gathered(table, roles, choices, is_many, parts[0] if parts else None))
     first = parts[0]
     whole = str(source) if isinstance(source, str | os.PathLike) else f"{sources[0]} and {len(sources) - 1} more"
-    table = stack([part.table for part in parts], whole if len(sources) > 1 else None)
+    table = stack([part.table for part in parts], whole if len(sources) > 1 else str(sources[0]) if is_many else None)
     table = dataclasses.replace(table, notes=(*notes, *table.notes))
 
     sizes = [len(part.table.cells) for part in parts]
@@ -94,6 +95,9 @@ def _gathered(table: Table, roles: Roles, choices: Choices, is_many: bool, first
         roles = dataclasses.replace(roles, task=task, x=first.x, y=first.y)
     if roles.of_model and not table.lines and not any(map(table.find, roles.y)):
         table = _under_its_first_row(table)
+    elif roles.y and all(name.replace(",", "").isdigit() and not table.find(name) for name in (*roles.x, *roles.y)):
+        table = _by_number(table)
+    table = with_timestamps(table, roles.x)
     roles = roles.spelt_as_in(table)
     limits.check("x columns", len(roles.x), limits.X_COLUMNS)
     limits.check("y columns", len(roles.y), limits.Y_COLUMNS)
@@ -107,19 +111,28 @@ def _gathered(table: Table, roles: Roles, choices: Choices, is_many: bool, first
         parts = [part for part in roles.task_parts(table) if not table.find(part)]
         unnamed = [part for part in parts if name_key(part) not in _KEYWORDS and part != choices.file_column]
         return (gather_rows if layout == "rows" else gather_columns)(table, roles, unnamed)
+    guesses_x = not roles.x
     if not (roles.x and roles.y):
         roles = guess_x_and_y(table, roles)
     if roles.of_model and not table.cells.size and not table.columns:
         return Gathered(table, "long", (), roles.x, roles.y)
     _check_columns(table, roles)
     guessed = () if roles.task or first else tuple(guess_task(table, roles))
-    return Gathered(table, "long", guessed, roles.x, roles.y)
+    # A time of day goes with the date beside it, unless each date is a task.
+    date = date_beside(table, roles.x[0], [*guessed, *roles.task_parts(table)]) if guesses_x else None
+    x = roles.x if date is None else (f"{date}+{roles.x[0]}",)
+    return Gathered(with_timestamps(table, x), "long", guessed, x, roles.y)
 
 
 def _under_its_first_row(table: Table) -> Table:
     """One task's readings under their x, with no id, look like a table without a header."""
     names = tuple(map(as_text, table.cells.iloc[0]))
     return dataclasses.replace(table, cells=table.cells.iloc[1:].set_axis(names, axis=1), lines=(names,))
+
+
+def _by_number(table: Table) -> Table:
+    names = [str(number + 1) for number in range(table.cells.shape[1])]
+    return dataclasses.replace(table, cells=table.cells.set_axis(names, axis=1), lines=(), units={})
 
 
 def _check_columns(table: Table, roles: Roles) -> None:

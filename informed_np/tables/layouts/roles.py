@@ -1,6 +1,7 @@
 """Which columns of a long table are the task, x and y, as the user named them or as the table shows."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from typing import Self
 
@@ -32,7 +33,7 @@ class Roles:
     @property
     def names(self) -> list[str]:
         given = [*filter(None, [self.task]), *self.x, *self.y, *self.others]
-        return list(dict.fromkeys(part.strip() for name in given for part in (name, *name.split(","))))
+        return list(dict.fromkeys(part.strip() for name in given for part in (name, *re.split("[,+]", name))))
 
     def task_parts(self, table: Table) -> list[str]:
         return table.split([self.task]) if self.task else []

@@ -17,6 +17,7 @@ from informed_np.tables.parsing.units import convertible
 from informed_np.tables.table import Table, matching
 
 _LABELLED = re.compile(r"(.*?)((?<!\w)-)?(\d+(?:[.,:]\d+)*)(\D*)")
+_PERIOD = re.compile(r"(hour|day|week|month|year)s?[ _]?(\d+(?:\.\d+)?)", re.IGNORECASE)
 _MOST_LEADING = 6
 
 
@@ -50,10 +51,17 @@ def gather_rows(table: Table, roles: Roles, unnamed: Sequence[str]) -> Gathered:
             f"No header of {table.name} is an x, such as 0.5, 13:05 or day_3. It has {some(table.columns)}."
         )
     across = list(headers.x)
-    beside = [c for c in range(table.cells.shape[1]) if c not in headers.x and not is_row_number(table, c)]
+    beside = [c for c in range(table.cells.shape[1]) if c not in headers.x]
+    beside = [c for c in beside if not is_row_number(table, c)] or beside
     named = [header for part in roles.task_parts(table) if (header := table.find(part))]
     labels = [c for c in beside if table.cells.columns[c] in named] or _label_columns(table, beside, roles)
     x_name, x_cells = "" if named else _corner(table, labels, roles), list(headers.x.values())
+    before = across[0] - 1
+    if len(table.lines) > 1 and before >= 0 and x_rank(table.lines[headers.line][before]) == 0:
+        # The name of the x's stands to their left, over a column that another line names.
+        x_name, names = table.lines[headers.line][before], list(table.cells.columns)
+        names[before] = next((line[before] for line in table.lines if line[before] not in ("", x_name)), names[before])
+        table = dataclasses.replace(table, cells=table.cells.set_axis(names, axis=1))
     if len(labels) == 1:
         table, x_name, x_cells = _without_leading_rows(table, labels[0], across, roles, x_name, x_cells)
     rest = {
@@ -95,6 +103,11 @@ def _headers_of(line: Sequence[str], index: int, fewest: int) -> WideHeaders:
         is_x = look_like_x(texts)
         if texts[is_x].nunique() >= 3 or (is_x.sum() >= fewest < 3 and is_x.sum() >= len(line) - 1):
             return WideHeaders(texts[is_x].to_dict(), index)
+    # Days beside weeks are measures too. R writes the header -9 as X.9.
+    periods = {column: match for column, cell in enumerate(line) if (match := _PERIOD.fullmatch(cell))}
+    if len(periods) >= 3 and len({match[1].lower() for match in periods.values()}) > 1:
+        return WideHeaders({column: f"{match[2]} {match[1].lower()}" for column, match in periods.items()}, index)
+    line = [re.sub(r"^X\.?(?=\d)", lambda match: "X -" if "." in match[0] else "X ", cell) for cell in line]
     labelled: dict[str, dict[int, re.Match[str]]] = {}
     for column, cell in enumerate(line):
         if match := _LABELLED.fullmatch(cell):
@@ -139,7 +152,7 @@ def _label_columns(table: Table, beside: Sequence[int], roles: Roles) -> list[in
     for column in unique[:1] or likely:
         if (more := groups([table.cells.iloc[:, c] for c in (*chosen, column)]).max(initial=0) + 1) > count:
             chosen, count = [*chosen, column], more
-    return chosen or likely[:1]
+    return sorted(chosen) or likely[:1]
 
 
 def _corner(table: Table, labels: Sequence[int], roles: Roles) -> str:

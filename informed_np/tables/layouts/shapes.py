@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from informed_np.core.errors import InputError, some
 from informed_np.tables.layouts.columns import Series, find_series
 from informed_np.tables.layouts.plate_maps import is_plate_grid
-from informed_np.tables.layouts.roles import Roles, column_kinds
+from informed_np.tables.layouts.roles import Roles, column_kinds, is_row_number
 from informed_np.tables.layouts.rows import WideHeaders, wide_headers
 from informed_np.tables.layouts.series import are_a_series, are_wells, spread
 from informed_np.tables.names import QUANTITY_WORDS, TASK_WORDS, X_WORDS, Y_WORDS, name_key, split_unit, x_rank
@@ -21,9 +22,12 @@ from informed_np.tables.table import Table, matching
 
 def merit(table: Table, roles: Roles) -> int:
     """How likely a block is to be the readings: from 0 for settings or a plate map, up to one with all the names."""
-    has = [any(matching(part, table.columns) for part in name.split(",")) for name in (*roles.x, *roles.y)]
+    names = [*roles.x, *roles.y]
+    # Numbers name the columns of a table without a header, and stand in any line of settings by chance.
+    has = [any(matching(part, table.columns) for part in (name, *re.split("[,+]", name))) for name in names]
+    is_by_number = all(name.replace(",", "").isdigit() for name in names)
     has_task = any(matching(part, table.columns) for part in [roles.task, *roles.task.split(",")]) if roles.task else 0
-    if roles.y and all(has) and table.lines:
+    if roles.y and all(has) and (bool(table.lines) != is_by_number):
         return 4 + has_task
     if table.cells.shape[1] < 2 or column_kinds(table)[0].sum() < 2 or (is_plate_grid(table) and not has_task):
         return 0
@@ -82,14 +86,12 @@ def _rows_or_columns(table: Table, headers: WideHeaders, series: Series, usual: 
     if (TASK_WORDS.search(series.x_name) and rank is None) or (has_labels and not headers.label):
         return "rows"
     if headers.label:
-        return (
-            "long"
-            if _has_task_column(table, series)
-            else "columns"
-            if rank is not None or _rises(table, series)
-            else "rows"
-        )
-    if (rank == 0 or guess_kind(sample(cells, 50), Spelling()) == "time") and _are_ids(headers):
+        if _has_task_column(table, series):
+            return "long"
+        is_x = _rises(table, series) and not is_row_number(table, series.x[0])
+        if rank is not None or is_x or headers.label in tuple("abcdefgh"):
+            return "columns"
+    if (rank == 0 or guess_kind(sample(cells, 50), Spelling()) == "time") and not headers.label and _are_ids(headers):
         return "columns"
     if usual in ("rows", "columns"):
         return usual

@@ -12,7 +12,7 @@ from informed_np.tables.table import Table
 
 _CLOCK = re.compile(
     r"(?P<sign>[-−+]?)(?:(?P<days>\d+)(?: ?d(?:ays?)?,? ?\+?|\.(?=\d\d:\d\d:)|[:-](?=\d\d:\d\d:\d\d)))?"
-    r"(?P<first>\d+)(?::(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?(?P<fraction>[.,]\d+)?|(?= ?[ap]\.?m))"
+    r"(?P<first>\d+)(?::(?P<second>[0-5]\d)(?::(?P<third>[0-5]?\d))?(?P<fraction>[.,]\d+)?|(?= ?[ap]\.?m))"
     r"(?: ?(?P<half>[ap])\.?m\.?)?",
     re.IGNORECASE,
 )

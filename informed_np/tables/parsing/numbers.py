@@ -1,5 +1,6 @@
 """Cells to numbers, with either decimal mark, and with a unit or a currency."""
 
+import dataclasses
 import re
 from collections.abc import Collection, Iterable
 from typing import NoReturn
@@ -76,6 +77,18 @@ def parse_quantities(
 def with_either_mark(texts: Collection[str]) -> Float[np.ndarray, " texts"]:
     point = _numbers(texts, "point")
     return np.where(np.isnan(point), _numbers(texts, "comma"), point)
+
+
+def with_decimal_points(table: Table) -> Table:
+    """A table that shows itself to have decimal commas, with points instead, so that it can join others that do."""
+    if table.separator in (None, ",") or _file_mark(table) != "comma":
+        return table
+    cells = table.cells.astype(object).replace(r"^([-+−]?\d*),(\d[^,.]*)$", r"\1.\2", regex=True)
+    return dataclasses.replace(table, cells=cells)
+
+
+def _file_mark(table: Table) -> str | None:
+    return _majority_mark([as_text(cell) for cell in table.cells.head(1000).to_numpy(object).ravel()[:100_000]])
 
 
 def _parse(table: Table, cells: pd.Series, spelling: Spelling, advice: str) -> tuple[Values, dict[str, np.ndarray]]:
@@ -159,7 +172,7 @@ def _decimal_mark(table: Table, texts: pd.Series, spelling: Spelling) -> str | N
     mark = _majority_mark(texts) or (None if spelling.remembered else declared)
     if mark is None and np.array_equal(_numbers(texts, "point"), _numbers(texts, "comma"), equal_nan=True):
         return "point"
-    return mark or _majority_mark([as_text(cell) for cell in table.cells.head(1000).to_numpy().ravel()]) or declared
+    return mark or _file_mark(table) or declared
 
 
 def _majority_mark(texts: Collection[str]) -> str | None:

@@ -26,6 +26,8 @@ def set_aside_doses(table: Table, x: Collection[str], y: Collection[str]) -> Rec
     if table.columns[:1] == ["C"] and table.find("DV"):
         table = table.without((table.cells["C"] == "C").to_numpy(), "marked as comments by a C")
     headers = {name_key(name): name for name in table.columns if name not in map(table.find, (*x, *y))}
+    if "amount" in headers:  # As Monolix names it.
+        headers.setdefault("amt", headers["amount"])
     for name, codes in (("evid", range(5)), ("mdv", (0, 1))):  # Or the column only shares the name.
         seen = set(pd.Series(_numbers(table, headers[name])).dropna().unique()) if name in headers else set()
         if not (seen <= set(codes) or (name == "evid" and 0 in seen and len(seen) < 6)):
@@ -44,6 +46,10 @@ def set_aside_doses(table: Table, x: Collection[str], y: Collection[str]) -> Rec
         table = table.with_column(headers["amt"], table.cells[headers["amt"]].where(is_dose | (amount != 0)))
     table = table.leaving_out(aside & is_dose, f"{(aside & is_dose).sum():,} doses, which are no readings")
     table = table.leaving_out(aside & ~is_dose, "no readings by their EVID or MDV")
+    for flag in (headers[name] for name in ("blq", "bql", "cens", "censored") if name in headers):
+        if count := (~aside & (np.nan_to_num(_numbers(table, flag)) != 0)).sum():
+            text = f"{flag!r} marks {count:,} reading(s) as beyond a limit. Their cells are read as if measured"
+            table = table.noting(f"{text}, which biases the curves near that limit", serious=True)
     return Records(table, aside, np.where(is_dose, amount, np.nan))
 
 

@@ -9,7 +9,8 @@ from jaxtyping import Float, Int
 from informed_np.core.errors import warn
 from informed_np.tables.layouts.roles import groups
 from informed_np.tables.names import name_key
-from informed_np.tables.parsing.cells import as_text
+from informed_np.tables.parsing.cells import Spelling, as_text, sample
+from informed_np.tables.parsing.kinds import guess_kind
 from informed_np.tables.table import Table
 
 _TASKS_CHECKED = 2000
@@ -42,6 +43,8 @@ def warn_of_splits(
     for header in sorted(found, key=lambda header: found[header])[:2]:
         example = as_text(cells[header].dropna().iloc[0])
         apart = f" To keep them apart, give --task='{task_name},{header}'." if task_name else ""
+        if guess_kind(sample(cells[header], 50), Spelling()) == "date" and task_name:
+            apart += f" If it is the date of a time of day, join the two, as in --x='{header}+Time'."
         warn(
             f"In {table.name}, the column {header!r} splits each task into several curves, which are read as "
             f"replicates of one.{apart} To choose one, give --where '{header}={example}'."

@@ -1,10 +1,11 @@
 """Rows and columns that sum up the others, such as a mean, and so are no tasks."""
 
+import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Int
+from jaxtyping import Bool, Int
 
 from informed_np.core.errors import some
 from informed_np.tables.names import name_key
@@ -13,6 +14,7 @@ from informed_np.tables.parsing.numbers import with_either_mark
 from informed_np.tables.table import Table
 
 _MEANS = ("mean", "average", "avg", "mittelwert", "moyenne")
+_SPREAD = r"[ _.-]+\(?(?:sd|sem|se|std|stdev|err|error|cv)\)?$"
 _TOTALS = ("median", "total", "grand total", "subtotal")
 # The statistic that each word names. The words are ids too: South Dakota, Sweden, a dog, an oil company.
 _STATISTICS = {
@@ -41,6 +43,9 @@ def without_summaries(table: Table, task: Sequence[str], x: Sequence[str], y: st
         if cells.dtype.kind != "O":
             continue
         codes, texts = distinct(cells)
+        if name not in x and (spreads := _spreads(texts)).any():
+            table = table.without(spreads[codes], f"spreads of other tasks: {some(texts[spreads], 10)}")
+            codes, texts = distinct(table.column(name))
         words = texts[matches(texts, r"^[A-Za-z%][A-Za-z .%_:]{0,19}$")]
         words = words[[is_summary_word(word) and name_key(word) not in map(name_key, kept) for word in words]]
         if not 0 < len(words) < codes.max(initial=0) + 1:
@@ -51,6 +56,14 @@ def without_summaries(table: Table, task: Sequence[str], x: Sequence[str], y: st
             text = f"{some(doubtful)} is read as a task, since it is not the mean of the others"
             table = table.noting(f"{text}. To leave it out, give --where '{name}!={doubtful[0]}'", serious=True)
     return table
+
+
+def _spreads(texts: pd.Series) -> Bool[np.ndarray, " texts"]:
+    """Labels such as `WT SD` beside `WT` or `WT mean`."""
+    found = matches(texts, f"(?i).{_SPREAD}")
+    labels = set(texts.str.replace(r"(?i)[ _.-]+\(?(mean|avg)\)?$", "", regex=True)) if found.any() else set()
+    found[found] = [re.sub(_SPREAD, "", text, flags=re.IGNORECASE) in labels for text in texts[found]]
+    return found
 
 
 def _key(label: str) -> str:
