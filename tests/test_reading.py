@@ -225,7 +225,8 @@ def test_tasks_that_cross_midnight_or_new_year_stay_whole(start, step, tasks_apa
     dataset = read(table)
     assert dataset.columns.axes[0].span == span
     assert np.corrcoef(dataset.x[:, 0], dataset.y[:, 0])[0, 1] == pytest.approx(1)
-    np.testing.assert_array_equal(dataset.columns.read_tasks(table, "", Choices()).x, dataset.x)
+    long = dataset.columns.find_tasks(table, "", Choices())
+    np.testing.assert_array_equal(dataset.columns.read(long, Choices()).x, dataset.x)
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,7 @@ from informed_np.curves.fitted import BASELINE, Fitted
 from informed_np.models.ensemble import Ensemble
 from informed_np.models.registry import MODELS
 from informed_np.tables.choices import Choices
+from informed_np.tables.names import split_unit
 
 FORMAT_VERSION = 2
 _KIND = "informed_np model"
@@ -120,15 +121,19 @@ def _assemble(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Fitted
 
 
 def _migrated(columns: dict[str, Any], version: int) -> dict[str, Any]:
-    """Format 1 knew no units or time zones, and of the choices in reading it kept only the marks for gaps."""
+    """Format 1 had units only within names, no time zones, and of the choices in reading only the marks for gaps."""
     if version > 1:
         return columns
     choices = msgspec.json.decode(msgspec.json.encode(Choices())) | {"missing": columns["missing"]}
+
+    def with_unit(column: dict[str, Any]) -> dict[str, Any]:
+        return column | {"unit": split_unit(column["name"])[1] if column["kind"] == "number" else ""}
+
     return {name: value for name, value in columns.items() if name != "missing"} | {
-        "axes": [axis | {"unit": "", "zone": None, "since_start": False} for axis in columns["axes"]],
-        "fields": [field | {"unit": ""} for field in columns["fields"]],
+        "axes": [with_unit(axis) | {"zone": None, "since_start": False} for axis in columns["axes"]],
+        "fields": [with_unit(field) for field in columns["fields"]],
         "choices": choices,
-        "output_units": [],
+        "output_units": [split_unit(name)[1] for name in columns["outputs"]],
     }
 
 

@@ -5,19 +5,23 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from informed_np.core.errors import InputError, some
+from informed_np.core.errors import InputError, no_warnings, some
+from informed_np.tables.choices import Choices
 from informed_np.tables.files.picking import Wish
 from informed_np.tables.files.sources import read_tables, short_names
 from informed_np.tables.files.stacking import stack
+from informed_np.tables.layouts.long_table import LongTable
 from informed_np.tables.layouts.plate_maps import by_well, grid_title, is_plate_grid
 from informed_np.tables.layouts.series import are_wells
 from informed_np.tables.names import count_named
 from informed_np.tables.notes import warn_of
 from informed_np.tables.parsing.cells import distinct
+from informed_np.tables.selection.where import select
 from informed_np.tables.table import Source, Table
-from informed_np.tables.task_ids import count_parts, id_parts, match_ids, with_task
+from informed_np.tables.task_ids import count_parts, id_parts, join, match_ids, read_ids, with_task
 
 
 def read_knowledge(source: Source, task: str, fields: Sequence[str], ids: pd.Index | None) -> Table:
@@ -57,6 +61,21 @@ def read_knowledge(source: Source, task: str, fields: Sequence[str], ids: pd.Ind
     return with_task(table, task)
 
 
+def choose_tasks(long: LongTable, choices: Choices, facts: Table) -> tuple[LongTable, Choices]:
+    """A condition on a column that only the knowledge has chooses whole tasks. The other conditions are returned."""
+    task = str(long.task)
+    theirs = [each for each in choices.where if facts.find(each.column) and not long.table.find(each.column)]
+    if not theirs or not facts.find(task):
+        return long, choices
+    row_task, ids = read_ids(long.table, task, strict=False)
+    with no_warnings():
+        chosen = join(select(facts, theirs, choices.spelling, choices.remembered), task, ids, choices.spelling)[1]
+    is_remembered = any(str(each) in choices.remembered for each in theirs)
+    table = long.table.without(~np.isin(row_task, chosen), f"--where {' '.join(map(str, theirs))}", is_remembered)
+    others = tuple(each for each in choices.where if each not in theirs)
+    return dataclasses.replace(long, table=table), dataclasses.replace(choices, where=others)
+
+
 def _from_maps(maps: Sequence[Table], source: Source, fields: Sequence[str], well: str, plate: str | None) -> Table:
     """Maps with one field in their corners are of several plates, which their titles name."""
     if plate is None or len({grid_title(grid) for grid in maps}) == len(maps) or not all(grid.title for grid in maps):
@@ -79,7 +98,7 @@ def _named_maps(grids: Sequence[Table], source: Source, fields: Sequence[str]) -
         return {short_names([Path(source)])[0] if isinstance(source, str | os.PathLike) else "map": grids[0]}
     if not all(titles) or len(set(titles)) < len(titles):
         raise InputError(
-            f"{grids[0].name} has several plate maps, and each needs a field's name of its own, above it or in its corner. "
+            f"{grids[0].name} has several plate maps, and each needs its field's name, above it or in its corner. "
             "Maps of several plates need the plate's name above them, and a task such as --task=plate,well."
         )
     return dict(zip(titles, grids, strict=True))

@@ -37,6 +37,7 @@ QUANTITY_WORDS = _words(
 )  # fmt: skip
 
 
+@functools.lru_cache(100_000, typed=True)
 def name_key(name: object) -> str:
     """A name normalised for comparison: without regard to letter case, spacing or underscores."""
     return " ".join(unicodedata.normalize("NFC", str(name)).replace("_", " ").split()).casefold()
@@ -47,8 +48,11 @@ def is_common_unit(text: str) -> bool:
     return bool(_COMMON_UNIT.fullmatch(text))
 
 
+@functools.lru_cache(100_000)
 def split_unit(header: str) -> tuple[str, str]:
     """A header's name and unit, as in `Time [s]`, `dose (mg)`, `time/s` or `time_h`. `hour` is its own unit."""
+    if len(header) > 200:
+        return header, ""
     if match := _BRACKETED.fullmatch(header):
         return match[1], (match[2] or match[3]).strip()
     if (match := _AFTER_A_MARK.fullmatch(header)) and is_common_unit(match[2]) and match[2] not in ("x", "C", "K", "N"):

@@ -14,7 +14,7 @@ from informed_np.tables.choices import Choices
 from informed_np.tables.layouts.long_table import LongTable
 from informed_np.tables.notes import warn_of
 from informed_np.tables.parsing.cells import Spelling, as_text, distinct, is_missing
-from informed_np.tables.parsing.numbers import Values, looks_numeric, parse_quantities
+from informed_np.tables.parsing.numbers import Values, parse_quantities, warn_of_new_unit
 from informed_np.tables.selection.doses import set_aside_doses
 from informed_np.tables.selection.splits import warn_of_splits
 from informed_np.tables.selection.summaries import without_summaries
@@ -73,6 +73,8 @@ def read_readings(
     for output, name in enumerate(long.y):
         values, unit = _parse_y(measured, name, spelling, (y_units[output] or None) if y_units else None, positive)
         y[~aside, output] = values
+        if is_for_model and not (y_units and y_units[output]):
+            warn_of_new_unit(measured, name, unit)
         units.append(unit)
     has_y = ~np.isnan(y).all(axis=1)
     if table.gathered is None:
@@ -146,10 +148,7 @@ def _read_x(
     since_start: bool,
     spelling: Spelling,
 ) -> tuple[tuple[XColumn, ...], Float[np.ndarray, "rows inputs"], Float[np.ndarray, "tasks inputs"]]:
-    # A sentinel such as 0 or 99 marks a gap in y, but is an ordinary x.
-    marks = pd.Series(spelling.missing, dtype=object)
-    words = marks[~looks_numeric(marks) | np.array(["999" in mark for mark in marks], bool)]
-    spelling = dataclasses.replace(spelling, missing=tuple(words))
+    spelling = spelling.for_x()
     columns, x, starts = [], np.empty((len(task), len(names))), np.full((tasks, len(names)), np.nan)
     for index, name in enumerate(names):
         if known and (elapsed := known[index].elapsed_as_written(table, spelling)) is not None:
@@ -157,7 +156,8 @@ def _read_x(
             x[:, index] = elapsed
             continue
         if known:
-            column, values = known[index], known[index].read(table, task, spelling)
+            column = known[index].for_new_tasks(table)
+            values = column.read(table, task, spelling)
         else:
             column, values = XColumn.learn(table, name, task, kinds.get(name), since_start and not index, spelling)
         if column.since_start:

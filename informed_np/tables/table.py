@@ -1,6 +1,8 @@
 """A user's table of cells, with what is needed to say where a bad cell is and what was left out."""
 
+import collections
 import dataclasses
+import functools
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn, Self, TypeAlias
@@ -10,7 +12,7 @@ import pandas as pd
 from jaxtyping import Bool
 
 from informed_np.core.errors import InputError, check_choice, some
-from informed_np.tables.names import name_key, split_unit
+from informed_np.tables.names import is_common_unit, name_key, split_unit
 from informed_np.tables.notes import Note
 
 # Any frame that Narwhals takes, and xarray's arrays, are sources too.
@@ -23,7 +25,7 @@ class Table:
 
     Attributes:
         lines: Each line of the header but for its units, as written. A table without a header has none.
-        units: By header, from a row of units.
+        units, unit_line: From a row of units, by header and by position.
         title, number: What names a block among those of its file.
         across: The name of what the headers are, as a pivoted frame has it.
         origin: For each row of a reshaped table, its `file`, and the `column` that its cell of `gathered` stood in.
@@ -35,6 +37,7 @@ class Table:
     separator: str | None = None
     lines: tuple[tuple[str, ...], ...] = ()
     units: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    unit_line: tuple[str, ...] = ()
     title: str = ""
     number: int = 1
     across: str = ""
@@ -43,9 +46,14 @@ class Table:
     gathered: str | None = None
     from_header: tuple[str, ...] = ()
 
-    @property
+    @functools.cached_property
     def columns(self) -> list[str]:
         return [name for name in self.cells.columns if name]
+
+    @functools.cached_property
+    def unique_columns(self) -> list[str]:
+        """Those whose header no other column has."""
+        return [name for name, count in collections.Counter(self.columns).items() if count == 1]
 
     def find(self, name: str) -> str | None:
         """The header for `name`. Failing the same, it may differ in letter case and spacing, and then in its unit."""
@@ -77,9 +85,26 @@ class Table:
     def unit(self, header: object) -> str:
         return self.units.get(str(header)) or split_unit(str(header))[1]
 
+    def unit_at(self, position: int) -> str:
+        """As `unit`, for one of several columns that may share a header. Only a common unit is taken from that."""
+        in_header = split_unit(self.cells.columns[position])[1]
+        return (self.unit_line and self.unit_line[position]) or (in_header if is_common_unit(in_header) else "")
+
+    def with_row_units(self, header: str, units: Any) -> Self:
+        """With a unit for each row's cell of a column, where those came from several files or columns."""
+        origin = pd.DataFrame(index=self.cells.index) if self.origin is None else self.origin
+        return dataclasses.replace(self, origin=origin.assign(**{f"unit of {header}": units}))
+
+    def row_units(self, header: object) -> pd.Series | None:
+        return None if self.origin is None else self.origin.get(f"unit of {header}")
+
     def split(self, names: Iterable[str]) -> list[str]:
         """Names joined by commas are several, unless a column is really called that."""
         return [part.strip() for name in names for part in ([name] if self.find(name) else name.split(","))]
+
+    def headers_for(self, names: Iterable[str]) -> set[str]:
+        """The headers that answer to any of the names, or to their parts."""
+        return {header for name in self.split(names) if (header := self.find(name))}
 
     def only(self, rows: np.ndarray) -> Self:
         if rows.dtype == bool and rows.all():
@@ -101,7 +126,7 @@ class Table:
             return self
         origin = pd.DataFrame({"row": self.cells.index, "out": rows, "file": self.name, "column": None})
         if self.origin is not None:
-            origin = origin.assign(**{name: values.array for name, values in self.origin.items()})
+            origin = origin.assign(**{name: values.array for name, values in self.origin.items() if name in origin})
         notes = []
         for file, part in origin.groupby("file", sort=False, observed=True):
             out, kept = part[part.out], part[~part.out]

@@ -92,7 +92,9 @@ def join(table: Table, task: str, ids: pd.Index, spelling: Spelling) -> tuple[Ta
         warn(f"{table.name} has no row for {(found < 0).sum():,} of the {len(ids):,} tasks: {some(ids[found < 0])}.")
     pairs = pd.DataFrame({"id": row_id}).reset_index().merge(pd.DataFrame({"id": found, "task": range(len(ids))}))
     is_used = np.isin(row_id, found)
-    table = table.leaving_out(~is_used, f"no task has the id {some(offered[np.unique(row_id[~is_used])], 3)}", False)
+    table = table.leaving_out(
+        ~is_used, f"no task has the id {some(offered[np.unique(row_id[~is_used])].str.strip(','), 3)}", False
+    )
     return table.only(pairs["index"].to_numpy()), pairs.task.to_numpy()
 
 

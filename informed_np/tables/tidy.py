@@ -10,18 +10,17 @@ import pandas as pd
 from jaxtyping import Int
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError, check_choice, no_warnings, some, warn
+from informed_np.core.errors import InputError, check_choice, some, warn
 from informed_np.tables.choices import Choices, Names
 from informed_np.tables.fields import KINDS, ByTask, FieldReader
-from informed_np.tables.knowledge import read_knowledge
-from informed_np.tables.layouts.long_table import LongTable, read_long
+from informed_np.tables.knowledge import choose_tasks, read_knowledge
+from informed_np.tables.layouts.long_table import read_long
 from informed_np.tables.layouts.roles import Roles
 from informed_np.tables.names import name_key
 from informed_np.tables.notes import Note
 from informed_np.tables.parsing.cells import as_text, as_texts
 from informed_np.tables.parsing.kinds import NUMERIC_KINDS
 from informed_np.tables.readings import Readings, read_readings
-from informed_np.tables.selection.where import select
 from informed_np.tables.table import Source, Table, matching
 from informed_np.tables.task_ids import join, read_ids
 
@@ -65,12 +64,12 @@ def read_tidy(
     others = (*(fields or ()), *choices.first_value, *(condition.column for condition in choices.where))
     roles = Roles(",".join(as_texts(task)) or None, as_texts(x), as_texts(y), others)
     long = read_long(source, "the readings", roles, choices, apart=[knowledge])
-    table, task = long.table, str(long.task)
+    table, task, given = long.table, str(long.task), choices
     facts = None
     if knowledge is not None:
         wanted = [part for name in fields or () for part in table.split([name])]
         facts = read_knowledge(knowledge, task, wanted, read_ids(table, task, strict=False)[1])
-        long, choices, facts = _where_knowledge_says(long, choices, facts)
+        long, choices = choose_tasks(long, choices, facts)
     sources = _field_sources(table, facts, task, fields, choices.first_value)
     names = pd.Series([task, *long.x, *long.y, *(name for name in sources if sources[name] is table)])
     if names.duplicated().any():
@@ -86,21 +85,8 @@ def read_tidy(
         reader, values = FieldReader.guess(rows, name, kinds.get(name), row_task, len(readings.ids), choices.spelling)
         known.append(KnownField(reader, values, rows, row_task, origin is table or not table.find(name)))
     notes = (*readings.table.notes, *(joined[0].notes if joined else ()))
-    choices = dataclasses.replace(choices, layout=long.layout, file_column=long.file_column)
+    choices = dataclasses.replace(given, layout=long.layout, file_column=long.file_column)
     return Tidy(task, long.y, readings, tuple(known), choices, notes)
-
-
-def _where_knowledge_says(long: LongTable, choices: Choices, facts: Table) -> tuple[LongTable, Choices, Table]:
-    """A condition on a column that only the knowledge has chooses whole tasks."""
-    theirs = [each for each in choices.where if facts.find(each.column) and not long.table.find(each.column)]
-    if not theirs:
-        return long, choices, facts
-    row_task, ids = read_ids(long.table, str(long.task), strict=False)
-    with no_warnings():
-        chosen = join(select(facts, theirs, choices.spelling, ()), str(long.task), ids, choices.spelling)[1]
-    table = long.table.without(~np.isin(row_task, chosen), f"--where {' '.join(map(str, theirs))}", serious=False)
-    ours = tuple(each for each in choices.where if each not in theirs)
-    return dataclasses.replace(long, table=table), dataclasses.replace(choices, where=ours), facts
 
 
 def _field_sources(

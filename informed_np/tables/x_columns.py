@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Int
 
-from informed_np.core.errors import warn
+from informed_np.core.errors import check_choice, warn
 from informed_np.tables.parsing.cells import Spelling, distinct, is_missing, sample
 from informed_np.tables.parsing.dates import utc_offsets
 from informed_np.tables.parsing.durations import hour_of_day, looks_like_time
-from informed_np.tables.parsing.kinds import day_of_year, exact_kind, in_words, parse, parse_with_unit
-from informed_np.tables.parsing.numbers import Values, parse_quantities
+from informed_np.tables.parsing.kinds import NUMERIC_KINDS, day_of_year, exact_kind, in_words, parse, parse_with_unit
+from informed_np.tables.parsing.numbers import Values, parse_quantities, warn_of_new_unit
 from informed_np.tables.table import Table
 
 _PERIODS = {"time": 24, "day_of_year": 365}
+_ADVICE = " If its row is no reading, leave that out with --where '{}!=TEXT'."
 _FIRST_SERIAL_DAY = 10_000
 
 
@@ -38,6 +39,11 @@ class XColumn:
     cut: float | None = None
     since_start: bool = False
 
+    def __post_init__(self) -> None:
+        check_choice("kind of x", self.kind, NUMERIC_KINDS)
+        if (self.cut is not None and self.kind not in _PERIODS) or abs(self.zone or 0) > 100:
+            raise ValueError(f"{self.name!r} has a midnight or a time zone that it can't have")
+
     @classmethod
     def learn(
         cls,
@@ -54,10 +60,9 @@ class XColumn:
         """
         cells = table.column(name)
         column = cls(name, kind or _guess(table, cells, spelling), since_start=since_start)
-        values, unit = parse_with_unit(column.kind, table, cells, spelling)
+        values, unit = parse_with_unit(column.kind, table, cells, spelling, _ADVICE.format(name))
         offsets = column._offsets(table, cells)
-        zone = pd.Series(offsets).mode().max() if column.kind == "date" and np.isfinite(offsets).any() else None
-        column = dataclasses.replace(column, unit=unit, zone=None if zone is None else float(zone))
+        column = dataclasses.replace(column, unit=unit)._at_commonest(offsets)
         known = ~np.isnan(values)
         if column.kind == "date" and kind is None and not since_start and overlap(values[known], task[known]) < 0.5:
             column, values = column._on_a_shared_calendar(values, task)
@@ -72,8 +77,14 @@ class XColumn:
     def read(self, table: Table, task: Int[np.ndarray, " rows"], spelling: Spelling) -> Values:
         """Another table's values, before any start is taken off."""
         cells = table.column(self.name)
-        values = parse(self.kind, table, cells, spelling, unit=self.unit or None)
+        values, unit = parse_with_unit(self.kind, table, cells, spelling, unit=self.unit or None)
+        if not self.unit:
+            warn_of_new_unit(table, self.name, unit)
         return self._unwrapped(self._on_one_clock(values, self._offsets(table, cells), task), task)
+
+    def for_new_tasks(self, table: Table) -> Self:
+        """Tasks that count from their own start need not share the model's clock, so they keep that of their table."""
+        return self._at_commonest(self._offsets(table, table.column(self.name))) if self.since_start else self
 
     def elapsed_as_written(self, table: Table, spelling: Spelling) -> Values | None:
         """The hours since the start, if a table gives those in place of dates."""
@@ -128,6 +139,10 @@ class XColumn:
 
     def _offsets(self, table: Table, cells: pd.Series) -> Values:
         return utc_offsets(table, cells) if self.kind in ("date", "time") else np.full(len(cells), np.nan)
+
+    def _at_commonest(self, offsets: Values) -> Self:
+        has_zone = self.kind == "date" and np.isfinite(offsets).any()
+        return dataclasses.replace(self, zone=float(pd.Series(offsets).mode().max())) if has_zone else self
 
     def _on_one_clock(self, values: Values, offsets: Values, task: np.ndarray) -> Values:
         """So that instants keep their order: dates on the model's clock, and times of day on each task's own."""

@@ -21,7 +21,6 @@ from informed_np.tables.choices import Choices
 from informed_np.tables.fields import KINDS
 from informed_np.tables.layouts.long_table import LongTable, read_long
 from informed_np.tables.layouts.roles import Roles
-from informed_np.tables.parsing.kinds import NUMERIC_KINDS
 from informed_np.tables.readings import Readings, read_readings
 from informed_np.tables.table import Source
 from informed_np.tasks.ragged import Ragged
@@ -52,11 +51,12 @@ class Columns:
         if json.loads(json.dumps(columns.stored()[0])) != content:  # Or a default would stand in for a lost key.
             raise ValueError("a column has lost or gained a key")
         for axis in columns.axes:
-            check_choice("kind of x", axis.kind, NUMERIC_KINDS)
             if not (len(axis.places) == len(axis.knots) > 1 and (np.diff([axis.knots, axis.places]) > 0).all()):
                 raise ValueError(f"the knots of {axis.name!r} don't rise in pairs")
         for column in fields:
             check_choice("kind of field", column.kind, KINDS)
+        if not columns.task or len(columns.output_units) not in (0, len(columns.outputs)):
+            raise ValueError("the task has no name, or the outputs and their units differ in number")
         if not all(scale > 0 for scale in (*columns.units.scale, *(column.scale for column in fields))):
             raise ValueError("a scale is not positive")
         return columns
@@ -87,14 +87,11 @@ class Columns:
         roles = Roles(self.task, tuple(axis.name for axis in self.axes), self.outputs, others, of_model=True)
         return read_long(source, role, roles, choices, apart)
 
-    def read_tasks(self, source: Source, role: str, choices: Choices, apart: Sequence[object] = ()) -> Readings:
+    def find_tasks(self, source: Source, role: str, choices: Choices, apart: Sequence[object] = ()) -> LongTable:
         """Whole curves, which must say whose they are."""
         long = self.find_readings(source, role, choices, apart)
         long.table.column(self.task)
-        readings = self.read(long, choices)
-        if not len(readings.task):
-            raise InputError(f"{readings.table.name} has no readings.")
-        return readings
+        return long
 
     def read(self, long: LongTable, choices: Choices) -> Readings:
         readings = read_readings(long, choices, self.axes, self.output_units, positive=self.units.log)

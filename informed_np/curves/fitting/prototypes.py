@@ -30,14 +30,16 @@ def with_prototypes(dataset: Dataset, source: Prototypes, seed: int) -> tuple[Da
     choices = columns.choices.updated(Choices())
     if isinstance(source, tuple):
         raise InputError("fit takes prototypes as whole curves: a table, or f(x, rng). A pair (x, y) is for pretrain.")
+    reader = columns
     if callable(source):
-        table = _simulated(source, dataset, np.random.default_rng(seed))
+        source, choices = _simulated(source, dataset, np.random.default_rng(seed)), Choices(layout="long")
         # The function's x is already in numbers, whatever kind its column is.
         axes = tuple(dataclasses.replace(axis, kind="number", cut=None, since_start=False) for axis in columns.axes)
-        readings = dataclasses.replace(columns, axes=axes).read_tasks(table, _NAME, Choices(layout="long"))
-    else:
-        readings = columns.read_tasks(source, _NAME, choices)
+        reader = dataclasses.replace(columns, axes=axes)
+    readings = reader.read(reader.find_tasks(source, _NAME, choices), choices)
     name = readings.table.name
+    if not len(readings.x):
+        raise InputError(f"{name} has no readings.")
     inside = _within_range(columns, name, readings.x)
     readings = readings.only(inside)
     _warn_if_far(columns, name, readings.y)

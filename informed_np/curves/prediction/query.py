@@ -70,7 +70,7 @@ def read_query(fitted: Fitted, at: Any, context: Source | None, knowledge: Knowl
     if targets is None:
         chosen = usual_targets_for(fitted.arrays["usual_targets"], columns, starts)
     else:
-        chosen = read_targets(targets, row_task, columns, starts, spelling)
+        chosen = read_targets(targets, row_task, columns.axes if seen is None else seen.x_columns, starts, spelling)
     query = Query(ids, known, task, x, y, *chosen)
     _warn_if_out_of_range(query, columns)
     return query

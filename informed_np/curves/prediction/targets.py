@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ from jaxtyping import Float, Int
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError, some, warn
-from informed_np.curves.columns.axes import Axis
 from informed_np.curves.columns.columns import Columns
 from informed_np.tables.files.sources import read_table
 from informed_np.tables.layouts.roles import Roles
@@ -21,6 +20,7 @@ from informed_np.tables.parsing.kinds import for_table
 from informed_np.tables.parsing.numbers import Values
 from informed_np.tables.table import Table
 from informed_np.tables.task_ids import with_task
+from informed_np.tables.x_columns import XColumn
 
 # Each task's first x, for a model that counts from there. NaN if no context has shown it.
 Starts = Float[np.ndarray, "tasks inputs"]
@@ -35,7 +35,10 @@ class Targets(NamedTuple):
 def target_table(at: Any, columns: Columns) -> Table:
     if not (isinstance(at, Mapping | str | os.PathLike) or hasattr(at, "columns")):
         names = [axis.name for axis in columns.axes]
-        values = np.asarray(at)
+        try:
+            values = np.asarray(sorted(at) if isinstance(at, Set) else at)
+        except ValueError as error:
+            raise InputError("The rows of at must be of one length.") from error
         values = values.reshape(-1, 1) if len(names) == 1 and values.ndim < 2 else np.atleast_2d(values)
         if values.shape[1:] != (len(names),):
             wanted = f"[targets, {len(names)}], for {some(names)}"
@@ -59,14 +62,14 @@ def usual_targets_for(x: Float[np.ndarray, "usual inputs"], columns: Columns, st
 
 
 def read_targets(
-    table: Table, row_task: Int[np.ndarray, " rows"] | None, columns: Columns, starts: Starts, spelling: Spelling
+    table: Table, row_task: Int[np.ndarray, " rows"] | None, axes: Sequence[XColumn], starts: Starts, spelling: Spelling
 ) -> Targets:
     """Without `row_task`, every row is a target of every task."""
     size = len(table.cells)
     task, rows = _each_with_each(len(starts), size) if row_task is None else (row_task, np.arange(size))
     spelling = dataclasses.replace(spelling, missing=())
     x, given = [], []
-    for axis, start in zip(columns.axes, starts.T, strict=True):
+    for axis, start in zip(axes, starts.T, strict=True):
         cells = table.column(axis.name)
         if not size:
             raise InputError(f"{table.name} has no rows.")
@@ -91,7 +94,7 @@ def _each_with_each(tasks: int, rows: int) -> Int[np.ndarray, "2 targets"]:
 
 
 def _since_start(
-    axis: Axis, values: Values, task: Int[np.ndarray, " rows"], starts: Float[np.ndarray, " tasks"]
+    axis: XColumn, values: Values, task: Int[np.ndarray, " rows"], starts: Float[np.ndarray, " tasks"]
 ) -> Values:
     unknown = np.isnan(starts[task])
     if unknown.any():

@@ -24,7 +24,9 @@ from informed_np.curves.scoring.verdict import verdict
 from informed_np.models.extrapolation import Extrapolated
 from informed_np.tables.choices import Choices
 from informed_np.tables.csv_output import to_csv
+from informed_np.tables.knowledge import choose_tasks
 from informed_np.tables.table import Source
+from informed_np.tables.task_ids import read_ids
 
 MOST_TASKS = 5000
 _KIND = "informed_np evaluation"
@@ -51,9 +53,14 @@ def evaluate(
     if out is not None:
         claim(out, "config.json", _KIND)
     columns, name = fitted.columns, fitted.record["model"]
-    readings = columns.read_tasks(source, "the readings", choices, knowledge_sources(knowledge))
+    long = columns.find_tasks(source, "the readings", choices, knowledge_sources(knowledge))
+    facts = knowledge_tables(knowledge, columns, read_ids(long.table, columns.task, strict=False)[1])
+    for table in facts:
+        long, choices = choose_tasks(long, choices, table)
+    readings = columns.read(long, choices)
+    if not len(readings.task):
+        raise errors.InputError(f"{readings.table.name} has no readings.")
     known = fields_in_readings(readings, columns, choices.spelling)
-    facts = knowledge_tables(knowledge, columns, readings.ids)
     dataset = Dataset.of(columns, readings, add_knowledge(known, facts, readings.ids, columns, choices.spelling))
 
     tasks = np.random.default_rng(seed).permutation(len(dataset.ids))[:MOST_TASKS]

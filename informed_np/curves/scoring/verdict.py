@@ -22,6 +22,7 @@ def describe_columns(columns: Columns, tasks: int, readings: int) -> str:
         reason = "it shows no relation to the curves" if field.varies else "it never varies"
         unused = "" if field.used else f"; not used: {reason}"
         rows.append(("field", field.name, f"{field.described_kind}, {field.span}{known}{unused}"))
+    rows += [("where", each.column, str(each)) for each in columns.choices.where]
     width = max(len(name) for _, name, _ in rows)
     return "\n".join(f"{role:<6} {name:<{width}}  {details}" for role, name, details in rows)
 

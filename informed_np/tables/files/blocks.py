@@ -99,7 +99,7 @@ def _names_over_values(grid: Grid) -> Bool[np.ndarray, " rows"]:
         and grid.filled[row + 1] <= grid.filled[row]
         and (
             grid.first[row + 1] > grid.first[row]
-            or grid.filled[row + 1] == 1
+            or (grid.filled[row + 1] == 1 and grid.filled[row] >= grid.filled[row + 2])
             or are_units(grid.texts(row + 1), grid.kinds[row + 2] == VALUE)
         )
         for row in rows[is_units]
@@ -182,8 +182,11 @@ def _opens_without_names(grid: Grid, block: _Open, row: int, set_off: bool, only
         return True
     if row == block.start + 1 and heads_row_names(grid, block.start):
         return False
+    ends_settings = set_off and only_values and not block.has_row_of_values
+    if ends_settings and row > block.start + 2 and grid.extent[row] > grid.extent[block.start]:
+        return True
     is_wider = grid.extent[row] > block.widest and (set_off or jumps or row == block.start + 1)
-    return not block.is_proper and bool(is_wider or (set_off and only_values and not block.has_row_of_values))
+    return not block.is_proper and bool(is_wider or ends_settings)
 
 
 def _repeats_header(grid: Grid, block: _Open, row: int) -> bool:

@@ -13,9 +13,10 @@ import pandas as pd
 from bs4 import UnicodeDammit
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError
+from informed_np.core.errors import InputError, warn
 from informed_np.tables.files.grid import VALUE, Grid, cell_kinds
 from informed_np.tables.names import count_named
+from informed_np.tables.parsing.cells import matches
 
 SEPARATORS = (",", ";", "\t", "|", " ")
 _UNSPLIT = re.compile(r"[\t;|]|,.*,|\d +[-+]?\d+[.,]\d|\d  +[-+]?\d|[a-z],|,[a-z]")
@@ -26,6 +27,8 @@ def read_delimited(name: str, content: bytes, wanted: Collection[str]) -> Grid:
     """The `wanted` column names help to tell the separator."""
     rows = content.count(b"\n") or content.count(b"\r")
     limits.check(f"rows in {name}", rows - _TOP_ROWS, limits.ROWS)
+    if len(content.strip(b"\xef\xbb\xbf\xff\xfe")) == 0:
+        raise InputError(f"{name} is empty.")
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
     text = text.removesuffix("\x1a")  # As DOS programs end a file.
     if "\0" in text:
@@ -45,6 +48,9 @@ def read_delimited(name: str, content: bytes, wanted: Collection[str]) -> Grid:
         aligned = _with_whole_phrases(top, split[" "], wanted)
         text, split[" "] = "".join(aligned) + text[sum(map(len, top)) :], list(_rows(aligned, " "))
     cells = _parse(name, text, separator, max(map(len, split[separator])) or 1, rows)
+
+    if len(cells) < text.count("\n"):
+        _warn_of_swallowed_rows(name, cells, separator)
 
     @functools.cache
     def lengths() -> list[int]:
@@ -70,6 +76,17 @@ def _merit(rows: list[list[str]], separator: str, wanted: Collection[str]) -> tu
     cells = [cell for row in rows if len(row) == usual or (len(row) > 1 and not is_space) for cell in row]
     unsplit = sum(map(bool, map(_UNSPLIT.search, cells))) if separator in ", " else 0
     return named, named and not is_space, int((cell_kinds(cells) == VALUE).sum()) - unsplit, not is_space, alike
+
+
+def _warn_of_swallowed_rows(name: str, cells: np.ndarray, separator: str) -> None:
+    """Between two stray quotation marks, rows become the lines of one cell."""
+    for index in np.flatnonzero(matches(cells.ravel(), "\n")):
+        row, column = divmod(index, cells.shape[1])
+        fewest = max(np.count_nonzero(cells[row] != "") - 1, 2)
+        if separator != " " and any(line.count(separator) >= fewest for line in cells[row, column].split("\n")[1:]):
+            advice = "Is its quotation mark a stray?"
+            warn(f"In {name}, a quoted cell in row {row + 1} runs over lines that look like rows. {advice}")
+            return
 
 
 def _with_whole_phrases(lines: list[str], rows: list[list[str]], wanted: Collection[str]) -> list[str]:
@@ -98,7 +115,9 @@ def _parse(name: str, text: str, separator: str, width: int, rows: int) -> np.nd
     content = text.encode(errors="replace")
     while True:
         limits.check(f"columns in {name}", width, limits.COLUMNS)
-        limits.check(f"cells in {name}", rows * width, limits.CELLS)
+        # Every row is filled up to the longest, so one very long row could take far more memory than the file does.
+        most = min(limits.CELLS, max(5 * len(content), limits.ROWS))
+        limits.check(f"cells in {name}, if each row is as long as the longest ({width:,})", rows * width, most)
         try:
             cells = pd.read_csv(
                 io.BytesIO(content), sep=separator, header=None, names=range(width), dtype=object, na_filter=False,

@@ -9,6 +9,7 @@ import pandas as pd
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError
+from informed_np.tables.names import TASK_WORDS, x_rank
 from informed_np.tables.parsing.cells import as_text
 from informed_np.tables.table import Table
 
@@ -18,14 +19,12 @@ def frame_table(source: Any, name: str) -> Table:
     limits.check(f"rows in {name}", len(frame), limits.ROWS)
     lines = [[_header(value) for value in frame.columns.get_level_values(i)] for i in range(frame.columns.nlevels)]
     cells = frame.set_axis(range(frame.shape[1]), axis=1).reset_index(drop=True)
+    for column in cells.select_dtypes(exclude="number").columns:
+        cells[column] = _scalars(cells[column])
     index = frame.index
     for level in reversed(range(index.nlevels)):
         values, label = index.get_level_values(level), index.names[level]
-        # An unnamed index of whole numbers is what filtering leaves, unless it steps evenly as times do.
-        is_position = values.dtype.kind in "iu" and (
-            len(values) < 3 or set(np.diff(values)) == {1} or np.ptp(np.diff(values))
-        )
-        if (label is None and is_position) or (label is not None and _header(label) in lines[-1]):
+        if (label is None and not _is_data(values, frame)) or (label is not None and _header(label) in lines[-1]):
             continue
         cells.insert(0, -1 - level, values)
         lines = [["", *line] for line in lines[:-1]] + [["" if label is None else _header(label), *lines[-1]]]
@@ -33,6 +32,26 @@ def frame_table(source: Any, name: str) -> Table:
     lines = [["" if cell.startswith("Unnamed: ") else cell for cell in line] for line in lines]
     across = "" if frame.columns.names[-1] is None else str(frame.columns.names[-1])
     return Table(name, cells.set_axis(names, axis=1), lines=tuple(map(tuple, lines)), units=units, across=across)
+
+
+def _is_data(index: pd.Index, frame: pd.DataFrame) -> bool:
+    """Unnamed whole numbers are positions, as filtering leaves them, unless they rise and no column is an x or id."""
+    if index.dtype.kind not in "iu":
+        return True
+    has_roles = any(x_rank(str(name)) is not None or TASK_WORDS.search(str(name)) for name in frame.columns)
+    is_numeric = all(dtype.kind in "iuf" for dtype in frame.dtypes) and all(
+        isinstance(name, str) for name in frame.columns
+    )
+    return (
+        is_numeric and not has_roles and index.is_monotonic_increasing and not index.equals(pd.RangeIndex(len(index)))
+    )
+
+
+def _scalars(cells: pd.Series) -> pd.Series:
+    """Lists and the like become their text."""
+    if cells.dtype != object or pd.api.types.infer_dtype(cells) not in ("mixed", "mixed-integer", "unknown-array"):
+        return cells
+    return cells.map(lambda cell: cell if pd.api.types.is_hashable(cell) else str(cell))
 
 
 def _as_pandas(source: Any, name: str) -> tuple[pd.DataFrame, dict[str, str]]:

@@ -101,16 +101,20 @@ def under_header(
         [cell.strip() if isinstance(cell, str) else as_text(cell) for cell in grid.cells[row, columns]]
         for row in header
     ]
-    fault = None
-    if header:
-        lines, fault = _fitted(grid, header, body, columns, lines)
+    fitted, fault = _fitted(grid, header, body, columns, lines) if header else (lines, None)
+    is_shifted, lines = fitted != lines, fitted
     holds_values = 2 * (kinds == VALUE).sum(axis=0) > (kinds != EMPTY).sum(axis=0)
     numbered = [str(number + 1) for number in range(len(columns))]
-    names, kept, units = _names(lines, holds_values, wanted) if header else (numbered, {}, {})
+    names, kept, units = _names(lines, holds_values, wanted) if header else (numbered, {}, ())
     frame = grid.frame(body, columns, names)
+    by_name = {name: unit for name, unit in zip(names, units, strict=False) if unit}
     unread = np.array([grid.numbers[row] for index, row in enumerate(header) if index not in kept], int)
     notes = (Note(grid.name, "in or above the header", rows=unread),) if len(unread) else ()
-    table = Table(grid.name, frame, grid.separator, tuple(line for line in kept.values() if line), units, notes=notes)
+    table = Table(
+        grid.name, frame, grid.separator, tuple(line for line in kept.values() if line), by_name, units, notes=notes
+    )
+    if is_shifted:
+        table = table.noting("the header is one cell short, so the first column holds the rows' names", serious=True)
     if grid.separator == " " and len(kinds):
         is_short = (grid.filled[body] > 1) & (grid.filled[body] < np.median(grid.filled[body]))
         if is_short.any():
@@ -146,7 +150,7 @@ def _fitted(
 
 def _names(
     lines: list[list[str]], holds_values: np.ndarray, wanted: Collection[str]
-) -> tuple[list[str], dict[int, tuple[str, ...]], dict[str, str]]:
+) -> tuple[list[str], dict[int, tuple[str, ...]], tuple[str, ...]]:
     """A name for each column, the lines that are read by their index, and the units. A line of units is left empty."""
     named = [count_named(line, wanted) for line in lines]
     # A line that is fuller than the one above it has the names, and that one groups them.
@@ -167,16 +171,16 @@ def _names(
     kept = {i: lines[i] for i in range(end) if i >= main or not is_complete or not lines[i][0]}
     if len(kept) > 1 and lines[end - 1][0] and not any(lines[end - 1][1:]):
         names[0] = lines[end - 1][0]
-        kept = {i: [names[0], *line[1:]] if i < end - 1 else [] for i, line in kept.items()}
+        kept[end - 1] = []
     counts, spread = collections.Counter(names), [spanned(line) for line in kept.values() if line]
     for column, name in enumerate(names):
         if not name:
             names[column] = next((line[column] for line in kept.values() if line and line[column]), "")
         elif counts[name] > 1:
             names[column] = " ".join(dict.fromkeys(filter(None, (line[column] for line in spread))))
-    units = {name: unit.strip("[]()") for name, unit in zip(names, lines[end], strict=True)} if end < len(lines) else {}
+    units = tuple(unit.strip("[]()").strip("-") for unit in lines[end]) if end < len(lines) else ()
     read = {index: tuple(line) for index, line in kept.items()} | {end: ()}
-    return names, read, {name: unit for name, unit in units.items() if unit not in ("", "-")}
+    return names, read, units
 
 
 def are_units(line: Sequence[str], holds_values: np.ndarray) -> bool:

@@ -78,9 +78,10 @@ def list_files(source: Source, apart: Collection[object] = ()) -> tuple[list[Pat
             if not path.is_dir():
                 files += [path] * (path.resolve() not in taken)
                 continue
-            inside = sorted((file for file in path.iterdir() if file.name[0] not in ".~"), key=_natural_order)
-            tables = [file for file in inside if _is_table(file, inside) and file.resolve() not in taken]
-            if others := [file.name for file in inside if file not in set(tables) and file.resolve() not in taken]:
+            inside = [file for file in path.iterdir() if file.name[0] not in ".~" and file.resolve() not in taken]
+            limits.check(f"files in {path}", len(inside), limits.FILES)
+            tables = _tables_among(inside)
+            if others := sorted(file.name for file in set(inside) - set(tables)):
                 notes.append(Note(str(path), f"these are not read as tables: {some(others, 20)}", serious=True))
             files += tables
     files = list({path.resolve(): path for path in files}.values())
@@ -108,15 +109,11 @@ def _expand(entry: str | os.PathLike[str]) -> list[Path]:
     return sorted(map(Path, glob.glob(os.fspath(entry))), key=_natural_order)  # noqa: PTH207
 
 
-def _is_table(file: Path, beside: list[Path]) -> bool:
-    """By its suffix: a known one, or the instrument's own if no file has a known one."""
-    known = TEXT_FORMATS + SPREADSHEET_FORMATS + PARQUET_FORMATS
-    if not file.is_file() or re.match(r"(?i)readme|licen[cs]e", file.name):
-        return False
-    return _unzipped(file).suffix.lower() in known or not any(
-        _unzipped(other).suffix.lower() in known and not re.match(r"(?i)readme|licen[cs]e", other.name)
-        for other in beside
-    )
+def _tables_among(paths: list[Path]) -> list[Path]:
+    """Those with a known suffix, or all if the instrument has one of its own."""
+    files = [path for path in paths if path.is_file() and not re.match(r"(?i)readme|licen[cs]e", path.name)]
+    suffixes = TEXT_FORMATS + SPREADSHEET_FORMATS + PARQUET_FORMATS
+    return sorted([file for file in files if _unzipped(file).suffix.lower() in suffixes] or files, key=_natural_order)
 
 
 def _natural_order(path: Path) -> list[str]:

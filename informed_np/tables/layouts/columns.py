@@ -31,6 +31,7 @@ def find_series(table: Table, roles: Roles) -> Series | None:
     holds_values, holds_labels = column_kinds(table)
     lines = table.lines or (tuple(table.cells.columns),)
     headers = [[cell for cell in cells if cell] or [""] for cells in zip(*lines, strict=True)]
+    headers[0] += [table.cells.columns[0]] * (len(lines) > 1 and table.cells.columns[0].count(headers[0][-1]) == 0)
     among_wells = any(are_wells([cell for cell in line if cell]) for line in lines)
     stems = pd.Series([stem(cells[-1]) for cells in headers])
     is_alone = ~stems.duplicated(keep=False).to_numpy()
@@ -82,7 +83,9 @@ def gather_columns(table: Table, roles: Roles, unnamed: Sequence[str]) -> Gather
     unique = [line for line in lines if len(set(line)) == len(line)]
     parts = unique[-1:] or lines
     default = table.across or ("well" if are_wells(parts[-1]) else "task")
-    names = [*(f"group {n}" if n > 1 else "group" for n in range(1, len(parts))), default, *unnamed][-len(parts) :]
+    corners = {tuple(np.array(spread(line), object)[across]): line[series.x[0]] for line in table.lines}
+    groups = [corners.get(tuple(line)) or f"group {n}".removesuffix(" 1") for n, line in enumerate(parts[:-1], 1)]
+    names = [*(name if name != series.x_name else "group" for name in groups), default, *unnamed][-len(parts) :]
     further = [line for line in lines if not any(line is part for part in parts)]
     by_column = dict(zip(names, parts, strict=True)) | {
         f"header {n}" if n > 1 else "header": line for n, line in enumerate(further, 1)
@@ -110,6 +113,8 @@ def gather_columns(table: Table, roles: Roles, unnamed: Sequence[str]) -> Gather
     if left_out:
         long = long.noting("neither x nor a task", serious=True, columns=left_out)
     units = {x: table.unit(table.cells.columns[series.x[0]]), y: _shared_unit(table, across)}
+    if series.x_name and x_rank(series.x_name) is None and not any(matching(name, [series.x_name]) for name in roles.x):
+        long = long.noting(f"the first column, {series.x_name!r}, is taken for x", serious=not roles.of_model)
     long = dataclasses.replace(long, units={name: unit for name, unit in units.items() if unit})
     return Gathered(long, "columns", tuple(names), (x,), (y,))
 

@@ -20,7 +20,7 @@ from informed_np.tables.files.stacking import stack
 from informed_np.tables.layouts.columns import gather_columns
 from informed_np.tables.layouts.gathering import Gathered
 from informed_np.tables.layouts.roles import Roles, groups, guess_task, guess_x_and_y
-from informed_np.tables.layouts.rows import gather_rows
+from informed_np.tables.layouts.rows import gather_rows, over_time
 from informed_np.tables.layouts.shapes import layout_of, merit
 from informed_np.tables.layouts.timestamps import date_beside, with_timestamps
 from informed_np.tables.names import name_key
@@ -58,7 +58,7 @@ def read_long(source: Source, role: str, roles: Roles, choices: Choices, apart: 
         asks=True,
         takes_first_sheet=lambda table: bool(roles.task and table.find(roles.task)) or roles.of_model,
     )
-    found = [read_tables(each, role, wish) for each in sources]
+    found = [over_time(read_tables(each, role, wish)) for each in sources]
     is_many = len(sources) > 1 or any(len(tables) > 1 for tables in found)
     parts: list[Gathered] = []
     for tables in found:
@@ -84,7 +84,10 @@ def read_long(source: Source, role: str, roles: Roles, choices: Choices, apart: 
     for name in varying:
         if (not table.find(name) and file_column is None) or (name == BLOCK and not table.find(name)):
             table = table.with_column(name, origins[name])
-    table = with_task(table, task)
+    table = with_task(_filled_down(table, task.split(",")) if first.layout == "long" else table, task)
+    if FILE in varying and file_column is None and table.find(task) and _shared(table, [task], origins[FILE]):
+        advice = "" if roles.of_model else f". To keep them apart, give --task='file,{task}'"
+        table = table.noting(f"some tasks are in several files, whose readings are joined{advice}", serious=True)
     return LongTable(table, first.layout, table.find(task), first.x, first.y, file_column)
 
 
@@ -146,6 +149,18 @@ def _check_columns(table: Table, roles: Roles) -> None:
         table.column(name)
 
 
+def _filled_down(table: Table, names: Sequence[str]) -> Table:
+    """An id that is written once, on the first of its rows, as merged cells are saved."""
+    for header in filter(None, map(table.find, names)):
+        cells = table.cells[header]
+        if len(cells) > 1 and (pd.isna(cells.iloc[1]) or cells.iloc[1] == ""):
+            is_given = ~(cells.isna() | (cells == "")).to_numpy()
+            if is_given[0] and 1 < is_given.sum() <= len(cells) / 2 and (len(names) > 1 or cells[is_given].is_unique):
+                table = table.with_column(header, cells.astype(object).where(is_given).ffill())
+                table = table.noting(f"an empty {header!r} counts as the one above it", serious=True)
+    return table
+
+
 def _block_labels(tables: Sequence[Table]) -> list[str]:
     titles = [table.title for table in tables]
     is_distinct = all(titles) and len(set(titles)) == len(titles)
@@ -196,7 +211,9 @@ def _task(
     free = [name for name in free if name == FILE or choices.block or (table.title and not roles.of_model)]
     file_column = None
     for part in absent:
-        origin = _KEYWORDS.get(name_key(part)) or (FILE if part == choices.file_column and is_file else None)
+        is_sheet = part == choices.file_column and choices.block and "block" not in choices.remembered and table.title
+        origin = BLOCK if is_sheet and FILE not in varying else _KEYWORDS.get(name_key(part))
+        origin = origin or (FILE if part == choices.file_column and is_file else None)
         is_slip = difflib.get_close_matches(name_key(part), list(map(name_key, table.columns)), 1, 0.8)
         origin = origin or (free.pop(0) if free and not is_slip else None)
         if origin and (is_file or not roles.of_model):

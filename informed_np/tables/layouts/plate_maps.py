@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 import pandas as pd
 
-from informed_np.tables.names import is_row_letter
+from informed_np.tables.names import TASK_WORDS, is_row_letter
 from informed_np.tables.parsing.cells import as_text
 from informed_np.tables.table import Table
 
@@ -18,7 +18,12 @@ def is_plate_grid(table: Table) -> bool:
         return False
     letters = [as_text(cell).upper() for cell in table.cells.iloc[:, 0]]
     is_run = set(np.diff(list(numbers.values()))) == {1} and 0 < numbers[1] <= _MOST_COLUMNS
-    return is_run and all(map(is_row_letter, letters)) and len(set(letters)) == len(letters)
+    return (
+        is_run
+        and not TASK_WORDS.fullmatch(table.cells.columns[0].lower().replace("well", ""))
+        and all(map(is_row_letter, letters))
+        and len(set(letters)) == len(letters)
+    )
 
 
 def grid_title(table: Table) -> str:

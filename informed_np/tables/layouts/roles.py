@@ -72,7 +72,7 @@ def guess_x_and_y(table: Table, roles: Roles) -> Roles:
     if roles.task is None and len(free) + len(roles.x) + len(roles.y) > 2:
         free = [name for name in free if not TASK_WORDS.search(name) or x_rank(name) is not None]
     x = roles.x or _best_x(table, free) or (tuple(free[:1]) if len(free) == 2 - bool(roles.y) else ())
-    free = [name for name in free if name not in x]
+    free = [name for name in free[:60] if name not in x and guess_kind(_glimpse(table, name), Spelling()) != "date"]
     y = roles.y or tuple(name for name in free if Y_WORDS.search(name))[:1] or (tuple(free) if len(free) == 1 else ())
     if x and y:
         return dataclasses.replace(roles, x=x, y=y)
@@ -121,12 +121,16 @@ def groups(columns: Sequence[pd.Series | np.ndarray]) -> np.ndarray:
     return codes
 
 
+def _glimpse(table: Table, name: str) -> pd.Series:
+    return sample(table.cells.iloc[:, list(table.cells.columns).index(name)], 50)
+
+
 def _best_x(table: Table, names: Sequence[str]) -> tuple[str, ...]:
     """The first of those whose name is likeliest. A column of clock times needs no telling name."""
 
     def rank(name: str) -> float | None:
-        by_name, cells = x_rank(name), table.cells.loc[:, [name]].iloc[:, 0]
-        kind = guess_kind(sample(cells, 50), Spelling()) if by_name != 0 or "date" in name.lower() else None
+        by_name = x_rank(name)
+        kind = guess_kind(_glimpse(table, name), Spelling()) if by_name != 0 or "date" in name.lower() else None
         return {"time": 0.5, "date": 1.5}.get(kind or "", by_name)
 
     ranks = {name: found for name in names[:60] if (found := rank(name)) is not None}

@@ -9,6 +9,7 @@ import pandas as pd
 
 from informed_np.core.errors import InputError, some
 from informed_np.tables.layouts.gathering import Gathered, gather
+from informed_np.tables.layouts.plate_maps import by_well, is_plate_grid
 from informed_np.tables.layouts.roles import Roles, column_kinds, groups, is_row_number
 from informed_np.tables.layouts.series import accompanies, are_replicates, are_wells, look_like_x, spread
 from informed_np.tables.names import TASK_WORDS, is_common_unit, split_unit, stem, x_rank
@@ -37,6 +38,17 @@ def wide_headers(table: Table, fewest: int = 3) -> WideHeaders:
     ranked = zip(found, replicates, strict=True)
     best = max(ranked, key=lambda pair: (bool(pair[0].x), not pair[1], not pair[0].label, pair[0].line), default=None)
     return best[0] if best else WideHeaders({})
+
+
+def over_time(blocks: list[Table]) -> list[Table]:
+    """Pictures of one plate, each under a title that gives its time, become one table with a row for each well."""
+    if len(blocks) < 3 or not all(map(is_plate_grid, blocks)) or len({block.title for block in blocks}) < len(blocks):
+        return blocks
+    table = by_well({block.title: block for block in blocks}, "well")
+    if len(wide_headers(table).x) < len(blocks):
+        titles = some((block.title for block in blocks), 3)
+        raise InputError(f"{table.name} draws a plate {len(blocks)} times, under titles that are no x: {titles}.")
+    return [dataclasses.replace(table, cells=table.cells.reset_index(drop=True), title="")]
 
 
 def gather_rows(table: Table, roles: Roles, unnamed: Sequence[str]) -> Gathered:
@@ -110,7 +122,7 @@ def _headers_of(line: Sequence[str], index: int, fewest: int) -> WideHeaders:
     line = [re.sub(r"^X\.?(?=\d)", lambda match: "X -" if "." in match[0] else "X ", cell) for cell in line]
     labelled: dict[str, dict[int, re.Match[str]]] = {}
     for column, cell in enumerate(line):
-        if match := _LABELLED.fullmatch(cell):
+        if match := _LABELLED.fullmatch(cell[-100:]):
             labelled.setdefault(match[1].casefold(), {})[column] = match
     label, matches = max(labelled.items(), key=lambda item: len(item[1]), default=("", {}))
     # Beside t0 and t1, the dash of t-1 is a sign.

@@ -54,6 +54,11 @@ def layout_of(table: Table, roles: Roles, usual: str | None, has_files: bool) ->
         if series and is_x and is_time and has_tasks and _rises(table, series):
             raise _doubt(table, series) if headers.x else _task_is_x(table, series)
         return "rows" if headers.x else "long"
+    if headers.label and len(headers.x) == table.cells.shape[1] and not roles.of_model and not _are_x(table, headers):
+        raise InputError(
+            f"{table.name} has only {some(table.columns, 3)}, and no column of x or of ids. If each column is a task, "
+            "add a column of x. If each row is one, give --layout=rows."
+        )
     if headers.x:
         return "rows" if series is None else _rows_or_columns(table, headers, series, usual)
     if series is None or _has_task_column(table, series):

@@ -17,8 +17,9 @@ _COMMON_SHARE = 0.15
 
 
 def label_key(text: str) -> str:
-    """A label normalised for comparison, so that `7` matches `7.0` and letter case is ignored."""
-    return _cased_key(text).casefold()
+    """A label normalised for comparison, so that `7` matches `07.0` and letter case is ignored."""
+    key = _exact_key(text)
+    return str(decimal.Decimal(key).normalize()) if re.fullmatch(r"[+-]?\d{1,25}(\.\d*)?", key) else key.casefold()
 
 
 def learn_levels(
@@ -27,11 +28,11 @@ def learn_levels(
     """The levels, and what a user should hear of them. `stated` says that the user called the column a category."""
     codes, texts = distinct(cells)
     gap = _gaps(texts, spelling, stated)
-    counts = pd.Series(row_task).groupby(texts.map(_cased_key).mask(gap).to_numpy()[codes], sort=False).nunique()
-    spelt = dict(zip(texts.map(_cased_key)[::-1], texts[::-1], strict=True))
+    counts = pd.Series(row_task).groupby(texts.map(_exact_key).mask(gap).to_numpy()[codes], sort=False).nunique()
+    spelt = dict(zip(texts.map(_exact_key)[::-1], texts[::-1], strict=True))
     groups: dict[str, dict[str, int]] = {}
     for key, count in counts.items():
-        groups.setdefault(key.casefold(), {})[spelt[key]] = count
+        groups.setdefault(label_key(key), {})[spelt[key]] = count
     levels, merged, apart = [], [], []
     for _, group in sorted(groups.items()):
         usual = max(group, key=lambda label: group[label])
@@ -41,7 +42,9 @@ def learn_levels(
         else:
             levels.append(usual)
             merged += [f"{label} as {usual}" for label in group if label != usual]
-    remarks = [f"spellings that differ only in case stay apart, since several are common: {some(apart)}"] * bool(apart)
+    remarks = [
+        f"spellings that differ only in case or in zeros stay apart, as levels of their own: {some(apart)}"
+    ] * bool(apart)
     if merged:
         remarks.append(f"a stray spelling counts as the usual one: {some(merged)}")
     marks = [text for text in texts[gap] if text and text not in spelling.missing]
@@ -57,17 +60,17 @@ def level_indices(
 ) -> tuple[Float[np.ndarray, " rows"], pd.Series]:
     """Each row's level or NaN, and the labels that are neither a level nor a gap."""
     codes, texts = distinct(cells)
-    exact = {_cased_key(level): index for index, level in enumerate(levels)}
+    exact = {_exact_key(level): index for index, level in enumerate(levels)}
     keys = pd.Series([label_key(level) for level in levels], dtype=object).drop_duplicates(keep=False)
     loose = dict(zip(keys, keys.index, strict=True))
-    indices = np.array([exact.get(_cased_key(text), loose.get(label_key(text), np.nan)) for text in texts], float)
+    indices = np.array([exact.get(_exact_key(text), loose.get(label_key(text), np.nan)) for text in texts], float)
     indices[texts.isin(spelling.missing)] = np.nan
     return indices[codes], texts[np.isnan(indices) & ~_gaps(texts, spelling, stated=False)]
 
 
-def _cased_key(text: str) -> str:
-    text = text.removeprefix("'").translate(_DASHES)
-    return str(decimal.Decimal(text).normalize()) if re.fullmatch(r"[+-]?\d{1,25}(\.\d*)?", text) else text
+def _exact_key(text: str) -> str:
+    """Without what only a spreadsheet adds: an apostrophe in front, another dash, or the `.0` of a whole number."""
+    return re.sub(r"^([+-]?\d+)\.0*$", r"\1", text.removeprefix("'").translate(_DASHES))
 
 
 def _gaps(texts: pd.Series, spelling: Spelling, stated: bool) -> Bool[np.ndarray, " texts"]:
@@ -83,7 +86,8 @@ def _gaps(texts: pd.Series, spelling: Spelling, stated: bool) -> Bool[np.ndarray
 
 
 def _case_matters(counts: dict[str, int]) -> bool:
-    """Whether spellings of one word are several levels. In a code such as `Aa`, even a rare one is."""
+    """Whether spellings of one word are several levels. In a code such as `Aa` or `1.10`, even a rare one is."""
     second = sorted(counts.values())[-2]
     is_code = len(next(iter(counts))) <= 4 and any(re.search(r"([A-Z])(?i:\1)", label) for label in counts)
-    return is_code or (second > 1 and second >= _COMMON_SHARE * sum(counts.values()))
+    is_version = any(re.fullmatch(r"\d+\.\d+", label) for label in counts)
+    return is_code or is_version or (second > 1 and second >= _COMMON_SHARE * sum(counts.values()))

@@ -2,9 +2,10 @@
 
 import dataclasses
 import datetime
+import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,13 @@ class Spelling:
         if self.date_order is not None:
             check_choice("date order", self.date_order, ("dmy", "mdy", "ymd"))
 
+    def for_x(self) -> Self:
+        """A sentinel such as 0 or 99 marks a gap in y, but is an ordinary x. Only words and runs of nines stay."""
+        marks = (
+            mark for mark in self.missing if "999" in mark or not re.fullmatch(r"[-+−]?[\d.,]*\d([eE][-+]?\d+)?", mark)
+        )
+        return dataclasses.replace(self, missing=tuple(marks))
+
 
 def as_text(value: object) -> str:
     """A cell as a person would have typed it."""
@@ -62,6 +70,8 @@ def as_texts(given: object) -> tuple[str, ...]:
 def distinct(cells: pd.Series | np.ndarray) -> tuple[Int[np.ndarray, " rows"], pd.Series]:
     """Each row's index into the column's distinct texts, and those texts. An absent cell is the empty text."""
     codes, values = pd.factorize(cells)
+    if values.dtype == np.float32:  # With the digits that it prints, which float64 would add to.
+        values = np.asarray(values).astype(str).astype(float)
     texts = np.append(np.asarray(values.astype(object), object), "")
     if pd.api.types.infer_dtype(texts) == "string":
         untidy = np.flatnonzero(~matches(texts, _TIDY))

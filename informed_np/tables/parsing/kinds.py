@@ -22,7 +22,7 @@ from informed_np.tables.table import Table
 
 HOUR_KINDS = ("time", "duration", "minutes")
 NUMERIC_KINDS = ("number", *HOUR_KINDS, "date", "day_of_year", "ratio")
-_RATIO = re.compile(r"([1-9]\d*) ?: ?([1-9][\d,]*)")
+_RATIO = re.compile(r"([1-9]\d{0,15}) ?: ?([1-9][\d,]{0,20})")
 
 
 def guess_kind(cells: pd.Series, spelling: Spelling) -> str | None:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from jaxtyping import Bool, Float, Int
 
 from informed_np.core import limits
+from informed_np.core.errors import warn
 from informed_np.tables.names import is_common_unit
 from informed_np.tables.parsing.cells import Spelling, as_arrow, as_text, distinct, has_numbers, is_missing
 from informed_np.tables.parsing.units import UNIT, convert, convertible, is_unit
@@ -72,6 +73,12 @@ def parse_quantities(
     if (huge := np.abs(values) > limits.MAGNITUDE).any():
         table.refuse(cells, huge, "is infinite or too large. If it marks a reading not taken, name it with --missing.")
     return _in_one_unit(table, cells, values, units, unit)
+
+
+def warn_of_new_unit(table: Table, name: str, unit: str) -> None:
+    """Of a column whose numbers had no unit in training. A wide table's header may always have had one."""
+    if unit and table.find(name) not in table.from_header and unit != table.unit(name):
+        warn(f"In {table.name}, {name!r} is in {unit}. Training's had no unit, so it is taken to have been the same.")
 
 
 def with_either_mark(texts: Collection[str]) -> Float[np.ndarray, " texts"]:
@@ -138,6 +145,10 @@ def _in_one_unit(
     if header and (units or (target and target != header)) and not (header in units or is_unit(header)):
         header = ""
     bare = ~np.logical_or.reduce([np.isnan(values), *units.values()])
+    if (by_row := table.row_units(cells.name)) is not None:
+        own = {unit: bare & (by_row == unit).to_numpy() for unit in by_row.dropna().unique() if unit}
+        units = units | {unit: units.get(unit, False) | rows for unit, rows in own.items()}
+        bare = ~np.logical_or.reduce([~bare, *own.values()])
     if target is None and not header and units and (bare & (values != 0)).any():
         table.refuse(cells, ~bare & ~np.isnan(values), "is not a plain number, as others in its column are.")
     if target is None:
@@ -146,7 +157,7 @@ def _in_one_unit(
         units = units | {header: units.get(header, False) | bare}
     for unit, rows in units.items():
         if not target:
-            table.refuse(cells, rows, "has a unit, and training's numbers had none. Give the bare number.")
+            table.refuse(cells, rows, "has a unit, and the numbers that it goes with have none. Give the bare number.")
         if rows.any() and not convertible([unit, target]):
             table.refuse(cells, rows, f"is in {unit}, which can't be converted to {target}.")
         if unit != target and rows.any():

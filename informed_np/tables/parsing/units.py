@@ -34,8 +34,9 @@ def convert(values: Float[np.ndarray, " rows"], unit: str, to: str) -> Float[np.
     if unit == to:
         return values
     converted = _registry().Quantity(values, _parsed(unit)).to(_parsed(to)).magnitude
-    # To 13 digits, so that 0.015 g is the very number that 15 mg is.
-    scale = 10.0 ** (12 - np.floor(np.log10(np.abs(converted), out=np.zeros(len(values)), where=np.abs(converted) > 0)))
+    # To 13 digits, so that 0.015 g is the very number that 15 mg is, and 32 °F is 0 °C.
+    size = np.maximum(np.abs(converted), np.abs(_registry().Quantity(0, _parsed(unit)).to(_parsed(to)).magnitude))
+    scale = 10.0 ** (12 - np.floor(np.log10(np.maximum(size, 1e-200))))
     return np.round(converted * scale) / scale
 
 

@@ -46,6 +46,11 @@ def set_aside_doses(table: Table, x: Collection[str], y: Collection[str]) -> Rec
         table = table.with_column(headers["amt"], table.cells[headers["amt"]].where(is_dose | (amount != 0)))
     table = table.leaving_out(aside & is_dose, f"{(aside & is_dose).sum():,} doses, which are no readings")
     table = table.leaving_out(aside & ~is_dose, "no readings by their EVID or MDV")
+    if (resets := np.flatnonzero(event[1:] >= 3) + 1).size:
+        subjects = table.cells.iloc[:, 0].to_numpy()
+        if (subjects[resets] == subjects[resets - 1]).any() and event.max() < 5:
+            text = "EVID 3 or 4 starts a subject afresh. Unless the task has a column for the occasion, that is ignored"
+            table = table.noting(text, serious=True)
     for flag in (headers[name] for name in ("blq", "bql", "cens", "censored") if name in headers):
         if count := (~aside & (np.nan_to_num(_numbers(table, flag)) != 0)).sum():
             text = f"{flag!r} marks {count:,} reading(s) as beyond a limit. Their cells are read as if measured"

@@ -32,7 +32,7 @@ def warn_of_splits(
     repeated = np.bincount(point) > 1
     found = {}
     for header in others:
-        is_analyte = name_key(header) == "dvid"  # Two analytes may be sampled at different times.
+        is_analyte = name_key(header) in ("dvid", "cmt", "ytype")  # Two analytes may be sampled at different times.
         if repeated.mean() < 0.1 and not is_analyte:
             continue
         levels = pd.Series(groups([cells[header]]))
