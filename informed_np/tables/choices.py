@@ -56,6 +56,15 @@ class Choices:
     def spelling(self) -> Spelling:
         return Spelling(self.missing, self.decimal, self.date_order, "decimal" in self.remembered)
 
+    @property
+    def filtered(self) -> tuple[str, ...]:
+        """The columns that `where` names."""
+        return tuple(condition.column for condition in self.where)
+
+    def is_stated(self, name: str) -> bool:
+        """Whether this call gave a choice, and not the one that fitted the model."""
+        return bool(getattr(self, name)) and name not in self.remembered
+
     def updated(self, given: Self) -> Self:
         """A model's choices under those of a later call, whose condition on a column replaces the model's."""
         replaced = {name: getattr(given, name) for name in ("decimal", "date_order", "layout", "block")}

@@ -10,12 +10,12 @@ import pandas as pd
 
 from informed_np.core.errors import InputError, no_warnings, some
 from informed_np.tables.choices import Choices
-from informed_np.tables.files.picking import Wish
+from informed_np.tables.files.picking import Request
 from informed_np.tables.files.sources import read_tables, short_names
 from informed_np.tables.files.stacking import stack
+from informed_np.tables.layouts.labels import are_wells
 from informed_np.tables.layouts.long_table import LongTable
 from informed_np.tables.layouts.plate_maps import by_well, grid_title, is_plate_grid
-from informed_np.tables.layouts.series import are_wells
 from informed_np.tables.names import count_named
 from informed_np.tables.notes import warn_of
 from informed_np.tables.parsing.cells import distinct
@@ -42,7 +42,7 @@ def read_knowledge(source: Source, task: str, fields: Sequence[str], ids: pd.Ind
         is_unique = len(table.cells) > 0 and table.cells.iloc[:, 0].is_unique
         return 2 * has_task + 2 * count_named(table.columns, fields) + (has_task and is_unique)
 
-    tables = read_tables(source, "the knowledge", Wish([task, *names, *fields], merit))
+    tables = read_tables(source, "the knowledge", Request([task, *names, *fields], merit))
     if is_map(tables[0]):
         maps = [table for table in tables if is_map(table)]
         plate = next((name for name in names if name != well), None) if well else None

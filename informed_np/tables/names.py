@@ -66,6 +66,10 @@ def x_rank(header: str) -> int | None:
     return next((rank for rank, words in enumerate(X_WORDS) if words.search(name)), None)
 
 
+def is_task_name(header: str) -> bool:
+    return bool(TASK_WORDS.search(header)) and x_rank(header) is None
+
+
 def well_key(label: str) -> str | None:
     """`A1` for a well written `A01` or `a1`, and None for any other label."""
     match = _WELL.fullmatch(label)

@@ -1,7 +1,6 @@
 """A long table's readings, as arrays in the user's units."""
 
 import dataclasses
-import re
 from collections.abc import Mapping, Sequence
 from typing import Self
 
@@ -9,12 +8,12 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float, Int
 
-from informed_np.core.errors import InputError, warn
+from informed_np.core.errors import warn
 from informed_np.tables.choices import Choices
 from informed_np.tables.layouts.long_table import LongTable
 from informed_np.tables.notes import warn_of
-from informed_np.tables.parsing.cells import Spelling, as_text, distinct, is_missing
-from informed_np.tables.parsing.numbers import Values, parse_quantities, warn_of_new_unit
+from informed_np.tables.parsing.cells import Spelling, distinct, is_missing
+from informed_np.tables.parsing.numbers import Values
 from informed_np.tables.selection.doses import set_aside_doses
 from informed_np.tables.selection.splits import warn_of_splits
 from informed_np.tables.selection.summaries import without_summaries
@@ -22,6 +21,7 @@ from informed_np.tables.selection.where import select
 from informed_np.tables.table import Table
 from informed_np.tables.task_ids import read_ids
 from informed_np.tables.x_columns import XColumn, overlap
+from informed_np.tables.y_columns import read_y
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,14 +68,10 @@ def read_readings(
         read_ids(table, long.task) if long.task else (np.zeros(len(aside), int), pd.Index([""], dtype=object))
     )
 
-    measured = table.only(~aside)
-    y, units = np.full((len(aside), len(long.y)), np.nan), []
-    for output, name in enumerate(long.y):
-        values, unit = _parse_y(measured, name, spelling, (y_units[output] or None) if y_units else None, positive)
-        y[~aside, output] = values
-        if is_for_model and not (y_units and y_units[output]):
-            warn_of_new_unit(measured, name, unit)
-        units.append(unit)
+    y = np.full((len(aside), len(long.y)), np.nan)
+    known_units = (y_units or [""] * len(long.y)) if is_for_model else [None] * len(long.y)
+    outputs = [read_y(table.only(~aside), *each, spelling, positive) for each in zip(long.y, known_units, strict=True)]
+    y[~aside], units = np.column_stack([values for values, _ in outputs]), [unit for _, unit in outputs]
     has_y = ~np.isnan(y).all(axis=1)
     if table.gathered is None:
         table = table.leaving_out(~has_y & ~aside, "no reading", serious=False)
@@ -106,36 +102,17 @@ def read_readings(
 def _rows_of_tasks(long: LongTable, choices: Choices) -> Table:
     """Without remarks, summaries, and the rows that `--where` rules out."""
     table = long.table
-    parts = [part for part in long.task.split(",") if table.find(part)] or [long.task] if long.task else []
+    parts = []
     if long.task:
+        parts = [part for part in long.task.split(",") if table.find(part)] or [long.task]
         is_empty = np.ones(len(table.cells), bool)
         for name in (long.task, *long.y):
-            is_empty[is_empty] = [(cells := table.column(name)[is_empty]).isna() | (cells == "")][0].to_numpy(bool)
+            cells = table.column(name)[is_empty]
+            is_empty[is_empty] = (cells.isna() | (cells == "")).to_numpy(bool)
         table = table.without(is_empty, "no task and no reading", serious=False)
     asked_for = [part for each in choices.where if each.relation == "=" for v in each.values for part in v.split(",")]
     table = without_summaries(table, parts, long.x, long.y[0], asked_for)
     return select(table, choices.where, choices.spelling, choices.remembered)
-
-
-def _parse_y(table: Table, name: str, spelling: Spelling, unit: str | None, positive: bool) -> tuple[Values, str]:
-    cells = table.column(name)
-    if cells.dtype.kind in "mMc":
-        raise InputError(f"In {table.name}, column {cells.name!r} must hold numbers, not {cells.dtype}.")
-    values, unit = parse_quantities(table, cells, spelling, unit)
-    lowest = np.nanmin(values, initial=0)
-    # Stations write −9999 for a gap. Where nothing else comes near it, it can be no measurement.
-    if re.fullmatch(r"-999+(\.9+)?", as_text(lowest)) and not (values[values != lowest] < lowest / 4).any():
-        warn(
-            f"In {table.name}, {as_text(lowest)} counts as a gap in {(values == lowest).sum():,} cell(s) of {name!r}. "
-            f"To say so yourself, give --missing={as_text(lowest)}."
-        )
-        values = np.where(values == lowest, np.nan, values)
-    if positive and (values <= 0).any():
-        problem = (
-            "is not positive, which --log-y needs. Fit without --log-y: to drop such readings would bias the model."
-        )
-        table.refuse(cells, values <= 0, problem)
-    return values, unit
 
 
 def _read_x(

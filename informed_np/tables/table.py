@@ -102,6 +102,9 @@ class Table:
         """Names joined by commas are several, unless a column is really called that."""
         return [part.strip() for name in names for part in ([name] if self.find(name) else name.split(","))]
 
+    def has_header_of(self, other: Self) -> bool:
+        return bool(self.lines) and self.lines == other.lines
+
     def headers_for(self, names: Iterable[str]) -> set[str]:
         """The headers that answer to any of the names, or to their parts."""
         return {header for name in self.split(names) if (header := self.find(name))}

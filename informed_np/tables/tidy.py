@@ -1,7 +1,6 @@
 """A user's readings and knowledge, read and joined with no model to say how."""
 
 import dataclasses
-import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -18,11 +17,12 @@ from informed_np.tables.layouts.long_table import read_long
 from informed_np.tables.layouts.roles import Roles
 from informed_np.tables.names import name_key
 from informed_np.tables.notes import Note
-from informed_np.tables.parsing.cells import as_text, as_texts
+from informed_np.tables.parsing.cells import as_texts
 from informed_np.tables.parsing.kinds import NUMERIC_KINDS
 from informed_np.tables.readings import Readings, read_readings
 from informed_np.tables.table import Source, Table, matching
 from informed_np.tables.task_ids import join, read_ids
+from informed_np.tables.y_columns import warn_of_sentinels
 
 
 class KnownField(NamedTuple):
@@ -61,9 +61,9 @@ def read_tidy(
 ) -> Tidy:
     """Without `fields`, they are all the columns of `knowledge`."""
     fields = None if fields is None else as_texts(fields)
-    others = (*(fields or ()), *choices.first_value, *(condition.column for condition in choices.where))
-    roles = Roles(",".join(as_texts(task)) or None, as_texts(x), as_texts(y), others)
-    long = read_long(source, "the readings", roles, choices, apart=[knowledge])
+    others = (*(fields or ()), *choices.first_value)
+    roles = Roles(",".join(as_texts(task)) or None, as_texts(x), as_texts(y), others, choices.filtered)
+    long = read_long(source, "the readings", roles, choices, excluded=[knowledge])
     table, task, given = long.table, str(long.task), choices
     facts = None
     if knowledge is not None:
@@ -129,22 +129,4 @@ def _check_readings(readings: Readings, outputs: Sequence[str]) -> None:
         empty = readings.ids[counts == 0]
         warn(f"In {name}, {len(empty):,} task(s) have no readings and are left out: {some(empty)}.")
     for output, values in zip(outputs, readings.y.T, strict=True):
-        _warn_of_sentinels(name, output, np.unique(values[~np.isnan(values)]))
-
-
-def _warn_of_sentinels(name: str, output: str, values: np.ndarray) -> None:
-    """An extreme that stands far from every other value is seldom a measurement."""
-    if len(values) < 4:
-        return
-    for extreme, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
-        text = as_text(extreme)
-        is_nines = bool(re.fullmatch(r"-?99+(\.9+)?", text))
-        if (len(rest) > 10 or (is_nines and abs(extreme) > 900)) and np.abs(rest - extreme).min() > 3 * np.ptp(rest):
-            # A zero or a ceiling may be a true reading at a limit, which must not be dropped.
-            is_code = extreme < 0 or is_nines
-            advice = (
-                f"If it is a code for a reading that was not taken, give --missing={text}."
-                if is_code
-                else "Is it right?"
-            )
-            warn(f"In {name}, column {output!r}: {text} is far from all other values. {advice}")
+        warn_of_sentinels(name, output, np.unique(values[~np.isnan(values)]))

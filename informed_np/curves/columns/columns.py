@@ -81,15 +81,15 @@ class Columns:
             Schema(tuple(field.encoding for field in self.fields if field.used)), len(self.axes), len(self.outputs)
         )
 
-    def find_readings(self, source: Source, role: str, choices: Choices, apart: Sequence[object] = ()) -> LongTable:
+    def find_readings(self, source: Source, role: str, choices: Choices, excluded: Sequence[object] = ()) -> LongTable:
         """A source in any layout, as a long table with the model's columns. Without the task's, it is of one task."""
-        others = (*(field.name for field in self.fields), *(condition.column for condition in choices.where))
-        roles = Roles(self.task, tuple(axis.name for axis in self.axes), self.outputs, others, of_model=True)
-        return read_long(source, role, roles, choices, apart)
+        x, fields = tuple(axis.name for axis in self.axes), tuple(field.name for field in self.fields)
+        roles = Roles(self.task, x, self.outputs, fields, choices.filtered, of_model=True)
+        return read_long(source, role, roles, choices, excluded)
 
-    def find_tasks(self, source: Source, role: str, choices: Choices, apart: Sequence[object] = ()) -> LongTable:
+    def find_tasks(self, source: Source, role: str, choices: Choices, excluded: Sequence[object] = ()) -> LongTable:
         """Whole curves, which must say whose they are."""
-        long = self.find_readings(source, role, choices, apart)
+        long = self.find_readings(source, role, choices, excluded)
         long.table.column(self.task)
         return long
 

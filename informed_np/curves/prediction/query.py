@@ -84,8 +84,8 @@ def _named_tasks(tables: Sequence[Table | None], columns: Columns) -> tuple[np.n
     return read_ids(named[0], columns.task) if named else (None, None)
 
 
-def _read_context(source: Source, columns: Columns, choices: Choices, apart: Sequence[object]) -> Readings | None:
-    long = columns.find_readings(source, "the context", choices, apart)
+def _read_context(source: Source, columns: Columns, choices: Choices, excluded: Sequence[object]) -> Readings | None:
+    long = columns.find_readings(source, "the context", choices, excluded)
     if not long.table.cells.size:
         warn_of(long.table.notes)
         return None

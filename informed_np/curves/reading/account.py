@@ -46,7 +46,7 @@ def unused_columns(tidy: Tidy) -> list[str]:
         *(part for column in tidy.readings.x_columns for part in column.name.split("+")),
     }
     used |= {name for note in tidy.notes for name in note.columns}
-    return [name for name in table.columns if name not in used and table.columns.count(name) == 1]
+    return [name for name in table.unique_columns if name not in used]
 
 
 def _describe(field: KnownField, tasks: np.ndarray) -> str:

@@ -43,7 +43,7 @@ def read_delimited(name: str, content: bytes, wanted: Collection[str]) -> Grid:
     except csv.Error as error:
         raise InputError(f"{name} can't be read as a table: {error}. Is a quotation mark left open?") from error
     split = split if set(split) - {" "} else {",": list(_rows(top, ","))} | split
-    separator = max(split, key=lambda separator: _merit(split[separator], separator, wanted))
+    separator = max(split, key=lambda separator: _fit_of(split[separator], separator, wanted))
     if separator == " ":
         aligned = _with_whole_phrases(top, split[" "], wanted)
         text, split[" "] = "".join(aligned) + text[sum(map(len, top)) :], list(_rows(aligned, " "))
@@ -63,7 +63,7 @@ def _rows(lines: Collection[str] | io.StringIO, separator: str) -> Iterator[list
     return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
 
 
-def _merit(rows: list[list[str]], separator: str, wanted: Collection[str]) -> tuple[int, ...]:
+def _fit_of(rows: list[list[str]], separator: str, wanted: Collection[str]) -> tuple[int, ...]:
     """Most wanted names in a row, then most values less the cells left unsplit, then most rows alike."""
     rows = [[cell for cell in row[:_SAMPLED_CELLS] if cell] for row in rows if any(row)]
     named = max((count_named(row, wanted) for row in rows), default=0)

@@ -95,7 +95,7 @@ class Grid:
         return self.codes[np.arange(len(self.codes)), self.first]
 
     @functools.cached_property
-    def apart(self) -> Bool[np.ndarray, " rows"]:
+    def follows_gap(self) -> Bool[np.ndarray, " rows"]:
         """Which rows follow an empty row or a comment."""
         return np.diff(self.numbers, prepend=-1) > 1
 

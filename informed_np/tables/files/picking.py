@@ -9,9 +9,9 @@ import numpy as np
 from informed_np.core.errors import InputError, some
 from informed_np.tables.files.blocks import Block, find_blocks
 from informed_np.tables.files.grid import Grid
+from informed_np.tables.files.left_out import left_out
 from informed_np.tables.names import count_named, name_key
 from informed_np.tables.notes import Note, spans
-from informed_np.tables.parsing.cells import as_text
 from informed_np.tables.table import Table
 
 # How well a table answers to what is wanted. 0 is not at all.
@@ -20,7 +20,7 @@ _RIVAL_SHARE = 0.2  # Of the largest block's values. A smaller one is taken for 
 
 
 @dataclasses.dataclass(frozen=True)
-class Wish:
+class Request:
     """What a caller wants of a file.
 
     Attributes:
@@ -43,40 +43,40 @@ class Wish:
         return self.merit(table) if self.merit else count_named(table.columns, self.names)
 
 
-def pick(grids: Sequence[Grid], wish: Wish) -> list[Table]:
+def pick(grids: Sequence[Grid], request: Request) -> list[Table]:
     """The blocks to read. The first carries the notes on all the rest of the file."""
-    found = [find_blocks(grid, wish.names) for grid in grids]
+    found = [find_blocks(grid, request.names) for grid in grids]
     blocks = [block for blocks, _ in found for block in blocks]
     if not blocks:
         raise InputError(f"{grids[0].name} is empty, or holds only comments.")
-    merits = {block: wish.rate(block.table) for block in blocks}
-    rivals = _rivals(blocks, merits, _RIVAL_SHARE if wish.asks else 0)
+    merits = {block: request.rate(block.table) for block in blocks}
+    rivals = _rivals(blocks, merits, _RIVAL_SHARE if request.asks else 0)
     listed = [
         block for block in blocks if block in rivals or (merits[block] and block.values > 0.02 * rivals[0].values)
     ]
-    chosen = _named(listed, blocks, wish) if wish.block else []
+    chosen = _picked(listed, blocks, request) if request.block else []
     notes: list[Note] = []
     if not chosen:
         chosen = [block for block in rivals if _continues(block, rivals[0])]
         others = [block for block in rivals if block not in chosen]
         in_other_sheets = all(block.sheet != chosen[0].sheet for block in others)
-        if others and wish.asks and not (in_other_sheets and wish.takes_first_sheet(chosen[0].table)):
+        if others and request.asks and not (in_other_sheets and request.takes_first_sheet(chosen[0].table)):
             raise InputError(f"{grids[0].name} has several tables: {_menu(listed)}. {_advice(listed)}")
         if others and in_other_sheets:
-            advice = f". {_advice(listed)[:-1]}" if wish.asks else ""
+            advice = f". {_advice(listed)[:-1]}" if request.asks else ""
             text = f"only the sheet {chosen[0].sheet!r} is read, of {some(dict.fromkeys(b.sheet for b in rivals), 12)}"
             notes.append(Note(grids[0].name, text + advice, serious=True))
-        elif not wish.asks:
+        elif not request.asks:
             chosen += [block for block in others if block.sheet == chosen[0].sheet]
     for block in chosen:
         if block.fault:
             raise InputError(block.fault)
     for grid, (in_grid, comments) in zip(grids, found, strict=True):
-        notes += _left_out(grid, in_grid, comments, chosen, listed, len(grids) > 1, bool(wish.block))
+        notes += left_out(grid, in_grid, comments, set(chosen), set(listed), len(grids) > 1, bool(request.block))
     unread = [grid.sheet for grid in grids if all(block.sheet != grid.sheet for block in chosen)]
-    if unread and wish.asks:
+    if unread and request.asks:
         notes.append(Note(grids[0].name, f"no readings are taken from the sheets {some(unread, 50)}"))
-    tables = [_named_table(block, listed, len(grids) > 1) for block in chosen]
+    tables = [_titled(block, listed, len(grids) > 1) for block in chosen]
     return [dataclasses.replace(tables[0], notes=(*notes, *tables[0].notes)), *tables[1:]]
 
 
@@ -88,7 +88,7 @@ def _rivals(blocks: Sequence[Block], merits: dict[Block, int], share: float) -> 
     if not best[0]:
         return [block for block in tied if _continues(block, largest)]
     large = [block for block in tied if block.values >= share * largest.values]
-    alike = [block for block in blocks if block.table.lines == largest.table.lines != () and len(block.table.cells)]
+    alike = [block for block in blocks if block.table.has_header_of(largest.table) and len(block.table.cells)]
     return sorted({*large, *alike}, key={block: index for index, block in enumerate(blocks)}.__getitem__)
 
 
@@ -96,21 +96,21 @@ def _continues(block: Block, first: Block) -> bool:
     """Whether it is more of the same table: joined files, or a wide plate cut into parts under one title."""
     a, b = block.table, first.table
     same_title = a.title == b.title != "" and a.columns[:1] == b.columns[:1]
-    return block.sheet == first.sheet and (block is first or a.lines == b.lines != () or same_title)
+    return block.sheet == first.sheet and (block is first or a.has_header_of(b) or same_title)
 
 
-def _named(listed: Sequence[Block], blocks: Sequence[Block], wish: Wish) -> list[Block]:
+def _picked(listed: Sequence[Block], blocks: Sequence[Block], request: Request) -> list[Block]:
     """A name wins over a number, and a whole name over a part of one."""
     chosen: list[Block] = []
-    for given in wish.block:
+    for given in request.block:
         key = name_key(given)
         found = (
-            [block for block in listed if key in map(name_key, (*_names(block), ": ".join(_names(block))))]
+            [block for block in listed if key in map(name_key, (*block.names, block.label))]
             or [block for number, block in enumerate(listed, 1) if key in (str(number), "all")]
-            or [block for block in listed if key and any(key in name_key(name) for name in _names(block))]
-            or _largest([block for block in blocks if key in map(name_key, _names(block))])
+            or [block for block in listed if key and any(key in name_key(name) for name in block.names)]
+            or _largest([block for block in blocks if key in map(name_key, block.names)])
         )
-        if not found and not wish.is_hint:
+        if not found and not request.is_hint:
             raise InputError(f"{listed[0].table.name} has no block {given!r}. It has {_menu(listed)}.")
         chosen += [block for block in found if block not in chosen]
     return chosen
@@ -120,15 +120,8 @@ def _largest(blocks: Sequence[Block]) -> list[Block]:
     return sorted(blocks, key=lambda block: -block.table.cells.size)[:1]
 
 
-def _names(block: Block) -> list[str]:
-    title = block.table.title or (block.table.columns[0] if not block.sheet and block.table.columns else "")
-    return [name for name in (block.sheet, title) if name]
-
-
 def _menu(listed: Sequence[Block]) -> str:
-    entries = [
-        f"{number} {': '.join(_names(block))[:60]!r} ({_span(block)})" for number, block in enumerate(listed[:24], 1)
-    ]
+    entries = [f"{number} {block.label[:60]!r} ({_span(block)})" for number, block in enumerate(listed[:24], 1)]
     return ", ".join(entries) + (f" and {len(listed) - 24:,} more" if len(listed) > 24 else "")
 
 
@@ -140,7 +133,7 @@ def _advice(listed: Sequence[Block]) -> str:
     return f"Pick one by its name or number, as in --block={min(len(listed), 2)}, or give --block=all."
 
 
-def _named_table(block: Block, listed: Sequence[Block], has_sheets: bool) -> Table:
+def _titled(block: Block, listed: Sequence[Block], has_sheets: bool) -> Table:
     """Its title becomes a name that no other block has."""
     sheet, title = block.sheet if has_sheets else "", block.table.title
     alone_in_sheet = sum(other.sheet == block.sheet for other in listed) == 1
@@ -148,39 +141,3 @@ def _named_table(block: Block, listed: Sequence[Block], has_sheets: bool) -> Tab
     name = f"{block.table.name}, sheet {sheet!r}" if sheet else block.table.name
     number = listed.index(block) + 1 if block in listed else 1
     return dataclasses.replace(block.table, name=name, title=label, number=number)
-
-
-def _left_out(
-    grid: Grid,
-    blocks: Sequence[Block],
-    comments: np.ndarray,
-    chosen: Sequence[Block],
-    listed: Sequence[Block],
-    has_sheets: bool,
-    was_picked: bool,
-) -> list[Note]:
-    read = [block.rows for block in blocks if block in chosen]
-    if not read:
-        return []
-    source = f"{grid.name}, sheet {grid.sheet!r}" if has_sheets else grid.name
-    first, last = read[0][0], read[-1][-1]
-    is_read = np.zeros(grid.numbers[-1] + 1, bool)
-    is_read[np.concatenate([*read, comments])] = True
-    notes = []
-    for block in blocks:
-        if block in listed and block not in chosen and not is_read[block.rows].any():
-            notes.append(Note(source, f"another table, {': '.join(_names(block))!r}", not was_picked, block.rows))
-            is_read[block.rows] = True
-    rest = np.flatnonzero(~is_read[grid.numbers])
-    places = np.searchsorted([first, last], grid.numbers[rest])
-    for place, where in enumerate(("above the table", "between its parts", "below the table")):
-        if len(rows := rest[places == place]):
-            # What follows a table and has numbers may be more of it.
-            serious = place > 0 and bool((grid.values[rows] > 1).any()) and not was_picked
-            lead = some([as_text(cell)[:30] for cell in dict.fromkeys(grid.leading[rows[:1000]])], 5)
-            notes.append(Note(source, f"{where}: {lead}", serious, grid.numbers[rows]))
-    for rows, serious in ((comments[comments < first], False), (comments[comments > first], True)):
-        if len(rows):
-            lead = some([str(cell)[:30] for cell in grid.leading[np.searchsorted(grid.numbers, rows[:100])]], 3)
-            notes.append(Note(source, f"comments: {lead}", serious, rows))
-    return notes

@@ -16,7 +16,7 @@ from informed_np.core.choices import PARQUET_FORMATS, SPREADSHEET_FORMATS, TEXT_
 from informed_np.core.errors import InputError, some
 from informed_np.tables.files.delimited import read_delimited
 from informed_np.tables.files.frames import frame_table
-from informed_np.tables.files.picking import Wish, pick
+from informed_np.tables.files.picking import Request, pick
 from informed_np.tables.files.stacking import stack
 from informed_np.tables.files.workbooks import read_workbook
 from informed_np.tables.notes import Note, warn_of
@@ -27,14 +27,14 @@ _CHUNK = 1 << 22
 
 def read_table(source: Source, role: str, wanted: Collection[str]) -> Table:
     """The table of one file or frame, as it stands. `role` names a frame, and `wanted` helps to find the header."""
-    tables = read_tables(source, role, Wish(wanted))
+    tables = read_tables(source, role, Request(wanted))
     table = stack([table for table in tables if table.lines == tables[0].lines])
     warn_of(table.notes)
     return table
 
 
-def read_tables(source: Source, role: str, wish: Wish) -> list[Table]:
-    """The blocks of one file or frame that answer to a wish."""
+def read_tables(source: Source, role: str, request: Request) -> list[Table]:
+    """The blocks of one file or frame that answer to a request."""
     if not isinstance(source, str | os.PathLike):
         return [frame_table(source, role)]
     path = Path(source)
@@ -45,7 +45,7 @@ def read_tables(source: Source, role: str, wish: Wish) -> list[Table]:
     if content.startswith(b"\x1f\x8b"):
         content = _unpacked(path, content)
     if suffix not in SPREADSHEET_FORMATS + PARQUET_FORMATS:
-        return pick([read_delimited(str(path), content, wish.names)], wish)
+        return pick([read_delimited(str(path), content, request.names)], request)
     try:
         if suffix in PARQUET_FORMATS:
             return [_read_parquet(str(path), content)]
@@ -56,27 +56,25 @@ def read_tables(source: Source, role: str, wish: Wish) -> list[Table]:
         raise InputError(f"{path} can't be read as a {suffix} file: {error}") from error
     if not grids:
         raise InputError(f"{path} is empty.")
-    return pick(grids, wish)
+    return pick(grids, request)
 
 
-def list_files(source: Source, apart: Collection[object] = ()) -> tuple[list[Path], list[Note]] | None:
-    """The files of a folder, a pattern or a list, in natural order. None for one file or a frame.
+def list_files(source: Source, excluded: Collection[object] = ()) -> tuple[list[Path], list[Note]]:
+    """The files of a path, a folder, a pattern or a list of those, in natural order. A frame has none.
 
-    A folder's files that are `apart`, such as the knowledge table, or are no tables, are left out.
+    Of several, those that are `excluded`, such as the knowledge table, or are no tables, are left out.
     """
-    if isinstance(source, str | os.PathLike) and (os.path.isfile(source) or not _expand(source)):  # noqa: PTH113
-        return None
     given = [source] if isinstance(source, str | os.PathLike) else source
     if not isinstance(given, list | tuple) or not all(isinstance(path, str | os.PathLike) for path in given):
-        return None
-    if len(given) == 1 and Path(given[0]).is_file():
+        return [], []
+    if len(given) == 1 and os.path.isfile(given[0]):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         return [Path(given[0])], []
-    taken = {Path(path).resolve() for path in apart if isinstance(path, str | os.PathLike)}
+    taken = {Path(path).resolve() for path in excluded if isinstance(path, str | os.PathLike)}
     files, notes = [], []
     for entry in given:
         for path in _expand(entry) or [Path(entry)]:
             if not path.is_dir():
-                files += [path] * (path.resolve() not in taken)
+                files += [] if path.resolve() in taken else [path]
                 continue
             inside = [file for file in path.iterdir() if file.name[0] not in ".~" and file.resolve() not in taken]
             limits.check(f"files in {path}", len(inside), limits.FILES)

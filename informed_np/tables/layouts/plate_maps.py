@@ -5,6 +5,8 @@ import dataclasses
 import numpy as np
 import pandas as pd
 
+from informed_np.core.errors import InputError, some
+from informed_np.tables.layouts.x_headers import x_headers
 from informed_np.tables.names import TASK_WORDS, is_row_letter
 from informed_np.tables.parsing.cells import as_text
 from informed_np.tables.table import Table
@@ -47,6 +49,17 @@ def by_well(grids: dict[str, Table], well: str) -> Table:
     notes = tuple(note for grid in grids.values() for note in grid.notes)
     first = next(iter(grids.values()))
     return dataclasses.replace(first, cells=cells, lines=(tuple(cells.columns),), notes=notes)
+
+
+def over_time(blocks: list[Table]) -> list[Table]:
+    """Pictures of one plate, each under a title that gives its time, become one table with a row for each well."""
+    if len(blocks) < 3 or not all(map(is_plate_grid, blocks)) or len({block.title for block in blocks}) < len(blocks):
+        return blocks
+    table = by_well({block.title: block for block in blocks}, "well")
+    if len(x_headers(table).x) < len(blocks):
+        titles = some((block.title for block in blocks), 3)
+        raise InputError(f"{table.name} draws a plate {len(blocks)} times, under titles that are no x: {titles}.")
+    return [dataclasses.replace(table, cells=table.cells.reset_index(drop=True), title="")]
 
 
 def _column_numbers(table: Table) -> dict[int, int]:

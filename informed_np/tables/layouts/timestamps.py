@@ -25,8 +25,8 @@ def date_beside(table: Table, time: str, taken: Collection[str]) -> str | None:
     """The column of dates that goes with a column of times of day, if the date changes and is not `taken`."""
     if guess_kind(sample(table.column(time), 50), Spelling()) != "time":
         return None
-    for name in table.columns[:8]:
-        if table.columns.count(name) == 1 and name not in map(table.find, taken):
+    for name in table.unique_columns[:8]:
+        if name not in map(table.find, taken):
             cells = sample(table.cells[name], 50)
             is_dated = guess_kind(cells, Spelling()) == "date" and not any(":" in text for text in _texts(cells))
             if is_dated and table.cells[name].nunique() > 1:

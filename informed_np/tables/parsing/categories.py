@@ -42,9 +42,11 @@ def learn_levels(
         else:
             levels.append(usual)
             merged += [f"{label} as {usual}" for label in group if label != usual]
-    remarks = [
-        f"spellings that differ only in case or in zeros stay apart, as levels of their own: {some(apart)}"
-    ] * bool(apart)
+    remarks = []
+    if apart:
+        remarks.append(
+            f"spellings that differ only in case or in zeros stay apart, as levels of their own: {some(apart)}"
+        )
     if merged:
         remarks.append(f"a stray spelling counts as the usual one: {some(merged)}")
     marks = [text for text in texts[gap] if text and text not in spelling.missing]

@@ -87,15 +87,15 @@ def without_zone(text: str) -> str:
 
 def date_order(texts: pd.Series, declared: str | None) -> str | None:
     """What dates such as 13/01/2024 show about the others, or else the declared order. Dots suggest day first."""
-    matches = list(filter(None, map(_DAY_AND_MONTH.match, texts)))
+    found = list(filter(None, map(_DAY_AND_MONTH.match, texts)))
     if declared == "ymd":
-        if all(len(match[3]) == 2 for match in matches):
+        if all(len(match[3]) == 2 for match in found):
             return declared
         declared = None
-    for match in matches:
+    for match in found:
         if int(match[1]) > 12 or int(match[2]) > 12:
             return "mdy" if int(match[2]) > 12 else "dmy"
-    return declared or ("dmy" if any("." in match[0] for match in matches) else None)
+    return declared or ("dmy" if any("." in match[0] for match in found) else None)
 
 
 def to_days(texts: pd.Series, order: str | None) -> Float[np.ndarray, " texts"]:

@@ -25,7 +25,8 @@ def set_aside_doses(table: Table, x: Collection[str], y: Collection[str]) -> Rec
     """They stay in the table, since a subject's fields may stand in a dose's row alone."""
     if table.columns[:1] == ["C"] and table.find("DV"):
         table = table.without((table.cells["C"] == "C").to_numpy(), "marked as comments by a C")
-    headers = {name_key(name): name for name in table.columns if name not in map(table.find, (*x, *y))}
+    taken = table.headers_for([*x, *y])
+    headers = {name_key(name): name for name in table.columns if name not in taken}
     if "amount" in headers:  # As Monolix names it.
         headers.setdefault("amt", headers["amount"])
     for name, codes in (("evid", range(5)), ("mdv", (0, 1))):  # Or the column only shares the name.

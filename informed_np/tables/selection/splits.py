@@ -13,7 +13,7 @@ from informed_np.tables.parsing.cells import Spelling, as_text, sample
 from informed_np.tables.parsing.kinds import guess_kind
 from informed_np.tables.table import Table
 
-_TASKS_CHECKED = 2000
+_TASKS_CHECKED, _COLUMNS_CHECKED = 2000, 200
 
 
 def warn_of_splits(
@@ -24,7 +24,7 @@ def warn_of_splits(
     task_name: str | None,
 ) -> None:
     """`table` has a row for each reading. `used` are the columns that are read. A model's `task_name` is None."""
-    others = [header for header in table.columns if header not in used and table.columns.count(header) == 1]
+    others = [header for header in table.unique_columns[:_COLUMNS_CHECKED] if header not in used]
     if not others or not len(task):
         return
     rows = task % (1 + task.max() // _TASKS_CHECKED) == 0

@@ -39,7 +39,7 @@ def accompanies(label: str, among_wells: bool) -> bool:
     return has_unit or bool(CONDITION_WORDS.search(label)) or x_rank(label) is not None
 
 
-def spread(line: Sequence[str]) -> list[str]:
+def fill_merged(line: Sequence[str]) -> list[str]:
     """A header's line with its merged cells filled in, if those are the rule. A lone gap stays one."""
     named = [index for index, cell in enumerate(line) if cell]
     merged = sum(index + 1 < len(line) and not line[index + 1] for index in named)
