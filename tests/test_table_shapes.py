@@ -183,6 +183,10 @@ def test_rows_with_only_an_x_are_targets(growth_model, saved):
     assert list(growth_model.predict(saved("hour,density/1,0.05/2,/3,")).to_frame().hour) == [1, 2, 3]
 
 
+def test_a_context_without_columns_is_no_context(growth_model):
+    np.testing.assert_array_equal(growth_model.predict([9], {}).mean, growth_model.predict([9]).mean)
+
+
 def test_a_joined_context_is_of_one_task(growth_model, saved):
     whole = growth_model.predict([9], {"hour": [1, 4], "density": [0.05, 0.19]}).mean
     joined = growth_model.predict([9], saved("hour,density/1,0.05/hour,density/4,0.19")).mean

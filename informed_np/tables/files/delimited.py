@@ -19,7 +19,7 @@ from informed_np.tables.names import count_named
 from informed_np.tables.parsing.cells import matches
 
 SEPARATORS = (",", ";", "\t", "|", " ")
-_UNSPLIT = re.compile(r"[\t;|]|,.*,|\d +[-+]?\d+[.,]\d|\d  +[-+]?\d|[a-z],|,[a-z]")
+_UNSPLIT = re.compile(r"[\t;|]|,.*,|:\d\d,|\d +[-+]?\d+[.,]\d|\d  +[-+]?\d|[a-z],|,[a-z]")
 _TOP_ROWS, _TOP_CHARACTERS, _SAMPLED_CELLS = 200, 3_000_000, 30
 
 

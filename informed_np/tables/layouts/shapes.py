@@ -47,7 +47,12 @@ def readings_merit(table: Table, roles: Roles) -> int:
 
 def layout_of(table: Table, roles: Roles, usual: str | None, has_files: bool) -> str:
     """`usual` is the layout that a model was fitted on. With `has_files`, a task that is no column may be the file."""
-    if len(roles.x) > 1 or len(roles.y) > 1 or not table.lines or any(map(table.find, roles.y)):
+    if (
+        len(roles.x) > 1
+        or len(roles.y) > 1
+        or not (table.lines and table.cells.shape[1])
+        or any(map(table.find, roles.y))
+    ):
         return "long"
     has_x = not table.headers_for(roles.x).isdisjoint(table.cells.columns[column_kinds(table).values])
     headers = XHeaders({}) if has_x else x_headers(table, fewest=1 if usual == "rows" else 3)
