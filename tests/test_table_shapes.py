@@ -75,6 +75,21 @@ SHAPES = {
     ),
     "two bounds": (LONG, {"where": ["t<2", "t<9"], "missing": 0}, [row for row in TWO if row[1] < 2]),
     "a condition on the labels": ("drug,0,1,2/a,1,2,4/b,3,5,6", {"where": "drug=a"}, TWO[:3]),
+    "unknown rows above wells": ("Ciclo,1,2,3/Tid (h),0,1,2/Kammer,37,37,37/A1,1,2,4/A2,3,5,6/B1,,,", {}, WELLS),
+    "unknown columns before wells": (
+        "Lfd,Time,T∞ 600,A1,A2,B1,B2,B3/1,0,30,1,3,,,/2,1,30,2,5,,,/3,2,30,4,6,,,",
+        {},
+        WELLS,
+    ),
+    "a dose of zero among doses": ("id,0,1,2/C0,1,2,4/C1,,,/D1,,,/D2,,,", {}, [("C0", *row[1:]) for row in TWO[:3]]),
+    "a rounded mean": ("id,0,1,2/a,1,2,4/Mean (n=2),2,3.5,5/b,3,5,6", {}, TWO),
+    "a spread after each task": ("Time,a,SD,b,SD/0,1,9,3,9/1,2,9,5,9/2,4,9,6,9", {"layout": "columns"}, TWO),
+    "lines of results": ("Time,A1,A2,A3/0,1,3,9/1,2,5,9/2,4,6,9//Vmax,1,1,1/Lag,2,2,2", {"where": "well=A1,A2"}, WELLS),
+    "names over pairs": ("A1,,A2,/Wavelength,Abs,Wavelength,Abs/0,1,0,3/1,2,1,5/2,4,2,6", {}, WELLS),
+    "a time named for each task": ("t A1,A1,t A2,A2/0,1,0,3/1,2,1,5/2,4,2,6", {}, WELLS),
+    "a column of units": ("id,t,t unit,y/a,0,h,1/a,60,min,2/a,2,h,4", NAMES, TWO[:3]),
+    "doses under another name": ("ID,TIME,DOSE,DV/a,0,100,0/a,0,0,1/a,1,0,2", {"task": "ID"}, TWO[:2]),
+    "x named under the wells": ("Well,A1,A2/Time,wt,wt/0,1,3/1,2,5/2,4,6", {"task": "Well", "y": "od"}, WELLS),
     "seconds of one digit": ("id,t,y/a,0d 00:00:0,1/a,0d 01:00:0,2", NAMES, TWO[:2]),
     "full-width digits": ("id,t,y/a,0,１/a,1,２", NAMES, TWO[:2]),
     "freezing point": ("id,t,y (°C)/a,0,32 °F/a,1,212 °F", NAMES, [("a", 0, 0), ("a", 1, 100)]),
@@ -109,6 +124,9 @@ def test_a_doubtful_shape_is_asked_about(text, options, message, saved):
         ("ID,TIME,DV,CMT/1,0,1,2/1,1,2,3/1,2,2,2/1,3,2,3", {}, "'CMT' splits each task"),
         ("id,date,y/a,45000,1/a,45001,2", {}, "--kind 'date=date'"),
         (LONG + "/b,3,999.0", NAMES, "--missing=999"),
+        ("plate,id,t,y/p,a,0,1/p,a,1,2/q,a,0.1,3/q,a,1.1,5", NAMES, "'plate' splits each task"),
+        ("Time,A1,A2,A3,A4,Chamber/0,1,1,1,1,3/1,2,2,2,2,3", {}, "'Chamber' is no well"),
+        ("id,t,y/a,00:00,1/a,50:00,2", NAMES, "--kind 't=minutes'"),
         (LONG, {"where": "id!=c"}, "no row"),
     ],
 )
@@ -161,6 +179,7 @@ def test_an_unnamed_index_of_times_is_x():
 )
 def test_each_of_several_plate_maps_is_a_field(maps, saved):
     tables = inp.read(saved("Time,A1,A2/0,1,3/1,2,5"), knowledge=saved(maps, "maps.csv"))
+    assert "no task has the id 'A3', 'B1'" in tables.info()
     assert tables.knowledge.to_dict("list") == {"well": ["A1", "A2"], "strain": ["wt", "mut"], "dose": [0, 1]}
 
 
@@ -170,6 +189,7 @@ def test_each_of_several_plate_maps_is_a_field(maps, saved):
         (["1.1", "1.10", "1.2", "1.2"], ["1.1", "1.10", "1.2", "1.2"]),
         (["316L", "304L", "304", "316L"], ["316L", "304L", "304", "316L"]),
         (["HeLa", "Hela", "HeLa", "CHO"], ["HeLa", "HeLa", "HeLa", "CHO"]),
+        (["'+", "'-", "'+", "'-"], ["+", "-", "+", "-"]),
         (["A", "B", "A+B", "-"], ["A", "B", "A+B", "gap"]),
     ],
 )
@@ -185,6 +205,14 @@ def test_rows_with_only_an_x_are_targets(growth_model, saved):
 
 def test_a_context_without_columns_is_no_context(growth_model):
     np.testing.assert_array_equal(growth_model.predict([9], {}).mean, growth_model.predict([9]).mean)
+
+
+def test_a_model_of_a_wide_table_takes_a_long_context():
+    wide = inp.example_tables(12)["readings"].pivot(index="hour", columns="culture", values="density")
+    model = inp.fit(wide, model="gaussian")
+    with pytest.warns(inp.InputWarning, match="'od' is taken for 'y'"):
+        named = model.predict([9], {"culture": ["z", "z"], "hour": [1, 4], "od": [0.05, 0.19]}).mean
+    np.testing.assert_array_equal(named, model.predict([9], {"hour": [1, 4], "y": [0.05, 0.19]}).mean)
 
 
 def test_a_joined_context_is_of_one_task(growth_model, saved):

@@ -20,7 +20,21 @@ def _words(*words: str) -> re.Pattern[str]:
 
 # From the likeliest x to the least. The last kind names tasks as often, as in a row for each day.
 X_WORDS = (
-    _words("time", "elapsed", "hour", "hr", "minute", "second", "sec", "zeit", "temps", "tiempo", "^[tx]$", "^min$"),
+    _words(
+        "time",
+        "elapsed",
+        "hour",
+        "hr",
+        "minute",
+        "second",
+        "sec",
+        "zeit",
+        "temps",
+        "tiempo",
+        "^[tx]$",
+        "(?-i:^t)(?=[ _][A-Z])",
+        "^min$",
+    ),
     _words("timestamp", "datetime", "wavelength", "wavenumber", "frequency", "cycle", "step", "epoch", "^h$"),
     _words("date", "day", "week", "wk", "month", "year", "age", "dose", "conc", "concentration", "dilution", "depth"),
 )
@@ -29,7 +43,18 @@ TASK_WORDS = _words(
 )
 Y_WORDS = _words("^dv$", "^y$", "^value$", "^response$")
 CONDITION_WORDS = _words(
-    "temp", "temperature", "temperatur", "t ?[°º]", "index", "record", "nr", "^no$", "^[#n]$", "kinetic read"
+    "temp",
+    "temperature",
+    "temperatur",
+    "temperatura",
+    "température",
+    "t ?[°º]",
+    "index",
+    "record",
+    "nr",
+    "^no$",
+    "^[#n]$",
+    "kinetic read",
 )
 QUANTITY_WORDS = _words(
     "temp", "temperature", "voltage", "current", "capacity", "power", "energy", "pressure", "humidity", "speed", "rain",
@@ -58,6 +83,10 @@ def split_unit(header: str) -> tuple[str, str]:
     if (match := _AFTER_A_MARK.fullmatch(header)) and is_common_unit(match[2]) and match[2] not in ("x", "C", "K", "N"):
         return match[1], match[2]
     return header, header.lower() if len(header) > 2 and re.fullmatch(_TIME_UNIT, header.lower()) else ""
+
+
+def has_time_unit(header: str) -> bool:
+    return bool(re.fullmatch(_TIME_UNIT, split_unit(header)[1].lower()))
 
 
 def x_rank(header: str) -> int | None:

@@ -11,9 +11,11 @@ from jaxtyping import Bool, Float, Int
 from informed_np.core.errors import warn
 from informed_np.tables.choices import Choices
 from informed_np.tables.layouts.long_table import LongTable
+from informed_np.tables.names import is_common_unit
 from informed_np.tables.notes import warn_of
 from informed_np.tables.parsing.cells import Spelling, distinct, is_missing
 from informed_np.tables.parsing.numbers import Values
+from informed_np.tables.parsing.units import convertible
 from informed_np.tables.selection.doses import set_aside_doses
 from informed_np.tables.selection.splits import warn_of_splits
 from informed_np.tables.selection.summaries import without_summaries
@@ -63,7 +65,8 @@ def read_readings(
 ) -> Readings:
     """With a model's `x_columns` and `y_units`, cells are read as those say. Otherwise as `kinds` say, or they show."""
     spelling, is_for_model = choices.spelling, bool(x_columns)
-    table, aside, amount = set_aside_doses(_rows_of_tasks(long, choices), long.x, long.y)
+    table = _with_unit_columns(_rows_of_tasks(long, choices), long)
+    table, aside, amount = set_aside_doses(table, long.x, long.y)
     row_task, ids = (
         read_ids(table, long.task) if long.task else (np.zeros(len(aside), int), pd.Index([""], dtype=object))
     )
@@ -113,6 +116,18 @@ def _rows_of_tasks(long: LongTable, choices: Choices) -> Table:
     asked_for = [part for each in choices.where if each.relation == "=" for v in each.values for part in v.split(",")]
     table = without_summaries(table, parts, long.x, long.y[0], asked_for)
     return select(table, choices.where, choices.spelling, choices.remembered)
+
+
+def _with_unit_columns(table: Table, long: LongTable) -> Table:
+    """A column such as `Time unit`, or `Unit` for the only y, gives each row's unit."""
+    for name in (*long.x, *long.y):
+        names = [f"{name} unit", f"{name} units", *(("unit", "units") if long.y == (name,) else ())]
+        for header in table.headers_for(names) - {long.task, *long.x, *long.y}:
+            codes, units = distinct(table.column(header))
+            if all(map(is_common_unit, units[units != ""])) and convertible(units[units != ""]):
+                table = table.with_row_units(str(table.find(name)), units.to_numpy()[codes])
+                table = table.noting(f"the column {header!r} gives the unit of {name!r}")
+    return table
 
 
 def _read_x(

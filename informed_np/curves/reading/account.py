@@ -33,7 +33,7 @@ def account(tidy: Tidy) -> str:
     lines += [f"{role:<6} {name:<{width}}  {details}" for role, name, details in rows]
     notes = in_brief(tidy.notes)
     if unused := unused_columns(tidy):
-        notes.append(f"Not used, though the tidy table has them: {some(unused, 100)}.")
+        notes.append(f"Further columns, which only the tidy table has: {some(unused, 100)}.")
     return "\n".join([*lines, "", *notes] if notes else lines)
 
 

@@ -112,11 +112,13 @@ def cell_kinds(cells: Sequence[object] | np.ndarray) -> Int[np.ndarray, " cells"
     kinds = np.full(len(cells), VALUE, np.int8)
     others = np.arange(len(cells))
     if len(cells) > 1000 and pd.api.types.infer_dtype(cells, skipna=False) == "string":
-        # Most cells of a large table start with a digit, which settles it.
+        # Most cells of a large table start with a digit, which settles it for all but a unit such as 1/s.
         _, offsets, content = as_arrow(cells).buffers()
         starts, content = np.frombuffer(offsets, np.int64)[: len(cells) + 1], np.frombuffer(content or b"\0", np.uint8)
-        others = np.flatnonzero(~_PLAIN_START[content.take(starts[:-1], mode="clip")] | (np.diff(starts) == 0))
+        first, second = (content.take(starts[:-1] + offset, mode="clip") for offset in (0, 1))
+        others = np.flatnonzero(~_PLAIN_START[first] | (second == ord("/")) | (np.diff(starts) == 0))
     codes, texts = distinct(cells[others])
-    found = np.select([texts == "", is_missing(texts, Spelling()), matches(texts, _VALUE)], [EMPTY, GAP, VALUE], TEXT)
+    is_value = matches(texts, _VALUE) & ~matches(texts, r"^1/\pL")
+    found = np.select([texts == "", is_missing(texts, Spelling()), is_value], [EMPTY, GAP, VALUE], TEXT)
     kinds[others] = found[codes]
     return kinds

@@ -9,7 +9,7 @@ from jaxtyping import Int
 
 from informed_np.tables.files.grid import EMPTY, TEXT, VALUE, Grid
 from informed_np.tables.files.headers import are_units, heads_row_names
-from informed_np.tables.names import count_named, spanned
+from informed_np.tables.names import count_named, spanned, x_rank
 from informed_np.tables.notes import Note
 from informed_np.tables.parsing.cells import as_text
 from informed_np.tables.table import Table
@@ -104,6 +104,8 @@ def _read_lines(lines: list[list[str]], holds_values: np.ndarray, wanted: Collec
     kept = [line for i, line in enumerate(lines[:end]) if i not in titles]
     if len(kept) > 1 and kept[-1][0] and not any(kept[-1][1:]):  # As pandas writes the name of the index.
         names[0] = kept.pop()[0]
+    elif holds_values[0] and x_rank(names[0]) is None:  # One line's corner names its cells, and another's names x.
+        names[0] = next((line[0] for line in kept if x_rank(line[0]) is not None), names[0])
     return _Header(_completed(names, kept), kept, units, [*titles, *range(end + 1, len(lines))])
 
 

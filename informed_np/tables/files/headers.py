@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from informed_np.tables.files.grid import EMPTY, TEXT, VALUE, Grid
-from informed_np.tables.names import count_named, is_common_unit, stem
+from informed_np.tables.names import count_named, is_common_unit, stem, x_rank
 from informed_np.tables.parsing.cells import GAPS, as_text
 from informed_np.tables.parsing.numbers import with_either_mark
 
@@ -73,6 +73,8 @@ def _is_header_line(grid: Grid, top: int, row: int, stop: int) -> bool:
         line = grid.texts(row)
         is_grouped = row - top > 1 and len(set(grid.codes[top, columns])) < columns.sum() < grid.filled[row - 1] + 2
         if grid.filled[row] == 1 and is_grouped and grid.extent[top] > 1:  # As pandas writes the name of the index.
+            return True
+        if has_no_label and x_rank(line[corner]) is not None:
             return True
         is_labelled_so = bool(re.fullmatch(r"(?i)\W*(units?)?\W*", line[corner]))
         is_plain = not any(len(cell) == 1 and cell.isupper() for cell in np.array(line)[columns])

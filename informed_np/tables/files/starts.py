@@ -123,6 +123,8 @@ def _opens_without_names(grid: Grid, block: _Open, row: int, set_off: bool, only
     jumps = grid.extent[row] > 1.5 * block.widest
     if row > block.start + 1 and (set_off or jumps) and _is_new_header(grid, block.start, row, block.widest):
         return True
+    if set_off and jumps and len(set(grid.codes[row, grid.kinds[row] == TEXT])) > max(block.widest, 4):
+        return True  # Many names, though marks such as OVRFLW stand below them.
     if row == block.start + 1 and heads_row_names(grid, block.start):
         return False
     ends_settings = set_off and only_values and not block.has_row_of_values

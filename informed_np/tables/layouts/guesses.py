@@ -1,6 +1,7 @@
 """Which columns of a long table are the task, x and y, where the user hasn't said."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -77,7 +78,9 @@ def _best_x(table: Table, names: Sequence[str]) -> tuple[str, ...]:
     """The first of those whose name is likeliest. A column of clock times needs no telling name."""
 
     def rank(name: str) -> float | None:
-        by_name = x_rank(name)
+        by_name: float | None = x_rank(name)
+        if by_name == 0 and not re.search("time|elapsed|zeit", name, re.IGNORECASE) and len(name) > 8:
+            by_name = 1.6  # As a count of minutes in the year, which a timestamp beats.
         kind = guess_kind(_glimpse(table, name), Spelling()) if by_name != 0 or "date" in name.lower() else None
         return {"time": 0.5, "date": 1.5}.get(kind or "", by_name)
 

@@ -14,11 +14,22 @@ from informed_np.tables.parsing.durations import looks_like_time
 from informed_np.tables.parsing.kinds import looks_like_ratio
 from informed_np.tables.parsing.numbers import looks_like_quantity, looks_numeric
 
+_CONTROL = re.compile(
+    r"blank|blk|control|ctrl|empty|medi(a|um)$|^(neg|pos|ref|std|standard|wt|ntc|dmso|veh|untreated)", re.IGNORECASE
+)
 _REPLICATE = re.compile(r"(?:rep(?:licate|eat)?|trial|run|[rny#])?[ _.#-]?\d{1,2}|[a-e]", re.IGNORECASE)
 
 
 def are_wells(labels: Sequence[str]) -> bool:
-    return 2 * sum(well_key(label) is not None for label in labels) > len(labels)
+    """Whether most are. With one letter past H, they are rather a series such as `S1` and `S2`."""
+    rows = [key.rstrip("0123456789") for key in map(well_key, labels) if key]
+    return 2 * len(rows) > len(labels) and (len(set(rows)) > 1 or rows[0] <= "H")
+
+
+def are_a_plate(labels: Sequence[str]) -> bool:
+    """Whether they are wells beyond doubt, as `C1` to `C5` are not."""
+    wells = [key for key in map(well_key, labels) if key]
+    return are_wells(labels) and (len(wells) >= 8 or len({well[0] for well in wells}) > 1)
 
 
 def are_a_series(labels: Sequence[str]) -> bool:
@@ -31,12 +42,19 @@ def are_replicates(labels: Sequence[str]) -> bool:
     return all(_REPLICATE.fullmatch(label) for label in labels) and len(set(labels)) < len(labels)
 
 
-def accompanies(label: str, among_wells: bool) -> bool:
-    """Whether a label names the time, the cycle or a condition such as the temperature, and so no task."""
-    if well_key(label):
+def is_control(label: str) -> bool:
+    return bool(_CONTROL.search(label))
+
+
+def accompanies(label: str, among_wells: bool, is_leading: bool = True) -> bool:
+    """Whether a label names the time, the cycle or a condition such as the temperature, and so no task.
+
+    Before the first well, any label does that is no well and no control.
+    """
+    if re.fullmatch(r"[A-Za-z]{1,2}[ :-]?\d{1,2}", label) or is_control(label):
         return False
-    has_unit = among_wells and bool(re.search(r"[%°]|\[.*\]", label))
-    return has_unit or bool(CONDITION_WORDS.search(label)) or x_rank(label) is not None
+    is_odd = among_wells and (is_leading or bool(re.search(r"[%°]|\[.*\]", label)))
+    return is_odd or bool(CONDITION_WORDS.search(label)) or x_rank(label) is not None
 
 
 def fill_merged(line: Sequence[str]) -> list[str]:

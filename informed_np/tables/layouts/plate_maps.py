@@ -46,8 +46,10 @@ def by_well(grids: dict[str, Table], well: str) -> Table:
         columns[name] = pd.Series(grid.cells.iloc[:, list(numbers)].to_numpy(object).ravel(), wells, dtype=object)
     cells = pd.DataFrame(columns).fillna("")
     cells.insert(0, well, cells.index.to_numpy(object))
-    notes = tuple(note for grid in grids.values() for note in grid.notes)
     first = next(iter(grids.values()))
+    letters = dict(zip((as_text(letter).upper() for letter in first.cells.iloc[:, 0]), first.cells.index, strict=True))
+    cells.index = pd.Index([letters.get(name.rstrip("0123456789"), 0) for name in cells.index])
+    notes = tuple(note for grid in grids.values() for note in grid.notes)
     return dataclasses.replace(first, cells=cells, lines=(tuple(cells.columns),), notes=notes)
 
 
@@ -59,7 +61,7 @@ def over_time(blocks: list[Table]) -> list[Table]:
     if len(x_headers(table).x) < len(blocks):
         titles = some((block.title for block in blocks), 3)
         raise InputError(f"{table.name} draws a plate {len(blocks)} times, under titles that are no x: {titles}.")
-    return [dataclasses.replace(table, cells=table.cells.reset_index(drop=True), title="")]
+    return [dataclasses.replace(table, title="")]
 
 
 def _column_numbers(table: Table) -> dict[int, int]:

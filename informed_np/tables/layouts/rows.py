@@ -12,10 +12,10 @@ import pandas as pd
 
 from informed_np.core.errors import InputError, some
 from informed_np.tables.layouts.gathering import Gathered, gather
-from informed_np.tables.layouts.labels import accompanies, are_replicates, are_wells, fill_merged
+from informed_np.tables.layouts.labels import accompanies, are_a_plate, are_replicates, are_wells, fill_merged
 from informed_np.tables.layouts.roles import Roles, column_kinds, groups, is_row_number
 from informed_np.tables.layouts.x_headers import XHeaders, x_headers
-from informed_np.tables.names import TASK_WORDS, split_unit, stem, x_rank
+from informed_np.tables.names import TASK_WORDS, has_time_unit, split_unit, stem, x_rank
 from informed_np.tables.parsing.cells import as_text
 from informed_np.tables.table import Table, matching
 
@@ -102,7 +102,7 @@ def _is_given(name: str, roles: Roles) -> bool:
 def _without_leading_rows(table: Table, label: int, across: list[int], roles: Roles, x: _X) -> tuple[Table, _X]:
     """Plate readers put the time and the temperature in rows above the wells. The time is a better x than the cycle."""
     labels = [as_text(cell) for cell in table.cells.iloc[:100, label]]
-    among_wells, stems = are_wells(labels), collections.Counter(map(stem, labels))
+    among_wells, stems = are_a_plate(labels), collections.Counter(map(stem, labels))
     leading = list(
         itertools.takewhile(
             lambda text: stems[stem(text)] == 1 and accompanies(text, among_wells), labels[:-1][:_MOST_LEADING]
@@ -110,7 +110,7 @@ def _without_leading_rows(table: Table, label: int, across: list[int], roles: Ro
     )
     x_rows = [row for row, text in enumerate(leading) if _is_given(text, roles)]
     if not (x_rows or _is_given(x.name, roles) or x_rank(x.name) == 0):
-        x_rows = [row for row, text in enumerate(leading) if x_rank(text) == 0]
+        x_rows = [row for row, text in enumerate(leading) if x_rank(text) == 0 or has_time_unit(text)]
     # Without any other sign, a row named Dose or Temp may be a task.
     if not (among_wells or x.name or x_rows or all(re.search(r"[°º(\[]", text) for text in leading)):
         return table, x

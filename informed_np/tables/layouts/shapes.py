@@ -54,9 +54,12 @@ def layout_of(table: Table, roles: Roles, usual: str | None, has_files: bool) ->
         or any(map(table.find, roles.y))
     ):
         return "long"
+    fewest = 1 if usual == "rows" else 2 if roles.of_model else 3  # A context may be short.
     has_x = not table.headers_for(roles.x).isdisjoint(table.cells.columns[column_kinds(table).values])
-    headers = XHeaders({}) if has_x else x_headers(table, fewest=1 if usual == "rows" else 3)
+    headers = XHeaders({}) if has_x else x_headers(table, fewest)
     plan = plan_columns(table, dataclasses.replace(roles, task=None))
+    if plan and len(plan.x) > 1 and x_rank(plan.x_name) is not None and len(table.lines) > 1:
+        return "columns"  # Whatever the names above the pairs look like.
     plan = None if plan is None or plan.x[0] in headers.x else plan
     parts = roles.task_parts(table)
     if parts and all(map(table.find, parts)):

@@ -29,7 +29,9 @@ def learn_levels(
     codes, texts = distinct(cells)
     gap = _gaps(texts, spelling, stated)
     counts = pd.Series(row_task).groupby(texts.map(_exact_key).mask(gap).to_numpy()[codes], sort=False).nunique()
-    spelt = dict(zip(texts.map(_exact_key)[::-1], texts[::-1], strict=True))
+    spelt = dict(
+        zip(texts.map(_exact_key)[::-1], texts.str.replace(r"^'(?=[=+@-])", "", regex=True)[::-1], strict=True)
+    )
     groups: dict[str, dict[str, int]] = {}
     for key, count in counts.items():
         groups.setdefault(label_key(key), {})[spelt[key]] = count

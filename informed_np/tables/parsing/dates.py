@@ -129,6 +129,8 @@ def _number_as_date(text: str) -> str:
         return f"{year}-{month}-{max(day, '01')} {hour}:{minute}:{second}"
     if re.fullmatch(r"\d{8}", text):
         return f"{text[:4]}-{text[4:6]}-{text[6:]}"
+    if re.fullmatch(r"\d{6}", text):
+        return f"{'20' if text < '69' else '19'}{text[:2]}-{text[2:4]}-{text[4:]}"
     if re.fullmatch(r"[12]\d{3}", text):
         return f"{text}-01-01"
     if re.fullmatch(r"(\d{5}|\d{9,10}|\d{12,13})([.,]\d+)?", text):

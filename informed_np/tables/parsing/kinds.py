@@ -57,13 +57,18 @@ def exact_kind(table: Table, cells: pd.Series, spelling: Spelling) -> str | None
     indices, texts = distinct(cells if kind == "time" else sample(cells))
     present = ~is_missing(texts, spelling)
     if kind == "number":
-        if "date" in str(cells.name).lower() and (np.abs(with_either_mark(texts[present]) - 45_000) < 20_000).all():
-            advice = f"If they are a spreadsheet's dates, give --kind '{cells.name}=date'."
+        is_dates = dates.are_compact_dates(texts[present])
+        if "date" in str(cells.name).lower() and not is_dates and (with_either_mark(texts[present]) > 20_000).all():
+            advice = f"If they are dates, such as a spreadsheet's serial days, give --kind '{cells.name}=date'."
             warn(f"In {table.name}, {cells.name!r} is read as numbers. {advice}")
         is_clock = not table.unit(cells.name) and durations.is_compact_clock(texts[present], stated=False)
-        return "date" if dates.are_compact_dates(texts[present]) else "time" if is_clock else kind
+        return "date" if is_dates else "time" if is_clock else kind
     is_time = durations.looks_like_time(texts)
     kind = durations.kind_of_time(cells, texts[is_time])
+    first_parts = pd.to_numeric(texts[is_time].str.extract(r"^(\d+):\d\d$")[0])
+    if kind == "time" and first_parts.notna().all() and 24 < first_parts.max() < 60:
+        advice = f"If they are minutes and seconds, give --kind '{cells.name}=minutes'."
+        warn(f"In {table.name}, {cells.name!r} stops short of 60:00, and is read as hours and minutes. {advice}")
     if kind is None:
         flags = f"Give --kind '{cells.name}=minutes' or --kind '{cells.name}=duration'."
         short = (texts.str.count(":") == 1).to_numpy() & (texts != "0:00").to_numpy()

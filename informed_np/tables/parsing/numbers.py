@@ -20,7 +20,8 @@ from informed_np.tables.table import Table
 
 Values = Float[np.ndarray, " rows"]
 _CURRENCIES = "$€£¥"
-_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # East Asian keyboards type full-width digits.
+# East Asian keyboards type full-width digits, and word processors turn a minus into a dash.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("–"): ord("-")}
 _PLAIN = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d*)?$"
 _DIGITS = r"[+−-]?[.,]?\d(?:[\d.,'’]| (?=\d{3}))*(?:[eE][+−-]?\d+)?"
@@ -128,8 +129,10 @@ def _refuse_text(table: Table, cells: pd.Series, bad: np.ndarray, text: str, mar
     if _OUT_OF_RANGE.fullmatch(text):
         problem = (
             "is not a finite number, and seems to lie beyond a limit of measurement. To treat such cells as gaps would "
-            "bias the result. Use --where to keep a range of x in which every reading is a number."
+            "bias the result."
         )
+        is_field = "category" in advice
+        problem += " Write the limit, as in <0.05." if is_field else " Use --where to keep a range of x without them."
     elif looks_numeric(pd.Series([text]))[0]:
         problem = f"does not fit the column's decimal {mark}. Use one mark throughout."
     else:

@@ -27,17 +27,19 @@ def set_aside_doses(table: Table, x: Collection[str], y: Collection[str]) -> Rec
         table = table.without((table.cells["C"] == "C").to_numpy(), "marked as comments by a C")
     taken = table.headers_for([*x, *y])
     headers = {name_key(name): name for name in table.columns if name not in taken}
-    if "amount" in headers:  # As Monolix names it.
-        headers.setdefault("amt", headers["amount"])
+    is_standard = "amt" in headers
+    for alias in ("amount", "dose") if "dv" in map(name_key, table.columns) else ("amount",):
+        if alias in headers:
+            headers.setdefault("amt", headers[alias])
     for name, codes in (("evid", range(5)), ("mdv", (0, 1))):  # Or the column only shares the name.
         seen = set(pd.Series(_numbers(table, headers[name])).dropna().unique()) if name in headers else set()
         if not (seen <= set(codes) or (name == "evid" and 0 in seen and len(seen) < 6)):
             del headers[name]
     event, absent, amount = (_numbers(table, headers.get(name)) for name in ("evid", "mdv", "amt"))
     is_dose = amount > 0
-    if "evid" in headers:
+    if "evid" in headers and is_standard:
         is_dose &= event != 0
-    elif is_dose.all() or ("dv" not in map(name_key, table.columns) and "mdv" not in headers):
+    elif is_dose.all() or not is_standard or ("dv" not in map(name_key, table.columns) and "mdv" not in headers):
         # An amount in every row is a field. Without any other sign of NONMEM, only rows without a level are doses.
         has_level = np.nan_to_num(_numbers(table, next(iter(y)))) != 0 if is_dose.any() else is_dose
         is_dose &= not (is_dose & has_level).any()

@@ -13,14 +13,16 @@ from informed_np.tables.parsing.cells import distinct, matches
 from informed_np.tables.parsing.numbers import with_either_mark
 from informed_np.tables.table import Table
 
-_MEANS = ("mean", "average", "avg", "mittelwert", "moyenne")
+_MEANS = ("mean", "average", "avg", "mittelwert", "moyenne", "promedio")
 _SPREAD = r"[ _.-]+\(?(?:sd|sem|se|std|stdev|err|error|cv)\)?$"
 _TOTALS = ("median", "total", "grand total", "subtotal")
 # The statistic that each word names. The words are ids too: South Dakota, Sweden, a dog, an oil company.
 _STATISTICS = {
     **dict.fromkeys((*_MEANS, "all"), "mean"),
     **dict.fromkeys(("sum", "total", "grand total", "subtotal"), "sum"),
-    **dict.fromkeys(("sd", "std", "stdev", "stddev", "st dev", "std dev", "standard deviation"), "std"),
+    **dict.fromkeys(
+        ("sd", "std", "stdev", "stddev", "st dev", "std dev", "standard deviation", "stabw", "écart-type"), "std"
+    ),
     **dict.fromkeys(("se", "sem", "std err", "std error", "standard error"), "sem"),
     **dict.fromkeys(("cv", "%cv", "cv%", "range"), None),
     **{"median": "median", "min": "min", "minimum": "min", "max": "max", "maximum": "max"},
@@ -46,7 +48,7 @@ def without_summaries(table: Table, task: Sequence[str], x: Sequence[str], y: st
         if name not in x and (spreads := _spreads(texts)).any():
             table = table.without(spreads[codes], f"spreads of other tasks: {some(texts[spreads], 10)}")
             codes, texts = distinct(table.column(name))
-        words = texts[matches(texts, r"^[A-Za-z%][A-Za-z .%_:]{0,19}$")]
+        words = texts[matches(texts, r"^[\pL%][\pL .%_:-]{0,24}(\(.*\))?$")]
         words = words[[is_summary_word(word) and name_key(word) not in map(name_key, kept) for word in words]]
         if not 0 < len(words) < codes.max(initial=0) + 1:
             continue
@@ -63,29 +65,39 @@ def _spreads(texts: pd.Series) -> Bool[np.ndarray, " texts"]:
     found = matches(texts, f"(?i).{_SPREAD}")
     labels = set(texts.str.replace(r"(?i)[ _.-]+\(?(mean|avg)\)?$", "", regex=True)) if found.any() else set()
     found[found] = [re.sub(_SPREAD, "", text, flags=re.IGNORECASE) in labels for text in texts[found]]
-    return found
+    return found | (texts == "±").to_numpy()
 
 
 def _key(label: str) -> str:
-    return name_key(label.replace(".", "").rstrip(":"))
+    return name_key(label.partition("(")[0].replace(".", "").rstrip(":"))
+
+
+def _step(values: pd.Series) -> float:
+    """The last decimal that a summary may have been rounded to. Whole numbers count as having one."""
+    return next(
+        (10.0**-digits for digits in range(1, 7) if np.allclose(values, values.round(digits), 0, 1e-9, True)), 0
+    )
 
 
 def _summary_tasks(table: Table, codes: Int[np.ndarray, " rows"], words: pd.Series, x: str, y: str) -> pd.Series:
     """Those of the words whose readings are the statistic that they name, or that stand where only summaries do.
 
-    A mean or a total does so at the end or after each group, and any other statistic beside such a mean.
+    That is after each group, or for a mean or a total at the end, or beside such a mean.
     """
     indices, texts = distinct(table.column(y))
     values, where = pd.Series(with_either_mark(texts)[indices]), distinct(table.column(x))[0]
     others = ~np.isin(codes, words.index)
+    most_replicates = pd.DataFrame({"task": codes, "x": where})[others].value_counts().max()
     is_summary = pd.Series(False, words.index)
     for code, word in words.items():
         own, statistic = codes == code, _STATISTICS[_key(word)]
-        is_placed = code > codes[others].max() or len(set(where[own])) < own.sum()
-        is_summary[code] = is_placed and _key(word) in (*_MEANS, *_TOTALS)
+        is_last = code > codes[others].max() and _key(word) in (*_MEANS, *_TOTALS)
+        is_summary[code] = is_last or np.bincount(where[own]).max() > most_replicates
         if statistic and own.sum() > 1:
             expected = values[others].groupby(where[others]).agg(statistic).reindex(where[own]).to_numpy()
             tolerance = 0.2 if statistic in ("std", "sem", "var") else 0.005  # A deviation may divide by n or n − 1.
-            is_summary[code] |= np.allclose(values[own], expected, rtol=tolerance, equal_nan=True)
+            is_summary[code] |= np.allclose(
+                values[own], expected, rtol=tolerance, atol=0.51 * _step(values[own]), equal_nan=True
+            )
     runs = np.cumsum(np.diff(words.index, prepend=-2) > 1)
     return words[is_summary | np.isin(runs, runs[is_summary & words.map(is_mean)])]
