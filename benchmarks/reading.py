@@ -7,13 +7,9 @@ hardly two cells are alike.
 """
 
 import gzip
-import os
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -22,20 +18,22 @@ from benchmark import Benchmark
 
 SIZES = (20_000, 200_000, 2_000_000)
 TIMES = 200
+# A process counts its parent's memory in its peak, so a small one starts the command and reports on it.
+LAUNCHER = """
+import os, subprocess, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - started, usage.ru_maxrss)
+"""
 
 
 def command(path: Path, expected_code: int, runs: int) -> tuple[float, float]:
     """Seconds and peak megabytes."""
-    times = []
-    for _ in range(runs):
-        started = time.perf_counter()
-        words = [sys.executable, "-m", "informed_np", "read", path]
-        process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        times.append(time.perf_counter() - started)
-        if os.waitstatus_to_exitcode(status) != expected_code:
-            sys.exit(f"informed-np read {path.name} did not exit with {expected_code}.")
-    return statistics.median(times), usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    words = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "informed_np", "read", path]
+    codes, seconds, peaks = np.array([subprocess.check_output(words).split() for _ in range(runs)], float).T
+    if (codes != expected_code).any():
+        sys.exit(f"informed-np read {path.name} did not exit with {expected_code}.")
+    return np.median(seconds), peaks.max() / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def curves(names: list[str]) -> pd.DataFrame:
@@ -69,9 +67,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for case, size in cases:
             path = Path(folder) / "table.txt"
-            # In a child, since a process counts its parent's memory in its peak.
-            with ProcessPoolExecutor(1) as pool:
-                pool.submit(write, case, size, path).result()
+            write(case, size, path)
             seconds, megabytes = command(path, 2 if case == "too large" else 0, 3 if size > 1e6 else 7)
             benchmark.add("seconds", seconds, case=case, readings=size)
             benchmark.add("peak_mb", megabytes, case=case, readings=size)

@@ -37,7 +37,8 @@ def read(
     if plot is not None:
         check_choice("picture format", plot.suffix.lower(), PICTURE_FORMATS)
     inputs = [*sources, roles.knowledge, *(file for folder in sources if folder.is_dir() for file in folder.iterdir())]
-    check_outputs([out, out_knowledge, plot], inputs)
+    if out or out_knowledge or plot:  # The check takes a while to import.
+        check_outputs([out, out_knowledge, plot], inputs)
 
     from informed_np.curves.reading.read import read as read_tables
     from informed_np.tables.notes import NoteWarning

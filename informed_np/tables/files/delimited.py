@@ -1,5 +1,6 @@
 """Delimited text as people save it: any common separator, and rows of any length."""
 
+import codecs
 import collections
 import csv
 import functools
@@ -27,13 +28,13 @@ def read_delimited(name: str, content: bytes, wanted: Collection[str]) -> Grid:
     """The `wanted` column names help to tell the separator."""
     rows = content.count(b"\n") or content.count(b"\r")
     limits.check(f"rows in {name}", rows - _TOP_ROWS, limits.ROWS)
-    if len(content.strip(b"\xef\xbb\xbf\xff\xfe")) == 0:
+    if content in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         raise InputError(f"{name} is empty.")
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
     text = text.removesuffix("\x1a")  # As DOS programs end a file.
     if "\0" in text:
         raise InputError(f"{name} is not a text table. Save it as CSV in UTF-8, or name it .xlsx or .parquet if it is.")
-    if not text.strip():
+    if not text or text.isspace():
         raise InputError(f"{name} is empty.")
     if "\r" in text:
         text = re.sub(r"\r+\n|\r", "\n", text) if "\r\r\n" in text else text.replace("\r\n", "\n").replace("\r", "\n")
@@ -49,7 +50,7 @@ def read_delimited(name: str, content: bytes, wanted: Collection[str]) -> Grid:
         text, split[" "] = "".join(aligned) + text[sum(map(len, top)) :], list(_rows(aligned, " "))
     cells = _parse(name, text, separator, max(map(len, split[separator])) or 1, rows)
 
-    if len(cells) < text.count("\n"):
+    if '"' in text and len(cells) < text.count("\n"):
         _warn_of_swallowed_rows(name, cells, separator)
 
     @functools.cache

@@ -97,7 +97,7 @@ class Grid:
     @functools.cached_property
     def follows_gap(self) -> Bool[np.ndarray, " rows"]:
         """Which rows follow an empty row or a comment."""
-        return np.diff(self.numbers, prepend=-1) > 1
+        return np.r_[True, self.numbers[1:] > self.numbers[:-1] + 1]
 
 
 def _first_filled(kinds: Int[np.ndarray, "rows columns"]) -> Int[np.ndarray, " rows"]:
@@ -118,7 +118,7 @@ def cell_kinds(cells: Sequence[object] | np.ndarray) -> Int[np.ndarray, " cells"
         first, second = (content.take(starts[:-1] + offset, mode="clip") for offset in (0, 1))
         others = np.flatnonzero(~_PLAIN_START[first] | (second == ord("/")) | (np.diff(starts) == 0))
     codes, texts = distinct(cells[others])
-    is_value = matches(texts, _VALUE) & ~matches(texts, r"^1/\pL")
+    is_value = matches(texts, _VALUE) & ~matches(texts, r"^1/\D")
     found = np.select([texts == "", is_missing(texts, Spelling()), is_value], [EMPTY, GAP, VALUE], TEXT)
     kinds[others] = found[codes]
     return kinds

@@ -48,7 +48,7 @@ def without_summaries(table: Table, task: Sequence[str], x: Sequence[str], y: st
         if name not in x and (spreads := _spreads(texts)).any():
             table = table.without(spreads[codes], f"spreads of other tasks: {some(texts[spreads], 10)}")
             codes, texts = distinct(table.column(name))
-        words = texts[matches(texts, r"^[\pL%][\pL .%_:-]{0,24}(\(.*\))?$")]
+        words = texts[matches(texts, r"^[^\d(]{1,25}(\(.*\))?$")]
         words = words[[is_summary_word(word) and name_key(word) not in map(name_key, kept) for word in words]]
         if not 0 < len(words) < codes.max(initial=0) + 1:
             continue
