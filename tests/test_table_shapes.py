@@ -215,6 +215,16 @@ def test_a_model_of_a_wide_table_takes_a_long_context():
     np.testing.assert_array_equal(named, model.predict([9], {"hour": [1, 4], "y": [0.05, 0.19]}).mean)
 
 
+def test_a_context_without_a_header_is_refused(growth_model, saved):
+    with pytest.raises(inp.InputError, match="Unknown column 'density'"):
+        growth_model.predict([9], saved("1,0.05/4,0.19"))
+
+
+def test_a_wide_context_may_have_two_readings(growth_model, saved):
+    long = growth_model.predict([9], {"hour": [1, 4], "density": [0.05, 0.19]}).mean
+    np.testing.assert_array_equal(growth_model.predict([9], saved("culture,1,4/z,0.05,0.19")).mean, long)
+
+
 def test_a_joined_context_is_of_one_task(growth_model, saved):
     whole = growth_model.predict([9], {"hour": [1, 4], "density": [0.05, 0.19]}).mean
     joined = growth_model.predict([9], saved("hour,density/1,0.05/hour,density/4,0.19")).mean

@@ -146,7 +146,7 @@ def read(
         >>> import informed_np as inp
         >>> example = inp.example_tables(12)
         >>> inp.read(example["readings"], knowledge=example["facts"]).knowledge.shape
-        (12, 4)
+        (12, 5)
     """
     choices = Choices.of(missing, decimal, date_order, layout, block, where, first_value)
     return Tables(read_tidy(readings, task, x, y, knowledge, fields, kinds, choices, since_start))

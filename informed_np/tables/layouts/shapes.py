@@ -54,7 +54,9 @@ def layout_of(table: Table, roles: Roles, usual: str | None, has_files: bool) ->
         or any(map(table.find, roles.y))
     ):
         return "long"
-    fewest = 1 if usual == "rows" else 2 if roles.of_model else 3  # A context may be short.
+    # A context may be short. But two numbers with no id before them are a reading, in a table without a header.
+    has_ids = roles.of_model and column_kinds(table).labels[0]
+    fewest = 1 if usual == "rows" else 2 if has_ids else 3
     has_x = not table.headers_for(roles.x).isdisjoint(table.cells.columns[column_kinds(table).values])
     headers = XHeaders({}) if has_x else x_headers(table, fewest)
     plan = plan_columns(table, dataclasses.replace(roles, task=None))
