@@ -92,6 +92,7 @@ SHAPES = {
     "x named under the wells": ("Well,A1,A2/Time,wt,wt/0,1,3/1,2,5/2,4,6", {"task": "Well", "y": "od"}, WELLS),
     "seconds of one digit": ("id,t,y/a,0d 00:00:0,1/a,0d 01:00:0,2", NAMES, TWO[:2]),
     "full-width digits": ("id,t,y/a,0,１/a,1,２", NAMES, TWO[:2]),
+    "full-width headers": ("id,０,１,２/a,1,2,4/b,3,5,6", {"task": "id"}, TWO),
     "freezing point": ("id,t,y (°C)/a,0,32 °F/a,1,212 °F", NAMES, [("a", 0, 0), ("a", 1, 100)]),
 }
 

@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import pandas as pd
@@ -41,6 +42,7 @@ def x_headers(table: Table, fewest: int = 3) -> XHeaders:
 
     found = []
     for index, line in enumerate(map(fill_merged, table.lines)):
+        line = [unicodedata.normalize("NFKC", cell) for cell in line]  # Full-width digits are digits.
         x, label = _plain(line, fewest) or _periods(line), ""
         if not x:
             x, label = _labelled(line, fewest)
