@@ -1,0 +1,1 @@
+"""The sets, the questions and the methods of `against_rivals.py`."""
