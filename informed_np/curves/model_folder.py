@@ -98,10 +98,8 @@ def _blaming_manifest(folder: Path) -> Iterator[None]:
 
 def _assemble(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Fitted:
     """Everything is checked here, so that nothing fails later, far from its cause."""
-    columns, record = (
-        Columns.restored(_migrated(manifest["columns"], manifest["format_version"]), arrays),
-        manifest["fit"],
-    )
+    columns = Columns.restored(_migrated(manifest["columns"], manifest["format_version"]), arrays)
+    record = manifest["fit"]
     if "options_checksum" in manifest and manifest["options_checksum"] != _checksum(record["options"]):
         raise ValueError("the options are not those that the weights were trained with")
     learner, shapes = None, {}

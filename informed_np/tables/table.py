@@ -64,14 +64,13 @@ class Table:
 
     def column(self, name: str) -> pd.Series:
         header = self.find(name)
-        if header is None and not self.lines:
-            raise InputError(f"There is no column {name!r}: {self.numbering()}")
-        alike = [
-            other for other in self.columns if header is None and split_unit(other)[0] == split_unit(name)[0] != name
-        ]
-        if alike:
-            raise InputError(f"{self.name} has {alike[0]!r}, which is not {name!r} and can't be converted to it.")
         if header is None:
+            if not self.lines:
+                raise InputError(f"There is no column {name!r}: {self.numbering()}")
+            bare = split_unit(name)[0]
+            alike = [other for other in self.columns if split_unit(other)[0] == bare]
+            if alike and bare != name:
+                raise InputError(f"{self.name} has {alike[0]!r}, which is not {name!r} and can't be converted to it.")
             check_choice("column", name, self.columns, where=self.name)
         return self.cells[header]
 

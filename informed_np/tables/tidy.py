@@ -67,7 +67,7 @@ def read_tidy(
     table, task, given = long.table, str(long.task), choices
     facts = None
     if knowledge is not None:
-        wanted = [part for name in fields or () for part in table.split([name])]
+        wanted = table.split(fields or ())
         facts = read_knowledge(knowledge, task, wanted, read_ids(table, task, strict=False)[1])
         long, choices = choose_tasks(long, choices, facts)
     sources = _field_sources(table, facts, task, fields, choices.first_value)

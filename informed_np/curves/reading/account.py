@@ -12,7 +12,8 @@ _LAYOUTS = {"long": "a row for each reading", "rows": "a row for each task", "co
 
 def account(tidy: Tidy) -> str:
     readings = tidy.readings
-    table, ids = readings.table, readings.ids[np.unique(readings.task)]
+    tasks = np.unique(readings.task)
+    table, ids = readings.table, readings.ids[tasks]
     rows = [
         ("task", tidy.task, f"{len(ids):,} task{'s' * (len(ids) > 1)}, {len(readings.task):,} readings: {some(ids, 4)}")
     ]
@@ -27,14 +28,18 @@ def account(tidy: Tidy) -> str:
             else "always empty"
         )
         rows.append(("y", name, f"number{f' in {unit}' if unit else ''}, {span}"))
-    rows += [("field", field.reader.name, _describe(field, np.unique(readings.task))) for field in tidy.fields]
-    width = max(len(name) for _, name, _ in rows)
-    lines = [f"Read {table.name}, with {_LAYOUTS[str(tidy.choices.layout)]}.", ""]
-    lines += [f"{role:<6} {name:<{width}}  {details}" for role, name, details in rows]
+    rows += [("field", field.reader.name, _describe(field, tasks)) for field in tidy.fields]
+    lines = [f"Read {table.name}, with {_LAYOUTS[str(tidy.choices.layout)]}.", "", list_columns(rows)]
     notes = in_brief(tidy.notes)
     if unused := unused_columns(tidy):
         notes.append(f"Further columns, which only the tidy table has: {some(unused, 100)}.")
     return "\n".join([*lines, "", *notes] if notes else lines)
+
+
+def list_columns(rows: list[tuple[str, str, str]]) -> str:
+    """A line for each column's role, name and details."""
+    width = max(len(name) for _, name, _ in rows)
+    return "\n".join(f"{role:<6} {name:<{width}}  {details}" for role, name, details in rows)
 
 
 def unused_columns(tidy: Tidy) -> list[str]:

@@ -11,7 +11,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from informed_np.report.style import PALETTE, legend, panels, plain
-from informed_np.tables.parsing.kinds import HOUR_KINDS, for_plot
+from informed_np.tables.parsing.kinds import HOUR_KINDS, for_plot, in_words
 from informed_np.tables.task_ids import count_parts, id_parts
 from informed_np.tables.tidy import Tidy
 
@@ -54,7 +54,7 @@ def _styles(tidy: Tidy, tasks: np.ndarray, figure: Figure) -> tuple[list[dict], 
             styles = {
                 value: _style(
                     index,
-                    reader.levels[int(value)] if reader.levels else reader.between(value, value).partition(" to ")[0],
+                    reader.levels[int(value)] if reader.levels else in_words(reader.kind, value),
                 )
                 for index, value in enumerate(seen)
             }

@@ -5,6 +5,7 @@ import pandas as pd
 from informed_np.core.errors import some
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.fitted import BASELINE
+from informed_np.curves.reading.account import list_columns
 from informed_np.curves.scoring.scores import best_informed
 from informed_np.evaluation.metrics import paired_difference
 from informed_np.report.tables import select
@@ -23,8 +24,7 @@ def describe_columns(columns: Columns, tasks: int, readings: int) -> str:
         unused = "" if field.used else f"; not used: {reason}"
         rows.append(("field", field.name, f"{field.described_kind}, {field.span}{known}{unused}"))
     rows += [("where", each.column, str(each)) for each in columns.choices.where]
-    width = max(len(name) for _, name, _ in rows)
-    return "\n".join(f"{role:<6} {name:<{width}}  {details}" for role, name, details in rows)
+    return list_columns(rows)
 
 
 def verdict(model: str, scores: pd.DataFrame, columns: Columns, tasks: str = "held-out tasks") -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Int, Shaped
 
-from informed_np.tables.parsing.cells import Spelling, as_arrow, distinct, is_missing, matches
+from informed_np.tables.parsing.cells import Spelling, as_arrow, cell_texts, distinct, is_missing, matches
 
 EMPTY, GAP, VALUE, TEXT = range(4)
 # A number, a time or a date, perhaps with a unit. Only how it begins matters here.
@@ -61,8 +61,7 @@ class Grid:
         return pd.DataFrame(cells, index, copy=False).set_axis(headers, axis=1)
 
     def texts(self, row: int) -> list[str]:
-        codes, texts = distinct(self.cells[row])
-        return texts.to_numpy()[codes].tolist()
+        return cell_texts(self.cells[row]).tolist()
 
     def count(self, kind: int) -> Int[np.ndarray, " rows"]:
         return (self.kinds == kind).sum(axis=1, dtype=np.int32)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import pandas as pd
 
-from informed_np.tables.parsing.cells import Spelling, distinct, sample
+from informed_np.tables.parsing.cells import Spelling, cell_texts, sample
 from informed_np.tables.parsing.kinds import guess_kind
 from informed_np.tables.table import Table
 
@@ -15,7 +15,7 @@ def with_timestamps(table: Table, names: Iterable[str]) -> Table:
     for name in names:
         date, plus, time = name.partition("+")
         if plus and not table.find(name) and table.find(date) and table.find(time):
-            days, times = (_texts(table.column(part)) for part in (date, time))
+            days, times = (cell_texts(table.column(part)) for part in (date, time))
             stamps = np.where((days == "") | (times == ""), "", days + " " + times)
             table = table.with_column(name, pd.Series(stamps, table.cells.index, dtype=object))
     return table
@@ -28,12 +28,7 @@ def date_beside(table: Table, time: str, taken: Collection[str]) -> str | None:
     for name in table.unique_columns[:8]:
         if name not in map(table.find, taken):
             cells = sample(table.cells[name], 50)
-            is_dated = guess_kind(cells, Spelling()) == "date" and not any(":" in text for text in _texts(cells))
+            is_dated = guess_kind(cells, Spelling()) == "date" and not any(":" in text for text in cell_texts(cells))
             if is_dated and table.cells[name].nunique() > 1:
                 return name
     return None
-
-
-def _texts(cells: pd.Series) -> np.ndarray:
-    codes, texts = distinct(cells)
-    return texts.to_numpy(object)[codes]

@@ -85,6 +85,11 @@ def distinct(cells: pd.Series | np.ndarray) -> tuple[Int[np.ndarray, " rows"], p
     return indices[codes], pd.Series(texts, dtype=object)
 
 
+def cell_texts(cells: pd.Series | np.ndarray) -> np.ndarray:
+    codes, texts = distinct(cells)
+    return texts.to_numpy(object)[codes]
+
+
 def as_arrow(texts: Iterable[str]) -> pa.Array:
     return pa.array(texts, pa.large_string())
 

@@ -82,6 +82,14 @@ def warn_of_new_unit(table: Table, name: str, unit: str) -> None:
         warn(f"In {table.name}, {name!r} is in {unit}. Training's had no unit, so it is taken to have been the same.")
 
 
+def numbers_or_nan(cells: pd.Series) -> Values:
+    """For a look at a column that refuses nothing."""
+    if has_numbers(cells):
+        return cells.to_numpy(float, na_value=np.nan)
+    codes, texts = distinct(cells)
+    return with_either_mark(texts)[codes]
+
+
 def with_either_mark(texts: Collection[str]) -> Float[np.ndarray, " texts"]:
     point = _numbers(texts, "point")
     return np.where(np.isnan(point), _numbers(texts, "comma"), point)

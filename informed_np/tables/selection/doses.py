@@ -8,8 +8,7 @@ import pandas as pd
 from jaxtyping import Bool, Float
 
 from informed_np.tables.names import name_key
-from informed_np.tables.parsing.cells import distinct, has_numbers
-from informed_np.tables.parsing.numbers import with_either_mark
+from informed_np.tables.parsing.numbers import numbers_or_nan
 from informed_np.tables.table import Table
 
 
@@ -62,10 +61,4 @@ def set_aside_doses(table: Table, x: Collection[str], y: Collection[str]) -> Rec
 
 
 def _numbers(table: Table, header: str | None) -> Float[np.ndarray, " rows"]:
-    if header is None:
-        return np.full(len(table.cells), np.nan)
-    cells: pd.Series = table.column(header)
-    if has_numbers(cells):
-        return cells.to_numpy(float, na_value=np.nan)
-    codes, texts = distinct(cells)
-    return with_either_mark(texts)[codes]
+    return np.full(len(table.cells), np.nan) if header is None else numbers_or_nan(table.column(header))

@@ -33,11 +33,11 @@ def warn_of_splits(
     order = np.argsort(task, kind="stable")
     within = np.diff(task[order]) == 0
     restarts = within & (np.diff(x[rows, 0][order]) < 0)
+    has_repeats, has_restarts, tasks = repeated.mean() >= 0.1, restarts.any(), len(np.unique(task))
     found = {}
     for header in others:
         is_analyte = name_key(header) in ("dvid", "cmt", "ytype")  # Two analytes may be sampled at different times.
-        has_repeats = repeated.mean() >= 0.1
-        if not (has_repeats or is_analyte or restarts.any()):
+        if not (has_repeats or is_analyte or has_restarts):
             continue
         levels = pd.Series(groups([cells[header]]))
         parted = (levels.groupby(point).nunique() > 1).to_numpy()
@@ -45,7 +45,7 @@ def warn_of_splits(
         # Two plates that were read in turn share no x, but each one's rows start from the beginning.
         is_new_curve = within & (np.diff(levels.to_numpy()[order]) != 0)
         splits = (has_repeats and parted[repeated].mean() > 0.8) or np.array_equal(is_new_curve, restarts)
-        if curves > len(set(task)) and (is_analyte or (splits and 2 * curves <= len(task))):
+        if curves > tasks and (is_analyte or (splits and 2 * curves <= len(task))):
             found[header] = curves
     for header in sorted(found, key=lambda header: found[header])[:2]:
         example = as_text(cells[header].dropna().iloc[0])

@@ -10,7 +10,7 @@ from jaxtyping import Bool, Int
 from informed_np.core.errors import some
 from informed_np.tables.names import name_key
 from informed_np.tables.parsing.cells import distinct, matches
-from informed_np.tables.parsing.numbers import with_either_mark
+from informed_np.tables.parsing.numbers import numbers_or_nan
 from informed_np.tables.table import Table
 
 _MEANS = ("mean", "average", "avg", "mittelwert", "moyenne", "promedio")
@@ -84,8 +84,7 @@ def _summary_tasks(table: Table, codes: Int[np.ndarray, " rows"], words: pd.Seri
 
     That is after each group, or for a mean or a total at the end, or beside such a mean.
     """
-    indices, texts = distinct(table.column(y))
-    values, where = pd.Series(with_either_mark(texts)[indices]), distinct(table.column(x))[0]
+    values, where = pd.Series(numbers_or_nan(table.column(y))), distinct(table.column(x))[0]
     others = ~np.isin(codes, words.index)
     most_replicates = pd.DataFrame({"task": codes, "x": where})[others].value_counts().max()
     is_summary = pd.Series(False, words.index)
