@@ -200,6 +200,11 @@ def test_labels_that_look_like_something_else(cells, expected):
     assert quietly(readings, **NAMES, fields="f", kinds=kinds).knowledge.f.fillna("gap").tolist() == expected
 
 
+def test_a_plate_map_that_is_taken_for_another_field_is_warned_of(saved):
+    with pytest.warns(inp.InputWarning, match="headed 'strain' is taken for the field 'dose'"):
+        inp.read(saved("Time,A1,A2/0,1,3/1,2,5"), knowledge=saved("strain,1,2/A,1,2/B,3,4", "map.csv"), fields="dose")
+
+
 def test_rows_with_only_an_x_are_targets(growth_model, saved):
     assert list(growth_model.predict(saved("hour,density/1,0.05/2,/3,")).to_frame().hour) == [1, 2, 3]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from informed_np.core.errors import InputError, no_warnings, some
+from informed_np.core.errors import InputError, no_warnings, some, warn
 from informed_np.tables.choices import Choices
 from informed_np.tables.files.picking import Request
 from informed_np.tables.files.sources import read_tables, short_names
@@ -90,9 +90,11 @@ def _from_maps(maps: Sequence[Table], source: Source, fields: Sequence[str], wel
 
 
 def _named_maps(grids: Sequence[Table], source: Source, fields: Sequence[str]) -> dict[str, Table]:
-    """A map without a title is named by the one field that is wanted, or else by its file."""
+    """A lone map is the one field that is wanted. Otherwise its title names it, or failing that its file."""
     titles = [grid_title(grid) for grid in grids]
     if len(grids) == 1 and len(fields) == 1:
+        if titles[0] and not count_named(titles, fields):
+            warn(f"In {grids[0].name}, the plate map headed {titles[0]!r} is taken for the field {fields[0]!r}.")
         return {fields[0]: grids[0]}
     if len(grids) == 1 and not titles[0]:
         return {short_names([Path(source)])[0] if isinstance(source, str | os.PathLike) else "map": grids[0]}
