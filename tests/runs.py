@@ -15,7 +15,7 @@ from releases import RECORDS, column_breaks
 import informed_np as inp
 from informed_np.cli.main import main
 from informed_np.curves.fitting import ensemble_training, fit, recipes
-from informed_np.curves.scoring import scores
+from informed_np.curves.scoring import assessment
 from informed_np.experiments.common import setup
 from informed_np.experiments.sinusoid.recipes import SIZES
 from informed_np.report import page
@@ -34,7 +34,7 @@ def small_fits(members=2, most_steps=10_000, scored=96):
     with (
         mock.patch.object(fit, "recipe", recipe),
         mock.patch.object(ensemble_training, "VALIDATION_EPISODES", 64 * members),
-        mock.patch.object(scores, "EPISODES", scored),
+        mock.patch.object(assessment, "DETAILED_EPISODES", scored),
     ):
         yield
 

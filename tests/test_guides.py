@@ -67,7 +67,7 @@ def test_fit_says_what_it_read_and_how_it_did(said):
     verdict, notes = said["--out=model"]
     assert re.search(r"medium +category", notes)
     assert re.search(r"shelf +number.*not used", notes)
-    assert all(words in verdict for words in ("knowledge helped", "beats the gaussian baseline", "as they should"))
+    assert all(words in verdict for words in ("knowledge helped", "ahead of the mixed model", "as they should"))
     assert verdict.removesuffix("\n\nModel: model\n") in said["model"][0]
 
 
@@ -76,7 +76,7 @@ def test_predictions_cover_new_cultures(said):
     truth, predicted = pd.read_csv("test.csv"), pd.read_csv("many.csv")
     assert predicted[["culture", "hour"]].equals(truth[["culture", "hour"]])
     assert 0.8 < truth.density.between(predicted.q05, predicted.q95).mean() < 0.97
-    assert "beats the gaussian baseline" in said["--out=report"][0]
+    assert "below the mixed model's" in said["--out=report"][0]
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ import functools
 import jax
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Int
 from scipy import interpolate, optimize
 
 from informed_np.baselines.gaussian import Form, Gaussian
@@ -22,6 +22,7 @@ _SPLINE_NODES = np.linspace(-2, 2, 65)
 _SPLINES = interpolate.BSpline(np.r_[[-2] * 3, np.linspace(-2, 2, 10), [2] * 3], np.eye(12), 3)
 _PENALTIES = np.logspace(-2, 5, 15)
 Regressors = Float[np.ndarray, "tasks regressors"]
+Folds = Int[np.ndarray, " tasks"]
 
 
 def shared_grid(data: Ragged) -> Float[np.ndarray, " nodes"] | None:
@@ -35,8 +36,17 @@ def shared_grid(data: Ragged) -> Float[np.ndarray, " nodes"] | None:
     return nodes if full and not repeats else None
 
 
-def fit_gaussian(data: Ragged, tasks: Tasks, grid: np.ndarray | None, rng: np.random.Generator) -> Gaussian:
-    """Fit on at most `MOST_TASKS` of `tasks`. `grid` is what `shared_grid` gave."""
+def fit_gaussian(
+    data: Ragged,
+    tasks: Tasks,
+    grid: np.ndarray | None,
+    rng: np.random.Generator,
+    groups: Int[np.ndarray, " all"] | None = None,
+) -> Gaussian:
+    """Fit on at most `MOST_TASKS` of `tasks`. `grid` is what `shared_grid` gave.
+
+    `groups` has a code for each task of `data`. Tasks that share one are not validated against each other.
+    """
     tasks = rng.permutation(tasks)[:MOST_TASKS]
     knowledge = data.knowledge_of(tasks).plain()
     values = pd.DataFrame(np.where(knowledge.present[:, knowledge.schema.owners], knowledge.values, np.nan))
@@ -51,9 +61,9 @@ def fit_gaussian(data: Ragged, tasks: Tasks, grid: np.ndarray | None, rng: np.ra
     size = min(32, int(np.max(data.counts))) if grid is None else len(grid)
     points = jax.tree.map(np.asarray, draw_points(data, tasks, size, rng))
     fit = _fit_kernel if grid is None else functools.partial(_fit_table, grid.astype(float), rng)
-    outputs = []
+    fold, outputs = _folds(tasks if groups is None else groups[tasks]), []
     for y, mask in zip(np.moveaxis(points.y, 2, 0), np.moveaxis(points.mask, 2, 0), strict=True):
-        forms = {used: fit(points.x, y.astype(float), mask, regressors[:, :used]) for used in {1, len(directions) + 1}}
+        forms = {n: fit(points.x, y.astype(float), mask, regressors[:, :n], fold) for n in {1, len(directions) + 1}}
         pair = [forms[n]._replace(curves=forms[n].curves @ to_regressors[:n]) for n in (1, len(directions) + 1)]
         outputs.append(jax.tree.map(lambda *both: np.stack(both), *pair))
     nodes = np.tile(_SPLINE_NODES, (points.x.shape[2], 1)) if grid is None else grid[None]
@@ -62,7 +72,13 @@ def fit_gaussian(data: Ragged, tasks: Tasks, grid: np.ndarray | None, rng: np.ra
 
 
 def _fit_table(
-    grid: np.ndarray, rng: np.random.Generator, x: np.ndarray, y: np.ndarray, mask: np.ndarray, regressors: Regressors
+    grid: np.ndarray,
+    rng: np.random.Generator,
+    x: np.ndarray,
+    y: np.ndarray,
+    mask: np.ndarray,
+    regressors: Regressors,
+    fold: Folds,
 ) -> Form:
     curves = np.full((len(y), len(grid)), np.nan)
     curves[np.nonzero(mask)[0], np.searchsorted(grid, x[mask][:, 0])] = y[mask]
@@ -71,60 +87,92 @@ def _fit_table(
     # The few gaps are interpolated from the task's standardised readings beside them.
     filled = ((frame - centre) / spread).T.interpolate(limit_direction="both").T.fillna(0).to_numpy()
     penalised = np.arange(regressors.shape[1]) > 0
-    weights, residuals = _ridge(regressors[:, None], filled[:, None], penalised)
+    weights, residuals = _ridge(regressors[:, None], filled[:, None], penalised, fold)
     residuals = residuals[:, 0]
-    fold = _folds(len(y))
     subsets = np.argsort(rng.random((8, len(grid))), axis=1)[:, :24]
 
-    def shrunk(rows: np.ndarray, shrinkage: float) -> np.ndarray:
-        empirical = rows.mT @ rows / rows.shape[-2]
-        return (1 - shrinkage) * empirical + np.eye(rows.shape[-1]) * (shrinkage * empirical + 1e-4)
-
-    def held_out_loss(shrinkage: float) -> float:
-        parts = np.moveaxis(residuals[:, subsets], 1, 0)
-        return sum(_deviance(shrunk(parts[:, fold != f], shrinkage), parts[:, fold == f]) for f in np.unique(fold))
-
-    shrinkage = min(np.logspace(-4, 0, 13), key=held_out_loss)
+    shrinkage = _best_shrinkage(np.moveaxis(residuals[:, subsets], 1, 0), fold)
     scale = spread.to_numpy()
-    table = shrunk(residuals, shrinkage) * scale * scale[:, None]
-    noise = max(np.linalg.eigvalsh(table)[0], 1e-5)
+    table = _shrunk(residuals.T @ residuals / len(y), shrinkage) * scale * scale[:, None]
+    least = np.linalg.eigvalsh(table)[0]
     mean = (weights * scale).T + np.outer(centre, ~penalised)
-    return Form(mean, table - min(noise, np.linalg.eigvalsh(table)[0]) * np.eye(len(grid)), 0.0, np.ones(1), noise)  # type: ignore[arg-type]
+    return Form(mean, table - least * np.eye(len(grid)), 0.0, np.ones(1), max(least, 1e-5))  # type: ignore[arg-type]
 
 
-def _fit_kernel(x: np.ndarray, y: np.ndarray, mask: np.ndarray, regressors: Regressors) -> Form:
+def _shrunk(empirical: Float[np.ndarray, "*batch n n"], shrinkage: float) -> Float[np.ndarray, "*batch n n"]:
+    return (1 - shrinkage) * empirical + np.eye(empirical.shape[-1]) * (shrinkage * empirical + 1e-4)
+
+
+def _best_shrinkage(residuals: Float[np.ndarray, "subsets tasks n"], fold: Folds) -> float:
+    """By the density of held-out tasks, on a few subsets of the grid."""
+    counts = np.bincount(fold)
+    if len(counts) < 2:
+        return 1.0
+    held = np.stack([residuals[:, fold == f].mT @ residuals[:, fold == f] for f in range(len(counts))])
+    others = (held.sum(axis=0) - held) / (len(fold) - counts)[:, None, None, None]
+    # Shrinking towards the diagonal keeps the correlation's eigenvectors, so one decomposition serves every amount.
+    scale = np.sqrt(np.diagonal(others, axis1=2, axis2=3) + 1e-4)
+    outer = scale[..., None] * scale[..., None, :]
+    values, vectors = np.linalg.eigh(_shrunk(others, 0.0) / outer)
+    squares = (vectors * (held / outer @ vectors)).sum(axis=2)
+
+    def deviance(shrinkage: float) -> float:
+        variances = (1 - shrinkage) * values + shrinkage
+        return float((squares / variances + counts[:, None, None] * np.log(variances)).sum())
+
+    return float(min(np.logspace(-4, 0, 13), key=deviance))
+
+
+def _fit_kernel(x: np.ndarray, y: np.ndarray, mask: np.ndarray, regressors: Regressors, fold: Folds) -> Form:
     inputs = x.shape[2]
     keep = max(20_000_000 // (y.shape[1] * 12 * inputs * regressors.shape[1]), 50)
-    x, y, mask, regressors = (a[:keep] for a in (x, y, mask, regressors))
+    x, y, mask, regressors, fold = (a[:keep] for a in (x, y, mask, regressors, fold))
     basis = _SPLINES(np.clip(x, -2, 2)).reshape(*y.shape, -1) * mask[..., None]
     design = (basis[..., None] * regressors[:, None, None]).reshape(*y.shape, -1)
-    weights, residuals = _ridge(design, y[..., None], np.arange(design.shape[2]) % regressors.shape[1] > 0)
+    weights, residuals = _ridge(design, y[..., None], np.arange(design.shape[2]) % regressors.shape[1] > 0, fold)
     curves = (_SPLINES(_SPLINE_NODES) @ weights.reshape(inputs, 12, -1)).reshape(inputs * len(_SPLINE_NODES), -1)
 
     x, residuals, mask = x[:200, :24], residuals[:200, :24], mask[:200, :24]
-    squares = 3.0 * (x[:, None] - x[:, :, None]) ** 2
-    pairs = mask[:, None] & mask[..., None]
-
-    def loss(logs: np.ndarray) -> float:
-        offset, matern, noise, *lengths = np.exp(logs)
-        distance = np.sqrt(squares @ np.power(lengths, -2.0))
-        covariance = (offset + matern * (1 + distance) * np.exp(-distance)) * pairs
-        covariance = covariance + np.where(mask, noise, 1.0)[..., None] * np.eye(x.shape[1])
-        return _deviance(covariance, residuals.mT) / mask.size
-
+    squares = 3.0 * (x[:, None].astype(float) - x[:, :, None]) ** 2
+    loss = functools.partial(_kernel_deviance, squares, residuals, mask)
     start = np.r_[np.log((residuals**2).sum() / max(mask.sum(), 1) + 1e-4) - [1, 1, 3], np.zeros(inputs)]
     bounds = [(-10, 4)] * 3 + [(-4, 4)] * inputs
-    offset, matern, noise, *lengths = np.exp(optimize.minimize(loss, start, bounds=bounds, tol=1e-4).x)
+    offset, matern, noise, *lengths = np.exp(optimize.minimize(loss, start, jac=True, bounds=bounds, tol=1e-4).x)
     return Form(curves, np.full((len(curves),) * 2, offset / inputs**2), matern, np.array(lengths), noise)  # type: ignore[arg-type]
+
+
+def _kernel_deviance(
+    squares: Float[np.ndarray, "tasks n n inputs"],
+    residuals: Float[np.ndarray, "tasks n 1"],
+    mask: Bool[np.ndarray, "tasks n"],
+    logs: Float[np.ndarray, " parameters"],
+) -> tuple[float, Float[np.ndarray, " parameters"]]:
+    """Twice the negative log density of a reading, up to a constant, and its gradient tr((K⁻¹ − ααᵀ) ∂K).
+
+    `logs` are those of the offset's variance, the Matérn kernel's, the noise's, and each length scale.
+    """
+    offset, matern, noise, *lengths = np.exp(logs)
+    rates, pairs = np.power(lengths, -2.0), mask[:, None] & mask[..., None]
+    distance = np.sqrt(np.einsum("tabi,i->tab", squares, rates))
+    decay = matern * np.exp(-distance)
+    kernel = (1 + distance) * decay
+    covariance = (offset + kernel) * pairs + np.where(mask, noise, 1.0)[..., None] * np.eye(mask.shape[1])
+    inverse = np.linalg.inv(covariance)
+    alpha = inverse @ residuals
+    log_det = 2 * np.log(np.diagonal(np.linalg.cholesky(covariance), axis1=1, axis2=2)).sum()
+    weights = (inverse - alpha * alpha.mT) * pairs
+    of_variances = [offset * weights.sum(), (weights * kernel).sum(), noise * np.einsum("taa->", weights)]
+    gradient = np.r_[of_variances, np.einsum("tab,tabi->i", weights * decay, squares) * rates]
+    return float((alpha * residuals).sum() + log_det) / mask.size, gradient / mask.size
 
 
 def _ridge(
     design: Float[np.ndarray, "tasks rows features"],
     y: Float[np.ndarray, "tasks rows columns"],
     penalised: Bool[np.ndarray, " features"],
+    fold: Folds,
 ) -> tuple[Float[np.ndarray, "features columns"], Float[np.ndarray, "tasks rows columns"]]:
     """Weights, and residuals cross-validated over tasks, at the penalty that makes those smallest."""
-    fold = _folds(len(y))
     parts = [(design[fold == f], y[fold == f]) for f in np.unique(fold)]
     grams = np.stack([np.tensordot(a, a, ((0, 1), (0, 1))) for a, _ in parts])
     sums = np.stack([np.tensordot(a, b, ((0, 1), (0, 1))) for a, b in parts])
@@ -146,11 +194,7 @@ def _ridge(
     return solve(grams.sum(axis=0), sums.sum(axis=0), penalty), residuals
 
 
-def _folds(tasks: int) -> np.ndarray:
-    return np.arange(tasks) % (10 if tasks < 100 else 5)
-
-
-def _deviance(covariance: Float[np.ndarray, "batch n n"], rows: Float[np.ndarray, "batch rows n"]) -> float:
-    """Twice the negative log density of the rows, up to a constant."""
-    mahalanobis = (rows.mT * np.linalg.solve(covariance, rows.mT)).sum()
-    return float(mahalanobis + rows.shape[1] * np.linalg.slogdet(covariance)[1].sum())
+def _folds(groups: Tasks) -> Folds:
+    """Whole groups in turn, or single tasks if there is only one group."""
+    codes = pd.factorize(groups)[0]
+    return (codes if codes.any() else np.arange(len(groups))) % (10 if len(groups) < 100 else 5)

@@ -3,7 +3,7 @@
 import dataclasses
 from pathlib import Path
 
-from informed_np.cli.flags import ColumnRoles, Reading
+from informed_np.cli.flags import ColumnRoles, Reading, Texts
 from informed_np.core.choices import DEFAULT_TEXT_ENCODER
 from informed_np.core.errors import InputError, check_seed, some
 
@@ -13,6 +13,7 @@ def fit(
     /,
     *more: Path,
     roles: ColumnRoles | None = None,
+    group: Texts = (),
     all_fields: bool = False,
     log_y: bool = False,
     tower: str = DEFAULT_TEXT_ENCODER,
@@ -28,6 +29,8 @@ def fit(
     Args:
         readings: A file or a folder, as the command read takes it. Use that to see how it is read.
         more: Further files like it.
+        group: A column of either table whose value near twins share, such as a batch or a patient, or several joined
+            by commas. Such tasks are held out together. It is a field only if --fields names it.
         all_fields: Also use the fields that show no relation to the curves.
         log_y: Model the logarithm of y, which must be positive. Results stay in y's units.
         tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.
@@ -47,8 +50,9 @@ def fit(
     model_folder.claim_model_folder(out)
     runtime.use_compilation_cache()
     fitted = fit_model(
-        [readings, *more], **arguments, all_fields=all_fields, log_y=log_y, tower=tower, prototypes=prototypes,
-        model=model, steps=steps, seed=seed, progress=True, **dataclasses.asdict(reading or Reading()),
+        [readings, *more], **arguments, group=group, all_fields=all_fields, log_y=log_y, tower=tower,
+        prototypes=prototypes, model=model, steps=steps, seed=seed, progress=True,
+        **dataclasses.asdict(reading or Reading()),
     )  # fmt: skip
     fitted.save(out)
     print(f"{fitted.verdict}\n\nModel: {out}")

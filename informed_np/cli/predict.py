@@ -2,7 +2,7 @@
 
 import dataclasses
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from informed_np.cli.flags import Known, Reading
 from informed_np.cli.outputs import check_outputs, check_table_name, write_table
@@ -79,6 +79,7 @@ def evaluate(
     /,
     *more: Path,
     knowledge: Path | None = None,
+    given: Literal["random", "first"] = "random",
     tower: str | None = None,
     out: Path = Path("report"),
     seed: int = 0,
@@ -91,13 +92,18 @@ def evaluate(
         readings: A file or a folder of whole curves, with the columns that the model was fitted on.
         more: Further files like it.
         knowledge: A table with a row of knowledge for each task.
+        given: With first, the verdict and the examples are about forecasts from each task's first readings. The tables
+            are the same either way.
         tower: A folder with a copy of the pretrained encoder that the model was fitted with, if that can't be fetched.
         out: The folder for the report and its tables.
         seed: Fixes which readings are given and which are predicted.
     """
+    from informed_np.curves.scoring.evaluate import SEEN
+
     options = dataclasses.asdict(reading or Reading())
-    result = _open(model, tower).evaluate([readings, *more], knowledge, out=out, seed=seed, **options)
-    print(f"{result.verdict}\n\nReport: {result.report}")
+    result = _open(model, tower).evaluate([readings, *more], knowledge, given=given, out=out, seed=seed, **options)
+    verdict = result.verdict.partition(f"\n{SEEN}")[0]  # That was a warning already.
+    print(f"{verdict}\n\nReport: {result.report}")
 
 
 def _check_outputs(model: Path, known: Known, table: Path | None, plot: Path | None = None) -> None:

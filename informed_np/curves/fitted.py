@@ -11,6 +11,7 @@ import pandas as pd
 from informed_np.baselines.gaussian import Gaussian
 from informed_np.core import limits
 from informed_np.core.episode import Layout
+from informed_np.core.knowledge import Knowledge
 from informed_np.core.predictor import Predictor
 from informed_np.curves.columns.axes import usual_targets
 from informed_np.curves.columns.columns import Columns
@@ -106,6 +107,10 @@ class Fitted:
     @functools.cached_property
     def predictor(self) -> Predictor:
         return Extrapolated(self.baseline) if self.learner is None else guarded(self.learner, self.columns.layout)
+
+    def encode(self, knowledge: Knowledge) -> Knowledge:
+        """A batch of NumPy knowledge as `predictor` takes it."""
+        return knowledge
 
     @property
     def gives_trust(self) -> bool:

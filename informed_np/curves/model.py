@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from informed_np.curves import model_folder
+from informed_np.curves.columns.description import describe_columns
 from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.prediction import Prediction
 from informed_np.curves.prediction.query import read_query
-from informed_np.curves.scoring.verdict import describe_columns
 from informed_np.tables.choices import Choices, Where
 from informed_np.tables.table import Source
 
@@ -127,6 +127,7 @@ class Model:
         readings: Source,
         knowledge: KnowledgeSource = None,
         *,
+        given: str = "random",
         out: str | os.PathLike[str] | None = None,
         seed: int = 0,
         missing: object = (),
@@ -136,11 +137,13 @@ class Model:
         block: object = None,
         where: Where = None,
     ) -> "Evaluation":
-        """Score the model and the baseline on new tasks.
+        """Score the model on new tasks, beside a mixed model and the last reading.
 
         Args:
             readings: Whole curves, with the columns that the model was fitted on.
             knowledge: A table with a row for each task.
+            given: With `first`, the verdict and the examples are about forecasts from each task's first readings.
+                The tables are the same either way.
             out: A folder to write the report to. By default nothing is written.
             seed: Fixes which readings are context and which are targets.
             missing, decimal, date_order, layout, block, where: As in `read`.
@@ -155,7 +158,7 @@ class Model:
         from informed_np.curves.scoring.evaluate import evaluate  # Matplotlib is slow to import.
 
         choices = self._choices(missing, decimal, date_order, layout, block, where)
-        return evaluate(self._fitted, readings, knowledge, None if out is None else Path(out), choices, seed)
+        return evaluate(self._fitted, readings, knowledge, None if out is None else Path(out), choices, seed, given)
 
     def info(self) -> str:
         """The model, its columns, fields and ranges, and its verdict.

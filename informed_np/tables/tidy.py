@@ -12,6 +12,7 @@ from informed_np.core import limits
 from informed_np.core.errors import InputError, check_choice, some, warn
 from informed_np.tables.choices import Choices, Names
 from informed_np.tables.fields import KINDS, ByTask, FieldReader
+from informed_np.tables.groups import group_columns, read_groups
 from informed_np.tables.knowledge import choose_tasks, read_knowledge
 from informed_np.tables.layouts.long_table import read_long
 from informed_np.tables.layouts.roles import Roles
@@ -37,7 +38,7 @@ class KnownField(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Tidy:
-    """`choices` are those to remember, with the layout that was found."""
+    """`choices` are those to remember, with the layout that was found. Near twins share a number in `groups`."""
 
     task: str
     outputs: tuple[str, ...]
@@ -45,6 +46,7 @@ class Tidy:
     fields: tuple[KnownField, ...]
     choices: Choices
     notes: tuple[Note, ...]
+    groups: ByTask | None = None
 
 
 def read_tidy(
@@ -58,10 +60,11 @@ def read_tidy(
     choices: Choices,
     since_start: bool = False,
     positive: bool = False,
+    group: Names = None,
 ) -> Tidy:
-    """Without `fields`, they are all the columns of `knowledge`."""
+    """Without `fields`, they are all the columns of `knowledge` but those of `group`."""
     fields = None if fields is None else as_texts(fields)
-    others = (*(fields or ()), *choices.first_value)
+    others = (*(fields or ()), *choices.first_value, *as_texts(group))
     roles = Roles(",".join(as_texts(task)) or None, as_texts(x), as_texts(y), others, choices.filtered)
     long = read_long(source, "the readings", roles, choices, excluded=[knowledge])
     table, task, given = long.table, str(long.task), choices
@@ -70,7 +73,8 @@ def read_tidy(
         wanted = table.split(fields or ())
         facts = read_knowledge(knowledge, task, wanted, read_ids(table, task, strict=False)[1])
         long, choices = choose_tasks(long, choices, facts)
-    sources = _field_sources(table, facts, task, fields, choices.first_value)
+    grouping = group_columns(as_texts(group), [table] if facts is None else [table, facts])
+    sources = _field_sources(table, facts, task, fields, choices.first_value, grouping)
     names = pd.Series([task, *long.x, *long.y, *(name for name in sources if sources[name] is table)])
     if names.duplicated().any():
         raise InputError(f"The column {names[names.duplicated()].iloc[0]!r} is named for two roles.")
@@ -86,11 +90,17 @@ def read_tidy(
         known.append(KnownField(reader, values, rows, row_task, origin is table or not table.find(name)))
     notes = (*readings.table.notes, *(joined[0].notes if joined else ()))
     choices = dataclasses.replace(given, layout=long.layout, file_column=long.file_column)
-    return Tidy(task, long.y, readings, tuple(known), choices, notes)
+    groups = read_groups(grouping, readings, [joined] if joined else [], choices.spelling) if grouping else None
+    return Tidy(task, long.y, readings, tuple(known), choices, notes, groups)
 
 
 def _field_sources(
-    readings: Table, facts: Table | None, task: str, fields: Sequence[str] | None, first_value: Sequence[str]
+    readings: Table,
+    facts: Table | None,
+    task: str,
+    fields: Sequence[str] | None,
+    first_value: Sequence[str],
+    grouping: Sequence[str],
 ) -> dict[str, Table]:
     """Each field's header, and the table that has it."""
     if fields is None and facts is not None:
@@ -98,6 +108,7 @@ def _field_sources(
         fields = [name for name in facts.columns if name not in ids]
         if not fields:
             raise InputError(f"{facts.name} has no column but the task's.")
+        fields = [name for name in fields if name not in facts.headers_for(grouping)]
     facts = facts or readings
     fields = [part for name in fields or () for part in (facts if facts.find(name) else readings).split([name])]
     limits.check("knowledge fields", len(fields), limits.FIELDS)

@@ -7,12 +7,56 @@ from informed_np.core.episode import Episode, Points
 from informed_np.tasks.ragged import Ragged
 
 Tasks = Int[np.ndarray, " tasks"]
+Split = tuple[Int[np.ndarray, " training"], Int[np.ndarray, " held"]]
+MOST_SCORED = 400
+FEW_GROUPS = 20
 
 
-def folds(tasks: int, members: int, held: int, rng: np.random.Generator) -> list[tuple[Tasks, Tasks]]:
-    """For each ensemble member, the tasks that it trains on and those that it holds out. No task is held out twice."""
-    parts = np.array_split(rng.permutation(tasks)[:held], members)
+def folds(tasks: int, members: int, held: int, rng: np.random.Generator, groups: Tasks | None = None) -> list[Split]:
+    """For each of `members` folds, the tasks to train on and those held out: about `held` in all, and none twice.
+
+    Tasks with one code in `groups` stay together. With fewer groups than members, there are fewer folds.
+    """
+    sizes = np.ones(tasks, int) if groups is None else np.bincount(groups)
+    members = min(members, len(sizes))
+    if groups is None or len(sizes) == tasks:
+        parts = np.array_split(rng.permutation(tasks)[:held], members)
+    else:
+        parts = [np.flatnonzero(np.isin(groups, codes)) for codes in _packed(sizes, members, held, rng)]
     return [(np.setdiff1d(np.arange(tasks), part), part) for part in parts]
+
+
+def verdict_folds(groups: Tasks, rng: np.random.Generator) -> list[Split]:
+    """For a learner that is cheap to fit again: 4 folds below 60 tasks, 2 of 4 up to 200, and above that a fifth.
+
+    Few groups get all 4 folds too, or they would give no standard error. About `MOST_SCORED` at most are scored.
+    """
+    tasks = len(groups)
+    if tasks < 60 or groups.max() + 1 < FEW_GROUPS:
+        splits = [split for split in folds(tasks, 4, tasks, rng, groups) if len(split[0]) > 1]
+    elif tasks <= 200:
+        splits = folds(tasks, 4, tasks, rng, groups)[:2]
+    else:
+        splits = folds(tasks, 1, tasks // 5 if groups.max() + 1 < tasks else min(tasks // 5, MOST_SCORED), rng, groups)
+    share = min(MOST_SCORED / sum(len(held) for _, held in splits), 1)
+    return [(training, rng.permutation(held)[: max(round(share * len(held)), 1)]) for training, held in splits]
+
+
+def _packed(sizes: Int[np.ndarray, " groups"], members: int, held: int, rng: np.random.Generator) -> list[list[int]]:
+    """Groups at random while they fit in `held`, dealt largest first to the fold that has the fewest tasks."""
+    order, chosen, room = rng.permutation(len(sizes)), [], held
+    for group in order:
+        if sizes[group] <= room:
+            chosen.append(group)
+            room -= sizes[group]
+    if len(chosen) < members:
+        chosen = sorted(order, key=lambda group: sizes[group])[:members]
+    parts: list[list[int]] = [[] for _ in range(members)]
+    filled = np.zeros(members, int)
+    for group in sorted(chosen, key=lambda group: -sizes[group]):
+        parts[filled.argmin()].append(group)
+        filled[filled.argmin()] += sizes[group]
+    return parts
 
 
 def draw_points(data: Ragged, tasks: Tasks, size: int, rng: np.random.Generator) -> Points:

@@ -1,6 +1,7 @@
 """Whole curves with their knowledge, as fitting and evaluating take them."""
 
 import dataclasses
+import functools
 
 import numpy as np
 import pandas as pd
@@ -8,13 +9,17 @@ from jaxtyping import Float, Int
 
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.fields import FieldValues
+from informed_np.tables.fields import ByTask
 from informed_np.tables.readings import Readings
 from informed_np.tasks.ragged import Ragged
 
 
 @dataclasses.dataclass(frozen=True)
 class Dataset:
-    """Tasks that have readings, in an order that depends on the readings alone: not on rows, ids or units."""
+    """Tasks that have readings, in an order that depends on the readings alone: not on rows, ids or units.
+
+    Near twins share a number in `group_labels`, and a task without one has NaN.
+    """
 
     columns: Columns
     ids: pd.Index
@@ -22,16 +27,26 @@ class Dataset:
     x: Float[np.ndarray, "readings inputs"]
     y: Float[np.ndarray, "readings outputs"]
     known: FieldValues
+    group_labels: ByTask | None = None
 
     @classmethod
-    def of(cls, columns: Columns, readings: Readings, known: FieldValues) -> "Dataset":
+    def of(cls, columns: Columns, readings: Readings, known: FieldValues, groups: ByTask | None = None) -> "Dataset":
         by_task = pd.DataFrame(np.c_[readings.y, readings.x]).groupby(readings.task)
         statistics = by_task.agg(["count", "min", "max", "median"])
         by_id = np.argsort(np.argsort(readings.ids.to_numpy()))[statistics.index]
         order = statistics.index.to_numpy()[np.lexsort((by_id, *statistics.to_numpy().T))]
         index = np.zeros(len(readings.ids), int)
         index[order] = np.arange(len(order))
-        return cls(columns, readings.ids[order], index[readings.task], readings.x, readings.y, known[order])
+        labels = None if groups is None else groups[order]
+        return cls(columns, readings.ids[order], index[readings.task], readings.x, readings.y, known[order], labels)
+
+    @functools.cached_property
+    def groups(self) -> Int[np.ndarray, " tasks"]:
+        """A code for each task, from 0 up in the order of the tasks. One without a label is a group by itself."""
+        own = np.arange(len(self.ids))
+        if self.group_labels is None:
+            return own
+        return pd.factorize(np.where(np.isnan(self.group_labels), -1 - own, self.group_labels))[0]
 
     def ragged(self, only_used: bool = True) -> Ragged:
         return self.columns.ragged(self.task, self.x, self.y, self.known, only_used)

@@ -37,7 +37,7 @@ def training_dataset(
         known.append(by_task)
     units = Standardiser.of(np.sort(readings.y, axis=0), log_y)
     columns = Columns(tidy.task, axes, tidy.outputs, units, tuple(learnt), tidy.choices, readings.y_units)
-    return Dataset.of(columns, readings, np.hstack(known))
+    return Dataset.of(columns, readings, np.hstack(known), tidy.groups)
 
 
 def _check_enough(readings: Readings, outputs: Sequence[str]) -> None:

@@ -2,16 +2,19 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from informed_np.baselines.gaussian import Gaussian
 from informed_np.baselines.gaussian_fit import fit_gaussian, shared_grid
 from informed_np.core.choices import DEFAULT_TEXT_ENCODER
 from informed_np.core.errors import InputError, check_choice, check_seed, check_whole
 from informed_np.core.system.progress import say
 from informed_np.curves.columns.dataset import Dataset
+from informed_np.curves.columns.description import describe_columns
 from informed_np.curves.columns.training_tables import training_dataset
 from informed_np.curves.fitted import BASELINE, Fitted, guarded
 from informed_np.curves.fitting.ensemble_training import train_ensemble
@@ -19,16 +22,22 @@ from informed_np.curves.fitting.prototypes import Prototypes, with_prototypes
 from informed_np.curves.fitting.recipes import recipe
 from informed_np.curves.fitting.screening import relevant_fields
 from informed_np.curves.model import Model
-from informed_np.curves.scoring.scores import score_predictors, summarise_scores
-from informed_np.curves.scoring.verdict import describe_columns, verdict
+from informed_np.curves.scoring.answers import Part
+from informed_np.curves.scoring.assessment import assess
+from informed_np.curves.scoring.scores import summarise_scores
+from informed_np.curves.scoring.verdict import verdict
+from informed_np.models.ensemble import Ensemble
+from informed_np.models.extrapolation import Extrapolated
 from informed_np.models.registry import MODELS
 from informed_np.tables.choices import Choices, Names, Where
 from informed_np.tables.notes import in_brief
 from informed_np.tables.table import Source
 from informed_np.tables.tidy import read_tidy
-from informed_np.tasks.held_out import draw_points, folds
+from informed_np.tasks.held_out import FEW_GROUPS, MOST_SCORED, Split, Tasks, draw_points, folds, verdict_folds
 
 _SCREENED_TASKS = 5000
+_ENOUGH_TO_SET_ASIDE = 300
+Learnt = TypeVar("Learnt")
 
 
 def fit(
@@ -40,6 +49,7 @@ def fit(
     knowledge: Source | None = None,
     fields: Names = None,
     kinds: Mapping[str, str] | None = None,
+    group: Names = None,
     all_fields: bool = False,
     missing: object | Sequence[object] = (),
     log_y: bool = False,
@@ -62,6 +72,8 @@ def fit(
     Args:
         readings, task, x, y, knowledge, fields, kinds: As in `read`, which shows how they are read.
         missing, decimal, date_order, layout, block, where, since_start, first_value: Likewise, and remembered.
+        group: A column of either table, or several, whose value near twins share, such as a batch or a patient.
+            Such tasks are held out together. It is a field only if `fields` names it.
         all_fields: Also give the model the fields that show no relation to the curves.
         log_y: Model the logarithm of y, which must be positive. All results are still in y's units.
         tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.
@@ -88,7 +100,7 @@ def fit(
     if prototypes is not None and model == BASELINE:
         raise InputError(f"{model} is not trained in steps, so it can't start from prototypes. Choose another model.")
     choices = Choices.of(missing, decimal, date_order, layout, block, where, first_value)
-    tidy = read_tidy(readings, task, x, y, knowledge, fields, kinds, choices, since_start, positive=log_y)
+    tidy = read_tidy(readings, task, x, y, knowledge, fields, kinds, choices, since_start, log_y, group)
     dataset = training_dataset(tidy, log_y, tower, progress)
     datasets = [dataset] if prototypes is None else list(with_prototypes(dataset, prototypes, int(seed)))
     dataset, *simulated = datasets if model == BASELINE or all_fields else _screened(datasets)
@@ -98,38 +110,87 @@ def fit(
     return Model(_fit(dataset, simulated[0] if simulated else None, model, steps, int(seed), progress))
 
 
+class _Outcome(NamedTuple):
+    """The learner to ship, and for the verdict some splits of the tasks, each with a predictor for those held out."""
+
+    learner: Ensemble | None
+    splits: list[Split]
+    parts: list[Part]
+    settings: dict[str, Any]
+    caveats: list[str]
+
+
 def _fit(
     dataset: Dataset, simulated: Dataset | None, name: str, steps: int | None, seed: int, progress: bool
 ) -> Fitted:
-    data = dataset.ragged()
     rng = np.random.default_rng(seed)
-    chosen, held_out = recipe(name, len(dataset.ids), int(data.counts.max()), steps)
-    splits = folds(len(dataset.ids), chosen.members, held_out, rng)
-    scores, learner, best_step = [], None, 0
     # Before the baseline, so that a model which can't take this table says so at once.
-    if name != BASELINE:
-        prototypes = None if simulated is None else simulated.ragged()
-        trained = train_ensemble(name, dataset.columns.layout, data, splits, chosen, seed, progress, prototypes)
-        learner, best_step = trained.model, trained.step
-        members = [(guarded(learner.member(m), dataset.columns.layout), held) for m, (_, held) in enumerate(splits)]
-        scores.append(score_predictors(name, members, data, dataset.columns, seed))
-    # Beside a model, the baseline also gets the fields that screening drops.
-    whole = data if name == BASELINE else dataset.ragged(only_used=False)
-    grid = shared_grid(data)
-    baseline = fit_gaussian(whole, np.arange(len(dataset.ids)), grid, np.random.default_rng(seed))
-    baselines = [(fit_gaussian(whole, training, grid, np.random.default_rng(seed)), held) for training, held in splits]
-    scores.append(score_predictors(BASELINE, baselines, whole, dataset.columns, seed))
-    table = pd.concat(scores, ignore_index=True)
-    findings = verdict(name, table, dataset.columns)
-    options = {} if learner is None else chosen.options
-    settings = {"model": name, "options": options, "best_step": best_step, "seed": seed}
+    if name == BASELINE:
+        outcome = _Outcome(None, verdict_folds(dataset.groups, rng), [], {"options": {}, "best_step": 0}, [])
+    else:
+        outcome = _trained_once(dataset, simulated, name, steps, seed, progress, rng)
+    # Beside a model, the baseline also gets the fields that the model does not use.
+    whole = dataset.ragged(only_used=name == BASELINE)
+    grid = shared_grid(whole)
+
+    def learn_baseline(tasks: Tasks) -> Gaussian:
+        return fit_gaussian(whole, tasks, grid, np.random.default_rng(seed), dataset.groups)
+
+    def as_shipped(model: Gaussian, held: Tasks) -> Part:
+        return Part(Extrapolated(model), held)
+
+    baseline, baselines = _refitted(learn_baseline, as_shipped, outcome.splits, len(dataset.ids))
+    assessment = assess(name, outcome.parts or baselines, baselines, dataset, seed)
+    findings = [*verdict(assessment), *outcome.caveats]
+    metrics = summarise_scores(assessment.standard, dataset.columns, "val")
+    settings = {"model": name, **outcome.settings, "seed": seed}
+    return Fitted.of(dataset, outcome.learner, baseline, settings, findings, metrics, rng)
+
+
+def _refitted(
+    learn: Callable[[Tasks], Learnt], as_shipped: Callable[[Learnt, Tasks], Part], splits: Sequence[Split], tasks: int
+) -> tuple[Learnt, list[Part]]:
+    """For a learner that is cheap to fit: one of all tasks to ship, and for the verdict one of each split.
+
+    `learn` is the whole procedure, with every choice that it makes, so the held-out tasks choose nothing.
+    """
+    return learn(np.arange(tasks)), [as_shipped(learn(training), held) for training, held in splits]
+
+
+def _trained_once(
+    dataset: Dataset,
+    simulated: Dataset | None,
+    name: str,
+    steps: int | None,
+    seed: int,
+    progress: bool,
+    rng: np.random.Generator,
+) -> _Outcome:
+    """A network is too dear to train again. Of many tasks, some are set aside for the verdict alone.
+
+    Of few, none can be spared, so each member is scored on the tasks that stopped it.
+    """
+    data, layout, groups = dataset.ragged(), dataset.columns.layout, dataset.groups
+    pool, aside = np.arange(len(groups)), np.arange(0)
+    if len(groups) >= _ENOUGH_TO_SET_ASIDE and groups.max() + 1 >= 2 * FEW_GROUPS:
+        ((pool, aside),) = folds(len(groups), 1, int(np.clip(len(groups) // 10, 40, MOST_SCORED)), rng, groups)
+    chosen, held_out = recipe(name, len(pool), int(data.counts.max()), steps)
+    within = folds(len(pool), chosen.members, held_out, rng, pd.factorize(groups[pool])[0])
+    splits = [(pool[training], pool[held]) for training, held in within]
+    prototypes = None if simulated is None else simulated.ragged()
+    trained = train_ensemble(name, layout, data, splits, chosen, seed, progress, prototypes)
+    caveats = []
+    if len(aside):
+        splits, parts = [(pool, aside)], [Part(guarded(trained.model, layout), aside)]
+    else:
+        parts = [Part(guarded(trained.model.member(m), layout), held) for m, (_, held) in enumerate(splits)]
+        caveats.append("These tasks also chose when training stopped, so the scores are slightly optimistic.")
     if simulated:
-        findings.append(
+        caveats.append(
             f"It learnt {len(simulated.ids):,} simulated curves first, and the fields' ranges include theirs. "
             "All these scores are on real curves."
         )
-    metrics = summarise_scores(table, dataset.columns, "val")
-    return Fitted.of(dataset, learner, baseline, settings, findings, metrics, rng)
+    return _Outcome(trained.model, splits, parts, {"options": chosen.options, "best_step": trained.step}, caveats)
 
 
 def _screened(datasets: list[Dataset]) -> list[Dataset]:

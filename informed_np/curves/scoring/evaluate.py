@@ -16,11 +16,14 @@ from informed_np.curves.columns.known import (
     knowledge_sources,
     knowledge_tables,
 )
-from informed_np.curves.fitted import BASELINE, Fitted
-from informed_np.curves.scoring.episodes import LEVELS
-from informed_np.curves.scoring.report import evaluation_page, example_bands
-from informed_np.curves.scoring.scores import best_informed, score_predictors, summarise_scores
-from informed_np.curves.scoring.verdict import verdict
+from informed_np.curves.fitted import Fitted
+from informed_np.curves.scoring.answers import Part
+from informed_np.curves.scoring.assessment import assess
+from informed_np.curves.scoring.error_tables import forecast_table
+from informed_np.curves.scoring.overlap import count_seen
+from informed_np.curves.scoring.report import evaluation_page, examples
+from informed_np.curves.scoring.scores import LEVELS, best_informed, summarise_scores
+from informed_np.curves.scoring.verdict import forecast_verdict, verdict
 from informed_np.models.extrapolation import Extrapolated
 from informed_np.tables.choices import Choices
 from informed_np.tables.csv_output import to_csv
@@ -29,14 +32,16 @@ from informed_np.tables.table import Source
 from informed_np.tables.task_ids import read_ids
 
 MOST_TASKS = 5000
+SEEN = "The model was fitted on"
 _KIND = "informed_np evaluation"
 
 
 @dataclasses.dataclass(frozen=True)
 class Evaluation:
-    """The findings in words, the content of `metrics.csv`, `calibration.csv` and `tasks.csv`, and the report's path.
+    """The findings in words, the content of each CSV file that is named like an attribute, and the report's path.
 
-    `tasks` has each task's scores, averaged over context sizes. `report` is None if no folder was given.
+    `tasks` has each task's scores, averaged over context sizes. `forecasts` has the scores from each task's first
+    readings, overall and by horizon. `report` is None if no folder was given.
     """
 
     verdict: str
@@ -44,12 +49,20 @@ class Evaluation:
     calibration: pd.DataFrame
     tasks: pd.DataFrame
     report: Path | None
+    forecasts: pd.DataFrame = dataclasses.field(default_factory=pd.DataFrame)
 
 
 def evaluate(
-    fitted: Fitted, source: Source, knowledge: KnowledgeSource, out: Path | None, choices: Choices, seed: int
+    fitted: Fitted,
+    source: Source,
+    knowledge: KnowledgeSource,
+    out: Path | None,
+    choices: Choices,
+    seed: int,
+    given: str,
 ) -> Evaluation:
     errors.check_seed(seed)
+    errors.check_choice("value of given", given, ("random", "first"))
     if out is not None:
         claim(out, "config.json", _KIND)
     columns, name = fitted.columns, fitted.record["model"]
@@ -64,26 +77,29 @@ def evaluate(
     dataset = Dataset.of(columns, readings, add_knowledge(known, facts, readings.ids, columns, choices.spelling))
 
     tasks = np.random.default_rng(seed).permutation(len(dataset.ids))[:MOST_TASKS]
-    scores = score_predictors(name, [(fitted.predictor, tasks)], dataset.ragged(), columns, seed)
-    if name != BASELINE:
-        rival = score_predictors(
-            BASELINE, [(Extrapolated(fitted.baseline), tasks)], dataset.ragged(only_used=False), columns, seed
+    parts, baselines = [Part(fitted.predictor, tasks, fitted.encode)], [Part(Extrapolated(fitted.baseline), tasks)]
+    assessment = assess(name, parts, baselines, dataset, seed, detailed=True)
+    scores, forecasts = assessment.standard, forecast_table(assessment)
+    if given == "first" and forecasts.empty:
+        raise errors.InputError(
+            f"No task in {readings.table.name} has readings at two values of {columns.axes[0].name!r}, so there is "
+            "nothing to forecast."
         )
-        scores = pd.concat([scores, rival], ignore_index=True)
-    findings = verdict(name, scores, columns, "tasks")
-    trained_on = np.isin(dataset.fingerprints(), fitted.arrays["fingerprints"])
-    if trained_on.any():
-        findings.append(f"The model was fitted on {trained_on.sum():,} of these tasks, so these scores flatter it.")
+    findings = (forecast_verdict if given == "first" else verdict)(assessment, "tasks")
+    seen = count_seen(dataset, fitted.arrays["fingerprints"])
+    if seen:
+        findings.append(f"{SEEN} {seen:,} of these tasks, so these scores flatter it.")
         errors.warn(findings[-1])
     metrics, calibration = summarise_scores(scores, columns, "test"), _calibration(scores)
     by_task = scores.groupby(["task", "model", "knowledge"], as_index=False)[["nll", "rmse", "coverage90"]].mean()
     tables = {"metrics": metrics, "calibration": calibration, "tasks": by_task.assign(task=dataset.ids[by_task.task])}
+    tables["forecasts"] = forecasts
 
     if out is not None:
-        config = {"kind": _KIND, "readings": readings.table.name, "seed": seed}
+        config = {"kind": _KIND, "readings": readings.table.name, "seed": seed, "given": given}
         config |= {"fit": {key: value for key, value in fitted.record.items() if key not in ("metrics", "verdict")}}
-        examples = example_bands(fitted, dataset, tasks[: max(6 // len(columns.outputs), 1)], seed)
-        files = evaluation_page(fitted, findings, metrics, calibration, examples).render(config)
+        shown = examples(fitted, dataset, assessment, given, seed)
+        files = evaluation_page(fitted, findings, tables, shown, given).render(config)
         files |= {f"{label}.csv": to_csv(table).encode() for label, table in tables.items()}
         with locked(out):
             write_json(out / "config.json", config)

@@ -3,6 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
+from informed_np.curves.columns.columns import Columns
+from informed_np.curves.scoring.error_tables import ALL_HORIZONS, horizon_label, output_label, typical_size
 from informed_np.report.style import colour, legend, line, panels, plain
 from informed_np.report.tables import select
 
@@ -22,6 +24,29 @@ def held_out_figure(metrics: pd.DataFrame) -> Figure:
             ax.set(ylabel=label, xlabel="readings given", title=plain(output))
         row[2].axhline(0.9, color="black", lw=0.8)
     legend(figure, 4)
+    return figure
+
+
+def forecast_figure(forecasts: pd.DataFrame, columns: Columns) -> Figure:
+    """The error against the number of first readings, and then error and coverage against the horizon."""
+    figure, axes = panels(len(columns.outputs), 3, (3.5, 3.0))
+    n, ahead = typical_size(forecasts.n_context), plain(f"horizon in {horizon_label(columns.axes[0])}")
+    for output, (by_size, by_horizon, covered) in enumerate(axes):
+        table = select(forecasts, output=columns.outputs[output]) if "output" in forecasts else forecasts
+        ranges = select(table[table.horizon != ALL_HORIZONS], n_context=n)
+        ranges = ranges.assign(middle=(ranges.horizon_min + ranges.horizon_max) / 2)
+        for model in table.model.unique():
+            line(by_size, select(table, model=model, metric="mae", horizon=ALL_HORIZONS), model, colour(model))
+            for ax, metric in ((by_horizon, "mae"), (covered, "coverage90")):
+                line(ax, select(ranges, model=model, metric=metric), model, colour(model), x="middle")
+        error = f"error in {plain(output_label(columns, output), 28)}"
+        by_size.set(xlabel="first readings given", ylabel=error, ylim=(0, None))
+        by_horizon.set(xlabel=ahead, ylabel=error, ylim=(0, None))
+        covered.set(xlabel=ahead, ylabel="inside the 90% interval")
+        covered.axhline(0.9, color="black", lw=0.8)
+        for ax in (by_horizon, covered):
+            ax.set_title(f"from the first {n}", fontsize="medium")
+    legend(figure)
     return figure
 
 
