@@ -217,6 +217,18 @@ def test_the_baseline_answers_on_the_host_as_it_predicts(on_a_grid):
         np.testing.assert_allclose(np.array(host)[kept], np.array(device)[kept], atol=3e-3, rtol=3e-3)
 
 
+def test_with_many_x_columns_and_fields_the_baseline_still_finds_a_fields_effect():
+    rng = np.random.default_rng(0)
+    facts, x = pd.DataFrame(rng.normal(size=(150, 12))).add_prefix("f"), rng.random((1200, 4))
+    task = np.arange(150).repeat(8)
+    y = np.sin(3 * x[:, 0]) + facts.f0.to_numpy()[task] * x[:, 2] + 0.05 * rng.normal(size=1200)
+    readings = pd.DataFrame(x, columns=list("abcd")).assign(id=task, y=y)
+    model = inp.fit(readings, task="id", x="a,b,c,d", y="y", knowledge=facts.assign(id=range(150)), model="gaussian")
+    at = [[0.5, 0.5, 0.2, 0.5], [0.5, 0.5, 0.8, 0.5]]
+    found = model.predict(at, knowledge=dict.fromkeys(facts, 0.0) | {"f0": 2.0}).mean
+    np.testing.assert_allclose(found, np.sin(1.5) + np.array([0.4, 1.6]), atol=0.15)
+
+
 def test_the_kernels_deviance_and_gradient():
     rng = np.random.default_rng(0)
     x, y, mask = rng.normal(size=(1, 5, 2)), rng.normal(size=(1, 5, 1)), np.arange(5)[None] < 4

@@ -21,6 +21,7 @@ MOST_NODES = 512
 _SPLINE_NODES = np.linspace(-2, 2, 65)
 _SPLINES = interpolate.BSpline(np.r_[[-2] * 3, np.linspace(-2, 2, 10), [2] * 3], np.eye(12), 3)
 _PENALTIES = np.logspace(-2, 5, 15)
+_FEW_WEIGHTS, _MOST_WEIGHTS = 150, 400
 Regressors = Float[np.ndarray, "tasks regressors"]
 Folds = Int[np.ndarray, " tasks"]
 
@@ -124,13 +125,19 @@ def _best_shrinkage(residuals: Float[np.ndarray, "subsets tasks n"], fold: Folds
 
 
 def _fit_kernel(x: np.ndarray, y: np.ndarray, mask: np.ndarray, regressors: Regressors, fold: Folds) -> Form:
-    inputs = x.shape[2]
-    keep = max(20_000_000 // (y.shape[1] * 12 * inputs * regressors.shape[1]), 50)
+    inputs, fields = x.shape[2], regressors.shape[1] - 1
+    # The cost is cubic in the weights, so where they would be many, a field's effect is smoother than the mean curve.
+    terms = int(np.clip(_MOST_WEIGHTS // max(inputs * fields, 1), 2, 12))
+    cosines = np.cos(np.pi * np.outer(np.arange(12) + 0.5, np.arange(terms)) / 12)
+    to_splines = np.kron(np.eye(inputs), cosines / np.linalg.norm(cosines, axis=0))
+    keep = max(20_000_000 // (y.shape[1] * inputs * (12 + terms * fields)), 50)
     x, y, mask, regressors, fold = (a[:keep] for a in (x, y, mask, regressors, fold))
     basis = _SPLINES(np.clip(x, -2, 2)).reshape(*y.shape, -1) * mask[..., None]
-    design = (basis[..., None] * regressors[:, None, None]).reshape(*y.shape, -1)
-    weights, residuals = _ridge(design, y[..., None], np.arange(design.shape[2]) % regressors.shape[1] > 0, fold)
-    curves = (_SPLINES(_SPLINE_NODES) @ weights.reshape(inputs, 12, -1)).reshape(inputs * len(_SPLINE_NODES), -1)
+    effects = ((basis @ to_splines)[..., None] * regressors[:, None, None, 1:]).reshape(*y.shape, -1)
+    design = np.concatenate([basis, effects], axis=2)
+    weights, residuals = _ridge(design, y[..., None], np.arange(design.shape[2]) >= 12 * inputs, fold)
+    splines = np.c_[weights[: 12 * inputs], to_splines @ weights[12 * inputs :].reshape(inputs * terms, fields)]
+    curves = (_SPLINES(_SPLINE_NODES) @ splines.reshape(inputs, 12, -1)).reshape(inputs * len(_SPLINE_NODES), -1)
 
     x, residuals, mask = x[:200, :24], residuals[:200, :24], mask[:200, :24]
     squares = 3.0 * (x[:, None].astype(float) - x[:, :, None]) ** 2
@@ -174,20 +181,26 @@ def _ridge(
 ) -> tuple[Float[np.ndarray, "features columns"], Float[np.ndarray, "tasks rows columns"]]:
     """Weights, and residuals cross-validated over tasks, at the penalty that makes those smallest."""
     parts = [(design[fold == f], y[fold == f]) for f in np.unique(fold)]
-    grams = np.stack([np.tensordot(a, a, ((0, 1), (0, 1))) for a, _ in parts])
+    grams = np.stack([flat.T @ flat for flat in (a.reshape(-1, a.shape[2]) for a, _ in parts)])
     sums = np.stack([np.tensordot(a, b, ((0, 1), (0, 1))) for a, b in parts])
 
     def solve(gram: np.ndarray, total: np.ndarray, penalty: float) -> np.ndarray:
         return np.linalg.solve(gram + np.diag(np.where(penalised, penalty, 1e-2)), total)
 
+    others, other_sums = grams.sum(axis=0) - grams, sums.sum(axis=0) - sums
+
+    @functools.cache
     def out_of_fold(penalty: float) -> np.ndarray:
-        return solve(grams.sum(axis=0) - grams, sums.sum(axis=0) - sums, penalty)
+        return solve(others, other_sums, penalty)
 
     def error(penalty: float) -> float:
         weights = out_of_fold(penalty)
         return float((weights * (grams @ weights - 2 * sums)).sum())
 
-    penalty = min(_PENALTIES, key=error) if penalised.any() else 0.0
+    candidates = _PENALTIES
+    if len(penalised) > _FEW_WEIGHTS:  # Every third penalty, and then the two beside the best.
+        candidates = min(_PENALTIES.reshape(-1, 3), key=lambda three: error(three[1]))
+    penalty = min(candidates, key=error) if penalised.any() else 0.0
     residuals = np.empty_like(y)
     for f, ((a, b), weights) in enumerate(zip(parts, out_of_fold(penalty), strict=True)):
         residuals[fold == f] = b - a @ weights

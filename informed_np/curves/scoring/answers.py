@@ -1,5 +1,6 @@
 """What a predictor says of each target of a question. A learner takes one compiled program, and the baseline none."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,8 +16,10 @@ from informed_np.core.batching import chunk_indices
 from informed_np.core.episode import Episode, Points
 from informed_np.core.gaussian import LOG_2PI
 from informed_np.core.knowledge import Knowledge
+from informed_np.core.linalg import full_precision
 from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Predictor
+from informed_np.core.system.compilation import QUICK_TO_COMPILE
 from informed_np.curves.columns.standardisation import Standardiser
 from informed_np.curves.scoring.episodes import EVERY_FIELD, LONGEST_CONTEXT, Question
 from informed_np.models.extrapolation import EDGE, MARGIN, Extrapolated
@@ -131,7 +134,7 @@ def _padded(points: Points, sizes: Sequence[int]) -> Points:
     return jax.tree.map(lambda a: np.pad(a, ((0, 0), (0, size - count), (0, 0))), points)
 
 
-@jax.jit
+@functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
 def _answer(
     predictor: Predictor, episodes: Episode, log_scale: Float[Array, " outputs"], halvings: Int[Array, ""]
 ) -> tuple[Float[Array, "episodes targets outputs"], ...]:
@@ -154,9 +157,12 @@ def _centre(marginals: Marginals, log_scale: Float[Array, " outputs"]) -> Float[
 
 def _median(marginals: Marginals, halvings: Int[Array, ""]) -> Float[Array, "targets outputs"]:
     """By bisection: a median lies within one standard deviation of the mean."""
+    weights, rates = jnp.exp(marginals.log_weights), jax.lax.rsqrt(2 * marginals.variances)
 
     def halve(_: Int[Array, ""], state: tuple[Array, Array]) -> tuple[Array, Array]:
         middle, reach = state
-        return middle + jnp.sign(0.5 - marginals.cdf(middle)) * reach / 2, reach / 2
+        with full_precision():  # As a product, this takes a third of the time of `marginals.cdf`.
+            balance = jax.lax.erf((marginals.means - middle[..., None]) * rates) @ weights
+        return middle + jnp.sign(balance) * reach / 2, reach / 2
 
     return jax.lax.fori_loop(0, halvings, halve, (marginals.mean(), marginals.std()))[0]
