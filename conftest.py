@@ -127,3 +127,12 @@ def growth_model():
     import informed_np as inp
 
     return inp.load(FIXTURES / "format_1/conjugate")
+
+
+@pytest.fixture(scope="session")
+def default_model():
+    """Of the same cultures as `growth_model`, which is a network."""
+    import informed_np as inp
+
+    tables = inp.example_tables()
+    return inp.fit(tables["readings"], task="culture", x="hour", y="density", knowledge=tables["facts"], log_y=True)

@@ -16,15 +16,16 @@ from flax import nnx
 
 import informed_np as inp
 from informed_np.curves import model_folder
-from informed_np.curves.fitting import fit as fitting
-from informed_np.curves.fitting import recipes
+from informed_np.curves.fitting import network_fit, recipes
 from informed_np.training import checkpoints
 
 FIXTURES = Path(__file__).resolve().parent / "fixtures"
 QUESTION = {"context": {"hour": [1, 4], "density": [0.05, 0.19]}, "knowledge": {"temperature": 30, "medium": "lactose"}}
 NOTE = {"note": "Grown on lactose, kept at 30 °C, with 3 g/L of sugar."}
 _SMALL = {"convcnp": {"channels": 4}, "conjugate": {"width": 4}, "gaussian": {}}
-KINDS = ("conjugate", "np", "inp", "cnp", "anp", "convcnp", "maml", "gaussian", "text")
+# Each kind, and the first format that has it. Since format 2, `conjugate` is a network only after prototypes.
+KINDS = dict.fromkeys(("conjugate", "np", "inp", "cnp", "anp", "convcnp", "maml", "gaussian", "text"), 1)
+KINDS["prototypes"] = 2
 
 
 def predict(path, at):
@@ -54,10 +55,14 @@ def _small_recipe(name, *sizes):
 
 
 def _write_model(path):
-    tables, text = inp.example_tables(12), path.name == "text"
-    options = {"knowledge": tables["notes" if text else "facts"], "model": "conjugate" if text else path.name}
-    with mock.patch.object(fitting, "recipe", _small_recipe):
-        columns = {"task": "culture", "x": "hour", "y": "density", "all_fields": True}
+    tables = inp.example_tables(12)
+    options = {"knowledge": tables["notes" if path.name == "text" else "facts"]}
+    if path.name == "prototypes":
+        options["prototypes"] = inp.example_tables(12, seed=1)["readings"]
+    elif path.name != "text":
+        options["model"] = path.name
+    with mock.patch.object(network_fit, "recipe", _small_recipe):
+        columns = {"task": "culture", "x": "hour", "y": "density"}
         inp.fit(tables["readings"], **columns, **options, tower=FIXTURES / "encoders/bert", steps=40).save(path)
     predict(path, [2, 12, 20]).to_csv(path.with_suffix(".csv"), index=False)
 

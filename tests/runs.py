@@ -14,7 +14,7 @@ from releases import RECORDS, column_breaks
 
 import informed_np as inp
 from informed_np.cli.main import main
-from informed_np.curves.fitting import ensemble_training, fit, recipes
+from informed_np.curves.fitting import ensemble_training, network_fit, recipes
 from informed_np.curves.scoring import assessment
 from informed_np.experiments.common import setup
 from informed_np.experiments.sinusoid.recipes import SIZES
@@ -32,7 +32,7 @@ def small_fits(members=2, most_steps=10_000, scored=96):
         return dataclasses.replace(full, training=training, members=min(full.members, members)), held
 
     with (
-        mock.patch.object(fit, "recipe", recipe),
+        mock.patch.object(network_fit, "recipe", recipe),
         mock.patch.object(ensemble_training, "VALIDATION_EPISODES", 64 * members),
         mock.patch.object(assessment, "DETAILED_EPISODES", scored),
     ):

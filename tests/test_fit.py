@@ -1,5 +1,6 @@
 import html
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,6 @@ from runs import draft_figures, small_fits
 from scipy import stats
 
 import informed_np as inp
-from informed_np.curves.fitting.screening import relevant_fields
 from informed_np.tables.csv_output import to_csv
 
 pytestmark = pytest.mark.filterwarnings("ignore::informed_np.InputWarning")
@@ -38,14 +38,15 @@ def test_the_baseline_finds_the_true_posterior_of_a_linear_gaussian_family(on_a_
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("name", ["conjugate", "cnp"])
 @small_fits()
-def test_units_and_row_order_change_only_the_units():
+def test_units_and_row_order_change_only_the_units(name):
     readings, facts = lines(12)
     readings = readings.drop(range(1, 8))  # The first task has one row.
 
     def predict(readings, facts, unit):
         tables = readings.assign(x=unit(readings.x), y=unit(readings.y)), facts.assign(slope=unit(facts.slope))
-        model = inp.fit(tables[0], task="id", x="x", y="y", knowledge=tables[1], steps=60)
+        model = inp.fit(tables[0], task="id", x="x", y="y", knowledge=tables[1], model=name, steps=60)
         assert "The knowledge helped" in model.verdict
         return model.predict(unit(np.array([0.5, 6])), {"x": [unit(2)], "y": [unit(1)]}, {"slope": unit(0.4)})
 
@@ -56,17 +57,45 @@ def test_units_and_row_order_change_only_the_units():
     np.testing.assert_allclose(changed.log_prob(1e9), plain.log_prob(0) - np.log(1000), atol=1e-3)
 
 
-def test_relevance_passes_real_fields_and_seldom_random_ones():
-    rng, false_alarms = np.random.default_rng(0), 0
-    x, schema = np.tile(np.linspace(-2, 2, 12)[:, None], (80, 1, 1)), inp.Schema.numbers(*"abcdef")
-    for _ in range(40):
-        values = rng.normal(size=(80, 6))
-        y = values[:, :1, None] * x + values[:, 1:2, None] ** 2 + 0.5 * rng.normal(size=(80, 1, 1))
-        points = inp.Points(x, y + 0.2 * rng.normal(size=x.shape), np.ones(x.shape, bool))
-        passed = relevant_fields(points, inp.Knowledge(values, rng.random((80, 6)) > 0.1, schema))
-        assert passed[:2].all()
-        false_alarms += passed[2:].any()
-    assert false_alarms <= 4
+def test_the_default_model_carries_a_trend_on_and_uses_readings_past_the_range():
+    model = inp.fit(lines(100)[0], task="id", x="x", y="y")
+    rising = {"x": np.arange(8.0), "y": np.arange(8.0)}
+    with pytest.warns(inp.InputWarning, match="carries its trend on"):
+        low, middle, high = model.predict([7, 8, 9], rising).quantile([0.05, 0.5, 0.95])
+    np.testing.assert_allclose(middle, [7, 8, 9], atol=0.6)
+    assert (np.diff(high - low) > 0).all()
+    with pytest.warns(inp.InputWarning, match=r"2 context reading\(s\) lie outside.*They are used"):
+        turned = model.predict([10], {"x": [*range(8), 9, 10], "y": [*range(8), 7, 7]})
+    assert turned.mean < model.predict([10], rising).mean - 1
+
+
+def test_a_network_stays_level_past_the_range_and_leaves_readings_there_out(growth_model):
+    today = inp.example_tables()["today"][["hour", "density"]]
+    with pytest.warns(inp.InputWarning, match="the median stays level"):
+        plain = growth_model.predict([24, 25], today)
+    np.testing.assert_allclose(*plain.quantile(0.5), rtol=0.02)
+    with pytest.warns(inp.InputWarning, match="Too far outside to be used: 1"):
+        late = growth_model.predict([24, 25], pd.concat([today, pd.DataFrame({"hour": [60], "density": [0.1]})]))
+    np.testing.assert_allclose(late.mean, plain.mean, rtol=1e-5)
+
+
+@pytest.mark.slow
+def test_each_of_300_levels_is_learnt():
+    readings, facts = lines(900)
+    offsets = 5 * np.random.default_rng(1).normal(size=300)
+    readings["y"] += offsets[readings.id % 300] - facts.slope.to_numpy()[readings.id] * readings.x
+    facts = facts[["id"]].assign(strain=[f"s{task % 300}" for task in facts.id])
+    model = inp.fit(readings, task="id", x="x", y="y", knowledge=facts, kinds={"strain": "category"})
+    errors = model.predict(facts[["id"]][:300].assign(x=3), knowledge=facts).mean - offsets
+    assert errors.std() < 1  # The mean of a level's three tasks is off by 0.58.
+
+
+def test_the_default_fit_counts_its_refits_and_names_its_method(capsys):
+    model = inp.fit(lines(12)[0], task="id", x="x", y="y", progress=True)
+    assert re.search(r"Fitting conjugate.* ([2-9])/\1", capsys.readouterr().err)
+    assert model.info().startswith("Model: conjugate, learnt in closed form, seed 0.")
+    inp.fit(lines(12)[0], task="id", x="x", y="y")
+    assert capsys.readouterr().err == ""
 
 
 @pytest.mark.slow
@@ -78,7 +107,7 @@ def test_several_columns_odd_names_and_useless_knowledge(tmp_path):
     readings["<b>x</b>"] = (50 + 10 * readings.depth + rng.normal(size=len(readings))).mask(readings.index % 5 == 0)
     readings = readings.rename(columns={"x": "$a_$", "y": "=1+1"})
     facts = pd.DataFrame({"id": readings.id.unique(), "<i>dice</i>": rng.normal(size=len(facts))})
-    model = inp.fit(readings, task="id", x=["$a_$", "depth"], y=["=1+1", "<b>x</b>"], knowledge=facts, steps=120)
+    model = inp.fit(readings, task="id", x=["$a_$", "depth"], y=["=1+1", "<b>x</b>"], knowledge=facts)
     assert "The knowledge did not help" in model.verdict
 
     model.save(tmp_path / "model")
@@ -130,7 +159,6 @@ def test_convcnp_refuses_a_second_x_column():
 
 @pytest.mark.skipif("INFORMED_NP_DATA" not in os.environ, reason="INFORMED_NP_DATA does not name the real data")
 @pytest.mark.slow
-@small_fits(members=3, most_steps=150)
 def test_a_dozen_real_curves_give_a_calibrated_model():
     path = Path(os.environ["INFORMED_NP_DATA"], "growth", "Theoph.csv")
     metrics = inp.fit(path, task="Subject", x="Time", y="conc", fields=["Wt", "Dose"]).metrics

@@ -48,6 +48,24 @@ def test_quantile_inverts_the_distribution_function(seed, level):
     assert cdf(jax.jit(inp.Marginals.quantile)(marginals, level).item()) == pytest.approx(level, abs=2e-5)
 
 
+@pytest.mark.parametrize("level", [1e-4, 0.05, 0.5, 0.8, 0.999])
+def test_quantiles_of_spikes_and_far_modes_match_scipy(level):
+    rng = np.random.default_rng(0)
+    means, stds = np.float32(rng.standard_t(3, (500, 1, 4))), np.float32(10 ** rng.uniform(-3, 1, (500, 1, 4)))
+    weights = np.array([0.62, 0.27, 0.1095, 0.0005])
+    marginals = inp.Marginals.of(means, stds**2, log_weights=np.log(weights))
+    found, slack = np.asarray(jax.jit(inp.Marginals.quantile)(marginals, level)), 1e-5 * np.asarray(marginals.std())
+    below, above = (stats.norm.cdf(y[..., None], means, stds) @ weights for y in (found - slack, found + slack))
+    assert (below < level + 2e-6).all() and (above > level - 2e-6).all()
+
+
+def test_a_quantile_has_a_gradient():
+    def upper(mean, std):
+        return inp.Marginals.of(mean * np.ones((1, 1, 1)), std**2).quantile(0.9)[0, 0]
+
+    np.testing.assert_allclose(jax.jit(jax.grad(upper, (0, 1)))(1.0, 2.0), [1, stats.norm.ppf(0.9)], rtol=1e-4)
+
+
 def test_crps_of_many_components_is_unbiased():
     marginals, _, cdf = mixture(0, components=200)
     crps = jax.jit(jax.vmap(inp.Marginals.crps, (None, None, 0)))

@@ -31,8 +31,14 @@ def folder(tmp_path):
     return shutil.copytree(FIXTURES / "format_1/conjugate", tmp_path / "model")
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("kind", [pytest.param(k, marks=[pytest.mark.slow] * (k != "conjugate")) for k in KINDS])
+@pytest.mark.parametrize(
+    ("kind", "version"),
+    [
+        pytest.param(kind, version, marks=[pytest.mark.slow] * (kind != "conjugate"))
+        for kind, first in KINDS.items()
+        for version in range(first, FORMAT_VERSION + 1)
+    ],
+)
 def test_every_format_still_opens_and_predicts_what_it_did(kind, version):
     expected = pd.read_csv(FIXTURES / f"format_{version}/{kind}.csv")
     table = predict(FIXTURES / f"format_{version}/{kind}", expected.hour)

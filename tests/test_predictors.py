@@ -11,6 +11,7 @@ from flax import nnx
 
 import informed_np as inp
 from informed_np.baselines.gaussian_fit import fit_gaussian
+from informed_np.curves.networks import Networks
 from informed_np.experiments.gp.exact import ExactGP
 from informed_np.experiments.gp.processes import GaussianProcess
 from informed_np.models.ensemble import Ensemble
@@ -120,8 +121,10 @@ def test_a_saved_model_comes_back_the_same(kind, growth_model, tmp_path):
     rng = np.random.default_rng(0)
     learner = Ensemble.of([jax.tree.map(lambda leaf: rng.normal(size=leaf.shape).astype(leaf.dtype), shapes)])
     record = fitted.record | {"model": kind, "options": options, "members": 1}
-    inp.Model(dataclasses.replace(fitted, learner=learner, record=record)).save(tmp_path)
-    (before, structure), (after, same) = map(jax.tree.flatten, (learner, inp.load(tmp_path)._fitted.learner))
+    inp.Model(dataclasses.replace(fitted, learner=Networks(learner, fitted.columns.layout), record=record)).save(
+        tmp_path
+    )
+    (before, structure), (after, same) = map(jax.tree.flatten, (learner, inp.load(tmp_path)._fitted.learner.ensemble))
     assert structure == same
     for saved, loaded in zip(before, after, strict=True):
         np.testing.assert_array_equal(saved, loaded, strict=True)

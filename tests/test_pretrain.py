@@ -11,7 +11,7 @@ from flax import linen, nnx
 import informed_np as inp
 from informed_np.cli.main import main
 from informed_np.curves.columns.training_tables import training_dataset
-from informed_np.curves.fitting import fit
+from informed_np.curves.fitting import network_fit
 from informed_np.curves.fitting.prototypes import with_prototypes
 from informed_np.pretraining.labelled import Labelled
 from informed_np.pretraining.supervised import supervised_loss
@@ -176,7 +176,7 @@ def test_the_command_trains_on_a_table_of_prototypes(tmp_path, monkeypatch):
     curves(200, 0, rng).to_csv("simulated.csv", index=False, sep=";")
     arguments = ["fit", "real.csv", "--task=id", "--x=hour", "--y=y", "--fields=dose", "--prototypes=simulated.csv"]
     assert main([*arguments, "--model=gaussian"]) == 2
-    with mock.patch.object(fit, "train_ensemble", side_effect=inp.TrainingError) as training:
+    with mock.patch.object(network_fit, "train_ensemble", side_effect=inp.TrainingError) as training:
         assert main(arguments) == 1
     _, layout, real, *_, simulated = training.call_args.args
     assert (layout.schema.names, len(real.counts), len(simulated.counts)) == (("dose",), 4, 200)

@@ -11,6 +11,8 @@ import shutil
 import threading
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import informed_np as inp
@@ -134,13 +136,27 @@ def edited(manifest, path, *value):
     return json.dumps(manifest)
 
 
-@pytest.mark.parametrize(("kind", "within"), [("gaussian", ()), ("text", ("columns", "fields", 0))])
-def test_a_lost_or_mistyped_entry_of_model_json_is_named_on_loading(kind, within, tmp_path):
-    folder = shutil.copytree(FIXTURES / "format_1" / kind, tmp_path / "model")
+@pytest.fixture(scope="module")
+def bent_model():
+    """The default model, with a bent x, a bent field and a cyclic one."""
+    tables = inp.example_tables(12)
+    readings, facts = tables["readings"], tables["facts"][:12].set_index("culture")
+    facts.insert(0, "dose", 3.0 ** np.arange(12))
+    facts.insert(1, "day", pd.date_range("2020-01-01", periods=12, freq="40D"))
+    return inp.fit(readings.assign(hour=2**readings.hour), task="culture", x="hour", y="density", knowledge=facts)
+
+
+@pytest.mark.parametrize(
+    ("kind", "within"), [("format_1/gaussian", ()), ("format_1/text", ("columns", "fields", 0)), ("default", ())]
+)
+def test_a_lost_or_mistyped_entry_of_model_json_is_named_on_loading(kind, within, bent_model, tmp_path):
+    folder = tmp_path / "model"
+    bent_model.save(folder) if kind == "default" else shutil.copytree(FIXTURES / kind, folder)
     manifest = json.loads((folder / "model.json").read_bytes())
     # Nothing that predicts reads these, so they may go.
     optional = [("kind",), ("written_by",), ("fit", "verdict", 0), (*within, "ranges")]
     optional += [("fit", "metrics", column) for column in ("split", "n_tasks")]
+    optional.append(("columns", "output_units", 0))  # A model may have none, as the weather experiment's does.
     for path in paths_in(functools.reduce(operator.getitem, within, manifest), within):
         is_optional = any(path[: len(start)] == start for start in optional)
         for value in [(), ([{}],)]:
@@ -170,6 +186,37 @@ def test_an_impossible_value_in_model_json_is_named_on_loading(path, value, caus
     (folder / "model.json").write_text(edited(json.loads((folder / "model.json").read_bytes()), path, value))
     with pytest.raises(inp.InputError, match=cause):
         inp.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "cause"),
+    [
+        (("fit", "model"), "gaussian", "another model"),
+        (("fit", "model"), "cnp", "another model"),
+        (("fit", "members"), 2, "another model"),
+        (("columns", "axes", 0, "bend", "width"), 0, "not positive"),
+        (("columns", "fields", 0, "bend", "width"), -1, "not positive"),
+        (("columns", "fields", 0, "used"), False, "used fields disagree"),
+        (("columns", "fields", 1, "cycles"), [], "categories disagree"),
+        (("columns", "fields", 1, "cycles", 0), 0, "not positive"),
+        (("columns", "outputs"), ["density", "other"], "differ in number"),
+    ],
+)
+def test_an_edited_folder_of_the_default_model_is_refused(bent_model, path, value, cause, tmp_path):
+    bent_model.save(tmp_path)
+    (tmp_path / "model.json").write_text(edited(json.loads((tmp_path / "model.json").read_bytes()), path, value))
+    with pytest.raises(inp.InputError, match=f"damaged: model.json.*{cause}"):
+        inp.load(tmp_path)
+
+
+def test_the_default_model_comes_back_the_same_unless_its_arrays_changed(bent_model, tmp_path):
+    bent_model.save(tmp_path)
+    question = {"context": {"hour": [2], "density": [0.05]}, "knowledge": {"dose": 9, "day": "2020-03-01"}}
+    pd.testing.assert_frame_equal(*(model.predict(**question).to_frame() for model in (bent_model, inp.load(tmp_path))))
+    (arrays,) = tmp_path.glob("arrays-*")
+    arrays.write_bytes(arrays.read_bytes()[:-4] + b"edit")
+    with pytest.raises(inp.InputError, match=f"damaged: {arrays.name}"):
+        inp.load(tmp_path)
 
 
 def test_an_option_that_changes_no_shape_cannot_be_lost_unnoticed(growth_model, tmp_path):

@@ -40,8 +40,7 @@ def folder(tmp_path_factory):
     readings, facts = tables()
     folder = tmp_path_factory.mktemp("text")
     encoder = shutil.copytree(ENCODERS / "bert", folder / "encoder")
-    with small_fits(members=2):
-        inp.fit(readings, task="id", x="x", y="y", knowledge=facts, tower=encoder, steps=600).save(folder / "model")
+    inp.fit(readings, task="id", x="x", y="y", knowledge=facts, tower=encoder).save(folder / "model")
     return folder
 
 
@@ -58,6 +57,17 @@ def mean(model, note, at=X, **others):
 def test_the_words_say_which_number_is_which(model):
     np.testing.assert_allclose(mean(model, "-5° at dawn, 6 in the evening. Cold."), [-5, 6], atol=1)
     np.testing.assert_allclose(mean(model, "-5 in the evening, 6° at dawn. Cold."), [6, -5], atol=1)
+
+
+@pytest.mark.slow
+@small_fits(members=1)
+def test_a_network_reads_the_words_too():
+    readings, facts = tables()
+    network = inp.fit(
+        readings, task="id", x="x", y="y", knowledge=facts, tower=ENCODERS / "bert", model="cnp", steps=900
+    )
+    np.testing.assert_allclose(mean(network, "-5° at dawn, 6 in the evening. Cold."), [-5, 6], atol=1.5)
+    np.testing.assert_allclose(mean(network, "-5 in the evening, 6° at dawn. Cold."), [6, -5], atol=1.5)
 
 
 @pytest.mark.slow

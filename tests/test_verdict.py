@@ -12,15 +12,18 @@ from scipy import optimize, stats
 import informed_np as inp
 from informed_np.baselines import gaussian_fit
 from informed_np.cli.main import main
+from informed_np.core.pipeline import Pipeline
 from informed_np.curves.columns.standardisation import Standardiser
 from informed_np.curves.columns.training_tables import training_dataset
-from informed_np.curves.fitting import fit
+from informed_np.curves.fitting import fit, network_fit
+from informed_np.curves.scoring import answers as answering
 from informed_np.curves.scoring import episodes
 from informed_np.curves.scoring.answers import Part, answers, last_reading
 from informed_np.curves.scoring.assessment import assess
 from informed_np.curves.scoring.estimates import mean_of
 from informed_np.curves.scoring.overlap import count_seen
 from informed_np.curves.scoring.verdict import verdict
+from informed_np.models.ensemble import Ensemble
 from informed_np.models.extrapolation import Extrapolated
 from informed_np.tables.choices import Choices
 from informed_np.tables.tidy import read_tidy
@@ -101,11 +104,22 @@ def test_hiding_a_field_costs_what_its_variance_adds(walk_model):
 def test_of_a_hundred_fields_the_one_that_matters_is_found_in_two_calls_of_encode():
     readings, facts = walks(300, idle=98)
     data, encode = dataset(readings, facts), mock.Mock(side_effect=first_value)
-    found = assess("gaussian", [Part(Skewed(np.float32(0.1)), np.arange(300), encode)], [], data, 0)
+    found = assess("gaussian", [Part(Pipeline(Skewed(np.float32(0.1)), encode), np.arange(300))], [], data, 0)
     assert [name for name, rise in found.fields.items() if rise.value] == ["strong"]
     assert found.fields["strong"].is_clear and found.fields["strong"].groups == 200
     given = [call.args[0] for call in encode.call_args_list]
     assert len(given) == 2 and all(len(each.values) < 2500 and not each.values[~each.present].any() for each in given)
+
+
+def test_knowledge_is_encoded_a_block_at_a_time_and_the_answers_are_the_same(monkeypatch):
+    found, tasks, rng = dataset(*walks(20)), np.arange(20), np.random.default_rng(0)
+    data, encode = found.ragged(), mock.Mock(side_effect=first_value)
+    questions = [*episodes.random_questions(data, tasks, 1, 4, rng), episodes.field_question(data, tasks, [0], 4, rng)]
+    arguments = [Part(Pipeline(Skewed(np.float32(1)), encode), tasks)], data.knowledge, questions, found.columns.units
+    whole = answers(*arguments)
+    monkeypatch.setattr(answering, "_ENCODED", 25)
+    np.testing.assert_equal(answers(*arguments), whole)
+    assert [len(call.args[0].values) for call in encode.call_args_list] == [60, 25, 25, 10]
 
 
 @pytest.mark.parametrize(("length", "sizes"), [(2, {1}), (3, {1}), (12, {1, 5}), (40, {3, 15}), (200, {3, 64})])
@@ -116,12 +130,13 @@ def test_the_sizes_are_those_that_the_tasks_have(length, sizes):
     assert set(model.metrics.n_context) == {n for n in (0, 1, 3, 5, 10, 15) if n <= length / 2}
 
 
-def test_no_scored_task_is_fitted_on_and_the_shipped_model_has_them_all():
+@pytest.mark.parametrize(("model", "learner"), [("gaussian", "fit_gaussian"), ("conjugate", "fit_empirical")])
+def test_no_scored_task_is_fitted_on_and_the_shipped_model_has_them_all(model, learner):
     with (
-        mock.patch.object(fit, "fit_gaussian", wraps=fit.fit_gaussian) as learn,
+        mock.patch.object(fit, learner, wraps=getattr(fit, learner)) as learn,
         mock.patch.object(fit, "assess", wraps=fit.assess) as scored,
     ):
-        inp.fit(walks(20)[0], **COLUMNS, model="gaussian")
+        inp.fit(walks(20)[0], **COLUMNS, model=model)
     shipped, *trained = (set(call.args[1]) for call in learn.call_args_list)
     assert [shipped - set(part.tasks) for part in scored.call_args.args[1]] == trained and len(shipped) == 20
 
@@ -130,14 +145,14 @@ def test_no_scored_task_is_fitted_on_and_the_shipped_model_has_them_all():
 @small_fits()
 def test_a_network_is_scored_on_tasks_set_aside_if_there_are_enough(tasks):
     def untrained(name, layout, data, splits, *_):
-        ensemble = fit.Ensemble.of([inp.build("cnp", layout, jax.random.key(0), width=4)] * len(splits))
+        ensemble = Ensemble.of([inp.build("cnp", layout, jax.random.key(0), width=4)] * len(splits))
         return inp.Trained(ensemble, pd.DataFrame(), 0.0, 1)
 
     def by_the_baseline(name, parts, baselines, *rest):
         return assess(name, baselines, baselines, *rest)
 
     with (
-        mock.patch.object(fit, "train_ensemble", side_effect=untrained) as train,
+        mock.patch.object(network_fit, "train_ensemble", side_effect=untrained) as train,
         mock.patch.object(fit, "assess", side_effect=by_the_baseline) as scored,
     ):
         model = inp.fit(walks(tasks)[0], **COLUMNS, model="cnp")
@@ -159,14 +174,15 @@ def test_a_network_is_scored_on_tasks_set_aside_if_there_are_enough(tasks):
 def test_coverage_is_judged_only_where_it_can_be(tasks, covered, words):
     data = dataset(walks(tasks)[0])
     model = gaussian_fit.fit_gaussian(data.ragged(), np.arange(tasks), None, np.random.default_rng(0))
-    found = assess("gaussian", [Part(Extrapolated(model), np.arange(tasks))], [], data, 0)
+    found = assess("gaussian", [Part(Pipeline(Extrapolated(model)), np.arange(tasks))], [], data, 0)
     assert words in " ".join(verdict(dataclasses.replace(found, scores=found.scores.assign(coverage90=covered))))
 
 
 def test_a_worse_model_is_said_to_be_behind():
     data, tasks = dataset(*walks(100)), np.arange(100)
     baseline = gaussian_fit.fit_gaussian(data.ragged(), tasks, None, np.random.default_rng(0))
-    parts = [Part(Skewed(np.float32(0.1)), tasks, first_value)], [Part(Extrapolated(baseline), tasks)]
+    skewed = Pipeline(Skewed(np.float32(0.1)), first_value)
+    parts = [Part(skewed, tasks)], [Part(Pipeline(Extrapolated(baseline)), tasks)]
     text = " ".join(verdict(assess("skewed", *parts, data, 0)))
     assert "From knowledge alone, skewed is behind a mixed model (gaussian)" in text
     assert "and behind the last reading" in text and "Consider --model=gaussian" in text
@@ -185,7 +201,8 @@ def test_a_mixtures_mean_and_median_are_scipys(log):
     data, tasks = dataset(*walks(5)).ragged(), np.arange(5)
     question = episodes.field_question(data, tasks, [], 2, np.random.default_rng(0))
     units = Standardiser((1.0,), (0.5,), log)
-    (found,) = answers([Part(Skewed(np.float32(1)), tasks, first_value)], data.knowledge, [question], units)
+    part = Part(Pipeline(Skewed(np.float32(1)), first_value), tasks)
+    (found,) = answers([part], data.knowledge, [question], units)
     shift = data.knowledge.values[:, 0]
     median = optimize.brentq(lambda y: stats.norm.cdf(y, [0, 3]) @ [0.7, 0.3] - 0.5, 0, 3)
     np.testing.assert_allclose(found.median[:, 0, 0], shift + median, atol=1e-3)
@@ -208,10 +225,8 @@ def test_the_baseline_answers_on_the_host_as_it_predicts(on_a_grid):
     data = dataclasses.replace(data, points=dataclasses.replace(data.points, x=data.points.x * np.float32(1.2)))
     questions = [*episodes.random_questions(data, tasks, 1, 4, rng), episodes.field_question(data, tasks, [0], 4, rng)]
     # The second wrapper changes nothing but the type, so that the scores take the compiled path.
-    on_the_device = Part(inp.Robust(model, 1.0), tasks)
-    each = (
-        list(answers([p], data.knowledge, questions, found.columns.units)) for p in (Part(model, tasks), on_the_device)
-    )
+    parts = Part(Pipeline(model), tasks), Part(Pipeline(inp.Robust(model, 1.0)), tasks)
+    each = (answers([part], data.knowledge, questions, found.columns.units) for part in parts)
     for question, host, device in zip(questions, *each, strict=True):
         kept = [0, 1, 2, 3] if question.medians else [0, 2, 3]
         np.testing.assert_allclose(np.array(host)[kept], np.array(device)[kept], atol=3e-3, rtol=3e-3)

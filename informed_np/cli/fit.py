@@ -31,13 +31,14 @@ def fit(
         more: Further files like it.
         group: A column of either table whose value near twins share, such as a batch or a patient, or several joined
             by commas. Such tasks are held out together. It is a field only if --fields names it.
-        all_fields: Also use the fields that show no relation to the curves.
+        all_fields: Has no effect: every field is used, and a useless one is shrunk.
         log_y: Model the logarithm of y, which must be positive. Results stay in y's units.
         tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.
         prototypes: A table of curves simulated from your equation, to learn first. It has the columns of the readings,
             and any of the fields.
         model: conjugate, inp, np, cnp, anp, convcnp (for one x column), maml or gaussian.
-        steps: The most training steps, and as many for any prototypes. By default the number of tasks sets it.
+        steps: A network's most training steps, and as many for any prototypes. By default the number of tasks sets it.
+            Without prototypes, conjugate is no network, and takes only a few closed-form steps.
         seed: Fixes the held-out tasks, the weights and every other draw.
         out: The folder to save the model in.
     """

@@ -17,6 +17,7 @@ DENSE_POINTS = 2048  # Points of one task together, where the cost is quadratic 
 AUTOREGRESSIVE_TARGETS = 1024
 SAMPLED_VALUES = 100_000_000
 FEWEST_TASKS = 3
+EDGE = 2.0  # Models take x on a scale on which training saw −EDGE to EDGE, in every column.
 TEXT_TASKS = 100_000
 TEXT_CHARACTERS = 1000  # A longer text is truncated, not refused.
 TEXT_NUMBERS = 16

@@ -1,15 +1,18 @@
 """A prediction: at each target, a weighted mixture of Gaussians."""
 
 import dataclasses
-from typing import Self
+from typing import NamedTuple, Self
 
 import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
 from informed_np.core import gaussian
+from informed_np.core.linalg import full_precision
+
+_MOST_STEPS = 60
 
 
 @jax.tree_util.register_dataclass
@@ -80,18 +83,10 @@ class Marginals:
         return self.average(gaussian.cdf(y[..., None], self.means, self.variances))
 
     def quantile(self, level: Float[ArrayLike, ""]) -> Float[Array, "targets outputs"]:
-        """By bisection, inside the bracket that Cantelli's inequality gives."""
+        """By Newton's method, inside the bracket that Cantelli's inequality gives."""
         mean, std = self.mean(), self.std()
-        odds = jnp.sqrt(level / (1 - level))
-
-        def halve(_: ArrayLike, bracket: tuple[Array, Array]) -> tuple[Array, Array]:
-            low, high = bracket
-            middle = (low + high) / 2
-            below = self.cdf(middle) < level
-            return jnp.where(below, middle, low), jnp.where(below, high, middle)
-
-        low, high = jax.lax.fori_loop(0, 26, halve, (mean - std / odds, mean + std * odds))
-        return (low + high) / 2
+        centres, rates = (self.means - mean[..., None]) / std[..., None], std[..., None] / jnp.sqrt(2 * self.variances)
+        return mean + std * _standard_quantile(*jax.lax.stop_gradient((self.log_weights, centres, rates, level)))
 
     def draw(self, key: PRNGKeyArray) -> tuple[Float[Array, "targets outputs"], Float[Array, "targets outputs"]]:
         """The function's value and the noise's variance, drawn independently at each target."""
@@ -120,6 +115,44 @@ class Marginals:
             (means[..., left] - means[..., right], variances[..., left] + variances[..., right])
         )
         return to_observed - 0.5 * (gaussian.mean_abs(*differences) * weights[None, None]).sum(axis=-1)
+
+
+class _Search(NamedTuple):
+    z: Float[Array, "targets outputs"]
+    low: Float[Array, "targets outputs"]
+    high: Float[Array, "targets outputs"]
+    stride: Float[Array, "targets outputs"]
+    done: Bool[Array, "targets outputs"]
+    steps: Int[Array, ""]
+
+
+def _standard_quantile(
+    log_weights: Float[Array, " components"],
+    centres: Float[Array, "targets outputs components"],
+    rates: Float[Array, "targets outputs components"],
+    level: Float[ArrayLike, ""],
+) -> Float[Array, "targets outputs"]:
+    """Of mixtures with mean 0 and variance 1. A step that leaves the bracket, or gains little, halves it instead."""
+    weights, odds = jnp.exp(log_weights), jnp.sqrt(level / (1 - level))
+    tolerance = 1e-4 * jnp.minimum(level, 1 - level) + 2e-7  # Before a last step, which squares the error.
+
+    def improve(search: _Search) -> _Search:
+        z, distances = search.z, (search.z[..., None] - centres) * rates
+        with full_precision():  # As products, these take a third of the time of sums.
+            excess = 0.5 + 0.5 * jax.lax.erf(distances) @ weights - level
+            density = (rates * jnp.exp(-jnp.minimum(distances**2, 50))) @ weights / np.sqrt(np.pi)
+        low, high = jnp.where(excess < 0, z, search.low), jnp.where(excess < 0, search.high, z)
+        newton, close = z - excess / density, jnp.abs(excess) <= tolerance
+        is_safe = (low <= newton) & (newton <= high) & (jnp.abs(newton - z) <= jnp.where(close, 0.01, search.stride))
+        moved = jnp.where(is_safe, newton, jnp.where(close, z, (low + high) / 2))
+        done = search.done | close | ~(jnp.abs(moved - z) > 1e-7)
+        stride = jnp.where(is_safe, 0.9 * jnp.abs(moved - z), high - low)
+        return _Search(jnp.where(search.done, z, moved), low, high, stride, done, search.steps + 1)
+
+    ones = jnp.ones_like(centres[..., 0])
+    logistic = 1.1 * jnp.log(odds)  # Close to the normal's quantile.
+    start = _Search(logistic * ones, -ones / odds, ones * odds, ones * (odds + 1 / odds), ones < 0, jnp.int32(0))
+    return jax.lax.while_loop(lambda search: ~search.done.all() & (search.steps < _MOST_STEPS), improve, start).z
 
 
 def _pairs(weights: Float[Array, " components"], key: PRNGKeyArray) -> tuple[Array, Array, Float[Array, " pairs"]]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from typing import Any, Self, TypedDict
+from typing import TYPE_CHECKING, Any, Self, TypedDict
 
 import msgspec
 import numpy as np
@@ -10,20 +10,18 @@ import pandas as pd
 
 from informed_np.baselines.gaussian import Gaussian
 from informed_np.core import limits
-from informed_np.core.episode import Layout
-from informed_np.core.knowledge import Knowledge
-from informed_np.core.predictor import Predictor
+from informed_np.core.pipeline import Pipeline
 from informed_np.curves.columns.axes import usual_targets
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.fields import to_knowledge
-from informed_np.models.autoregression import Autoregressive
-from informed_np.models.ensemble import Ensemble
+from informed_np.models.empirical.model import EmpiricalPrior
 from informed_np.models.extrapolation import Extrapolated
-from informed_np.models.learner import Learner
-from informed_np.models.robust import Robust
 
-BASELINE = "gaussian"
+if TYPE_CHECKING:
+    from informed_np.curves.networks import Networks
+
+BASELINE, DEFAULT_MODEL = "gaussian", "conjugate"
 _KEPT_TASKS = 256
 
 
@@ -58,7 +56,7 @@ class Fitted:
     """
 
     columns: Columns
-    learner: Ensemble | None
+    learner: "EmpiricalPrior | Networks | None"
     baseline: Gaussian
     record: dict[str, Any]
     arrays: dict[str, np.ndarray]
@@ -67,19 +65,15 @@ class Fitted:
     def of(
         cls,
         dataset: Dataset,
-        learner: Ensemble | None,
+        learner: "EmpiricalPrior | Networks | None",
         baseline: Gaussian,
         settings: dict[str, Any],
         verdict: list[str],
         metrics: pd.DataFrame,
         rng: np.random.Generator,
     ) -> Self:
-        """`settings` has `model`, `options`, `best_step` and `seed`."""
-        counts = {
-            "members": 0 if learner is None else learner.size,
-            "tasks": len(dataset.ids),
-            "readings": len(dataset.x),
-        }
+        """`settings` has `model`, `options`, `best_step`, `members` and `seed`."""
+        counts = {"tasks": len(dataset.ids), "readings": len(dataset.x)}
         arrays = {
             "usual_targets": usual_targets(dataset.columns.axes, dataset.x),
             "example_knowledge": dataset.known[rng.permutation(len(dataset.ids))[:_KEPT_TASKS]],
@@ -100,39 +94,29 @@ class Fitted:
             "fields": [sum(field.width for field in columns.fields), examples.shape[1]],
             "categories": [knowledge.schema.width, len(self.baseline.centre)],
         }
+        if isinstance(self.learner, EmpiricalPrior):
+            counts["x columns"].append(self.learner.basis.nodes.shape[1])
+            counts["y columns"].append(len(self.learner.mean))
+            counts["used fields"] = [len(columns.layout.schema.fields), self.learner.fields]
         for what, found in counts.items():
             if len(set(found)) > 1:
                 raise ValueError(f"its counts of {what} disagree")
 
     @functools.cached_property
-    def predictor(self) -> Predictor:
-        return Extrapolated(self.baseline) if self.learner is None else guarded(self.learner, self.columns.layout)
-
-    def encode(self, knowledge: Knowledge) -> Knowledge:
-        """A batch of NumPy knowledge as `predictor` takes it."""
-        return knowledge
+    def pipeline(self) -> Pipeline:
+        return Pipeline(Extrapolated(self.baseline)) if self.learner is None else self.learner.pipeline
 
     @property
     def gives_trust(self) -> bool:
-        return self.learner is not None and has_evidence(self.learner)
+        return isinstance(self.learner, EmpiricalPrior) or (self.learner is not None and self.learner.gives_trust)
+
+    @property
+    def follows_trends(self) -> bool:
+        """Whether curves carry on past the training range. Those of the other models stay level there."""
+        return isinstance(self.learner, EmpiricalPrior)
 
     @property
     def most_context(self) -> int:
-        if self.learner is None or len(self.columns.axes) > 1:
-            return limits.DENSE_POINTS
-        return self.learner.model.most_context
-
-
-def has_evidence(model: Learner | Ensemble) -> bool:
-    return type(_member(model)).log_evidence is not Predictor.log_evidence
-
-
-def guarded(model: Learner | Ensemble, layout: Layout) -> Predictor:
-    """The model as users get it: robust to wrong knowledge if it has an evidence, and wide beyond training's x."""
-    if layout.schema.fields and has_evidence(model):
-        return Extrapolated(Robust(model))
-    return Extrapolated(model if _member(model).samples_well else Autoregressive(model))
-
-
-def _member(model: Learner | Ensemble) -> Learner:
-    return model.model if isinstance(model, Ensemble) else model
+        if isinstance(self.learner, EmpiricalPrior):
+            return limits.CONTEXT
+        return limits.DENSE_POINTS if self.learner is None else self.learner.most_context

@@ -174,6 +174,8 @@ class Model:
         name = record["model"]
         if record["members"]:
             name += f", {record['members']} member(s) at training step {record['best_step']:,}"
+        elif self._fitted.learner is not None:
+            name += ", learnt in closed form"
         columns = describe_columns(self._fitted.columns, record["tasks"], record["readings"])
         return f"Model: {name}, seed {record['seed']}.\n\n{columns}\n\n{self.verdict}"
 

@@ -11,28 +11,31 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jax
 import msgspec
 import numpy as np
 import safetensors.numpy
-from flax import nnx
 
 from informed_np import __version__
 from informed_np.baselines.gaussian import Form, Gaussian
 from informed_np.core.errors import InputError
+from informed_np.core.system.arrays import from_named_arrays, named_arrays
 from informed_np.core.system.files import claim, locked, write_atomically, write_json
 from informed_np.curves.columns.columns import Columns
-from informed_np.curves.fitted import BASELINE, Fitted
-from informed_np.models.ensemble import Ensemble
-from informed_np.models.registry import MODELS
+from informed_np.curves.fitted import BASELINE, DEFAULT_MODEL, Fitted
+from informed_np.models.empirical.model import EmpiricalPrior
 from informed_np.tables.choices import Choices
 from informed_np.tables.names import split_unit
+
+if TYPE_CHECKING:
+    from informed_np.curves.networks import Networks
 
 FORMAT_VERSION = 2
 _KIND = "informed_np model"
 _ARRAYS = r"arrays-[0-9a-f]{16}\.safetensors"
+_PRIOR, _NETWORKS = "prior", "learner"
 _READS = 100  # A save may delete the arrays just after a load has read their name. The load then starts again.
 
 
@@ -45,8 +48,10 @@ def save(fitted: Fitted, folder: Path) -> None:
     baseline = vars(fitted.baseline) | fitted.baseline.forms._asdict()
     columns, arrays = fitted.columns.stored()
     arrays |= fitted.arrays | {f"baseline/{name}": value for name, value in baseline.items() if name != "forms"}
-    if fitted.learner is not None:
-        arrays |= {_name(path): weight[...] for path, weight in nnx.to_flat_state(nnx.state(fitted.learner.model))}
+    if isinstance(fitted.learner, EmpiricalPrior):
+        arrays |= named_arrays(fitted.learner, _PRIOR)
+    elif fitted.learner is not None:
+        arrays |= fitted.learner.weights(_NETWORKS)
     content = safetensors.numpy.save({name: np.array(value, order="C") for name, value in arrays.items()})
     name = _file_name(content)
     manifest = {"kind": _KIND, "format_version": FORMAT_VERSION, "written_by": __version__, "arrays": name}
@@ -100,17 +105,10 @@ def _assemble(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Fitted
     """Everything is checked here, so that nothing fails later, far from its cause."""
     columns = Columns.restored(_migrated(manifest["columns"], manifest["format_version"]), arrays)
     record = manifest["fit"]
-    if "options_checksum" in manifest and manifest["options_checksum"] != _checksum(record["options"]):
+    has_checksum = manifest["format_version"] > 1 or "options_checksum" in manifest
+    if has_checksum and manifest["options_checksum"] != _checksum(record["options"]):
         raise ValueError("the options are not those that the weights were trained with")
-    learner, shapes = None, {}
-    if record["model"] != BASELINE:
-        blank = nnx.eval_shape(lambda: MODELS[record["model"]](columns.layout, nnx.Rngs(0), **record["options"]))
-        graph, state = nnx.split(blank)
-        shapes = {_name(path): (record["members"], *weight.shape) for path, weight in nnx.to_flat_state(state)}
-        state = nnx.map_state(lambda path, weight: weight.replace(jax.device_put(arrays[_name(path)])), state)
-        learner = Ensemble(nnx.merge(graph, state))
-    if shapes != {name: array.shape for name, array in arrays.items() if name.startswith("learner/")}:
-        raise ValueError("it describes other weights than the saved ones")
+    learner = _learner(record, columns, arrays)
     parts = {name: jax.device_put(arrays[f"baseline/{name}"]) for name in ("nodes", "centre", "spread", *Form._fields)}
     baseline = Gaussian(parts.pop("nodes"), parts.pop("centre"), parts.pop("spread"), Form(**parts))
     fitted = Fitted(columns, learner, baseline, record, {name: a for name, a in arrays.items() if "/" not in name})
@@ -118,8 +116,26 @@ def _assemble(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Fitted
     return fitted
 
 
+def _learner(
+    record: dict[str, Any], columns: Columns, arrays: dict[str, np.ndarray]
+) -> "EmpiricalPrior | Networks | None":
+    """The default model's name also stands for its network, which format 1 and a fit with prototypes hold."""
+    if any(name.startswith(f"{_PRIOR}/") for name in arrays):
+        if (record["model"], record["members"]) != (DEFAULT_MODEL, 0):
+            raise ValueError("it describes another model than the saved one")
+        return from_named_arrays(EmpiricalPrior, arrays, _PRIOR)
+    weights = {name: array for name, array in arrays.items() if name.startswith(f"{_NETWORKS}/")}
+    if record["model"] == BASELINE:
+        if weights:
+            raise ValueError("it describes other weights than the saved ones")
+        return None
+    from informed_np.curves.networks import Networks  # Flax is slow to import.
+
+    return Networks.restored(record, columns.layout, weights, _NETWORKS)
+
+
 def _migrated(columns: dict[str, Any], version: int) -> dict[str, Any]:
-    """Format 1 had units only within names, no time zones, and of the choices in reading only the marks for gaps."""
+    """Format 1 had no time zones, bends or cycles, units only in names, and of the reading choices only `missing`."""
     if version > 1:
         return columns
     choices = msgspec.json.decode(msgspec.json.encode(Choices())) | {"missing": columns["missing"]}
@@ -128,15 +144,11 @@ def _migrated(columns: dict[str, Any], version: int) -> dict[str, Any]:
         return column | {"unit": split_unit(column["name"])[1] if column["kind"] == "number" else ""}
 
     return {name: value for name, value in columns.items() if name != "missing"} | {
-        "axes": [with_unit(axis) | {"zone": None, "since_start": False} for axis in columns["axes"]],
-        "fields": [with_unit(field) for field in columns["fields"]],
+        "axes": [with_unit(axis) | {"zone": None, "since_start": False, "bend": None} for axis in columns["axes"]],
+        "fields": [with_unit(field) | {"bend": None, "cycles": []} for field in columns["fields"]],
         "choices": choices,
         "output_units": [split_unit(name)[1] for name in columns["outputs"]],
     }
-
-
-def _name(path: tuple) -> str:
-    return "/".join(["learner", *map(str, path)])
 
 
 def _checksum(options: dict[str, Any]) -> str:

@@ -9,10 +9,10 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from informed_np.core.episode import Points
 from informed_np.core.knowledge import Knowledge
+from informed_np.core.limits import EDGE
 from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Draw, Posterior, Predictor
 
-EDGE = 2.0  # Training saw x from −EDGE to EDGE in every column.
 MARGIN = 0.2  # A context point at most this far outside still counts, as if it were at the edge.
 
 

@@ -13,7 +13,6 @@ from informed_np.core.errors import some, warn
 from informed_np.core.text_layout import TextLayout, outline
 from informed_np.nn.pretrained.hub import EncoderId
 from informed_np.text.clauses import clauses
-from informed_np.text.embedding import embed
 from informed_np.text.numbers import parse_text
 
 _RANKS = np.linspace(-1.7, 1.7, 65)  # Evenly spread with a variance near 1.
@@ -60,6 +59,8 @@ def read_texts(
 
     If `units` names any, a number in another unit is passed over: a 30% chance of snow is no temperature.
     """
+    from informed_np.text.embedding import embed  # Flax is slow to import.
+
     too_long = [f"{text:.30}…" for text in texts if len(text) > limits.TEXT_CHARACTERS]
     if too_long:
         limit = f"{limits.TEXT_CHARACTERS:,} characters"

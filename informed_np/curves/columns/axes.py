@@ -8,48 +8,47 @@ import pandas as pd
 from jaxtyping import Float
 
 from informed_np.core.errors import InputError
+from informed_np.core.limits import EDGE
+from informed_np.curves.columns.bend import Bend, bent
 from informed_np.curves.columns.standardisation import quantise
-from informed_np.models.extrapolation import EDGE
 from informed_np.tables.parsing.kinds import HOUR_KINDS, in_words
 from informed_np.tables.parsing.numbers import Values
 from informed_np.tables.x_columns import XColumn
 
-MOST_KNOTS = 512
+_LARGEST_GRID = 512
 
 
 @dataclasses.dataclass(frozen=True)
 class Axis(XColumn):
-    """A piecewise linear map from `knots`, in the user's units, to `places`, their standardised positions.
+    """A map from the user's units to standardised x: the `bend`, and then straight from `knots` to `places`.
 
-    It mostly evens out the training values, so that doses from 0.001 to 1,000, or readings that crowd at the start,
-    get the resolution that they were measured at.
+    The bend gives readings that crowd at the start the resolution that they were measured at. The knots are the ends of
+    training's range. Only a model folder of format 1 has more between them, and no bend.
     """
 
     knots: tuple[float, ...]
     places: tuple[float, ...]
+    bend: Bend | None
 
     @classmethod
     def of(cls, column: XColumn, values: Values) -> Self:
-        knots, counts = np.unique(values, return_counts=True)
-        if len(knots) < 2:
-            only = in_words(column.shown_as, knots[0])
+        if values.min() == values.max():
+            only = in_words(column.shown_as, values[0])
             raise InputError(f"The x column {column.name!r} is {only} in every reading: there is no curve.")
-        even = np.linspace(0, 1, len(knots))
-        if len(knots) > MOST_KNOTS or np.median(counts) < 3:  # No shared grid: a few quantiles will do.
-            levels = np.linspace(0, 1, 9 if len(values) < 2000 else 17)
-            knots, first = np.unique(np.quantile(values, levels, method="nearest"), return_index=True)
-            even = levels[first] / levels[first[-1]]
-        shares = 0.8 * even + 0.2 * (knots - knots[0]) / (knots[-1] - knots[0])
-        return cls(**vars(column), knots=tuple(knots.tolist()), places=tuple((EDGE * (2 * shares - 1)).tolist()))
+        knots = float(values.min()), float(values.max())
+        return cls(**vars(column), knots=knots, places=(-EDGE, EDGE), bend=Bend.evening(values, lambda levels: levels))
 
     def standardise(self, values: Values) -> Values:
-        low, high = self.knots[0], self.knots[-1]
-        beyond = np.clip((values - np.clip(values, low, high)) / (high - low), -1e6, 1e6)
-        return quantise(np.interp(values, self.knots, self.places) + 2 * EDGE * beyond)
+        knots, values = bent(self.bend, np.array(self.knots)), bent(self.bend, values)
+        beyond = np.clip((values - np.clip(values, knots[0], knots[-1])) / np.ptp(knots), -1e6, 1e6)
+        return quantise(np.interp(values, knots, self.places) + 2 * EDGE * beyond)
 
     def restore(self, standard: Values) -> Values:
         """The inverse of `standardise`, within the training range."""
-        return np.interp(standard, self.places, self.knots)
+        if self.bend is None:
+            return np.interp(standard, self.places, self.knots)
+        inside = self.bend.inverse(np.interp(standard, self.places, self.bend(np.array(self.knots))))
+        return np.where(np.abs(standard) < EDGE, inside, np.interp(standard, self.places, self.knots))
 
     @property
     def span(self) -> str:
@@ -61,7 +60,7 @@ def usual_targets(
 ) -> Float[np.ndarray, "targets inputs"]:
     """Where to predict if the user doesn't say: the training tasks' shared grid, or else a spread over their range."""
     grid = pd.DataFrame(x).drop_duplicates()
-    if len(grid) <= min(MOST_KNOTS * len(axes), len(x) / 3):
+    if len(grid) <= min(_LARGEST_GRID * len(axes), len(x) / 3):
         return grid.sort_values(list(grid)).to_numpy()
     count = 101 if len(axes) == 1 else max(round(500 ** (1 / len(axes))), 2)
     lines = [_rounded(axis, axis.restore(np.linspace(-EDGE, EDGE, count))) for axis in axes]

@@ -57,7 +57,10 @@ class Columns:
             check_choice("kind of field", column.kind, KINDS)
         if not columns.task or len(columns.output_units) not in (0, len(columns.outputs)):
             raise ValueError("the task has no name, or the outputs and their units differ in number")
-        if not all(scale > 0 for scale in (*columns.units.scale, *(column.scale for column in fields))):
+        bends = [axis.bend for axis in columns.axes] + [column.bend for column in fields]
+        widths = [bend.width for bend in bends if bend]
+        spans = [span for column in fields for span in (column.scale, *column.cycles)]
+        if not all(scale > 0 for scale in (*columns.units.scale, *widths, *spans)):
             raise ValueError("a scale is not positive")
         return columns
 

@@ -44,17 +44,34 @@ class Standardiser:
 
     def moments(self, marginals: Marginals) -> tuple[Values, Values]:
         """The mean and standard deviation of y, for marginals with any batch axes."""
-        log_weights = np.asarray(marginals.log_weights, float)[..., None, None, :]
-        log_weights = log_weights - np.logaddexp.reduce(log_weights, axis=-1, keepdims=True)
-        scale = np.array(self.scale)[:, None]
-        means = np.asarray(marginals.means, float) * scale
-        variances = (np.asarray(marginals.function_var, float) + np.asarray(marginals.noise_var)) * scale**2
+        parts = [np.asarray(part) for part in (marginals.means, marginals.function_var, marginals.noise_var)]
+        log_weights = np.asarray(marginals.log_weights, float)
+        moments = np.empty((2, *parts[0].shape[:-1]))
+        for item in np.ndindex(log_weights.shape[:-1]):  # One at a time fits the processor's cache.
+            means, function_var, noise_var = (part[item].astype(float) for part in parts)
+            moments[:, *item] = self._mixture_moments(log_weights[item], means, function_var + noise_var)
+        return moments[0], moments[1]
+
+    def _mixture_moments(
+        self,
+        log_weights: Float[np.ndarray, " components"],
+        means: Float[np.ndarray, "targets outputs components"],
+        variances: Float[np.ndarray, "targets outputs components"],
+    ) -> tuple[Values, Values]:
+        log_weights, scale = log_weights - _log_sum_exp(log_weights), np.array(self.scale)
         if not self.log:
             weights = np.exp(log_weights)
-            mean = (weights * means).sum(axis=-1)
-            return mean + self.centre, np.sqrt((weights * (variances + (means - mean[..., None]) ** 2)).sum(axis=-1))
-        first = np.logaddexp.reduce(log_weights + means + variances / 2, axis=-1)
-        second = np.logaddexp.reduce(log_weights + 2 * means + 2 * variances, axis=-1)
+            mean = means @ weights
+            return mean * scale + self.centre, scale * np.sqrt((variances + (means - mean[..., None]) ** 2) @ weights)
+        means, variances = means * scale[:, None], variances * scale[:, None] ** 2
+        first = _log_sum_exp(log_weights + means + variances / 2)
+        second = _log_sum_exp(log_weights + 2 * (means + variances))
         with np.errstate(over="ignore"):
             mean = np.exp(first + self.centre)
             return mean, mean * np.sqrt(np.expm1(second - 2 * first))
+
+
+def _log_sum_exp(logs: Float[np.ndarray, "*batch components"]) -> Float[np.ndarray, "*batch"]:
+    """SciPy's is slow to import, and `np.logaddexp` to run. So is `exp` where it underflows."""
+    peak = logs.max(axis=-1, keepdims=True)
+    return peak[..., 0] + np.log(np.exp(np.maximum(logs - peak, -100)).sum(axis=-1))

@@ -17,7 +17,6 @@ from informed_np.core.text_layout import TextLayout
 from informed_np.curves.columns.fields import FieldColumn
 from informed_np.curves.columns.standardisation import quantise
 from informed_np.nn.pretrained.hub import EncoderId
-from informed_np.nn.pretrained.loading import load_tower, reopen
 from informed_np.tables.fields import FieldReader, one_per_task
 from informed_np.tables.parsing.cells import Spelling, distinct, is_missing
 from informed_np.tables.table import Table
@@ -55,6 +54,8 @@ class TextColumn(FieldColumn):
         indices, texts = _texts(table, name, row_task, tasks, spelling)
         if not texts:
             return FieldColumn.of(FieldReader(str(table.column(name).name), "category"), np.full(tasks, np.nan))
+        from informed_np.nn.pretrained.loading import load_tower  # Flax is slow to import.
+
         header = str(table.column(name).name)
         identity = load_tower(encoder).id
         seen = read_texts(texts, header, identity, limits.TEXT_NUMBERS, spelling.decimal, (), progress)
@@ -100,6 +101,8 @@ class TextColumn(FieldColumn):
 
     def with_encoder(self, source: str | os.PathLike[str]) -> Self:
         """The same column, with its pretrained encoder's files somewhere else."""
+        from informed_np.nn.pretrained.loading import reopen
+
         moved = dataclasses.replace(self.tower, source=str(source), revision=None)
         return dataclasses.replace(self, tower=reopen(moved).id)
 

@@ -1,1 +1,1 @@
-"""`fit`: screening the fields, sizing the model and training it."""
+"""`fit`: choosing how a model is learnt, learning it, and holding tasks out for its verdict."""

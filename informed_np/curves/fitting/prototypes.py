@@ -10,10 +10,10 @@ import pandas as pd
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError, check_choice, warn
+from informed_np.core.limits import EDGE
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.fields import FieldColumn, FieldValues, by_field, unknown
-from informed_np.models.extrapolation import EDGE
 from informed_np.tables.choices import Choices
 from informed_np.tables.names import name_key
 from informed_np.tables.table import Source

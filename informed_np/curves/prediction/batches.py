@@ -13,7 +13,9 @@ from informed_np.core.batching import chunk_indices
 from informed_np.core.episode import Points
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
+from informed_np.core.pipeline import Pipeline
 from informed_np.core.predictor import Predictor
+from informed_np.core.system.compilation import QUICK_TO_COMPILE
 from informed_np.tasks.ragged import Ragged
 
 POINTS = 8192  # Context points and targets on the device at a time.
@@ -28,7 +30,7 @@ class TargetBatch(NamedTuple):
     real: Bool[np.ndarray, "items width"]
     context: Points
     knowledge: Knowledge
-    x: Float[np.ndarray, "items width inputs"]
+    x: Float[np.ndarray, "items width encoded"]
 
 
 def bucket(count: np.ndarray | int, least: int = 16) -> np.ndarray:
@@ -49,11 +51,16 @@ def padded_context(data: Ragged, tasks: Int[np.ndarray, " items"], size: int) ->
 
 
 def target_batches(
-    data: Ragged, task: Int[np.ndarray, " targets"], x: Float[np.ndarray, "targets inputs"], whole: bool = False
+    pipeline: Pipeline,
+    data: Ragged,
+    task: Int[np.ndarray, " targets"],
+    x: Float[np.ndarray, "targets inputs"],
+    whole: bool = False,
 ) -> Iterator[TargetBatch]:
-    """With `whole`, no task's targets are split, as sampling needs."""
+    """Encoded for the pipeline's predictor. With `whole`, no task's targets are split, as sampling needs."""
     order, counts = np.argsort(task, kind="stable"), np.bincount(task, minlength=len(data.counts))
-    width = counts.max() if whole else min(int(bucket(int(np.quantile(counts, 0.75)))), WIDEST)
+    least = 16 if len(counts) <= POINTS // 16 else 1  # Over many batches, padding costs more than a compilation.
+    width = counts.max() if whole else min(int(bucket(int(np.quantile(counts, 0.75)), least)), WIDEST)
     pieces = -(-counts // width)
     owners = np.arange(len(counts)).repeat(pieces)
     offsets = width * (np.arange(len(owners)) - (np.cumsum(pieces) - pieces)[owners])
@@ -68,10 +75,11 @@ def target_batches(
             chosen, is_new = group[indices], np.diff(indices, prepend=-1) > 0
             real = (np.arange(width) < lengths[chosen, None]) & is_new[:, None]
             rows, tasks = order[firsts[chosen, None] + np.arange(width) * real], owners[chosen]
-            yield TargetBatch(tasks, rows, real, padded_context(data, tasks, size), data.knowledge_of(tasks), x[rows])
+            context, knowledge = pipeline.points(padded_context(data, tasks, size)), data.knowledge_of(tasks)
+            yield TargetBatch(tasks, rows, real, context, pipeline.knowledge(knowledge), pipeline.x(x[rows]))
 
 
-@jax.jit
+@functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
 def predict_batch(
     predictor: Predictor, context: Points, knowledge: Knowledge, x: Float[Array, "items width inputs"]
 ) -> tuple[Marginals, dict[str, Float[Array, " items"]]]:
@@ -88,7 +96,7 @@ def sample_curve(predictor: Predictor, posterior: object, x: Array, key: PRNGKey
     return draw.function + noise * jnp.sqrt(draw.noise_var) * jax.random.normal(noise_key, draw.function.shape)
 
 
-@functools.partial(jax.jit, static_argnums=4)
+@functools.partial(jax.jit, static_argnums=4, compiler_options=QUICK_TO_COMPILE)
 def sample_batch(
     predictor: Predictor, context: Points, knowledge: Knowledge, x: Array, count: int, noise: bool, key: PRNGKeyArray
 ) -> Float[Array, "count items width outputs"]:
@@ -97,5 +105,10 @@ def sample_batch(
     return jax.lax.map(lambda keys: each(posteriors, x, keys), jax.random.split(key, (count, len(x))))
 
 
-quantile_batch = jax.jit(jax.vmap(Marginals.quantile, (0, None)))
-log_prob_batch = jax.jit(jax.vmap(Marginals.log_prob))
+@functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
+def quantile_batch(marginals: Marginals, level: Float[Array, ""]) -> Float[Array, "items width outputs"]:
+    """An item at a time: its components stay in the processor's cache, and none waits for a slower one's search."""
+    return jax.lax.map(lambda one: one.quantile(level), marginals)
+
+
+log_prob_batch = jax.jit(jax.vmap(Marginals.log_prob), compiler_options=QUICK_TO_COMPILE)

@@ -4,12 +4,12 @@ import functools
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import jax
 import numpy as np
 import pandas as pd
-from jaxtyping import Float
+from jaxtyping import Array, Bool, Float, Int
 from numpy.typing import ArrayLike
 
 from informed_np.core import limits
@@ -24,7 +24,17 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LOW_TRUST = 0.5
-_CACHED_TARGETS = 65_536  # Up to here the marginals are cached. Past it they are computed again when needed.
+_CACHED_BYTES = 2**28  # Up to here the marginals are cached. Past it they are computed again when needed.
+
+
+class _Piece(NamedTuple):
+    """The marginals of one batch, with its `tasks`, `rows` and `real`."""
+
+    tasks: Int[np.ndarray, " items"]
+    rows: Int[np.ndarray, "items width"]
+    real: Bool[np.ndarray, "items width"]
+    marginals: Marginals
+    diagnostics: dict[str, Float[Array, " items"]]
 
 
 class Prediction:
@@ -58,16 +68,18 @@ class Prediction:
     trust: float | pd.Series | None
 
     def __init__(self, fitted: Fitted, query: Query) -> None:
-        self._fitted, self._query = fitted, query
+        self._fitted, self._query, self._pipeline = fitted, query, fitted.pipeline
         self._units = fitted.columns.units
         self._data = fitted.columns.ragged(query.context_task, query.context_x, query.context_y, query.known)
         self._x = fitted.columns.standard_x(query.target_x)
-        self._cached = list(self._compute()) if len(self._x) <= _CACHED_TARGETS else None
+        self._cached: list[_Piece] = []
         moments = np.empty((2, len(self._x), len(self._units.scale)))
-        trust = np.full(len(query.known), PRIOR_TRUST)
-        for batch, marginals, diagnostics in self._cached or self._compute():
-            moments[:, batch.rows[batch.real]] = np.stack(self._units.moments(marginals))[:, batch.real]
-            trust[batch.tasks] = diagnostics.get("trust", PRIOR_TRUST)
+        trust, size = np.full(len(query.known), PRIOR_TRUST), 0
+        for piece in self._compute():
+            moments[:, piece.rows[piece.real]] = np.stack(self._units.moments(piece.marginals))[:, piece.real]
+            trust[piece.tasks] = piece.diagnostics.get("trust", PRIOR_TRUST)
+            size += sum(part.nbytes for part in jax.tree.leaves(piece))
+            self._cached = [*self._cached, piece] if size <= _CACHED_BYTES else []
         self.mean, self.std = self._squeezed(moments)
         self.trust = self._reported_trust(trust)
 
@@ -81,7 +93,7 @@ class Prediction:
         if not ((levels >= 1e-6) & (levels <= 1 - 1e-6)).all():
             raise InputError(f"A quantile's level must lie between 0 and 1, at least 1e-6 from both, not {levels}.")
         flat = levels.astype(np.float32).ravel()
-        standard = self._gather(lambda _, m: np.stack([batches.quantile_batch(m, q) for q in flat]), len(flat))
+        standard = self._gather(lambda m, _: np.stack([batches.quantile_batch(m, q) for q in flat]), len(flat))
         return self._squeezed(self._units.restore(standard.reshape(*levels.shape, *standard.shape[1:])))
 
     def log_prob(self, y: ArrayLike) -> Float[np.ndarray, "targets *outputs"]:
@@ -95,7 +107,7 @@ class Prediction:
             raise InputError(f"y must have the targets' shape, {list(self.mean.shape)}, not {list(values.shape)}.")
         standard = self._units.standardise(np.broadcast_to(values, self.mean.shape).reshape(len(self._x), -1))
         safe = np.clip(standard, -1e12, 1e12).astype(np.float32)
-        (densities,) = self._gather(lambda batch, m: np.asarray(batches.log_prob_batch(m, safe[batch.rows]))[None], 1)
+        (densities,) = self._gather(lambda m, rows: np.asarray(batches.log_prob_batch(m, safe[rows]))[None], 1)
         return self._squeezed(np.where(np.isinf(standard), -np.inf, densities - self._units.log_slope(safe)))
 
     def sample(self, count: int, *, seed: int = 0, noise: bool = True) -> Float[np.ndarray, "count targets *outputs"]:
@@ -109,9 +121,9 @@ class Prediction:
         check_whole("The number of samples", count, 1)
         check_seed(seed)
         limits.check("sampled values", count * self.mean.size, limits.SAMPLED_VALUES)
-        predictor = self._fitted.predictor
+        predictor = self._pipeline.predictor
         curves = np.empty((count, len(self._x), len(self._units.scale)))
-        whole_tasks = batches.target_batches(self._data, self._query.target_task, self._x, whole=True)
+        whole_tasks = batches.target_batches(self._pipeline, self._data, self._query.target_task, self._x, whole=True)
         for number, batch in enumerate(whole_tasks):
             key = jax.random.fold_in(jax.random.key(seed), number)
             drawn = batches.sample_batch(predictor, batch.context, batch.knowledge, batch.x, count, noise, key)
@@ -163,15 +175,15 @@ class Prediction:
     def _quantiles(self) -> np.ndarray:
         return self.quantile([0.05, 0.5, 0.95])
 
-    def _compute(self) -> Iterator[tuple[batches.TargetBatch, Marginals, dict]]:
-        for batch in batches.target_batches(self._data, self._query.target_task, self._x):
-            marginals, extras = batches.predict_batch(self._fitted.predictor, batch.context, batch.knowledge, batch.x)
-            yield batch, marginals, extras
+    def _compute(self) -> Iterator[_Piece]:
+        for batch in batches.target_batches(self._pipeline, self._data, self._query.target_task, self._x):
+            marginals, extras = batches.predict_batch(self._pipeline.predictor, batch.context, batch.knowledge, batch.x)
+            yield _Piece(batch.tasks, batch.rows, batch.real, marginals, extras)
 
-    def _gather(self, compute: Callable[[batches.TargetBatch, Marginals], np.ndarray], count: int) -> np.ndarray:
+    def _gather(self, compute: Callable[[Marginals, np.ndarray], np.ndarray], count: int) -> np.ndarray:
         results = np.empty((count, len(self._x), len(self._units.scale)))
-        for batch, marginals, _ in self._cached or self._compute():
-            results[:, batch.rows[batch.real]] = compute(batch, marginals)[:, batch.real]
+        for piece in self._cached or self._compute():
+            results[:, piece.rows[piece.real]] = compute(piece.marginals, piece.rows)[:, piece.real]
         return results
 
     def _squeezed(self, values: np.ndarray) -> np.ndarray:

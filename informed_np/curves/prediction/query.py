@@ -21,7 +21,7 @@ from informed_np.curves.columns.known import (
 )
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.targets import read_targets, target_table, usual_targets_for
-from informed_np.models.extrapolation import EDGE, MARGIN
+from informed_np.models.extrapolation import MARGIN
 from informed_np.tables.choices import Choices
 from informed_np.tables.notes import warn_of
 from informed_np.tables.parsing.cells import Spelling
@@ -72,7 +72,7 @@ def read_query(fitted: Fitted, at: Any, context: Source | None, knowledge: Knowl
     else:
         chosen = read_targets(targets, row_task, columns.axes if seen is None else seen.x_columns, starts, spelling)
     query = Query(ids, known, task, x, y, *chosen)
-    _warn_if_out_of_range(query, columns)
+    _warn_if_out_of_range(query, columns, fitted.follows_trends)
     return query
 
 
@@ -114,16 +114,17 @@ def _match_context(seen: Readings, ids: pd.Index | None, columns: Columns, spell
     return indices
 
 
-def _warn_if_out_of_range(query: Query, columns: Columns) -> None:
+def _warn_if_out_of_range(query: Query, columns: Columns, follows_trends: bool) -> None:
     for axis, targets, context in zip(columns.axes, query.target_x.T, query.context_x.T, strict=True):
         outside = f"outside the range of {axis.name!r} that training saw, {axis.span}"
-        if count := (np.abs(axis.standardise(targets)) > EDGE).sum():
+        if count := (np.abs(axis.standardise(targets)) > limits.EDGE).sum():
             skew = " That alone raises the mean of a positive quantity, so read q50." if columns.units.log else ""
-            warn(f"{count:,} target(s) lie {outside}. There the median stays level and the interval widens.{skew}")
-        distance = np.abs(axis.standardise(context)) - EDGE
+            course = "the curve carries its trend on" if follows_trends else "the median stays level"
+            warn(f"{count:,} target(s) lie {outside}. There {course} and the interval widens.{skew}")
+        distance = np.abs(axis.standardise(context)) - limits.EDGE
         if count := (distance > 0).sum():
-            unused = (distance > MARGIN).sum()
-            warn(f"{count:,} context reading(s) lie {outside}. Too far outside to be used: {unused:,}.")
+            fate = "They are used" if follows_trends else f"Too far outside to be used: {(distance > MARGIN).sum():,}"
+            warn(f"{count:,} context reading(s) lie {outside}. {fate}.")
     fields = [(field, view[:, 0]) for field, view in by_field(columns.fields, query.known)]
     for field, values in fields:
         out_of_range = (values < field.low) | (values > field.high)

@@ -25,18 +25,19 @@ def suggest(fitted: Fitted, query: Query, count: int, seed: int) -> pd.DataFrame
     check_seed(seed)
     if query.ids is not None and len(query.ids) > 1:
         raise InputError(f"suggest takes one task at a time, and was given {some(query.ids)}.")
-    columns = fitted.columns
+    columns, pipeline = fitted.columns, fitted.pipeline
     key = jax.random.key(seed)
     data = columns.ragged(query.context_task, query.context_x, query.context_y, query.known)
     size = min(int(batches.bucket(len(query.context_x), 8)), max(fitted.most_context - 64, len(query.context_x)))
-    context = batches.padded_context(data, np.zeros(1, int), size)[0]
+    context = pipeline.points(batches.padded_context(data, np.zeros(1, int), size)[0])
+    told = jax.tree.map(lambda a: a[0], pipeline.knowledge(data.knowledge))
 
     distinct, first_rows = np.unique(query.target_x, axis=0, return_index=True)
     candidates = first_rows[_spread(distinct, CANDIDATES, ends=True)]
-    candidate_x = columns.standard_x(query.target_x[candidates])
-    reference = columns.standard_x(distinct[_spread(distinct, REFERENCES, ends=False)])
+    candidate_x = pipeline.x(columns.standard_x(query.target_x[candidates]))
+    reference = pipeline.x(columns.standard_x(distinct[_spread(distinct, REFERENCES, ends=False)]))
     count = min(count, len(candidates))
-    chosen, gains = best_readings(fitted.predictor, context, data.knowledge_of(0), candidate_x, reference, count, key)
+    chosen, gains = best_readings(pipeline.predictor, context, told, candidate_x, reference, count, key)
     rows = candidates[np.asarray(chosen)]
 
     gain_of = {}
@@ -48,9 +49,9 @@ def suggest(fitted: Fitted, query: Query, count: int, seed: int) -> pd.DataFrame
         answers = _likely_answers(fitted, query.known, index) if field.used else ()
         if len(answers):
             view[:] = np.resize(answers, view.shape)
-            knowledge = to_knowledge(columns.fields, answered, only_used=True)
+            knowledge = pipeline.knowledge(to_knowledge(columns.fields, answered, only_used=True))
             valid = np.arange(ANSWERS) < len(answers)
-            gain_of[field.name] = float(value_of_answers(fitted.predictor, context, knowledge, valid, reference, key))
+            gain_of[field.name] = float(value_of_answers(pipeline.predictor, context, knowledge, valid, reference, key))
             view[:] = np.nan
     ranked = sorted(gain_of, key=lambda name: -gain_of[name])
 

@@ -1,7 +1,7 @@
 """What a predictor says of each target of a question. A learner takes one compiled program, and the baseline none."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
@@ -16,30 +16,29 @@ from informed_np.core.batching import chunk_indices
 from informed_np.core.episode import Episode, Points
 from informed_np.core.gaussian import LOG_2PI
 from informed_np.core.knowledge import Knowledge
+from informed_np.core.limits import EDGE
 from informed_np.core.linalg import full_precision
 from informed_np.core.marginals import Marginals
+from informed_np.core.pipeline import Pipeline
 from informed_np.core.predictor import Predictor
 from informed_np.core.system.compilation import QUICK_TO_COMPILE
 from informed_np.curves.columns.standardisation import Standardiser
 from informed_np.curves.scoring.episodes import EVERY_FIELD, LONGEST_CONTEXT, Question
-from informed_np.models.extrapolation import EDGE, MARGIN, Extrapolated
+from informed_np.models.extrapolation import MARGIN, Extrapolated
 from informed_np.tasks.held_out import Tasks
 
 _CHUNK = 32
+_ENCODED = 2560  # States of knowledge at a time. One of the default model's takes 30 KB.
 # Episodes are padded to few shapes, so that data sets share their compiled programs.
 _CONTEXTS, _TARGETS = (16, LONGEST_CONTEXT), (16, 48)
 _HALVINGS = 14
 
 
 class Part(NamedTuple):
-    """A predictor and the tasks that it is scored on.
+    """A model and the tasks that it is scored on."""
 
-    `encode` maps a batch of NumPy knowledge, with its hidden fields already erased, to what the predictor takes.
-    """
-
-    predictor: Predictor
+    pipeline: Pipeline
     tasks: Tasks
-    encode: Callable[[Knowledge], Knowledge] | None = None
 
 
 class Answer(NamedTuple):
@@ -56,31 +55,26 @@ class Answer(NamedTuple):
 
 def answers(
     parts: Sequence[Part], knowledge: Knowledge, questions: Sequence[Question], units: Standardiser
-) -> Iterator[Answer]:
-    """For each question, every episode answered by the part that has its task. Each part's `encode` is called once."""
-    tasks = len(knowledge.present)
+) -> list[Answer]:
+    """For each question, every episode answered by the part that has its task.
+
+    A task's knowledge is encoded once for each choice of hidden fields, however many episodes have it.
+    """
+    tasks, log_scale = len(knowledge.present), (np.array(units.scale) * units.log).astype(np.float32)
     keys = [(question.hidden - EVERY_FIELD) * tasks + question.tasks for question in questions]
     distinct = np.unique(np.concatenate(keys))
-    encoded = []
-    for part in parts:
-        own = distinct[np.isin(distinct % tasks, part.tasks)]
-        shown = _hiding(_rows(knowledge, own % tasks), own // tasks + EVERY_FIELD)
-        encoded.append((own, part.encode(shown) if part.encode and len(own) else shown))
-
-    log_scale = (np.array(units.scale) * units.log).astype(np.float32)
-    for question, key in zip(questions, keys, strict=True):
-        found = np.zeros((len(Answer._fields), *question.targets.y.shape))
-        for part, (own, known) in zip(parts, encoded, strict=True):
-            rows = np.flatnonzero(np.isin(question.tasks, part.tasks))
-            if not len(rows):
-                continue
-            told = _rows(known, np.searchsorted(own, key[rows]))
-            episodes = Episode(question.context[rows], question.targets[rows], told)
-            if isinstance(part.predictor, Extrapolated) and isinstance(part.predictor.model, Gaussian):
-                found[:, rows] = _on_the_host(part.predictor.model, episodes, log_scale)
-            else:
-                found[:, rows] = _on_the_device(part.predictor, episodes, log_scale, question.medians)
-        yield Answer(*found)
+    found = [np.zeros((len(Answer._fields), *question.targets.y.shape), np.float32) for question in questions]
+    for pipeline, part_tasks in parts:
+        own = distinct[np.isin(distinct % tasks, part_tasks)]
+        for start in range(0, len(own), _ENCODED):
+            block = own[start : start + _ENCODED]
+            known = pipeline.knowledge(_hiding(_rows(knowledge, block % tasks), block // tasks + EVERY_FIELD))
+            for question, key, answer in zip(questions, keys, found, strict=True):
+                if len(rows := np.flatnonzero(np.isin(key, block))):
+                    context, targets = (pipeline.points(each[rows]) for each in (question.context, question.targets))
+                    episodes = Episode(context, targets, _rows(known, np.searchsorted(block, key[rows])))
+                    answer[:, rows] = _answered(pipeline.predictor, episodes, log_scale, question.medians)
+    return [Answer(*answer) for answer in found]
 
 
 def last_reading(question: Question) -> Float[np.ndarray, "episodes targets outputs"]:
@@ -104,6 +98,14 @@ def _hiding(knowledge: Knowledge, hidden: Int[np.ndarray, " rows"]) -> Knowledge
     fields = np.arange(len(knowledge.schema.fields))
     present = np.asarray(knowledge.present) & (hidden[:, None] != fields) & (hidden[:, None] != EVERY_FIELD)
     return Knowledge(knowledge.values * present[:, knowledge.schema.owners], present, knowledge.schema)
+
+
+def _answered(
+    predictor: Predictor, episodes: Episode, log_scale: Float[np.ndarray, " outputs"], medians: bool
+) -> Answer:
+    if isinstance(predictor, Extrapolated) and isinstance(predictor.model, Gaussian):
+        return _on_the_host(predictor.model, episodes, log_scale)
+    return _on_the_device(predictor, episodes, log_scale, medians)
 
 
 def _on_the_host(model: Gaussian, episodes: Episode, log_scale: Float[np.ndarray, " outputs"]) -> Answer:

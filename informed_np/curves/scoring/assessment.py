@@ -62,7 +62,7 @@ def assess(
     sizes = episodes.all_sizes(counts) if detailed else shown
     questions += episodes.forecast_questions(data, along, tasks, sizes, targets, rng)
 
-    # The first round of hiding fields goes with the other questions, to share their one call of `encode`.
+    # The first round of hiding fields goes with the other questions, so that their knowledge is encoded together.
     known = np.flatnonzero(np.asarray(data.knowledge.present)[tasks].any(axis=0) & (name != "np")).tolist()
     hiding = [episodes.field_question(data, _sample(tasks, known, rng), known, targets, rng)] if known else []
     own = score_model(name, parts, data.knowledge, questions + hiding, units, detailed)

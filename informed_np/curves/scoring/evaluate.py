@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from informed_np.core import errors
+from informed_np.core.pipeline import Pipeline
 from informed_np.core.system.files import claim, locked, write_atomically, write_json
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.known import (
@@ -77,7 +78,7 @@ def evaluate(
     dataset = Dataset.of(columns, readings, add_knowledge(known, facts, readings.ids, columns, choices.spelling))
 
     tasks = np.random.default_rng(seed).permutation(len(dataset.ids))[:MOST_TASKS]
-    parts, baselines = [Part(fitted.predictor, tasks, fitted.encode)], [Part(Extrapolated(fitted.baseline), tasks)]
+    parts, baselines = [Part(fitted.pipeline, tasks)], [Part(Pipeline(Extrapolated(fitted.baseline)), tasks)]
     assessment = assess(name, parts, baselines, dataset, seed, detailed=True)
     scores, forecasts = assessment.standard, forecast_table(assessment)
     if given == "first" and forecasts.empty:

@@ -56,6 +56,6 @@ def _in_degrees(setup: WeatherSetup, example: Example, day: int) -> Example:
     (axis,) = setup.days.columns.axes
     units = setup.days.columns.units
     restored = {name: units.restore(getattr(example, name)) for name in ("context_y", "mean", "samples")}
-    context_x = np.interp(example.context_x, axis.places, axis.knots)
+    context_x = axis.restore(example.context_x)
     truth = np.interp(_X, HOURS, setup.days.weather.temperatures[day])
     return example._replace(x=_X, context_x=context_x, std=example.std * units.scale[0], truth=truth, **restored)

@@ -9,6 +9,7 @@ import pandas as pd
 from informed_np.core.system import devices
 from informed_np.curves import model_folder
 from informed_np.curves.fitted import BASELINE, Fitted
+from informed_np.curves.networks import Networks
 from informed_np.experiments.common.model_names import all_names, learners_of
 from informed_np.experiments.common.run_folder import Results, RunFolder
 from informed_np.experiments.common.setup import Candidate
@@ -61,8 +62,10 @@ def _save(setup: WeatherSetup, run: Trained, findings: list[str], metrics: pd.Da
     dataset = setup.days.dataset
     options = recipe("conjugate", experiment).options
     settings = {"model": "conjugate", "options": options, "seed": experiment.seed, "best_step": run.step}
+    settings["members"] = run.model.size
+    learner = Networks(run.model, dataset.columns.layout)
     baseline = setup.gaussian(dataset.columns.layout.schema.names)
     scored = metrics[metrics.model.isin(["conjugate", BASELINE])].dropna(axis=1)
     verdict = [finding for finding in findings if "conjugate" in finding]
     rng = np.random.default_rng(experiment.seed)
-    model_folder.save(Fitted.of(dataset, run.model, baseline, settings, verdict, scored, rng), path)
+    model_folder.save(Fitted.of(dataset, learner, baseline, settings, verdict, scored, rng), path)

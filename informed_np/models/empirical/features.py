@@ -1,0 +1,93 @@
+"""Knowledge as the columns that regressions take, with what training tasks lack filled in."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from informed_np.core.knowledge import Field, Knowledge, Schema
+from informed_np.core.text_layout import OUTLINE
+
+Features = Float[np.ndarray, "tasks columns"]
+_MOST_TREE_LEVELS = 32  # Trees learn of a wider category, or of a text, only through the kernel's predictions.
+
+
+class FeatureMap(NamedTuple):
+    """For each column: where in `Knowledge.values` it is, its field, and the part of the field that it belongs to.
+
+    A part's columns are all as relevant as each other. `gain` scales a part to about unit variance.
+    """
+
+    source: Int[np.ndarray, " columns"]
+    field: Int[np.ndarray, " columns"]
+    part: Int[np.ndarray, " columns"]
+    gain: Float[np.ndarray, " columns"]
+    for_trees: Bool[np.ndarray, " columns"]
+
+    @classmethod
+    def of(cls, schema: Schema) -> Self:
+        columns, parts, start = [], 0, 0
+        for index, field in enumerate(schema.fields):
+            offset = start
+            for size, gain in _parts(field):
+                for_trees = size == 1 or (field.kind == "category" and size <= _MOST_TREE_LEVELS)
+                columns += [(offset + column, index, parts, gain, for_trees) for column in range(size)]
+                offset, parts = offset + size, parts + (size > 0)
+            start += field.size
+        return cls._make(map(np.array, zip(*columns, strict=True)))
+
+    def __call__(self, knowledge: Knowledge) -> tuple[Features, Bool[np.ndarray, "tasks columns"]]:
+        """The features, and which of them are known."""
+        known = np.asarray(knowledge.present)[:, self.field]
+        return np.asarray(knowledge.values)[:, self.source] * self.gain * known, known
+
+
+def _parts(field: Field) -> list[tuple[int, float]]:
+    """The size and the gain of each."""
+    if field.text:
+        binding, meaning = field.text.binding, field.text.meaning
+        return [*[(1, 1.0)] * OUTLINE, *[(1, 1.0)] * binding, (meaning, meaning**-0.5)]
+    if field.kind == "category":
+        return [(field.size, 2**0.5 if field.size == 2 else 1.0)]
+    return [(1, 1.0)] * field.size
+
+
+def completed(
+    features: Features,
+    known: Bool[np.ndarray, "tasks columns"],
+    field: Int[np.ndarray, " columns"],
+    scores: Float[np.ndarray, "tasks scores"],
+    rng: np.random.Generator,
+) -> Features:
+    """By predictive mean matching: a task takes the value of one whose curve and other fields suggest the same value.
+
+    The curve must have a say, or the filled values would dilute the field's effect on it.
+    """
+    if known.all():
+        return features
+    filled, spread = features.copy(), np.sqrt(scores.var(axis=0).sum()) + 1e-9
+    angles = scores / spread @ rng.normal(size=(scores.shape[1], min(len(scores) // 8, 128)))
+    of_curve = np.c_[scores / spread, np.c_[np.sin(angles), np.cos(angles)] / max(angles.shape[1], 1) ** 0.5]
+    commonest = np.argsort(-features.var(axis=0), kind="stable")[:128]
+    for index in np.unique(field[~known.all(axis=0) & known.any(axis=0)]):
+        columns = np.flatnonzero(field == index)
+        donors, takers = rng.permutation(np.flatnonzero(known[:, columns[0]]))[:2000], ~known[:, columns[0]]
+        design = np.c_[of_curve, features[:, commonest[field[commonest] != index]] / 2]
+        held_out, predicted = _ridge(design[donors], features[donors][:, columns], design[takers])
+        gaps = (held_out**2).sum(axis=1) - 2 * predicted @ held_out.T + 1e-9 * rng.random((takers.sum(), len(donors)))
+        nearest = np.argpartition(gaps, min(3, len(donors)) - 1, axis=1)[:, :3]
+        chosen = nearest[np.arange(len(nearest)), rng.integers(nearest.shape[1], size=len(nearest))]
+        filled[np.ix_(takers, columns)] = features[donors[chosen]][:, columns]
+    return filled
+
+
+def _ridge(design: np.ndarray, values: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Predictions of each row without itself, and of the `new` rows, at the penalty that makes the former best."""
+    centre, values = design.mean(axis=0), values - values.mean(axis=0)
+    left, singular, right = np.linalg.svd(design - centre, full_matrices=False)
+    rotated, fits = left.T @ values, []
+    for penalty in 10.0 ** np.arange(-3, 4):
+        shares = singular**2 / (singular**2 + penalty)
+        fits.append(((values - left * shares @ rotated) / (1 - left**2 @ shares)[:, None], penalty))
+    errors, penalty = min(fits, key=lambda fit: (fit[0] ** 2).sum())
+    return values - errors, (new - centre) @ right.T * (singular / (singular**2 + penalty)) @ rotated
