@@ -1,11 +1,15 @@
-"""What the commands import and compile for the default model, which is most of a small run's time."""
+"""What a run of the default model imports and compiles, and its threads. These are most of a small run's time."""
 
 import json
 import shlex
+from unittest import mock
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import informed_np as inp
+from informed_np.core.system.threads import one_blas_thread
+from informed_np.curves.fitting import fit
 
 COMMAND = """
 import json, sys
@@ -13,7 +17,7 @@ from informed_np.cli.main import main
 assert main(sys.argv[1:]) == 0
 print(json.dumps(list(sys.modules)))
 """
-NEVER = {"flax", "optax", "orbax", "numpyro", "transformers", "matplotlib", "scipy.stats"}
+NEVER = {"flax", "optax", "orbax", "numpyro", "transformers", "matplotlib", "bs4", "scipy.stats"}
 
 
 @pytest.fixture(scope="module")
@@ -47,3 +51,27 @@ def test_no_library_is_imported_that_only_networks_or_pictures_need(runs, comman
 def test_fit_compiles_one_program_and_predict_two(runs):
     assert runs["fit"][1] == ["jit__answer"]
     assert runs["predict"][1] == ["jit_predict_batch", "jit_quantile_batch"]
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_a_fit_has_one_blas_thread_and_gives_the_others_back():
+    def stop(*_):
+        raise inp.TrainingError(blas_threads())
+
+    with threadpool_limits(2, "blas"), mock.patch.object(fit, "fit_empirical", stop):
+        with pytest.raises(inp.TrainingError, match=r"^\{1\}$"):
+            inp.fit(inp.example_tables(12)["readings"], task="culture", x="hour", y="density")
+        assert blas_threads() == {2}
+
+
+def test_the_threads_come_back_though_the_first_caller_leaves_first():
+    with threadpool_limits(2, "blas"):
+        first, second = one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert blas_threads() == {1}
+        assert blas_threads() == {2}

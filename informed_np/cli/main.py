@@ -50,7 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def run(arguments: Sequence[str] | None = None) -> NoReturn:
     """`main` as a whole process."""
     # Imports make many long-lived objects. Sweeping them, as they come and again at exit, costs about a second.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     if isinstance(sys.stdout, io.TextIOWrapper):  # Users' labels may hold characters that its encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     code = main(arguments)

@@ -12,6 +12,7 @@ from informed_np.core.choices import DEFAULT_TEXT_ENCODER
 from informed_np.core.errors import InputError, check_choice, check_seed, check_whole
 from informed_np.core.pipeline import Pipeline
 from informed_np.core.system.progress import progress_bar, say
+from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.description import describe_columns
 from informed_np.curves.columns.training_tables import training_dataset
@@ -108,6 +109,7 @@ def fit(
     return Model(_fit(dataset, simulated, model, steps, int(seed), progress))
 
 
+@one_blas_thread()
 def _fit(
     dataset: Dataset, simulated: Dataset | None, name: str, steps: int | None, seed: int, progress: bool
 ) -> Fitted:

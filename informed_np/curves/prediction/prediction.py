@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from informed_np.core import limits
 from informed_np.core.errors import InputError, check_seed, check_whole, some, warn
 from informed_np.core.marginals import Marginals
+from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
 from informed_np.curves.prediction.query import Query
@@ -67,6 +68,7 @@ class Prediction:
     std: Float[np.ndarray, "targets *outputs"]
     trust: float | pd.Series | None
 
+    @one_blas_thread()
     def __init__(self, fitted: Fitted, query: Query) -> None:
         self._fitted, self._query, self._pipeline = fitted, query, fitted.pipeline
         self._units = fitted.columns.units
@@ -180,6 +182,7 @@ class Prediction:
             marginals, extras = batches.predict_batch(self._pipeline.predictor, batch.context, batch.knowledge, batch.x)
             yield _Piece(batch.tasks, batch.rows, batch.real, marginals, extras)
 
+    @one_blas_thread()
     def _gather(self, compute: Callable[[Marginals, np.ndarray], np.ndarray], count: int) -> np.ndarray:
         results = np.empty((count, len(self._x), len(self._units.scale)))
         for piece in self._cached or self._compute():

@@ -9,6 +9,7 @@ import pandas as pd
 from informed_np.core import errors
 from informed_np.core.pipeline import Pipeline
 from informed_np.core.system.files import claim, locked, write_atomically, write_json
+from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.known import (
     KnowledgeSource,
@@ -53,6 +54,7 @@ class Evaluation:
     forecasts: pd.DataFrame = dataclasses.field(default_factory=pd.DataFrame)
 
 
+@one_blas_thread()
 def evaluate(
     fitted: Fitted,
     source: Source,

@@ -11,7 +11,6 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
-from bs4 import UnicodeDammit
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError, warn
@@ -30,8 +29,7 @@ def read_delimited(name: str, content: bytes, wanted: Collection[str]) -> Grid:
     limits.check(f"rows in {name}", rows - _TOP_ROWS, limits.ROWS)
     if content in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         raise InputError(f"{name} is empty.")
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
-    text = text.removesuffix("\x1a")  # As DOS programs end a file.
+    text = _decoded(content).removesuffix("\x1a")  # As DOS programs end a file.
     if "\0" in text:
         raise InputError(f"{name} is not a text table. Save it as CSV in UTF-8, or name it .xlsx or .parquet if it is.")
     if not text or text.isspace():
@@ -130,3 +128,12 @@ def _parse(name: str, text: str, separator: str, width: int, rows: int) -> np.nd
             if longer is None:
                 raise InputError(f"In {name}, a quotation mark is opened and never closed.") from error
             width = max(int(longer[1]), width + width // 2)
+
+
+def _decoded(content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        from bs4 import UnicodeDammit  # It is slow to import.
+
+        return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
