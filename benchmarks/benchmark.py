@@ -10,7 +10,8 @@ import pandas as pd
 import result_files
 from numpy.typing import ArrayLike
 
-_LOCATIONS = {"data_dir": "--data-dir=DIR", "picture": "--picture=FILE"}  # Flags that change no figure.
+# Flags that only say where something is. A result file names them without their paths.
+_LOCATIONS = {"data_dir": "--data-dir=DIR", "picture": "--picture=FILE", "other": "--other=FILE"}
 
 
 class Benchmark:

@@ -18,6 +18,10 @@ def describe() -> str:
     return ", ".join([_processor(), f"{os.cpu_count()} cores", *accelerator, f"JAX {jax.__version__}"])
 
 
+def usable_cores() -> int | None:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+
+
 def _processor() -> str:
     """On Linux `platform` knows only the architecture."""
     cpuinfo = Path("/proc/cpuinfo")

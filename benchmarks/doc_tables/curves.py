@@ -13,15 +13,25 @@ def against_gaussian(real: Result, data: str) -> str:
 
 
 def real_curves() -> None:
-    real, random, rows = Result("real_curves"), Result("random_fields"), []
+    real, rows = Result("real_curves"), []
     for data in real.labels("data"):
         models = ("conjugate", "conjugate_uninformed", "gaussian")
         scores = [real.value("nll", data=data, model=model) for model in models]
         difference = f"{real.cell('nll_difference', data=data)}, {against_gaussian(real, data)}"
-        last = [real.value("coverage90", data=data), random.cell("nll_cost", data=data)]
-        rows.append([f"`{data}`", real.value("tasks", data=data), *scores, difference, *last])
+        coverage = real.value("coverage90", data=data)
+        rows.append([f"`{data}`", real.value("tasks", data=data), *scores, difference, coverage])
     header = ["data", "test tasks", "`conjugate`", "without knowledge", "`gaussian`", "`conjugate` − `gaussian`"]
-    table([*header, "`coverage90`", "cost of random fields"], rows, real, random)
+    table([*header, "`coverage90`"], rows, real)
+
+
+def fitted_sinusoids() -> None:
+    run = Result("fitted_sinusoids")
+    known = {"all": "all three", "some": "one or two"}
+    rows = [
+        [f"{int(tasks):,}", known[fields], run.cell("gap", tasks=tasks, fields=fields)]
+        for tasks, fields in zip(run.rows.tasks, run.rows.fields, strict=True)
+    ]
+    table(["training tasks", "fields known of each", "`gap`"], rows, run)
 
 
 def sentences() -> None:

@@ -31,9 +31,9 @@ class Result:
     def stderr(self, metric: str, **labels: object) -> float:
         return float(self._row(metric, labels).stderr)
 
-    def value(self, metric: str, **labels: object) -> str:
-        """For a sentence, which can't do without it."""
-        return _text(self._row(metric, labels), error=False)
+    def value(self, metric: str, decimals: int | None = None, **labels: object) -> str:
+        """For a sentence, which can't do without it. `decimals` replaces the metric's usual number of them."""
+        return _text(self._row(metric, labels), error=False, decimals=decimals)
 
     def cell(self, metric: str, *, error: bool = True, **labels: object) -> str:
         """For a table: with its standard error, and empty if the file has no such figure."""
@@ -52,12 +52,13 @@ class Result:
         return rows.iloc[0]
 
 
-def _text(row: pd.Series, *, error: bool) -> str:
+def _text(row: pd.Series, *, error: bool, decimals: int | None = None) -> str:
     shown = [row.value, row.stderr] if error and row.stderr else [row.value]
     numbers = [Decimal(text).scaleb(2 if row.metric in _PER_CENT else 0) for text in shown]
     if row.metric == "largest_difference":
         return f"{numbers[0]:.0e}"
     significant = 3 if row.metric in _COSTS else 4
     written = min(-number.as_tuple().exponent for number in numbers)
-    decimals = min((_PER_CENT | _DECIMALS).get(row.metric, 3), significant - 1 - numbers[0].adjusted(), written)
+    wanted = (_PER_CENT | _DECIMALS).get(row.metric, 3) if decimals is None else decimals
+    decimals = min(wanted, significant - 1 - numbers[0].adjusted(), written)
     return " ± ".join(f"{number:z,.{max(decimals, 0)}f}" for number in numbers).replace("-", "−")

@@ -18,6 +18,30 @@ def main_command() -> None:
     table(["whole run", "training `conjugate`", "of that, compilation"], [row], run)
 
 
+def commands() -> None:
+    run = Result("command_speed")
+    cases = {
+        "fit_cold": "`fit`, from an empty cache",
+        "fit_shared": "`fit`, from a cache that has seen only other sets",
+        "predict_first": "`predict`, first call",
+        "predict_later": "`predict`, later calls",
+    }
+    rows = []
+    for case, title in cases.items():
+        seconds = [run.value("seconds", case=case, set="median", program=each) for each in ("this", "other")]
+        rows.append([title, *seconds, run.value("ratio", case=case)])
+    table(["command", "median (s)", "the other release (s)", "median ratio"], rows, run)
+
+
+def wide_fit() -> None:
+    run = Result("command_speed")
+    row = [
+        *(run.value("seconds", case=case) for case in ("fit_plain", "fit_wide")),
+        run.value("ratio", case="fit_wide"),
+    ]
+    table(["1 x column and 3 fields (s)", "8 x columns and 100 fields (s)", "ratio"], [row], run)
+
+
 def training_step() -> None:
     run = Result("training")
     row = [run.value("ms", model="inp"), run.value("ms", model="torch_inp"), run.value("ratio")]
