@@ -15,6 +15,8 @@ from informed_np.models.empirical.basis import Basis, X
 _SIDES = np.array([-1.0, 1.0])
 _TRIAL = 0.4 * EDGE
 _WINDOWS = np.array([0.15, 0.5]) * EDGE  # Over which the latest slopes are taken.
+# The weights that those slopes may get: none is negative, and together they may speed the curve up a little.
+_WEIGHTS = np.array([(a / 10, b / 10) for a in range(14) for b in range(14 - a)])
 _REACH = 4 * EDGE  # Far beyond, the trend and the drift level off. A positive y would otherwise have no finite mean.
 _MOST_DRIFT = 3.0  # In standard deviations of y.
 _BENDS = ((0.0, 0.75), (0.2, 0.7), (0.6, 1.0))  # Where the drift's slope may change, in units of EDGE, and by how much.
@@ -58,15 +60,12 @@ def fit_beyond(basis: Basis, root: Float[np.ndarray, "outputs nodes columns"]) -
         start[:, column], end[:, column] = _SIDES[side] * (EDGE - _TRIAL), _SIDES[side] * EDGE
         change = (basis(end) - basis(start)) @ root
         trends = _TRIAL * _slopes(basis, start, column, _SIDES[side])[:, None] @ root[None]
-        # A small grid keeps the weights positive, and their sum near one at most.
-        options = np.indices((13, 13)).reshape(2, -1).T / 10
-        options = options[options.sum(axis=1) <= 1.2]
         flat = trends.reshape(len(_WINDOWS), -1)
-        losses = ((options @ (flat @ flat.T)) * options).sum(axis=1) - 2 * options @ (flat @ change.ravel())
-        carried[column, side] = options[losses.argmin()]
+        losses = ((_WEIGHTS @ (flat @ flat.T)) * _WEIGHTS).sum(axis=1) - 2 * _WEIGHTS @ (flat @ change.ravel())
+        carried[column, side] = _WEIGHTS[losses.argmin()]
         missed = change - np.tensordot(carried[column, side], trends, 1)
         # The trial is kinder than the truth will be, since it lies where the curves were learnt.
-        errors[column, side] = np.sqrt((missed**2 + 0.03 * change**2).sum(axis=2).mean(axis=1) + 0.02**2)
+        errors[column, side] = np.sqrt((1.3 * missed**2 + 0.06 * change**2).sum(axis=2).mean(axis=1) + 0.02**2)
     return Beyond(carried, np.sqrt((errors**2).mean(axis=0)).T)
 
 

@@ -12,7 +12,7 @@ from informed_np.core.knowledge import Field, Knowledge, Schema
 from informed_np.core.pipeline import Pipeline
 from informed_np.models.empirical.basis import Basis
 from informed_np.models.empirical.beyond import DRIFTS, Beyond
-from informed_np.models.empirical.knowledge_map import KnowledgeMap, Priors
+from informed_np.models.empirical.knowledge.prior_map import KnowledgeMap, Priors
 from informed_np.models.empirical.predictor import EmpiricalPredictor
 from informed_np.models.robust import Robust
 
@@ -88,7 +88,9 @@ class EmpiricalPrior:
         counts = [len(one.factors) for one in (self.uninformed_noise, self.informed_noise) if one]
         count = _rounded(max(counts), 8)
         weights = _padded(priors.weights[..., None] * noise.shares, (tasks, count, noise.shares.shape[1]))
-        factors = np.broadcast_to(np.r_[noise.factors, np.ones(count - used)][:, None], (tasks, count, 1))
+        factors = np.pad(noise.factors * priors.noises, ((0, 0), (0, count - used)), constant_values=1)[..., None].clip(
+            1e-9
+        )
         means = _padded(priors.means, (tasks, count, SCORES))
         roots = _padded(priors.roots, (tasks, count, SCORES, SCORES)).reshape(tasks, count, -1)
         log_weights = np.where(weights > 0, np.log(np.maximum(weights, 1e-30)), -1e30)

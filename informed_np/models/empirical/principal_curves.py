@@ -7,7 +7,7 @@ from jaxtyping import Bool, Float, Int
 from scipy import linalg
 
 from informed_np.models.empirical.basis import Basis
-from informed_np.models.empirical.mixture import fit_single
+from informed_np.models.empirical.mixture import IMAGINED_TASKS, Components, fit_mixture
 from informed_np.models.empirical.model import SCORES
 from informed_np.models.empirical.regressions import Regressions
 from informed_np.models.empirical.smoothness import fit_process
@@ -37,9 +37,9 @@ class PrincipalCurves(NamedTuple):
 
 
 def fit_principal_curves(
-    data: Ragged, tasks: Tasks, steps: int, rng: np.random.Generator
+    data: Ragged, tasks: Tasks, twins: float, steps: int, rng: np.random.Generator
 ) -> tuple[PrincipalCurves, Regressions]:
-    """And each task's regression on its scores."""
+    """And each task's regression on its scores. A group has `twins` tasks on average."""
     inputs, outputs = data.points.x.shape[1], data.points.y.shape[1]
     counts = np.asarray(data.counts)[tasks]
     nodes = int(np.clip(1.5 * np.quantile(counts, 0.9), 12 if inputs == 1 else 48, MOST_NODES))
@@ -58,7 +58,11 @@ def fit_principal_curves(
     joint = joint.less(mean).with_noise(log_noise).compressed()
 
     few = np.flatnonzero(rng.permutation(len(joint.designs))[joint.design] < _MOST_DESIGNS)
-    covariance, noise = fit_single(joint.of_tasks(few), smooth, steps)
+    start, imagined = Components.single(np.zeros((0, len(smooth))), smooth, len(few)), IMAGINED_TASKS * twins**0.5
+    fitted = fit_mixture(
+        joint.of_tasks(few), np.zeros((len(few), 0)), start, start.memberships, steps, imagined=imagined
+    )
+    covariance, noise = fitted.covariances[0], fitted.noises[0]
     # Principal in the sense that matters: each node counts by the readings near it.
     root = np.sqrt(use / use.sum() + 1e-3 / len(use))
     variances, directions = (part[..., ::-1] for part in np.linalg.eigh(root[:, None] * covariance * root))
@@ -68,8 +72,8 @@ def fit_principal_curves(
     principal = PrincipalCurves(
         basis, mean, loadings, rest, log_noise + np.log(noise) / 2, variances[:SCORES], to_scores @ smooth @ to_scores.T
     )
-    standard = Regressions(
-        joint.designs / noise**0.5, joint.design, joint.y / noise**0.5, joint.counts, joint.leftover / noise
+    standard = joint._replace(
+        designs=joint.designs / noise**0.5, y=joint.y / noise**0.5, leftover=joint.leftover / noise
     )
     return principal, standard.of_scores(loadings, rest)
 

@@ -30,9 +30,6 @@ class Process(NamedTuple):
     log_noise: Curve
 
 
-T = dict(modes=-1.0, ms=1.5, tanh=1)
-
-
 def fit_process(data: Regressions, nodes: Nodes, rng: np.random.Generator) -> Process:
     distance = distances(nodes, nodes) / nodes.shape[1] ** 0.5
     first_guess = 0.2 * (1 + matern(distance) + 0.05 * np.eye(len(nodes)))
@@ -51,7 +48,7 @@ def _mean_priors(nodes: Nodes, distance: Covariance) -> Float[np.ndarray, "prior
     for length in (0.3, 0.6, 1.2, 2.4, 5.0):
         smooth, rough = matern(distance / length), np.exp(-distance / length)
         kernels += [np.exp(-((distance / length) ** 2) / 2), smooth, smooth + 0.03 * rough, smooth + rough]
-    if nodes.shape[1] == 1 and T["tanh"]:
+    if nodes.shape[1] == 1:
         for middle, width in itertools.product(np.linspace(-EDGE, EDGE, 17), (0.3, 0.45, 0.65, 0.9, 1.3, 2.0)):
             step = np.tanh((nodes - middle) / width)
             kernels += [step @ step.T + bent * np.exp(-((step - step.T) ** 2)) for bent in (0.002, 0.05)]
@@ -78,7 +75,10 @@ def _variations(mean: Curve, nodes: Nodes) -> Float[np.ndarray, "nodes 3"]:
 
 
 def _fit_kernel(data: Regressions, nodes: Nodes, variations: Float[np.ndarray, "nodes 3"]) -> tuple[Covariance, Curve]:
-    """A level, a smooth process and a rough one, whose size and pace change along x. The noise changes too."""
+    """A level, a smooth process and a rough one, whose size and pace change along x. The noise changes too.
+
+    Tasks may also differ by the mean's `variations`.
+    """
     inputs = nodes.shape[1]
     orders = np.arange(1, min(4 if inputs == 1 else 2, len(nodes) - 1) + 1)
     cosines = np.cos(np.pi * (nodes[..., None] + EDGE) / (2 * EDGE) * orders).reshape(len(nodes), -1)
@@ -89,7 +89,7 @@ def _fit_kernel(data: Regressions, nodes: Nodes, variations: Float[np.ndarray, "
         "noise": (np.r_[size - 1.5, 0 * falling], np.r_[3, _NOISE_PROFILE * falling]),
         "size": (np.r_[size - 0.5, 0 * falling], np.r_[3, falling]),
         "parts": ([0.0, -1.5, -0.5, 0.0], [1.5, 2.0, 1.5, 1.5]),
-        "variations": (np.full(3, size + T["modes"]), np.full(3, T["ms"])),
+        "variations": (np.full(3, size - 1), np.full(3, 1.5)),
         "lengths": (np.full(inputs, 0.5 + np.log(inputs) / 2), np.full(inputs, 1.5)),
         "pace": (np.zeros(inputs), np.ones(inputs)),
     }
@@ -105,7 +105,11 @@ def _fit_kernel(data: Regressions, nodes: Nodes, variations: Float[np.ndarray, "
         smooth = matern(distance) + (additive * matern(gaps * inputs**0.5).mean(axis=2) if inputs > 1 else 0)
         deviation = np.exp(profile @ sizes)
         correlated = level + smooth + rough * np.exp(-distance * 4 * rough_rate**0.5)
-        return np.outer(deviation, deviation) * correlated + (variations * np.exp(2 * varied)) @ variations.T + 1e-9 * np.eye(len(nodes))
+        return (
+            np.outer(deviation, deviation) * correlated
+            + (variations * np.exp(2 * varied)) @ variations.T
+            + 1e-9 * np.eye(len(nodes))
+        )
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
         covariance, log_noise = kernel(values), profile @ values[: ends[0]]

@@ -13,11 +13,13 @@ from jaxtyping import Bool, Float, Int
 from scipy import optimize, special
 
 from informed_np.models.empirical.kernels import distances, matern
+from informed_np.models.empirical.knowledge.features import Features
+from informed_np.models.empirical.knowledge.kernel_regression import Scores
 
 RATIOS = 10.0 ** np.arange(-3, 4.1, 0.25)
-T = dict(shape=0.4, a=0.5, r=0.5, rs=3.0, sub=450, evals=20, steps=400, wpow=0.5)
-Features = Float[np.ndarray, "tasks columns"]
-Scores = Float[np.ndarray, "tasks scores"]
+_SHAPE, _SCALE = 0.4, 0.5  # Of the gamma prior on each a and r.
+_MOST_TASKS = 450  # That choose the kernel, at a cubic cost.
+_LEADING_SCORES = 8
 
 
 class Kernel(NamedTuple):
@@ -31,17 +33,17 @@ class Kernel(NamedTuple):
 def importances(scores: Scores) -> Float[np.ndarray, " scores"]:
     """Each score's say in the kernel. Small ones count, but less, since they add less to a curve's error."""
     spread = scores.std(axis=0) + 1e-9
-    return (spread / spread.max()) ** T["wpow"] * (np.arange(len(spread)) < min(T.get("pcs", 8), len(scores) - 1))
+    return (spread / spread.max()) ** 0.5 * (np.arange(len(spread)) < min(_LEADING_SCORES, len(scores) - 1))
 
 
 def log_evidence(
     spectrum: Float[np.ndarray, " rank"], rotated: Float[np.ndarray, "rank scores"], scores: Scores
 ) -> Float[np.ndarray, "ratios scores"]:
-    """Of centred scores, jointly with each ratio, given the centred kernel's eigenvalues and the scores in its basis."""
+    """Of centred scores, jointly with each ratio, given the kernel's eigenvalues and the scores in its basis."""
     signal = RATIOS[:, None] * spectrum
     outside = np.maximum((scores**2).sum(axis=0) - (rotated**2).sum(axis=0), 0)
     squares = outside + (1 / (1 + signal)) @ rotated**2 + 1e-14
-    log_prior = -((np.log(RATIOS) / T["rs"]) ** 2) / 2
+    log_prior = -((np.log(RATIOS) / 3) ** 2) / 2
     return (log_prior - np.log1p(signal).sum(axis=1) / 2)[:, None] - (len(scores) - 1) / 2 * np.log(squares)
 
 
@@ -57,12 +59,12 @@ def plausible_kernels(
     Columns with one number in `owners` share their a and r.
     """
     # Mostly whole groups, so that twins show how alike they are.
-    order = np.argsort(rng.permutation(groups.max() + 1)[groups] + 20 * rng.random(len(groups)))[: T["sub"]]
+    order = np.argsort(rng.permutation(groups.max() + 1)[groups] + 20 * rng.random(len(groups)))[:_MOST_TASKS]
     twins = (groups[order, None] == groups[order]) & (np.bincount(groups) > 1)[groups[order]]
     posterior = _Posterior(features[order], owners, scores[order], twins)
     parts = posterior.parts
     start = np.r_[np.full(parts, np.log(0.3 / parts**0.5)), np.full(parts, np.log(0.8 / parts**0.5)), -1.0]
-    options = {"maxfun": T["evals"], "ftol": 2e-4}
+    options = {"maxfun": 20, "ftol": 2e-4}
     mode = optimize.minimize(posterior.loss, start, jac=True, bounds=optimize.Bounds(-8, 3), options=options).x
     draws = int(np.clip(1.5e5 / len(scores) ** 2, 1, 24))
     chosen = [mode] if draws == 1 else _metropolis(posterior, mode, draws, rng)
@@ -78,14 +80,14 @@ class _Posterior:
         self.features, self.owners, self.twins = features, owners, twins
         self.scores, self.importances = scores - scores.mean(axis=0), importances(scores)
         self.parts = owners.max() + 1
-        self.prior_scales = np.r_[np.full(self.parts, T["a"]), np.full(self.parts, T["r"]), 1.0]
+        self.prior_scales = np.r_[np.full(2 * self.parts, _SCALE), 1.0]
 
     def kernel(self, logs: np.ndarray) -> Kernel:
         values = np.exp(logs)
         return Kernel(values[self.owners], values[self.parts + self.owners], values[-1] * self.twins.any())
 
     def log_prior(self, logs: np.ndarray) -> float:
-        return (T["shape"] * logs - np.exp(logs) / self.prior_scales).sum()
+        return (_SHAPE * logs - np.exp(logs) / self.prior_scales).sum()
 
     def log_likelihood(self, logs: np.ndarray) -> float:
         return self._total(self._decomposed(self.kernel(logs))[-1])
@@ -109,7 +111,7 @@ class _Posterior:
             np.bincount(self.owners, kernel.rates**2 * by_rate),
             kernel.twins**2 * by_kernel[self.twins].sum(),
         ]
-        by_prior = T["shape"] - np.exp(logs) / self.prior_scales
+        by_prior = _SHAPE - np.exp(logs) / self.prior_scales
         return -self._total(evidence) - self.log_prior(logs), -gradient - by_prior
 
     def _total(self, evidence: np.ndarray) -> float:
@@ -128,11 +130,11 @@ def _metropolis(posterior: _Posterior, logs: np.ndarray, draws: int, rng: np.ran
     """One field at a time takes a small step, or a fresh draw from its prior, which can switch it on or off."""
     parts, chain = posterior.parts, [logs]
     likelihood = posterior.log_likelihood(logs)
-    for step in range(int(min(2e6 / len(posterior.scores) ** 2, T["steps"]))):
+    for step in range(int(min(2e6 / len(posterior.scores) ** 2, 400))):
         part = step % (parts + posterior.twins.any())
         moved, proposal, log_odds = [part, parts + part] if part < parts else [-1], logs.copy(), 0.0
         if rng.random() < 0.5:
-            proposal[moved] = np.log(rng.gamma(T["shape"], posterior.prior_scales[moved]) + 1e-9)
+            proposal[moved] = np.log(rng.gamma(_SHAPE, posterior.prior_scales[moved]) + 1e-9)
         else:
             proposal[moved] += 0.7 * rng.normal(size=len(moved))
             log_odds = posterior.log_prior(proposal) - posterior.log_prior(logs)

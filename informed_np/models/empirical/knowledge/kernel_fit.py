@@ -6,9 +6,9 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy import special
 
-from informed_np.models.empirical.kernel_regression import KernelRegression, kernel_terms
 from informed_np.models.empirical.kernels import distances, matern
-from informed_np.models.empirical.relevance import (
+from informed_np.models.empirical.knowledge.kernel_regression import KernelRegression, kernel_terms
+from informed_np.models.empirical.knowledge.relevance import (
     RATIOS,
     Features,
     Kernel,

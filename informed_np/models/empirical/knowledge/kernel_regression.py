@@ -9,8 +9,8 @@ import numpy as np
 from jaxtyping import Float
 
 from informed_np.models.empirical.kernels import distances, matern
+from informed_np.models.empirical.knowledge.features import Features
 
-Features = Float[np.ndarray, "tasks columns"]
 Scores = Float[np.ndarray, "tasks scores"]
 
 
@@ -46,5 +46,7 @@ class KernelRegression(NamedTuple):
         return kernel_terms(features, self.anchors, self.linear[k], self.rates[k]) - self.centres[k]
 
 
-def kernel_terms(features: Features, anchors: Float[np.ndarray, "anchors columns"], linear: np.ndarray, rates: np.ndarray) -> np.ndarray:
+def kernel_terms(
+    features: Features, anchors: Float[np.ndarray, "anchors columns"], linear: np.ndarray, rates: np.ndarray
+) -> np.ndarray:
     return np.c_[matern(distances(features * rates, anchors * rates)), features * linear]

@@ -10,7 +10,10 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy import sparse
 
-T = dict(trees=96, leaf=2, cand=16, sub=0.7)
+TREES = 96
+_GROWN_ON = 0.7  # The share of groups that a tree sees.
+_SMALLEST_LEAF = 2
+_TRIED = 16  # Columns at each node.
 Features = Float[np.ndarray, "tasks columns"]
 Values = Float[np.ndarray, "tasks values"]
 
@@ -53,37 +56,36 @@ def _averaging(leaves: Int[np.ndarray, "tasks some"], nodes: int, axis: int) -> 
 
 def fit_forest(
     features: Features,
-    blur: Float[np.ndarray, " columns"],
+    blur: Float[np.ndarray, " last"],
     targets: Values,
     groups: Int[np.ndarray, " tasks"],
     rng: np.random.Generator,
 ) -> tuple[Forest, Callable[[Values], Values]]:
     """The forest, and a function that averages the training tasks' values for each of them, without its own group.
 
-    Each tree sees the features with fresh noise of size `blur`. A feature that was predicted without a task is slightly
+    Each tree sees the last features with fresh noise of size `blur`. One that was predicted without a task is slightly
     anticorrelated with that task's target, and a tree would find this leak.
     """
-    tasks, count, trees = len(features), groups.max() + 1, T["trees"]
+    tasks, count, trees = len(features), groups.max() + 1, TREES
     # Each group is left out of the same number of trees.
-    inside = rng.permuted(np.tile(np.arange(trees) < T["sub"] * trees, (count, 1)), axis=1)[groups]
+    inside = rng.permuted(np.tile(np.arange(trees) < _GROWN_ON * trees, (count, 1)), axis=1)[groups]
     inside[:, ~inside.any(axis=0)] = True
-    blurred = np.flatnonzero(blur)
-    noise = (blur[blurred] * rng.normal(size=(tasks, trees, len(blurred)))).astype(np.float32)
+    noise = (blur * rng.normal(size=(tasks * trees, len(blur)))).astype(np.float32)
     features = features.astype(np.float32)
     task, tree = (index.ravel() for index in np.indices((tasks, trees)))
 
     def read(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """`blur` is zero but for the last columns."""
-        values, late = features[task[rows, None], columns], columns - (features.shape[1] - len(blurred))
-        return values + (late >= 0) * noise.reshape(len(task), -1)[rows[:, None], np.maximum(late, 0)]
+        values, late = features[task[rows, None], columns], columns - (features.shape[1] - len(blur))
+        return values + (late >= 0) * noise[rows[:, None], np.maximum(late, 0)]
 
     nodes, rows, first, levels = tree.copy(), np.arange(len(task)), 0, []
     while len(rows):
         width = trees if not levels else 2 * int(np.isfinite(levels[-1][1]).sum())
+        # Rows are pairs of a task and a tree. Those outside the tree only follow its splits.
         growing = rows[inside.ravel()[rows]]
         growing = growing[np.argsort(nodes[growing], kind="stable")]
         owner = nodes[growing] - first
-        tried = rng.random((width, features.shape[1])).argsort(axis=1)[:, : T["cand"]]
+        tried = rng.random((width, features.shape[1])).argsort(axis=1)[:, :_TRIED]
         best, threshold = _best_splits(read(growing, tried[owner]), targets[task[growing]], owner, rng)
         column, splits = tried[np.arange(width), best], np.isfinite(threshold)
         child = np.where(splits, first + width + 2 * (np.cumsum(splits) - 1), first + np.arange(width))
@@ -117,6 +119,6 @@ def _best_splits(
     sums = sparse.coo_array((np.ones(len(row), np.float32), (cell, row)), shape=(low.size, len(owner))) @ centred
     others = sizes[:, None] - counts
     gains = (sums**2).sum(axis=1).reshape(low.shape) / np.maximum(counts * others, 1)
-    gains[np.minimum(counts, others) < T["leaf"]] = -1
+    gains[np.minimum(counts, others) < _SMALLEST_LEAF] = -1
     best = gains.argmax(axis=1)
     return best, np.where(gains.max(axis=1) >= 0, thresholds[np.arange(len(best)), best], np.float32(np.inf))
