@@ -6,9 +6,7 @@ Choose settings on folds 1 and 2. Fold 0 is for the final figure. Each method's 
 user's cache folder until its code or the data changes, so an interrupted run goes on where it stopped.
 """
 
-import hashlib
 import importlib
-import json
 import time
 from importlib.metadata import version
 from pathlib import Path
@@ -18,9 +16,8 @@ import pandas as pd
 from benchmark import Benchmark
 from curve_sets.sets import QUESTIONS, read_index, read_set, score
 from matplotlib.ticker import NullLocator
+from resumable import kept, library_files
 
-import informed_np
-from informed_np.core.system.files import cache_folder, write_json
 from informed_np.report.style import PALETTE, legend, panels
 
 MODULES = {"fit": "ours", "mixed": "mixed", "gpboost": "boosted_process", "lightgbm": "quantile_trees"}
@@ -32,16 +29,22 @@ def measured(method: str, folder: Path, name: str, fold: int) -> dict:
     module = importlib.import_module(f"curve_sets.{MODULES[method]}")
     here = Path(__file__).parent / "curve_sets"
     code = [here / f"{part}.py" for part in (MODULES[method], "sets", "parts")]
-    code += sorted(Path(informed_np.__file__).parent.rglob("*.py")) if method == "fit" else []
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in (*code, *sorted((folder / name).glob("*.csv")))))
-    path = cache_folder() / "against_rivals" / f"{name}-{fold}-{method}-{digest.hexdigest()[:16]}.json"
-    if not path.exists():
+    code += library_files() if method == "fit" else []
+
+    def measure() -> dict:
         training, test = read_set(folder, name, fold)
         started = time.perf_counter()
         predict = module.fit(training)
         seconds = time.perf_counter() - started
-        write_json(path, {"seconds": seconds} | {question: score(predict, test, question) for question in QUESTIONS})
-    return json.loads(path.read_bytes())
+        return {"seconds": seconds} | {question: score(predict, test, question) for question in QUESTIONS}
+
+    return kept(f"against_rivals/{name}-{fold}-{method}", [*code, *sorted((folder / name).glob("*.csv"))], measure)
+
+
+def with_published(cells: pd.DataFrame, folder: Path) -> pd.DataFrame:
+    """`published` is the ratio to the best of the rivals' scores that come with the data, which are of fold 0."""
+    best = pd.read_csv(folder / "scores.csv", index_col=["set", "question"])[list(MODULES)[1:]].min(axis=1)
+    return cells.assign(published=cells.crps / best[pd.MultiIndex.from_frame(cells[["set", "question"]])].to_numpy())
 
 
 def with_ratios(cells: pd.DataFrame) -> pd.DataFrame:
@@ -82,14 +85,16 @@ def main() -> None:
             print(f"{name}, {method}: {result['seconds']:.1f} s", flush=True)
             shared = {"set": name, "method": method, "seconds": result["seconds"]}
             rows += [shared | {"question": question} | result[question] for question in QUESTIONS]
-    cells = with_ratios(pd.DataFrame(rows))
+    cells = with_published(with_ratios(pd.DataFrame(rows)), folder)
+    ratios = ("ratio", "published") if arguments.fold == 0 else ("ratio",)
     for method, own in cells.groupby("method", sort=False):
         for question, part in [("all", own), *own.groupby("question", sort=False)]:
-            benchmark.add("ratio", geometric_mean(part.ratio), method=method, set="all", question=question)
+            for ratio in ratios:
+                benchmark.add(ratio, geometric_mean(part[ratio]), method=method, set="all", question=question)
         benchmark.add("coverage90", own.coverage90.mean(), method=method, set="all", question="all")
         benchmark.add("seconds", own.seconds.median(), method=method, set="all", question="all")
     for cell in cells.itertuples():
-        for metric in ("crps", "ratio", "coverage90") if cell.method == "fit" else ("crps",):
+        for metric in ("crps", *ratios, "coverage90") if cell.method == "fit" else ("crps",):
             benchmark.add(metric, getattr(cell, metric), method=cell.method, set=cell.set, question=cell.question)
     if arguments.picture:
         draw(cells, arguments.picture)

@@ -21,6 +21,8 @@ def against_rivals() -> None:
         ratios = [run.value("ratio", 3, method=method, set="all", question=each) for each in ("all", *_QUESTIONS)]
         rest = [run.value(metric, method=method, set="all") for metric in ("coverage90", "seconds")]
         rows.append([title, *ratios, *rest])
+    published = [run.value("published", 3, method="fit", set="all", question=each) for each in ("all", *_QUESTIONS)]
+    rows.append(["`fit`, over the data's own rivals", *published, "", ""])
     table(["method", "all", *_HEADER, "`coverage90`", "median fit (s)"], rows, run)
 
 

@@ -1,32 +1,12 @@
 """The README's figures."""
 
-from doc_tables.curves import against_gaussian
 from doc_tables.markdown import table, verdict
 from doc_tables.result import Result
-
-_REAL_SETS = {
-    "temperatures": "daily temperatures, given the day's true extremes",
-    "bike_sharing": "bike rentals, given the calendar and the day's true weather",
-    "ChickWeight": "chicks' weights, given the diet",
-    "Theoph": "drug concentrations, given dose and weight",
-}
 
 
 def duration() -> None:
     minutes = Result("ood_b").number("seconds", stage="total") / 60
     print(f"It takes about {minutes:.0f} minutes on two cores. `--budget=smoke` is a quicker check that it runs.")
-
-
-def real_curves() -> None:
-    real, rows = Result("real_curves"), []
-    for data, title in _REAL_SETS.items():
-        models = ("conjugate", "conjugate_uninformed", "gaussian")
-        scores = [real.value("nll", data=data, model=model) for model in models]
-        rows.append([title, *scores, against_gaussian(real, data), real.value("coverage90", data=data)])
-    header = ["data", "`fit`", "without knowledge", "Gaussian baseline", "against it", "90% intervals cover"]
-    table(header, rows, real)
-    informed, uninformed = (real.number("nll", data="Theoph", model=model) for model in models[:2])
-    print(verdict("On the drug curves the knowledge does not help.", informed >= uninformed))
 
 
 def headlines() -> None:

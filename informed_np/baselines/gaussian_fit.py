@@ -18,6 +18,7 @@ from informed_np.tasks.ragged import Ragged
 
 MOST_TASKS = 2000
 MOST_NODES = 512
+_FEWEST_FOR_A_TABLE = 16  # With fewer tasks an empirical covariance is far too sure of itself.
 _SPLINE_NODES = np.linspace(-2, 2, 65)
 _SPLINES = interpolate.BSpline(np.r_[[-2] * 3, np.linspace(-2, 2, 10), [2] * 3], np.eye(12), 3)
 _PENALTIES = np.logspace(-2, 5, 15)
@@ -27,9 +28,9 @@ Folds = Int[np.ndarray, " tasks"]
 
 
 def shared_grid(data: Ragged) -> Float[np.ndarray, " nodes"] | None:
-    """The values of a single x column, if each task has nearly all of them, once."""
+    """The values of a single x column, if each task has nearly all of them, once, and the tasks are not very few."""
     nodes, indices = np.unique(data.points.x[:, 0], return_inverse=True)
-    if data.points.x.shape[1] > 1 or len(nodes) > MOST_NODES:
+    if data.points.x.shape[1] > 1 or len(nodes) > MOST_NODES or len(data.counts) < _FEWEST_FOR_A_TABLE:
         return None
     task_of_row = np.repeat(np.arange(len(data.counts)), data.counts)
     repeats = ((np.diff(indices) == 0) & (np.diff(task_of_row) == 0)).any()

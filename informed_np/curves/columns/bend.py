@@ -28,6 +28,7 @@ class Bend:
         """
         ordered = np.quantile(values, _QUANTILES, method="inverted_cdf")
         low, high = values.min(), values.max()
+        ordered[[0, -1]] = low, high  # One far value would otherwise squeeze the rest unseen.
         if len(np.unique(ordered)) < 3:
             return None
         widths = (high - low) * 10.0 ** np.arange(0, -9, -0.25)

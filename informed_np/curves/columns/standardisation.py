@@ -9,6 +9,7 @@ from jaxtyping import Float
 from informed_np.core.marginals import Marginals
 
 Values = Float[np.ndarray, "*batch outputs"]
+_CAP = 5.0
 
 
 def quantise(standard: Float[np.ndarray, "..."]) -> Float[np.ndarray, "..."]:
@@ -42,14 +43,18 @@ class Standardiser:
         """The log-Jacobian, log dy / d standardised, which a log density loses on the way to the user's units."""
         return np.log(self.scale) + (np.asarray(standard, float) * self.scale + self.centre) * self.log
 
-    def moments(self, marginals: Marginals) -> tuple[Values, Values]:
-        """The mean and standard deviation of y, for marginals with any batch axes."""
+    def moments(self, marginals: Marginals, capped: bool = False) -> tuple[Values, Values]:
+        """The mean and standard deviation of y, for marginals with any batch axes.
+
+        If `capped`, log y counts as at most `_CAP` of its standard deviations above its mean. A heavy tail that no
+        reading will ever come from would otherwise decide both.
+        """
         parts = [np.asarray(part) for part in (marginals.means, marginals.function_var, marginals.noise_var)]
         log_weights = np.asarray(marginals.log_weights, float)
         moments = np.empty((2, *parts[0].shape[:-1]))
         for item in np.ndindex(log_weights.shape[:-1]):  # One at a time fits the processor's cache.
             means, function_var, noise_var = (part[item].astype(float) for part in parts)
-            moments[:, *item] = self._mixture_moments(log_weights[item], means, function_var + noise_var)
+            moments[:, *item] = self._mixture_moments(log_weights[item], means, function_var + noise_var, capped)
         return moments[0], moments[1]
 
     def _mixture_moments(
@@ -57,15 +62,17 @@ class Standardiser:
         log_weights: Float[np.ndarray, " components"],
         means: Float[np.ndarray, "targets outputs components"],
         variances: Float[np.ndarray, "targets outputs components"],
+        capped: bool,
     ) -> tuple[Values, Values]:
-        log_weights, scale = log_weights - _log_sum_exp(log_weights), np.array(self.scale)
+        log_weights, scale = log_weights - _log_sum_exp(log_weights), np.array(self.scale)[:, None]
+        means, variances = means * scale, variances * scale**2
+        weights = np.exp(log_weights)
+        mean = (weights * means).sum(axis=-1)
+        deviation = np.sqrt((weights * (variances + (means - mean[..., None]) ** 2)).sum(axis=-1))
         if not self.log:
-            weights = np.exp(log_weights)
-            mean = means @ weights
-            return mean * scale + self.centre, scale * np.sqrt((variances + (means - mean[..., None]) ** 2) @ weights)
-        means, variances = means * scale[:, None], variances * scale[:, None] ** 2
-        first = _log_sum_exp(log_weights + means + variances / 2)
-        second = _log_sum_exp(log_weights + 2 * (means + variances))
+            return mean + self.centre, deviation
+        cap = (mean + _CAP * deviation)[..., None] if capped else None
+        first, second = (_log_sum_exp(log_weights + _log_moment(k, means, variances, cap)) for k in (1, 2))
         with np.errstate(over="ignore"):
             mean = np.exp(first + self.centre)
             return mean, mean * np.sqrt(np.expm1(second - 2 * first))
@@ -75,3 +82,14 @@ def _log_sum_exp(logs: Float[np.ndarray, "*batch components"]) -> Float[np.ndarr
     """SciPy's is slow to import, and `np.logaddexp` to run. So is `exp` where it underflows."""
     peak = logs.max(axis=-1, keepdims=True)
     return peak[..., 0] + np.log(np.exp(np.maximum(logs - peak, -100)).sum(axis=-1))
+
+
+def _log_moment(order: int, means: np.ndarray, variances: np.ndarray, cap: np.ndarray | None) -> np.ndarray:
+    """log E[exp(order · min(X, cap))], for a normal X."""
+    whole = order * means + order**2 * variances / 2
+    if cap is None:
+        return whole
+    from scipy.special import log_ndtr  # Slow to import, and only log y needs it.
+
+    below = (cap - means) / np.sqrt(variances)
+    return np.logaddexp(whole + log_ndtr(below - order * np.sqrt(variances)), order * cap + log_ndtr(-below))

@@ -168,7 +168,7 @@ def _empirical(dataset: Dataset, steps: int, seed: int, progress: bool, rng: np.
     data, splits = dataset.ragged(), verdict_folds(dataset.groups, rng)
 
     def learn(tasks: Tasks) -> EmpiricalPrior:
-        return fit_empirical(data, tasks, dataset.groups, steps, seed)
+        return fit_empirical(data, tasks, dataset.groups, steps, seed, dataset.columns.units.log)
 
     label = f"Fitting {DEFAULT_MODEL}" if progress else None
     prior, parts = _refitted(learn, lambda model, held: Part(model.pipeline, held), splits, len(dataset.ids), label)

@@ -78,7 +78,9 @@ class Prediction:
         moments = np.empty((2, len(self._x), len(self._units.scale)))
         trust, size = np.full(len(query.known), PRIOR_TRUST), 0
         for piece in self._compute():
-            moments[:, piece.rows[piece.real]] = np.stack(self._units.moments(piece.marginals))[:, piece.real]
+            moments[:, piece.rows[piece.real]] = np.stack(
+                self._units.moments(piece.marginals, capped=fitted.follows_trends)
+            )[:, piece.real]
             trust[piece.tasks] = piece.diagnostics.get("trust", PRIOR_TRUST)
             size += sum(part.nbytes for part in jax.tree.leaves(piece))
             self._cached = [*self._cached, piece] if size <= _CACHED_BYTES else []

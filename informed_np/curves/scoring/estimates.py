@@ -25,7 +25,11 @@ class Estimate(NamedTuple):
 
     @property
     def is_clear(self) -> bool:
-        return bool(abs(self.value) > self.margin)
+        return self.is_clear_among(1)
+
+    def is_clear_among(self, tried: int) -> bool:
+        """With Bonferroni's allowance for the chance that one of so many estimates stands out by luck."""
+        return bool(abs(self.value) > special.stdtrit(self.groups - 1, 1 - 0.025 / tried) * self.error)
 
 
 def by_task(rows: pd.DataFrame, metric: str, tasks: int) -> ByTask:

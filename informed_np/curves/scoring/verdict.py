@@ -99,7 +99,7 @@ def _comparisons(assessment: Assessment, uses: dict[str, pd.DataFrame]) -> list[
 
 
 def _standing(change: Estimate, rival: str) -> str:
-    if change.groups < 2:
+    if change.groups < 2 or (not change.is_clear and abs(change.value) > 3 * change.error):
         return f"beside {rival} on too few tasks to tell"
     if not change.is_clear:
         return f"level within error with {rival} ({_percent(change, '+z')} in error)"
@@ -130,7 +130,9 @@ def _coverage(assessment: Assessment, uses: dict[str, pd.DataFrame]) -> str:
     miss = overall.value - 0.9
     if abs(miss) > max(_COVERAGE_SLACK, overall.margin):
         return f"{sentence}, so they are too {'narrow' if miss < 0 else 'wide'}."
-    for use, rows in own.items():
+    by_output = pd.concat(own.values()).groupby("output")
+    outputs = {f"of {assessment.columns.outputs[rows.output.iloc[0]]!r}": rows for _, rows in by_output}
+    for use, rows in (own | outputs).items():
         part = _covered(rows, assessment.groups)
         if part.groups > 1 and 0.9 - part.value > max(2 * _COVERAGE_SLACK, part.margin):
             return f"{sentence}, but only {part.value:.1%} {use}, where they are too narrow."
@@ -180,9 +182,10 @@ def _knowledge(assessment: Assessment) -> str:
 
 def _fields(rises: dict[str, Estimate]) -> list[str]:
     ranked = sorted(rises, key=lambda name: -np.nan_to_num(rises[name].value))
-    helpful = [name for name in ranked if rises[name].is_clear and rises[name].value > _SMALL]
-    harmful = [name for name in ranked if rises[name].is_clear and rises[name].value < -_SMALL]
-    doubtful = [name for name in ranked if not rises[name].is_clear and rises[name].value > 5 * _SMALL]
+    clear = {name: rise.is_clear_among(len(rises)) for name, rise in rises.items()}
+    helpful = [name for name in ranked if clear[name] and rises[name].value > _SMALL]
+    harmful = [name for name in ranked if clear[name] and rises[name].value < -_SMALL]
+    doubtful = [name for name in ranked if not clear[name] and rises[name].value > 5 * _SMALL]
     idle = [name for name in rises if name not in (*helpful, *harmful, *doubtful)]
     sentences = []
     if helpful:

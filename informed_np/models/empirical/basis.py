@@ -12,20 +12,27 @@ Nodes = Float[np.ndarray, "nodes inputs"]
 
 
 class Basis(NamedTuple):
+    """Distances are taken with each column multiplied by its entry in `scales`, so that nodes go where they matter."""
+
+    scales: Float[np.ndarray, " inputs"]
     nodes: Nodes
     weights: Float[np.ndarray, "terms nodes"]
 
     @classmethod
-    def of(cls, x: X, most: int, rng: np.random.Generator) -> Self:
+    def of(cls, x: X, scales: Float[np.ndarray, " inputs"], most: int, rng: np.random.Generator) -> Self:
         """At the distinct x if there are few, and otherwise spread among them."""
-        nodes = _along_a_line(x[:, 0], most)[:, None] if x.shape[1] == 1 else _farthest_apart(x, most, rng)
-        terms, count = _terms(nodes, nodes), len(nodes)
+        nodes = (
+            _along_a_line(x[:, 0], most)[:, None]
+            if x.shape[1] == 1
+            else _farthest_apart(x * scales, most, rng) / scales
+        )
+        terms, count = _terms(nodes * scales, nodes * scales), len(nodes)
         system = np.r_[terms, np.pad(terms[:, count:].T, ((0, 0), (0, x.shape[1] + 1)))]
-        return cls(nodes, np.linalg.pinv(system, rcond=1e-13)[:, :count])
+        return cls(scales, nodes, np.linalg.pinv(system, rcond=1e-13)[:, :count])
 
     def __call__(self, x: X) -> Float[np.ndarray, "points nodes"]:
         """Beyond the training range, as at its edge."""
-        return _terms(np.clip(x, -EDGE, EDGE), self.nodes) @ self.weights
+        return _terms(np.clip(x, -EDGE, EDGE) * self.scales, self.nodes * self.scales) @ self.weights
 
 
 def _terms(x: X, nodes: Nodes) -> Float[np.ndarray, "points terms"]:

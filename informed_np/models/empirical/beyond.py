@@ -17,8 +17,9 @@ _TRIAL = 0.4 * EDGE
 _WINDOWS = np.array([0.15, 0.5]) * EDGE  # Over which the latest slopes are taken.
 # The weights that those slopes may get: none is negative, and together they may speed the curve up a little.
 _WEIGHTS = np.array([(a / 10, b / 10) for a in range(14) for b in range(14 - a)])
-_REACH = 4 * EDGE  # Far beyond, the trend and the drift level off. A positive y would otherwise have no finite mean.
-_MOST_DRIFT = 3.0  # In standard deviations of y.
+# Far beyond, the trend levels off at a reach, and the drift at a size in standard deviations of y. For log y both are
+# short, or y would have no sensible mean. Otherwise they only keep float32 safe.
+_LIMITS, _LIMITS_OF_LOG = (200 * EDGE, 300.0), (4 * EDGE, 3.0)
 _BENDS = ((0.0, 0.75), (0.2, 0.7), (0.6, 1.0))  # Where the drift's slope may change, in units of EDGE, and by how much.
 DRIFTS = len(_SIDES) * (1 + len(_BENDS))
 
@@ -28,11 +29,12 @@ class Beyond(NamedTuple):
 
     carried: Float[np.ndarray, "inputs sides windows"]
     errors: Float[np.ndarray, "outputs sides"]
+    limits: Float[np.ndarray, " 2"]
 
     def features(self, basis: Basis, x: X) -> Float[np.ndarray, "points nodes_and_drifts"]:
         """The basis with its trend, and then the shapes of the drift, which are zero within the range."""
-        edge = np.clip(x, -EDGE, EDGE)
-        distance = _REACH * np.tanh(np.maximum((x - edge)[..., None] * _SIDES, 0) / _REACH)
+        edge, (reach, most_drift) = np.clip(x, -EDGE, EDGE), self.limits
+        distance = reach * np.tanh(np.maximum((x - edge)[..., None] * _SIDES, 0) / reach)
         features = basis(edge)
         for column, side in zip(*np.nonzero(distance.any(axis=0)), strict=True):
             rows = np.flatnonzero(distance[:, column, side])
@@ -45,13 +47,13 @@ class Beyond(NamedTuple):
             shapes.append(size * past**2 / (past + 0.1 * _TRIAL + start) / _TRIAL)
         drifts = np.stack(shapes, axis=2)
         sizes = np.linalg.norm(drifts, axis=2) * self.errors.max(axis=0)
-        return np.c_[features, (drifts / np.hypot(1, sizes / _MOST_DRIFT)[..., None]).reshape(len(x), DRIFTS)]
+        return np.c_[features, (drifts / np.hypot(1, sizes / most_drift)[..., None]).reshape(len(x), DRIFTS)]
 
     def drift_sizes(self) -> Float[np.ndarray, "outputs drifts"]:
         return self.errors.repeat(DRIFTS // len(_SIDES), axis=1)
 
 
-def fit_beyond(basis: Basis, root: Float[np.ndarray, "outputs nodes columns"]) -> Beyond:
+def fit_beyond(basis: Basis, root: Float[np.ndarray, "outputs nodes columns"], log_y: bool) -> Beyond:
     """`root` times its transpose is the second moment of each output's values at the nodes."""
     inputs = basis.nodes.shape[1]
     carried, errors = np.zeros((inputs, 2, len(_WINDOWS))), np.zeros((inputs, 2, len(root)))
@@ -66,7 +68,7 @@ def fit_beyond(basis: Basis, root: Float[np.ndarray, "outputs nodes columns"]) -
         missed = change - np.tensordot(carried[column, side], trends, 1)
         # The trial is kinder than the truth will be, since it lies where the curves were learnt.
         errors[column, side] = np.sqrt((1.3 * missed**2 + 0.06 * change**2).sum(axis=2).mean(axis=1) + 0.02**2)
-    return Beyond(carried, np.sqrt((errors**2).mean(axis=0)).T)
+    return Beyond(carried, np.sqrt((errors**2).mean(axis=0)).T, np.array(_LIMITS_OF_LOG if log_y else _LIMITS))
 
 
 def _slopes(basis: Basis, x: X, column: int, side: float) -> Float[np.ndarray, "windows points nodes"]:

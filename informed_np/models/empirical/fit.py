@@ -9,17 +9,19 @@ from informed_np.models.empirical.knowledge.fit import fit_map
 from informed_np.models.empirical.knowledge.prior_map import Priors, root
 from informed_np.models.empirical.mixture import Components, Estimates, clusters, fit_mixture
 from informed_np.models.empirical.model import EmpiricalPrior, Noise
-from informed_np.models.empirical.pooling import pooled
-from informed_np.models.empirical.principal_curves import fit_principal_curves
+from informed_np.models.empirical.pooling import FEW_TASKS, pooled
+from informed_np.models.empirical.principal_curves import PrincipalCurves, fit_principal_curves
 from informed_np.tasks.held_out import Tasks
 from informed_np.tasks.ragged import Ragged
 
 STEPS = 10  # Of expectation maximisation. More overfit.
 MOST_TASKS = 10_000
-_MIXTURES = ((100, 14), (30, 32))  # A coarse one and a fine one: tasks to a component, and the most components.
+_MIXTURES = ((100, 12), (30, 32))  # A coarse one and a fine one: tasks to a component, and the most components.
 
 
-def fit_empirical(data: Ragged, tasks: Tasks, groups: Int[np.ndarray, " all"], steps: int, seed: int) -> EmpiricalPrior:
+def fit_empirical(
+    data: Ragged, tasks: Tasks, groups: Int[np.ndarray, " all"], steps: int, seed: int, log_y: bool = False
+) -> EmpiricalPrior:
     """On at most `MOST_TASKS` of `tasks`. `groups` has a code for each task of `data`, which near twins share."""
     rng = np.random.default_rng(seed)
     tasks = np.sort(rng.permutation(tasks)[:MOST_TASKS])
@@ -33,6 +35,9 @@ def fit_empirical(data: Ragged, tasks: Tasks, groups: Int[np.ndarray, " all"], s
     evened = _evened(estimates, principal.variances)
     counts = sorted({int(np.clip(round(len(tasks) / each), 2, most)) for each, most in _MIXTURES})
     mixtures = [fit_mixture(regressions, ones, single, clusters(evened, count, rng), steps) for count in counts]
+    if len(tasks) > FEW_TASKS:
+        by_start = clusters(_early(estimates, principal), min(len(tasks) // 50, 16), rng)
+        mixtures.append(fit_mixture(regressions, ones, single, by_start, min(steps, 3)))
     plain = pooled(single, mixtures, estimates, rng)
     weights = plain.memberships.mean(axis=0)
     uninformed = Priors(weights, plain.slopes[:, 0], root(plain.covariances), np.ones(len(weights)))
@@ -49,7 +54,8 @@ def fit_empirical(data: Ragged, tasks: Tasks, groups: Int[np.ndarray, " all"], s
         part.reshape(data.points.y.shape[1], len(basis.nodes), *part.shape[1:])
         for part in (principal.mean, principal.loadings, principal.rest, principal.log_noise)
     )
-    beyond = fit_beyond(basis, np.concatenate([mean[..., None], loadings * np.sqrt(principal.variances), rest], axis=2))
+    moments = np.concatenate([mean[..., None], loadings * np.sqrt(principal.variances), rest], axis=2)
+    beyond = fit_beyond(basis, moments, log_y)
     noise = Noise(plain.noises, plain.shares)
     return EmpiricalPrior(basis, beyond, mean, loadings, rest, log_noise, uninformed, noise, informed, informed_noise)
 
@@ -57,3 +63,11 @@ def fit_empirical(data: Ragged, tasks: Tasks, groups: Int[np.ndarray, " all"], s
 def _evened(estimates: Estimates, variances: Float[np.ndarray, " scores"]) -> Float[np.ndarray, "tasks features"]:
     """With the scores made about equally large, clusters part curves by their shape, and not only by their level."""
     return estimates.features() * np.r_[(variances / variances[0] + 0.01) ** -0.5, 1]
+
+
+def _early(estimates: Estimates, principal: PrincipalCurves) -> Float[np.ndarray, "tasks features"]:
+    """The first third of each curve, likewise evened. Components that part curves by their start serve forecasts."""
+    along = np.resize(principal.basis.nodes[:, 0], len(principal.mean))
+    values = estimates.scores @ principal.loadings[along <= np.quantile(along, 1 / 3)].T
+    features, sizes, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
+    return features * sizes**1.3 / np.hypot(sizes, 0.1 * sizes[0] + 1e-12)

@@ -11,7 +11,6 @@ import numpy as np
 from jaxtyping import Float
 from scipy import special
 
-from informed_np.models.empirical.knowledge.prior_map import UNGATED
 from informed_np.models.empirical.regressions import USUAL_SHARES, Posteriors, Regressions
 
 Covariance = Float[np.ndarray, "scores scores"]
@@ -21,6 +20,7 @@ Slopes = Float[np.ndarray, "regressors scores"]
 IMAGINED_TASKS = 8.0
 _IMAGINED_FOR_SHARES, _IMAGINED_READINGS = 20.0, 100.0
 _SLOPE_PRECISION = 10.0
+LEAST_UNGATED = 0.03  # The share of the components' weights that ignores the knowledge.
 _NEGLIGIBLE = 1e-5  # A task with a smaller share in a component is no longer weighed against it.
 _KEPT_TILING = 0.25  # Where knowledge explains nearly all, every component fits every task, and they would blur.
 
@@ -94,7 +94,7 @@ def fit_mixture(
             evidence[tasks, c] = fits[-1][1].log_evidence
         if step and count > 1:
             usual = (memberships.sum(axis=0) + 0.5) / (len(memberships) + count / 2)
-            prior = usual if gate is None else (1 - UNGATED) * gate(memberships) + UNGATED * usual
+            prior = usual if gate is None else (1 - LEAST_UNGATED) * gate(memberships) + LEAST_UNGATED * usual
             memberships = special.softmax(evidence + np.log(prior) + tiling, axis=1)
 
         seen = sum(memberships[tasks, c] @ fit.shares for c, (tasks, fit) in enumerate(fits))

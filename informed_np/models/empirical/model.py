@@ -69,7 +69,7 @@ class EmpiricalPrior:
     def encode_knowledge(self, knowledge: Knowledge) -> Knowledge:
         present = np.asarray(knowledge.present).any(axis=1, keepdims=True)
         if self.informed is None or self.informed_noise is None:
-            values = np.zeros((len(present), 1), np.float32)
+            values = np.zeros((len(knowledge.present), 1), np.float32)
         else:
             values = self._packed(self.informed.priors(knowledge, self._leaf_means), self.informed_noise)
         return Knowledge(values, present, Schema((Field("prior", "vector", values.shape[1]),)))  # type: ignore[arg-type]

@@ -6,7 +6,7 @@ import numpy as np
 
 from informed_np.models.empirical.mixture import Components, Estimates, Memberships, clusters
 
-_FEW_TASKS, _COMPONENTS_OF_FEW = 150, 24
+FEW_TASKS, _COMPONENTS_OF_FEW = 150, 24
 _MOVED = 0.8  # How far an analogue goes from the mean towards its tasks.
 
 
@@ -19,7 +19,7 @@ def pooled(
     noisy = single._replace(noises=6 * single.noises)  # Or a slip in an exact reading would move the whole curve.
     members = [(single, min(0.5, 150 / tasks)), (noisy, min(0.2, 20 / tasks))]
     members += [(_widened(mixture), 1.0) for mixture in mixtures]
-    if tasks <= _FEW_TASKS:
+    if tasks <= FEW_TASKS:
         count = _COMPONENTS_OF_FEW - sum(len(member.noises) for member, _ in members)
         members.append((_analogues(single, residuals, clusters(residuals.features(), count, rng)), 3.0))
     memberships = np.hstack([member.memberships * weight for member, weight in members])

@@ -45,7 +45,7 @@ class Gaussians(NamedTuple):
 class Posterior(NamedTuple):
     """The rest's mean is linear in the scores, so it has a column for each score, and last one for the readings.
 
-    `squares` and `log_det` are the evidence's terms at the scale 1, over `count` readings.
+    `squares` and `log_det` are the evidence's terms at the scale 1, over so many `readings`.
     """
 
     rest: Gaussians
@@ -54,20 +54,20 @@ class Posterior(NamedTuple):
     log_prior: Float[Array, "scales components"]
     squares: Float[Array, " components"]
     log_det: Float[Array, " components"]
-    count: Float[Array, ""]
+    readings: Float[Array, ""]
 
     def log_joint(self) -> Float[Array, "scales components"]:
         scales = SCALES.astype(np.float32)[:, None]
-        fit = self.squares[None] / scales + self.log_det[None] + self.count * (np.log(scales) + LOG_2PI)
+        fit = self.squares[None] / scales + self.log_det[None] + self.readings * (np.log(scales) + LOG_2PI)
         return self.log_prior - fit / 2
 
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class EmpiricalPredictor(Predictor[Posterior]):
-    """`curves` holds the principal curves, the mean and the root of the rest, each as weights of x's features.
+    """The principal curves' `loadings`, the `mean` and the root of the `rest` are weights of x's features.
 
-    The knowledge is one field: a prior, as `pack` lays it out. `uninformed` stands in where it is absent.
+    The knowledge is one field: a prior, as `EmpiricalPrior` packs it. `uninformed` stands in where it is absent.
     """
 
     loadings: Float[Array, "outputs features scores"]
@@ -147,4 +147,4 @@ class EmpiricalPredictor(Predictor[Posterior]):
 
         # Most contexts are far shorter than their padding.
         last = jnp.where(seen, jnp.arange(len(seen)) + 1, 0).max()
-        return jax.lax.fori_loop(0, last, absorb, posterior)._replace(count=posterior.count + seen.sum())
+        return jax.lax.fori_loop(0, last, absorb, posterior)._replace(readings=posterior.readings + seen.sum())

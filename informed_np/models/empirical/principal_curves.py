@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float
 from scipy import linalg
 
 from informed_np.models.empirical.basis import Basis
@@ -14,11 +14,19 @@ from informed_np.models.empirical.smoothness import fit_process
 from informed_np.tasks.held_out import Tasks
 from informed_np.tasks.ragged import Ragged
 
-MOST_NODES = 64
+_USUAL_NODES, MOST_NODES = 64, 128  # Only tasks with twice as many readings get more than the former.
 _MOST_WEIGHTS = 160  # Nodes times outputs.
 _MOST_ROWS = 320  # Of one task, counting each output. A longer task is thinned evenly.
 _CELLS = 30_000_000  # Of all designs together.
 _MOST_DESIGNS = 600  # That the covariance is learnt from.
+
+
+class _Readings(NamedTuple):
+    """Of one output, padded with zeros."""
+
+    x: Float[np.ndarray, "tasks rows inputs"]
+    y: Float[np.ndarray, "tasks rows"]
+    real: Bool[np.ndarray, "tasks rows"]
 
 
 class PrincipalCurves(NamedTuple):
@@ -42,18 +50,18 @@ def fit_principal_curves(
     """And each task's regression on its scores. A group has `twins` tasks on average."""
     inputs, outputs = data.points.x.shape[1], data.points.y.shape[1]
     counts = np.asarray(data.counts)[tasks]
-    nodes = int(np.clip(1.5 * np.quantile(counts, 0.9), 12 if inputs == 1 else 48, MOST_NODES))
+    long = np.quantile(counts, 0.9)
+    nodes = int(np.clip(1.5 * long, 12 if inputs == 1 else 48, np.clip(long / 2, _USUAL_NODES, MOST_NODES)))
     nodes = min(nodes, max(_MOST_WEIGHTS // outputs, 2 * inputs + 2))
-    longest = np.clip(_CELLS // (len(tasks) * nodes * outputs**2), 16, max(_MOST_ROWS // outputs, 32))
-    rows, real = _thinned(np.asarray(data.starts)[tasks], counts, int(longest))
-    x, y = np.asarray(data.points.x)[rows].astype(float), np.asarray(data.points.y)[rows].astype(float)
-    seen = np.asarray(data.points.mask)[rows] & real[..., None]
-    basis = Basis.of(x[real], nodes, rng)
+    longest = int(np.clip(_CELLS // (len(tasks) * nodes * outputs**2), 16, max(_MOST_ROWS // outputs, 32)))
+    readings = [_thinned(data, tasks, output, longest) for output in range(outputs)]
+    scales = np.max([_column_scales(one, rng) for one in readings], axis=0)
+    basis = Basis.of(np.concatenate([one.x[one.real] for one in readings]), scales, nodes, rng)
 
-    each = [_regressions(basis, x, y[..., [o]], seen[..., [o]]) for o in range(outputs)]
-    means, covariances, noises = zip(*(fit_process(one, basis.nodes, rng) for one in each), strict=True)
+    each = [_regressions(basis, one) for one in readings]
+    means, covariances, noises = zip(*(fit_process(one, basis, rng) for one in each), strict=True)
     mean, smooth, log_noise = np.concatenate(means), linalg.block_diag(*covariances), np.concatenate(noises)
-    joint = each[0] if outputs == 1 else _regressions(basis, x, y, seen)
+    joint = _side_by_side(each)
     use = np.abs(joint.designs).sum(axis=1).T @ np.bincount(joint.design)
     joint = joint.less(mean).with_noise(log_noise).compressed()
 
@@ -78,25 +86,41 @@ def fit_principal_curves(
     return principal, standard.of_scores(loadings, rest)
 
 
-def _thinned(
-    starts: Int[np.ndarray, " tasks"], counts: Int[np.ndarray, " tasks"], most: int
-) -> tuple[Int[np.ndarray, "tasks rows"], Bool[np.ndarray, "tasks rows"]]:
-    """Evenly spaced rows of each task, so that tasks which were read alike still share a design."""
-    kept = np.minimum(counts, most)[:, None]
-    index = np.arange(kept.max())
+def _thinned(data: Ragged, tasks: Tasks, output: int, most: int) -> _Readings:
+    """Evenly spaced readings of each task, so that tasks which were read alike still share a design."""
+    rows = np.r_[np.flatnonzero(np.asarray(data.points.mask)[:, output]), len(data.points.x)]
+    starts = np.asarray(data.starts)[tasks, None]
+    first, end = np.searchsorted(rows, starts), np.searchsorted(rows, starts + np.asarray(data.counts)[tasks, None])
+    kept = np.minimum(end - first, most)
+    index = np.arange(max(kept.max(), 1))
     real = index < kept
-    return starts[:, None] + index * real * (counts[:, None] - 1) // np.maximum(kept - 1, 1), real
+    chosen = rows[first + index * real * (end - first - 1) // np.maximum(kept - 1, 1)] * real
+    x, y = np.asarray(data.points.x)[chosen].astype(float), np.asarray(data.points.y)[chosen, output].astype(float)
+    return _Readings(x * real[..., None], y * real, real)
 
 
-def _regressions(
-    basis: Basis,
-    x: Float[np.ndarray, "tasks rows inputs"],
-    y: Float[np.ndarray, "tasks rows outputs"],
-    seen: Bool[np.ndarray, "tasks rows outputs"],
-) -> Regressions:
-    tasks, rows, outputs = y.shape
-    keys = np.c_[(x * seen.any(axis=2, keepdims=True)).reshape(tasks, -1), seen.reshape(tasks, -1)]
-    _, first, design = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-    features = basis(x[first].reshape(-1, x.shape[2])).reshape(len(first), rows, 1, 1, -1)
-    designs = (features * (seen[first, ..., None] * np.eye(outputs))[..., None]).reshape(len(first), rows * outputs, -1)
-    return Regressions(designs, design.ravel(), (y * seen).reshape(tasks, -1), seen.sum(axis=(1, 2)), np.zeros(tasks))
+def _column_scales(readings: _Readings, rng: np.random.Generator) -> Float[np.ndarray, " inputs"]:
+    """How much y changes along each x column, by a variogram of pairs within a task. Two columns need no choosing."""
+    x, y, real = readings
+    if x.shape[2] < 3:
+        return np.ones(x.shape[2])
+    task, (a, b) = rng.integers(len(x), size=200_000), rng.integers(x.shape[1], size=(2, 200_000))
+    task, a, b = (index[real[task, a] & real[task, b] & (a != b)] for index in (task, a, b))
+    gaps = np.c_[np.minimum(np.abs(x[task, a] - x[task, b]), 1.5), np.ones(len(task))]
+    slopes = np.linalg.lstsq(gaps, np.abs(y[task, a] - y[task, b]), rcond=1e-6)[0][:-1].clip(1e-9)
+    return np.maximum(np.sqrt(slopes / slopes.max()) - 0.15, 0.03) / 0.85
+
+
+def _regressions(basis: Basis, readings: _Readings) -> Regressions:
+    x, y, real = readings
+    _, first, design = np.unique(np.c_[x.reshape(len(x), -1), real], axis=0, return_index=True, return_inverse=True)
+    designs = basis(x[first].reshape(-1, x.shape[2])).reshape(len(first), x.shape[1], -1) * real[first, :, None]
+    return Regressions(designs, design.ravel(), y, real.sum(axis=1), np.zeros(len(y)))
+
+
+def _side_by_side(each: list[Regressions]) -> Regressions:
+    """One regression on the weights of all outputs."""
+    kinds, design = np.unique(np.stack([one.design for one in each], axis=1), axis=0, return_inverse=True)
+    designs = linalg.block_diag(*(one.designs[kind] for one, kind in zip(each, kinds.T, strict=True)))
+    y, counts = np.hstack([one.y for one in each]), np.sum([one.counts for one in each], axis=0)
+    return Regressions(designs, design.ravel(), y, counts, np.zeros(len(y)))

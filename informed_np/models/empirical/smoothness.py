@@ -11,10 +11,10 @@ from jaxtyping import Float
 from scipy import optimize, special
 
 from informed_np.core.limits import EDGE
+from informed_np.models.empirical.basis import Basis, Nodes
 from informed_np.models.empirical.kernels import distances, matern
 from informed_np.models.empirical.regressions import Posteriors, Regressions
 
-Nodes = Float[np.ndarray, "nodes inputs"]
 Curve = Float[np.ndarray, " nodes"]
 Covariance = Float[np.ndarray, "nodes nodes"]
 _LOG_LEAST_NOISE = np.log(5e-4)  # As a share of the spread of y. Float32 can't weigh readings that are more exact.
@@ -30,15 +30,16 @@ class Process(NamedTuple):
     log_noise: Curve
 
 
-def fit_process(data: Regressions, nodes: Nodes, rng: np.random.Generator) -> Process:
-    distance = distances(nodes, nodes) / nodes.shape[1] ** 0.5
+def fit_process(data: Regressions, basis: Basis, rng: np.random.Generator) -> Process:
+    nodes, scales = basis.nodes, basis.scales / np.linalg.norm(basis.scales)
+    distance = distances(nodes * scales, nodes * scales)
     first_guess = 0.2 * (1 + matern(distance) + 0.05 * np.eye(len(nodes)))
     priors = _mean_priors(nodes, distance)
     mean = _smooth_mean(data.with_noise(np.full(len(nodes), -1.5)), first_guess, priors)
     tasks = np.arange(len(data.y))
     if len(data.designs) > 60:
         tasks = rng.permutation(tasks)[: max(60, _CELLS // data.y.shape[1] ** 2)]
-    covariance, log_noise = _fit_kernel(data.of_tasks(tasks).less(mean), nodes, _variations(mean, nodes))
+    covariance, log_noise = _fit_kernel(data.of_tasks(tasks).less(mean), nodes, scales, _variations(mean, nodes))
     return Process(_smooth_mean(data.with_noise(log_noise), covariance, priors), covariance, log_noise)
 
 
@@ -65,16 +66,17 @@ def _smooth_mean(data: Regressions, covariance: Covariance, priors: Float[np.nda
     return special.softmax((means @ pull - np.linalg.slogdet(systems)[1]) / 2) @ means
 
 
-def _variations(mean: Curve, nodes: Nodes) -> Float[np.ndarray, "nodes 3"]:
-    """How the mean curve would change if it were larger, earlier or quicker: ways in which real tasks often differ."""
-    modes = np.c_[mean - mean[0], np.zeros((len(mean), 2))]
+def _variations(mean: Curve, nodes: Nodes) -> Float[np.ndarray, "nodes 2"]:
+    """How the mean curve would change if it were larger or earlier: ways in which real tasks often differ."""
+    modes = np.c_[mean - mean[0], np.zeros(len(mean))]
     if nodes.shape[1] == 1:
-        slope = np.gradient(mean, nodes[:, 0])
-        modes[:, 1:] = np.c_[slope, slope * (nodes[:, 0] + EDGE)]
+        modes[:, 1] = np.gradient(mean, nodes[:, 0])
     return modes / (np.abs(modes).max(axis=0) + 1e-9)
 
 
-def _fit_kernel(data: Regressions, nodes: Nodes, variations: Float[np.ndarray, "nodes 3"]) -> tuple[Covariance, Curve]:
+def _fit_kernel(
+    data: Regressions, nodes: Nodes, scales: Float[np.ndarray, " inputs"], variations: Float[np.ndarray, "nodes 2"]
+) -> tuple[Covariance, Curve]:
     """A level, a smooth process and a rough one, whose size and pace change along x. The noise changes too.
 
     Tasks may also differ by the mean's `variations`.
@@ -89,8 +91,8 @@ def _fit_kernel(data: Regressions, nodes: Nodes, variations: Float[np.ndarray, "
         "noise": (np.r_[size - 1.5, 0 * falling], np.r_[3, _NOISE_PROFILE * falling]),
         "size": (np.r_[size - 0.5, 0 * falling], np.r_[3, falling]),
         "parts": ([0.0, -1.5, -0.5, 0.0], [1.5, 2.0, 1.5, 1.5]),
-        "variations": (np.full(3, size - 1), np.full(3, 1.5)),
-        "lengths": (np.full(inputs, 0.5 + np.log(inputs) / 2), np.full(inputs, 1.5)),
+        "variations": (np.full(2, size - 1), np.full(2, 1.5)),
+        "lengths": (0.5 - np.log(scales), np.full(inputs, 1.5)),
         "pace": (np.zeros(inputs), np.ones(inputs)),
     }
     centre, spread = (np.concatenate(part) for part in zip(*priors.values(), strict=True))

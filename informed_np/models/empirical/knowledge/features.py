@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from informed_np.core.knowledge import Field, Knowledge, Schema
+from informed_np.core.knowledge import Field, Knowledge
 from informed_np.core.text_layout import OUTLINE
 
 Features = Float[np.ndarray, "tasks columns"]
@@ -15,7 +15,9 @@ _MOST_TREE_LEVELS = 32  # Trees learn of a wider category, or of a text, only th
 class FeatureMap(NamedTuple):
     """For each column: where in `Knowledge.values` it is, its field, and the part of the field that it belongs to.
 
-    A part's columns are all as relevant as each other. `gain` scales a part to about unit variance.
+    A part's columns are all as relevant as each other. `gain` scales a part to about unit variance. A column that sums
+    up a text's numbers is unknown if the text has fewer than `fewest`, the least in training, since it would then mean
+    something else. It is also kept within training's range, which `bounds` holds.
     """
 
     source: Int[np.ndarray, " columns"]
@@ -23,30 +25,44 @@ class FeatureMap(NamedTuple):
     part: Int[np.ndarray, " columns"]
     gain: Float[np.ndarray, " columns"]
     for_trees: Bool[np.ndarray, " columns"]
+    fewest: Float[np.ndarray, " columns"]
+    bounds: Float[np.ndarray, "2 columns"]
 
     @classmethod
-    def of(cls, schema: Schema) -> Self:
+    def of(cls, training: Knowledge) -> Self:
         columns, parts, start = [], 0, 0
-        for index, field in enumerate(schema.fields):
+        values, present = np.asarray(training.values), np.asarray(training.present)
+        numbers = np.where(present, _count_numbers(training), np.inf).min(axis=0)
+        for index, field in enumerate(training.schema.fields):
             offset = start
             for size, gain in _parts(field):
+                of_numbers = field.text is not None and offset - start < OUTLINE + field.text.binding
                 for_trees = size == 1 or (field.kind == "category" and size <= _MOST_TREE_LEVELS)
-                columns += [(offset + column, index, parts, gain, for_trees) for column in range(size)]
-                offset, parts = offset + size, parts + (size > 0)
+                for source in range(offset, offset + size):
+                    bounds = (values[:, source].min(), values[:, source].max()) if of_numbers else (-np.inf, np.inf)
+                    columns.append((source, index, parts, gain, for_trees, numbers[index] if of_numbers else 0, bounds))
+                offset, parts = offset + size, parts + 1
             start += field.size
-        return cls._make(map(np.array, zip(*columns, strict=True)))
+        *arrays, ranges = map(np.array, zip(*columns, strict=True))
+        return cls._make([*arrays, ranges.T])
 
     def __call__(self, knowledge: Knowledge) -> tuple[Features, Bool[np.ndarray, "tasks columns"]]:
         """The features, and which of them are known."""
-        known = np.asarray(knowledge.present)[:, self.field]
-        return np.asarray(knowledge.values)[:, self.source] * self.gain * known, known
+        known = np.asarray(knowledge.present)[:, self.field] & (_count_numbers(knowledge)[:, self.field] >= self.fewest)
+        return np.asarray(knowledge.values)[:, self.source].clip(*self.bounds) * self.gain * known, known
+
+
+def _count_numbers(knowledge: Knowledge) -> Float[np.ndarray, "tasks fields"]:
+    """In each text, and zero for other fields."""
+    fields = zip(knowledge.schema.fields, knowledge.schema.split(np.asarray(knowledge.values)), strict=True)
+    counts = [f.text.unpack(part).flags[..., 0].sum(axis=1) if f.text else np.zeros(len(part)) for f, part in fields]
+    return np.stack(counts, axis=1)
 
 
 def _parts(field: Field) -> list[tuple[int, float]]:
     """The size and the gain of each."""
     if field.text:
-        binding, meaning = field.text.binding, field.text.meaning
-        return [*[(1, 1.0)] * OUTLINE, *[(1, 1.0)] * binding, (meaning, meaning**-0.5)]
+        return [(1, 1.0)] * (OUTLINE + field.text.binding) + [(field.text.meaning, field.text.meaning**-0.5)]
     if field.kind == "category":
         return [(field.size, 2**0.5 if field.size == 2 else 1.0)]
     return [(1, 1.0)] * field.size

@@ -14,11 +14,11 @@ from scipy import optimize, special
 from informed_np.core.knowledge import Knowledge
 from informed_np.models.empirical.knowledge.features import FeatureMap, Features, completed
 from informed_np.models.empirical.knowledge.forest import fit_forest
-from informed_np.models.empirical.knowledge.kernel_fit import fit_regression
-from informed_np.models.empirical.knowledge.kernel_regression import Scores
+from informed_np.models.empirical.knowledge.kernel_fit import HeldOut, fit_regression
+from informed_np.models.empirical.knowledge.kernel_regression import KernelRegression, Scores
 from informed_np.models.empirical.knowledge.prior_map import TREE_SCORES, KnowledgeMap
 from informed_np.models.empirical.knowledge.relevance import plausible_kernels
-from informed_np.models.empirical.mixture import Components, Estimates, clusters, fit_mixture
+from informed_np.models.empirical.mixture import LEAST_UNGATED, Components, Estimates, clusters, fit_mixture
 from informed_np.models.empirical.pooling import pooled
 from informed_np.models.empirical.principal_curves import PrincipalCurves
 from informed_np.models.empirical.regressions import PerTask, Regressions
@@ -43,10 +43,9 @@ def fit_map(
     """`estimates` and `tilings`, the memberships of some mixtures, were found without the knowledge."""
     groups = groups if groups.max() else np.arange(len(groups))  # One group can't be left out.
     centre = estimates.scores.mean(axis=0)
-    scores, feature_map = estimates.scores - centre, FeatureMap.of(knowledge.schema)
+    scores, feature_map = estimates.scores - centre, FeatureMap.of(knowledge)
     features = completed(*feature_map(knowledge), feature_map.field, scores, rng)
-    kernels = plausible_kernels(features, feature_map.part, scores, groups, rng)
-    regression, smooth = fit_regression(features, scores, groups, kernels, rng)
+    regression, smooth = _regressed(features, feature_map, scores, groups, rng)
 
     misses = _log_misses(scores, smooth.scores)
     for_trees = np.c_[features[:, feature_map.for_trees], smooth.scores[:, :TREE_SCORES]]
@@ -83,12 +82,26 @@ def fit_map(
         kernel_share=np.asarray(shares[0]),
         corrections=np.c_[shares[1] * scores + shares[2] * (scores - smooth.scores), miss_share * misses],
         memberships=components.memberships.astype(np.float32),
+        ungated=_ungated(components.memberships, neighbours),
         slopes=components.slopes,
         covariances=components.covariances,
         centres=members @ predicted,
         spreads=(deviations.mT * members[:, None]) @ deviations + 1e-12 * np.eye(len(centre)),
     )
     return prior_map, components
+
+
+def _regressed(
+    features: Features, feature_map: FeatureMap, scores: Scores, groups: Groups, rng: np.random.Generator
+) -> tuple[KernelRegression, HeldOut]:
+    """Twins with the same knowledge count as one task, since that is all the evidence they give of its effect."""
+    _, first, unit = np.unique(np.c_[groups, features], axis=0, return_index=True, return_inverse=True)
+    means = pd.DataFrame(scores).groupby(unit.ravel()).mean().to_numpy()
+    centre, known, groups = means.mean(axis=0), features[first], groups[first]
+    kernels = plausible_kernels(known, feature_map.part, means - centre, groups, rng)
+    regression, held_out = fit_regression(known, means - centre, groups, kernels, rng)
+    regression = regression._replace(offsets=regression.offsets + centre)
+    return regression, held_out._replace(scores=held_out.scores[unit.ravel()] + centre)
 
 
 def _log_misses(scores: Scores, predicted: Scores) -> PerTask:
@@ -127,6 +140,13 @@ def _stacked(
         errors = ((scores - candidates @ shares) ** 2).sum(axis=1)
         weights = (errors + np.median(errors) + 1e-12) ** -0.25
     return shares, candidates @ shares
+
+
+def _ungated(memberships: np.ndarray, neighbours: Callable[[np.ndarray], np.ndarray]) -> Float[np.ndarray, ""]:
+    """How much of the usual weights to mix with the neighbours', so as to foretell held-out tasks' components best."""
+    odds = (memberships * neighbours(memberships) / (memberships.mean(axis=0) + 1e-12)).sum(axis=1)
+    shares = np.linspace(LEAST_UNGATED, 1, 20)
+    return np.asarray(shares[np.log(shares + (1 - shares) * odds[:, None]).sum(axis=0).argmax()])
 
 
 def _examples(

@@ -78,7 +78,8 @@ def fit_forest(
         values, late = features[task[rows, None], columns], columns - (features.shape[1] - len(blur))
         return values + (late >= 0) * noise[rows[:, None], np.maximum(late, 0)]
 
-    nodes, rows, first, levels = tree.copy(), np.arange(len(task)), 0, []
+    nodes, rows, first = tree.copy(), np.arange(len(task)), 0
+    levels: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
     while len(rows):
         width = trees if not levels else 2 * int(np.isfinite(levels[-1][1]).sum())
         # Rows are pairs of a task and a tree. Those outside the tree only follow its splits.

@@ -92,7 +92,9 @@ def _fit(
     prior = 1 - centre[:count].mean() + kernel.twins**2
     unexplained = max(prior + (terms[:, count:] ** 2).sum() / tasks - spectrum[:_DIRECTIONS].sum() / tasks, 0)
     floor = noise * (1 + 1 / tasks + ratios * prior)
-    stored = kernel.linear, kernel.rates, centre, directions @ (gains * rotated), kept, explained, ratios * noise, floor
+    duals = gains * rotated
+    offset = -(twins @ twins.mean(axis=0)) @ vectors @ duals  # A new task is in none of training's groups.
+    stored = kernel.linear, kernel.rates, centre, directions @ duals, offset, kept, explained, ratios * noise, floor
     usual = noise * (inflation.mean(axis=0) + ratios * unexplained)
     return stored, (scores - held, log_density, usual, noise * (1 + fitted_shares.sum(axis=0)) / tasks)
 

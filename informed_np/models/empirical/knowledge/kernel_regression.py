@@ -23,13 +23,15 @@ class KernelRegression(NamedTuple):
     rates: Float[np.ndarray, "kernels columns"]
     centres: Float[np.ndarray, "kernels terms"]
     weights: Float[np.ndarray, "kernels terms scores"]
+    offsets: Float[np.ndarray, "kernels scores"]
     directions: Float[np.ndarray, "kernels terms directions"]
     explained: Float[np.ndarray, "kernels directions scores"]
     signal: Float[np.ndarray, "kernels scores"]
     floor: Float[np.ndarray, "kernels scores"]
 
     def mean(self, features: Features) -> Scores:
-        return sum(self._terms(features, k) @ self.weights[k] for k in range(len(self.rates))) / len(self.rates)
+        total = sum(self._terms(features, k) @ self.weights[k] for k in range(len(self.rates)))
+        return total / len(self.rates) + self.offsets.mean(axis=0)
 
     def novelty(self, features: Features) -> Scores:
         """The predictive variance, over that of a typical held-out task."""

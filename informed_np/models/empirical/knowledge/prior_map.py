@@ -11,7 +11,6 @@ from informed_np.models.empirical.knowledge.forest import Forest, averaged
 from informed_np.models.empirical.knowledge.kernel_regression import KernelRegression
 
 TREE_SCORES = 3  # Of the kernel's predictions, which the trees may split on.
-UNGATED = 0.03  # The share of the components' weights that ignores the knowledge.
 _FEW_COPIES, _MANY_COPIES = 24, 256
 _DECISIVE = 0.8  # The share of the doubt that missing fields must cause, for them to be worth many copies.
 _CELLS = 4_000_000
@@ -32,7 +31,8 @@ class KnowledgeMap(NamedTuple):
     """The knowledge predicts scores z: `kernel_share` of the kernel's, plus the forest's average of `corrections`.
 
     Their last column gives the logarithm of a factor on all variances. Component c has the mean [1, z] · `slopes[c]`,
-    and as its weight the forest's average of `memberships`. `centres` and `spreads` are z's moments within it.
+    and as its weight the forest's average of `memberships`, but for an `ungated` share. `centres` and `spreads` are z's
+    moments within it.
 
     A task that lacks some fields is averaged over copies of it, each completed from one of the `examples`.
     """
@@ -44,6 +44,7 @@ class KnowledgeMap(NamedTuple):
     kernel_share: Float[np.ndarray, ""]
     corrections: Float[np.ndarray, "tasks scores_and_size"]
     memberships: Float[np.ndarray, "tasks components"]
+    ungated: Float[np.ndarray, ""]
     slopes: Float[np.ndarray, "components regressors scores"]
     covariances: Float[np.ndarray, "components scores scores"]
     centres: Float[np.ndarray, "components scores"]
@@ -69,8 +70,9 @@ class KnowledgeMap(NamedTuple):
                     whole[rows] = part
 
         alike = min(max(len(self.examples) // 3, 12), len(self.examples))
-        fill(known.all(axis=1), 1)
-        fill(known.any(axis=1) & ~known.all(axis=1), min(alike, _FEW_COPIES))
+        share_known = known.mean(axis=1)
+        fill(share_known == 1, 1)
+        fill((share_known > 0) & (share_known < 1), min(alike, _FEW_COPIES))
         fill((doubts > _DECISIVE) & (alike > _FEW_COPIES), min(alike, _MANY_COPIES))
         return priors
 
@@ -118,7 +120,7 @@ class KnowledgeMap(NamedTuple):
         found = averaged(self.forest.descend(for_trees, np.tile(asked, (tasks, 1))), leaf_means)
         corrections, log_sizes, weights = np.split(found.reshape(tasks, count, -1), [scores, scores + 1], axis=2)
         predicted = self.kernel_share * smooth.reshape(corrections.shape) + corrections
-        weights = (1 - UNGATED) * weights + UNGATED * self.memberships.mean(axis=0)
+        weights = (1 - self.ungated) * weights + self.ungated * self.memberships.mean(axis=0)
         return predicted, np.exp(log_sizes[..., 0]), weights.mT
 
     def _sorted(
