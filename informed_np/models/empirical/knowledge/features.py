@@ -9,6 +9,8 @@ from informed_np.core.knowledge import Field, Knowledge
 from informed_np.core.text_layout import OUTLINE
 
 Features = Float[np.ndarray, "tasks columns"]
+Numbers = Float[np.ndarray, "tasks slots point"]
+_CLAUSE = 8  # Components of a clause's embedding that tell what its number is of.
 _MOST_TREE_LEVELS = 32  # Trees learn of a wider category, or of a text, only through the kernel's predictions.
 
 
@@ -57,6 +59,29 @@ def _count_numbers(knowledge: Knowledge) -> Float[np.ndarray, "tasks fields"]:
     fields = zip(knowledge.schema.fields, knowledge.schema.split(np.asarray(knowledge.values)), strict=True)
     counts = [f.text.unpack(part).flags[..., 0].sum(axis=1) if f.text else np.zeros(len(part)) for f, part in fields]
     return np.stack(counts, axis=1)
+
+
+def text_numbers(knowledge: Knowledge) -> Numbers:
+    """The numbers of all texts, each as a point: its field, its value and its clause. An empty slot is NaN."""
+    slots = [np.empty((len(knowledge.values), 0, 2 + _CLAUSE))]
+    parts = knowledge.schema.split(np.asarray(knowledge.values))
+    for index, (field, part) in enumerate(zip(knowledge.schema.fields, parts, strict=True)):
+        if field.text:
+            text = field.text.unpack(part)
+            clause = np.pad(text.words[..., :_CLAUSE], ((0, 0), (0, 0), (0, max(_CLAUSE - field.text.words, 0))))
+            points = np.dstack([np.full(clause.shape[:2], 100.0 * index), 4 * text.values[..., 0], clause])
+            slots.append(np.where(text.flags[..., :1] > 0, points, np.nan))
+    return np.concatenate(slots, axis=1, dtype=np.float32)
+
+
+def mismatches(
+    given: Numbers, examples: Float[np.ndarray, "examples slots point"]
+) -> Float[np.ndarray, "tasks examples"]:
+    """The squared distance from each given number to an example's nearest, summed over the given numbers."""
+    total = np.zeros((len(given), len(examples)))
+    for task, slot in zip(*np.nonzero(~np.isnan(given[..., 0])), strict=True):
+        total[task] += np.nan_to_num(((examples - given[task, slot]) ** 2).sum(axis=2), nan=1e3).min(axis=1)
+    return total
 
 
 def _parts(field: Field) -> list[tuple[int, float]]:

@@ -12,7 +12,7 @@ from jaxtyping import Float, Int
 from scipy import optimize, special
 
 from informed_np.core.knowledge import Knowledge
-from informed_np.models.empirical.knowledge.features import FeatureMap, Features, completed
+from informed_np.models.empirical.knowledge.features import FeatureMap, Features, completed, text_numbers
 from informed_np.models.empirical.knowledge.forest import fit_forest
 from informed_np.models.empirical.knowledge.kernel_fit import HeldOut, fit_regression
 from informed_np.models.empirical.knowledge.kernel_regression import KernelRegression, Scores
@@ -74,9 +74,11 @@ def fit_map(
     members = components.memberships.T + 1e-12
     members /= members.sum(axis=1, keepdims=True)
     deviations = predicted - (members @ predicted)[:, None]
+    shown = rng.permutation(len(groups))[:_EXAMPLES]
     prior_map = KnowledgeMap(
         features=feature_map,
-        examples=_examples(features, feature_map, knowledge, groups, rng),
+        examples=_as_examples(features, feature_map, knowledge, groups)[shown],
+        example_numbers=text_numbers(knowledge)[shown],
         regression=regression,
         forest=forest,
         kernel_share=np.asarray(shares[0]),
@@ -149,13 +151,11 @@ def _ungated(memberships: np.ndarray, neighbours: Callable[[np.ndarray], np.ndar
     return np.asarray(shares[np.log(shares + (1 - shares) * odds[:, None]).sum(axis=0).argmax()])
 
 
-def _examples(
-    features: Features, feature_map: FeatureMap, knowledge: Knowledge, groups: Groups, rng: np.random.Generator
-) -> Float[np.ndarray, "examples columns"]:
-    """Some tasks' features, to stand in for those that a new task lacks.
+def _as_examples(features: Features, feature_map: FeatureMap, knowledge: Knowledge, groups: Groups) -> Features:
+    """The features, to stand in for those that a new task lacks.
 
     A level that only one group has is erased. It was new to that group's own prediction, so the mixtures allow for it.
     """
     groups_with = pd.DataFrame(features != 0).groupby(groups).any().sum().to_numpy()
     is_level = np.array([field.kind == "category" for field in knowledge.schema.fields])[feature_map.field]
-    return (features[rng.permutation(len(features))[:_EXAMPLES]] * ~(is_level & (groups_with == 1))).astype(np.float32)
+    return (features * ~(is_level & (groups_with == 1))).astype(np.float32)

@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from informed_np.core.knowledge import Knowledge
-from informed_np.models.empirical.knowledge.features import FeatureMap, Features
+from informed_np.models.empirical.knowledge.features import FeatureMap, Features, Numbers, mismatches, text_numbers
 from informed_np.models.empirical.knowledge.forest import Forest, averaged
 from informed_np.models.empirical.knowledge.kernel_regression import KernelRegression
 
@@ -39,6 +39,7 @@ class KnowledgeMap(NamedTuple):
 
     features: FeatureMap
     examples: Float[np.ndarray, "examples columns"]
+    example_numbers: Float[np.ndarray, "examples slots point"]
     regression: KernelRegression
     forest: Forest
     kernel_share: Float[np.ndarray, ""]
@@ -56,7 +57,7 @@ class KnowledgeMap(NamedTuple):
     def priors(self, knowledge: Knowledge, leaf_means: LeafMeans) -> Priors:
         """For a batch. A task of which nothing is known gets zeros."""
         features, known = self.features(knowledge)
-        count, scores = self.centres.shape
+        numbers, (count, scores) = text_numbers(knowledge), self.centres.shape
         shapes = (count,), (count, scores), (count, scores, scores), (count,)
         priors = Priors._make(np.zeros((len(features), *shape), np.float32) for shape in shapes)
         doubts = np.zeros(len(features))
@@ -65,7 +66,8 @@ class KnowledgeMap(NamedTuple):
             step = max(_CELLS // (copies * (features.shape[1] + len(self.regression.anchors) + count * scores)), 1)
             for start in range(0, tasks.sum(), step):
                 rows = np.flatnonzero(tasks)[start : start + step]
-                found, doubts[rows] = self._averaged(self._copies(features[rows], known[rows], copies), leaf_means)
+                completed = self._copies(features[rows], known[rows], numbers[rows], copies)
+                found, doubts[rows] = self._averaged(completed, leaf_means)
                 for whole, part in zip(priors, found, strict=True):
                     whole[rows] = part
 
@@ -73,14 +75,23 @@ class KnowledgeMap(NamedTuple):
         share_known = known.mean(axis=1)
         fill(share_known == 1, 1)
         fill((share_known > 0) & (share_known < 1), min(alike, _FEW_COPIES))
-        fill((doubts > _DECISIVE) & (alike > _FEW_COPIES), min(alike, _MANY_COPIES))
+        # A short text's numbers count only through the choice of examples, so those must stay near.
+        fill((doubts > _DECISIVE) & (alike > _FEW_COPIES) & ~self._is_short(known, numbers), min(alike, _MANY_COPIES))
         return priors
 
-    def _copies(self, features: Features, known: Bool[np.ndarray, "tasks columns"], copies: int) -> Copies:
-        """Completed from the examples that are most like the task in what is known."""
+    def _is_short(self, known: Bool[np.ndarray, "tasks columns"], numbers: Numbers) -> Bool[np.ndarray, " tasks"]:
+        """Whether a text has some numbers, but too few."""
+        return np.logical_and((~known & (self.features.fewest > 0)).any(axis=1), np.isfinite(numbers).any(axis=(1, 2)))
+
+    def _copies(
+        self, features: Features, known: Bool[np.ndarray, "tasks columns"], numbers: Numbers, copies: int
+    ) -> Copies:
+        """Completed from the examples that are most like the task in what is known, such as a short text's numbers."""
         if known.all():
             return features[:, None]
         distances = known @ (self.examples**2).T - 2 * features @ self.examples.T
+        short = self._is_short(known, numbers)
+        distances[short] += mismatches(numbers[short], self.example_numbers)
         donors = np.argsort(distances.round(4), axis=1, kind="stable")[:, :copies]
         return np.where(known[:, None], features[:, None], self.examples[donors])
 
@@ -93,16 +104,16 @@ class KnowledgeMap(NamedTuple):
             weights = self._sorted(weights, predicted, doubts)
         shares = weights / weights.sum(axis=2, keepdims=True)
         centres, sizes = shares @ predicted, (shares @ sizes[..., None])[..., 0]
-        slopes, covariances = self.slopes[:, 1:], self.covariances * sizes[..., None, None]
+        widening = np.sqrt(np.clip(self.regression.novelty(copies[:, 0]), 0.7, 1e4))[:, None, None]
+        slopes, covariances = self.slopes[:, 1:], self.covariances * sizes[..., None, None] * widening * widening.mT
         if copies.shape[1] > 1:
             deviations = predicted[:, None] - centres[:, :, None]
             # A component that few copies reach has too small a spread among them.
             lack = (shares**2).sum(axis=2) * np.minimum(varied[:, None] / np.trace(self.spreads, axis1=1, axis2=2), 1)
             spreads = (deviations.mT * shares[:, :, None]) @ deviations + lack[..., None, None] * self.spreads / 2
             covariances = covariances + slopes.mT @ spreads @ slopes
-        widening = np.sqrt(np.clip(self.regression.novelty(copies[:, 0]), 0.7, 1e4))
         means = self.slopes[:, 0] + (centres[:, :, None] @ slopes)[:, :, 0]
-        return Priors(weights.mean(axis=2), means, root(covariances) * widening[:, None, :, None], sizes), doubts
+        return Priors(weights.mean(axis=2), means, root(covariances), sizes), doubts
 
     def _predicted(
         self, copies: Copies, leaf_means: LeafMeans
