@@ -61,7 +61,7 @@ def test_an_edited_figure_fails_the_check_until_the_docs_are_updated(readme):
 
 
 def test_a_new_result_fails_the_check_until_the_docs_are_updated(readme, results):
-    change("real_curves", "9.87649", "data == 'ChickWeight' and model == 'gaussian'")
+    change("against_rivals", "9.87649", "method == 'mixed' and metric == 'ratio' and question == 'cold'")
     assert update_docs.update(check=True) != 0
     assert update_docs.update(check=False) == 0
     assert "| 9.876 |" in readme.read_text(encoding="utf-8")
@@ -69,7 +69,7 @@ def test_a_new_result_fails_the_check_until_the_docs_are_updated(readme, results
 
 def test_a_result_that_contradicts_a_verdict_stops_the_update(readme, results):
     original = readme.read_text(encoding="utf-8")
-    change("real_curves", "-5.0", "data == 'Theoph' and model == 'conjugate'")
+    change("against_rivals", "1.5", "method == 'fit' and metric == 'ratio' and question == 'fill'")
     assert update_docs.update(check=False) != 0
     assert readme.read_text(encoding="utf-8") == original
 

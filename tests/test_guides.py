@@ -68,7 +68,8 @@ def test_fit_says_what_it_read_and_how_it_did(said):
     assert re.search(r"medium +category", notes)
     assert re.search(r"shelf +number", notes) and "not used" not in notes
     assert "Hiding 'shelf' makes no clear difference" in verdict
-    assert all(words in verdict for words in ("knowledge helped", "ahead of the mixed model", "as they should"))
+    assert all(words in verdict for words in ("knowledge helped", "ahead of the mixed model"))
+    assert 87 <= float(re.search(r"intervals cover ([\d.]+)%", verdict)[1]) <= 94
     assert verdict.removesuffix("\n\nModel: model\n") in said["model"][0]
 
 

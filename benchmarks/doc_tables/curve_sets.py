@@ -3,7 +3,7 @@
 import pandas as pd
 from result_files import ROOT
 
-from doc_tables.markdown import table
+from doc_tables.markdown import table, verdict
 from doc_tables.result import Result
 
 _METHODS = {"fit": "`fit`", "mixed": "mixed model", "gpboost": "GPBoost", "lightgbm": "LightGBM"}
@@ -24,6 +24,9 @@ def against_rivals() -> None:
     published = [run.value("published", 3, method="fit", set="all", question=each) for each in ("all", *_QUESTIONS)]
     rows.append(["`fit`, over the data's own rivals", *published, "", ""])
     table(["method", "all", *_HEADER, "`coverage90`", "median fit (s)"], rows, run)
+    ours = {each: run.number("ratio", method="fit", set="all", question=each) for each in _QUESTIONS}
+    holds = ours["fill"] < 0.9 and all(abs(ours[each] - 1) < 0.05 for each in ("cold", "forecast"))
+    print(verdict("`fit` wins at filling gaps, and is within 5% of the best rival on the other two.", holds))
 
 
 def by_set() -> None:
