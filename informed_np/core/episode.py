@@ -22,6 +22,7 @@ class Points:
         x: The location of each reading.
         y: The observed values.
         mask: True where a cell of `y` was observed, and False for padding and gaps.
+        slack: How far below and above `y` a reading may lie, if some are intervals. Only `fit`'s default model reads it.
 
     Example:
         >>> import informed_np as inp
@@ -35,6 +36,7 @@ class Points:
     x: Float[Array, "*batch points inputs"]
     y: Float[Array, "*batch points outputs"]
     mask: Bool[Array, "*batch points outputs"]
+    slack: Float[Array, "*batch points outputs 2"] | None = None
 
     @classmethod
     def of(cls, x: ArrayLike | list, y: ArrayLike | list, size: int | None = None) -> Self:
@@ -54,16 +56,20 @@ class Points:
         chex.assert_shape(self.x, (None, inputs))
         chex.assert_shape([self.y, self.mask], (len(self.x), outputs))
         x = jnp.where(self.mask.any(axis=1, keepdims=True), self.x, 0.0)
-        return type(self)(x, jnp.where(self.mask, self.y, 0.0), self.mask)
+        return type(self)(x, jnp.where(self.mask, self.y, 0.0), self.mask, self.slack)
 
     def first(self, n: Int[ArrayLike, ""]) -> Self:
         """Mask all but the first `n` rows. The shape is unchanged, so a new `n` causes no retrace."""
         keep = (jnp.arange(len(self.x)) < n)[:, None]
-        return type(self)(jnp.where(keep, self.x, 0.0), jnp.where(keep, self.y, 0.0), self.mask & keep)
+        return type(self)(jnp.where(keep, self.x, 0.0), jnp.where(keep, self.y, 0.0), self.mask & keep, self.slack)
 
     def average(self, values: Shaped[Array, "points outputs"]) -> Float[Array, ""]:
         """The mean of `values` over the observed cells, or 0 if there are none."""
         return values.sum(where=self.mask) / jnp.maximum(self.mask.sum(), 1)
+
+    def only(self, kept: Bool[np.ndarray, "*batch points"]) -> Self:
+        """With the other rows as padding. On the host."""
+        return jax.tree.map(lambda a: np.where(kept.reshape(kept.shape + (1,) * (a.ndim - kept.ndim)), a, a.dtype.type(0)), self)
 
     def join(self, other: Self) -> Self:
         return jax.tree.map(lambda a, b: jnp.concatenate([a, b]), self, other)

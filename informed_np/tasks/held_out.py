@@ -71,7 +71,7 @@ def draw_points(data: Ragged, tasks: Tasks, size: int, rng: np.random.Generator)
     order = np.argsort(rng.random(rows.shape) + (rows >= counts[:, None]), axis=1)
     rows = np.take_along_axis(rows, order, axis=1)
     real = rows < counts[:, None]
-    return _masked(data.points[starts[:, None] + rows * real], real)
+    return data.points[starts[:, None] + rows * real].only(real)
 
 
 def draw_episodes(data: Ragged, tasks: Tasks, context: int, targets: int, rng: np.random.Generator) -> Episode:
@@ -79,8 +79,4 @@ def draw_episodes(data: Ragged, tasks: Tasks, context: int, targets: int, rng: n
     points = draw_points(data, tasks, context + targets, rng)
     shown = np.minimum(context, np.asarray(data.counts)[tasks, None] - 1)
     later = points[np.arange(len(tasks))[:, None], shown + np.arange(targets)]
-    return Episode(_masked(points[:, :context], np.arange(context) < shown), later, data.knowledge_of(tasks))
-
-
-def _masked(points: Points, real: np.ndarray) -> Points:
-    return Points(*(a * real[..., None] for a in (points.x, points.y, points.mask)))
+    return Episode(points[:, :context].only(np.arange(context) < shown), later, data.knowledge_of(tasks))

@@ -4,6 +4,7 @@ import dataclasses
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from informed_np.core.episode import Episode, Points
@@ -14,12 +15,16 @@ from informed_np.core.masking import Masking
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Ragged:
-    """Task t has `counts[t]` rows of `points` from `starts[t]`, in order of x."""
+    """Task t has `counts[t]` rows of `points` from `starts[t]`, in order of x.
+
+    For a model with inputs or `events`, a point has further columns after its x.
+    """
 
     points: Points
     starts: Int[Array, " tasks"]
     counts: Int[Array, " tasks"]
     knowledge: Knowledge
+    events: Float[np.ndarray, "events 3"] | None = None
 
     def knowledge_of(self, task: Int[ArrayLike, "..."]) -> Knowledge:
         return jax.tree.map(lambda a: a[task], self.knowledge)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Float, Int
 
 from informed_np.core.episode import Points
 from informed_np.evaluation.sweep import CONTEXT_SIZES
@@ -105,7 +105,7 @@ def forecast_questions(
         real = np.arange(targets) < available[:, None]
         chosen = rows[later[first[:, None] + np.arange(targets) * real]]
         context = data.points[rows[starts[asked, None] + np.arange(n)]]
-        question = _question("first", n, tasks[asked], context, _only(data.points[chosen], real))
+        question = _question("first", n, tasks[asked], context, data.points[chosen].only(real))
         questions.append(question._replace(horizons=along[chosen] - last[asked, None]))
     return questions
 
@@ -122,7 +122,3 @@ def field_question(
 
 def _question(use: str, n: int, tasks: Tasks, context: Points, targets: Points, hidden: int = NO_FIELD) -> Question:
     return Question(use, n, tasks, np.full(len(tasks), hidden), context, targets)
-
-
-def _only(points: Points, real: Bool[np.ndarray, "episodes points"]) -> Points:
-    return Points(*(a * real[..., None] for a in (points.x, points.y, points.mask)))

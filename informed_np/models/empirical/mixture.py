@@ -108,7 +108,8 @@ def fit_mixture(
             freedom = 1.0 if count > 1 else len(tasks) / (len(tasks) + 200)
             size = np.clip(len(target) / np.trace(np.linalg.solve(covariances[c], target)), 1e-3, 3) ** freedom
             errors = departures - known @ change
-            covariances[c] = _covariance(fit, members, errors, covariances[c], size * target, imagined)
+            scatter, information = (errors.T * members * fit.precision) @ errors, fit.information(members)
+            covariances[c] = updated_covariance(information, members.sum(), scatter, covariances[c], size * target, imagined)
             noises[c] = _noise(fit, members, single.noises[0])
     return Components(slopes, covariances, noises, shares, memberships)
 
@@ -122,22 +123,21 @@ def _ridge(
     return np.linalg.solve(weighted @ regressors + np.diag(penalties), weighted @ y)
 
 
-def _covariance(
-    fit: Posteriors,
-    members: Float[np.ndarray, " tasks"],
-    errors: Float[np.ndarray, "tasks scores"],
+def updated_covariance(
+    information: Covariance,
+    size: float,
+    scatter: Covariance,
     current: Covariance,
     target: Covariance,
     imagined: float,
 ) -> Covariance:
-    """The fixed point of expectation maximisation, in far fewer steps.
+    """The fixed point of expectation maximisation, in far fewer steps, from `size` tasks.
 
     As in MacKay's update, the scatter is divided by how many tasks' worth was seen in each direction, and not by all.
     A tenth of the plain update keeps it stable.
     """
-    information, size = fit.information(members), members.sum()
     unseen = size * current - current @ information @ current
-    scatter = (errors.T * members * fit.precision) @ errors + 0.1 * unseen + imagined * target
+    scatter = scatter + 0.1 * unseen + imagined * target
     lower = np.linalg.cholesky(current)
     counts, axes = np.linalg.eigh(lower.T @ information @ lower)
     divide = lower @ (axes / np.sqrt(0.9 * counts + 0.1 * size + imagined)) @ axes.T @ np.linalg.inv(lower)

@@ -9,14 +9,17 @@ import numpy as np
 from jaxtyping import Float
 
 from informed_np.core.knowledge import Field, Knowledge, Schema
-from informed_np.core.pipeline import Pipeline
+from informed_np.core.pipeline import Cases, Events, Pipeline, Targets
 from informed_np.models.empirical.basis import Basis
-from informed_np.models.empirical.beyond import DRIFTS, Beyond
-from informed_np.models.empirical.knowledge.prior_map import KnowledgeMap, Priors
+from informed_np.models.empirical.beyond import Beyond
+from informed_np.models.empirical.cases import Sketch, make_cases
+from informed_np.models.empirical.encoding import SCORES, Causes, Encoder, rounded
+from informed_np.core.episode import Points
+from informed_np.models.empirical.knowledge.prior_map import KnowledgeMap, Priors, root
 from informed_np.models.empirical.predictor import EmpiricalPredictor
-from informed_np.models.robust import Robust
+from informed_np.models.robust import PRIOR_TRUST, Robust
 
-SCORES = 12
+_SKETCH = SCORES * (1 + SCORES) + 1
 
 
 class Noise(NamedTuple):
@@ -28,21 +31,24 @@ class Noise(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class EmpiricalPrior:
-    """A task's values at the nodes are mean + loadings · scores + rest · ε, and `log_noise` is a curve too.
+    """A task's weights are mean + loadings · scores + rest · ε: its values at the nodes, then those of any `causes`.
 
+    `log_noise` is a curve too, and a reading is a slip with the chance `slip_share`.
     The scores' prior is `uninformed` if nothing is known, and otherwise what `informed` makes of the knowledge.
     """
 
     basis: Basis
     beyond: Beyond
-    mean: Float[np.ndarray, "outputs nodes"]
-    loadings: Float[np.ndarray, "outputs nodes scores"]
-    rest: Float[np.ndarray, "outputs nodes others"]
+    mean: Float[np.ndarray, "outputs weights"]
+    loadings: Float[np.ndarray, "outputs weights scores"]
+    rest: Float[np.ndarray, "outputs weights others"]
     log_noise: Float[np.ndarray, "outputs nodes"]
+    slip_share: Float[np.ndarray, ""]
     uninformed: Priors
     uninformed_noise: Noise
     informed: KnowledgeMap | None = None
     informed_noise: Noise | None = None
+    causes: Causes | None = None
 
     @property
     def fields(self) -> int:
@@ -50,43 +56,45 @@ class EmpiricalPrior:
 
     @functools.cached_property
     def pipeline(self) -> Pipeline:
-        """Robust to wrong knowledge. Sizes are rounded up, so that data sets share their compiled programs."""
-        outputs, nodes, others = self.rest.shape
-        drifts = np.einsum("od,op,de->odpe", self.beyond.drift_sizes(), np.eye(outputs), np.eye(DRIFTS))
-        rest = _padded(self.rest, (outputs, self._features, _rounded(others + outputs * DRIFTS, 16)))
-        rest[:, nodes : nodes + DRIFTS, others : others + outputs * DRIFTS] = drifts.reshape(outputs, DRIFTS, -1)
-        loadings = _padded(self.loadings, (outputs, self._features, SCORES))
-        mean = _padded(self.mean, (outputs, self._features))
+        """Robust to wrong knowledge."""
+        encoder = self._encoder
         uninformed = self._packed(jax.tree.map(lambda a: a[None], self.uninformed), self.uninformed_noise)[0]
-        predictor = EmpiricalPredictor(*jax.device_put((loadings, mean, rest, uninformed)))
-        return Pipeline(predictor if self.informed is None else Robust(predictor), self.encode_knowledge, self.encode_x)
+        predictor = EmpiricalPredictor(*jax.device_put((encoder.loadings, encoder.mean, encoder.rest, uninformed)))
+        return Pipeline(predictor if self.informed is None else Robust(predictor), self.encode_knowledge, self.cases)
 
-    def encode_x(self, x: Float[np.ndarray, "points inputs"]) -> Float[np.ndarray, "points encoded"]:
-        distinct, index = np.unique(x, axis=0, return_inverse=True)
-        features = _padded(self.beyond.features(self.basis, distinct.astype(float)), (len(distinct), self._features))
-        return np.c_[features, (self.basis(distinct) @ self.log_noise.T).astype(np.float32)][index.ravel()]
+    def cases(self, context: Points, knowledge: Knowledge, x: Targets, events: Events | None) -> Cases:
+        mean, root, noise = np.split(np.asarray(knowledge.values)[:, -_SKETCH:].astype(float), [SCORES, -1], axis=1)
+        sketch = Sketch(mean, root.reshape(-1, SCORES, SCORES), noise[:, 0])
+        return make_cases(self._encoder, sketch, float(self.slip_share), context, x, events)
 
     def encode_knowledge(self, knowledge: Knowledge) -> Knowledge:
+        """One field: the packed prior, if the model takes knowledge, and then its `Sketch`."""
         present = np.asarray(knowledge.present).any(axis=1, keepdims=True)
-        if self.informed is None or self.informed_noise is None:
-            values = np.zeros((len(knowledge.present), 1), np.float32)
-        else:
-            values = self._packed(self.informed.priors(knowledge, self._leaf_means), self.informed_noise)
+        moments = np.tile(_moments(jax.tree.map(lambda a: a[None], self.uninformed), self.uninformed_noise), (len(present), 1, 1))
+        packed = np.zeros((len(present), 0), np.float32)
+        if self.informed is not None and self.informed_noise is not None:
+            priors = self.informed.priors(knowledge, self._leaf_means)
+            moments += PRIOR_TRUST * present[..., None] * (_moments(priors, self.informed_noise) - moments)
+            packed = self._packed(priors, self.informed_noise)
+        mean = moments[:, -1, :-1]
+        roots = root(moments[:, :-1, :-1] - mean[:, None] * mean[..., None] + 1e-7 * np.eye(SCORES))
+        values = np.hstack([packed, mean, roots.reshape(len(mean), -1), np.exp(moments[:, -1, -1:])], dtype=np.float32)
         return Knowledge(values, present, Schema((Field("prior", "vector", values.shape[1]),)))  # type: ignore[arg-type]
+
+    @functools.cached_property
+    def _encoder(self) -> Encoder:
+        weights = self.loadings, self.mean, self.rest
+        return Encoder.of(self.basis, self.beyond, self.causes or Causes(), self.log_noise, *weights)
 
     @functools.cached_property
     def _leaf_means(self) -> np.ndarray:
         return np.zeros(0) if self.informed is None else self.informed.leaf_means()
 
-    @property
-    def _features(self) -> int:
-        return _rounded(len(self.basis.nodes) + DRIFTS, 40)
-
     def _packed(self, priors: Priors, noise: Noise) -> Float[np.ndarray, "tasks packed"]:
         """For each task a table with a column for each component: log weights, noise, means and roots."""
         tasks, used = priors.weights.shape
         counts = [len(one.factors) for one in (self.uninformed_noise, self.informed_noise) if one]
-        count = _rounded(max(counts), 8)
+        count = rounded(max(counts), 8)
         weights = _padded(priors.weights[..., None] * noise.shares, (tasks, count, noise.shares.shape[1]))
         factors = np.pad(noise.factors * priors.noises, ((0, 0), (0, count - used)), constant_values=1)[..., None].clip(
             1e-9
@@ -97,11 +105,17 @@ class EmpiricalPrior:
         return np.concatenate([log_weights, factors, means, roots], axis=2, dtype=np.float32).mT.reshape(tasks, -1)
 
 
-def _rounded(size: int, step: int) -> int:
-    return -(-size // step) * step
+def _moments(priors: Priors, noise: Noise) -> Float[np.ndarray, "tasks size size"]:
+    """The scores' second moments, and in a last row their means and the mean logarithm of the noise's factor."""
+    weights, (tasks, _, scores) = priors.weights.astype(float), priors.means.shape
+    columns = (np.concatenate([priors.roots.mT, priors.means[:, :, None]], axis=2) * weights[..., None, None] ** 0.5).reshape(tasks, -1, scores)
+    moments = _padded(columns.mT @ columns, (tasks, SCORES + 1, SCORES + 1), float)
+    moments[:, -1, :scores] = (weights[:, None] @ priors.means)[:, 0]
+    moments[:, -1, -1] = (weights * np.log(np.maximum(noise.factors * priors.noises, 1e-9))).sum(axis=1)
+    return moments
 
 
-def _padded(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    padded = np.zeros(shape, np.float32)
+def _padded(values: np.ndarray, shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
+    padded = np.zeros(shape, dtype)
     padded[tuple(slice(size) for size in values.shape)] = values
     return padded

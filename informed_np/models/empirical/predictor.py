@@ -2,6 +2,9 @@
 
 Two square-root Kalman filters run in step (Potter's form, which float32 can bear). The first is over the rest, which
 all components share. It whitens each reading for the second, over each component's few scores.
+
+A reading that is an interval moves each component, at each scale, to the mean that it would truly have, and narrows it
+by what such a reading tells (assumed density filtering). Only that narrowing of the rest is an average over components.
 """
 
 import dataclasses
@@ -13,7 +16,8 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from informed_np.core.episode import Points
-from informed_np.core.gaussian import LOG_2PI
+from informed_np.core import gaussian
+from informed_np.core.likelihoods import truncated
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.linalg import full_precision
 from informed_np.core.marginals import Marginals
@@ -23,43 +27,64 @@ from informed_np.models.empirical.regressions import SCALES
 Encoded = Float[Array, "points features_and_outputs"]  # The features of x, then the log of each output's noise.
 
 
-class Gaussians(NamedTuple):
-    """Weights w ~ N(mean, root · rootᵀ). Either the mean or the whole Gaussian has several copies, on the last axis."""
-
-    mean: Float[Array, "weights copies"]
-    root: Float[Array, "weights weights _copies"]
-
-    def given(
-        self, row: Float[Array, " weights"], value: Float[Array, " _values"], noise: Float[Array, " _noises"]
-    ) -> tuple["Gaussians", Float[Array, " copies"], Float[Array, " _variances"]]:
-        """After value = row · w + noise. Also the innovation, and its variance."""
-        spread = (row[:, None, None] * self.root).sum(axis=0)
-        variance = (spread**2).sum(axis=0) + noise
-        gain = (self.root * spread[None]).sum(axis=1) / variance[None]
-        innovation = value - (row[:, None] * self.mean).sum(axis=0)
-        shrunk = spread / (1 + jnp.sqrt(noise / variance))[None]
-        updated = Gaussians(self.mean + gain * innovation[None], self.root - gain[:, None] * shrunk[None])
-        return updated, innovation, variance
-
-
 class Posterior(NamedTuple):
-    """The rest's mean is linear in the scores, so it has a column for each score, and last one for the readings.
+    """Given the scores a, the rest has the mean `offsets` − `coupling` · a and the root `rest_root`.
 
-    `squares` and `log_det` are the evidence's terms at the scale 1, over so many `readings`.
+    The axes `_scales` and `_components` have a single entry for as long as every reading has been exact.
     """
 
-    rest: Gaussians
-    scores: Gaussians
+    coupling: Float[Array, "others scores"]
+    offsets: Float[Array, "others _scales _components"]
+    rest_root: Float[Array, "others others"]
+    means: Float[Array, "scores _scales components"]
+    roots: Float[Array, "scores scores components"]
     noises: Float[Array, " components"]
-    log_prior: Float[Array, "scales components"]
-    squares: Float[Array, " components"]
-    log_det: Float[Array, " components"]
-    readings: Float[Array, ""]
+    log_joint: Float[Array, "scales components"]
 
-    def log_joint(self) -> Float[Array, "scales components"]:
-        scales = SCALES.astype(np.float32)[:, None]
-        fit = self.squares[None] / scales + self.log_det[None] + self.readings * (np.log(scales) + LOG_2PI)
-        return self.log_prior - fit / 2
+    def given(
+        self,
+        loadings: Float[Array, " scores"],
+        rest: Float[Array, " others"],
+        value: Float[Array, ""],
+        noise: Float[Array, ""],
+        slack: Float[Array, " 2"] | None,
+    ) -> "Posterior":
+        """After value = loadings · scores + rest · ε + noise, or after that was found within `slack` of the value."""
+        rest_spread = (rest[:, None] * self.rest_root).sum(axis=0)
+        rest_variance = (rest_spread**2).sum() + noise
+        rest_gain = (self.rest_root * rest_spread[None]).sum(axis=1) / rest_variance
+        row, variance = loadings - (rest[:, None] * self.coupling).sum(axis=0), rest_variance * self.noises
+        spread = (row[:, None, None] * self.roots).sum(axis=0)
+        total = (spread**2).sum(axis=0) + variance
+        gain = (self.roots * spread[None]).sum(axis=1) / total[None]
+        residual = value - (rest[:, None, None] * self.offsets).sum(axis=0)
+        expected = (row[:, None, None] * self.means).sum(axis=0)
+        variances = SCALES.astype(np.float32)[:, None] * total[None]
+
+        # `shown` and `rest_shown` are the shares of an exact reading's worth that this one has, for each filter.
+        if slack is None:
+            move, shown, rest_shown = residual - expected, jnp.ones_like(total), jnp.ones(())
+            log_joint, pushed = self.log_joint + gaussian.log_pdf(move, 0.0, variances), residual
+        else:
+            rates = jax.lax.rsqrt(variances)
+            tilted = truncated((residual - expected) * rates, slack[0] * rates, slack[1] * rates)
+            log_joint = self.log_joint + tilted.log_chance + jnp.where(slack.any(), 0, jnp.log(rates))
+            weights, move = jnp.exp(log_joint - log_joint.max()) + 1e-20, tilted.mean / rates
+            shown = 1 - (weights * tilted.variance).sum(axis=0) / weights.sum(axis=0)
+            each = shown * variance / (shown * variance + (1 - shown) * total)
+            rest_shown = (weights * each[None]).sum() / weights.sum()
+            pushed = expected + move - (1 - rest_shown) * (expected + move * (1 - variance / total)[None])
+        shrink = shown / (1 + jnp.sqrt(1 - shown + shown * variance / total))
+        rest_shrink = rest_shown / (1 + jnp.sqrt(1 - rest_shown + rest_shown * noise / rest_variance))
+        return Posterior(
+            self.coupling + rest_shown * jnp.outer(rest_gain, row),
+            self.offsets + rest_gain[:, None, None] * pushed[None],
+            self.rest_root - rest_shrink * jnp.outer(rest_gain, rest_spread),
+            self.means + gain[:, None] * move[None],
+            self.roots - gain[:, None] * (spread * shrink[None])[None],
+            self.noises,
+            log_joint,
+        )
 
 
 @jax.tree_util.register_dataclass
@@ -77,18 +102,19 @@ class EmpiricalPredictor(Predictor[Posterior]):
 
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> Posterior:
         scores, others = self.loadings.shape[2], self.rest.shape[2]
-        packed = jnp.where(knowledge.present.any(), knowledge.values, self.uninformed)
+        packed = self.uninformed
+        if len(knowledge.values) >= len(packed):
+            packed = jnp.where(knowledge.present.any(), knowledge.values[: len(packed)], packed)
         table = packed.reshape(len(SCALES) + 1 + scores * (1 + scores), -1)
         log_prior, (noises,), means, roots = jnp.split(table, np.cumsum([len(SCALES), 1, scores]))
-        rest = Gaussians(jnp.zeros((others, scores + 1)), jnp.eye(others)[..., None])
-        prior = Gaussians(means, roots.reshape(scores, scores, -1))
-        return self._given(Posterior(rest, prior, noises, log_prior, 0 * noises, 0 * noises, jnp.zeros(())), context)
+        rest = jnp.zeros((others, scores)), jnp.zeros((others, 1, 1)), jnp.eye(others)
+        return self._given(Posterior(*rest, means[:, None], roots.reshape(scores, scores, -1), noises, log_prior), context)
 
     def marginals(self, posterior: Posterior, x: Encoded) -> Marginals:
         loadings, offset, rest, noise = self._at(posterior, x)
         with full_precision():
-            means = offset[..., None] + loadings @ posterior.scores.mean
-            spread = (jnp.tensordot(loadings, posterior.scores.root, 1) ** 2).sum(axis=2)
+            means = jnp.tensordot(loadings, posterior.means, 1) + offset
+            spread = (jnp.tensordot(loadings, posterior.roots, 1) ** 2).sum(axis=2)
         noises = posterior.noises[None, None]
         function_var = spread + (rest**2).sum(axis=2)[..., None] * noises
 
@@ -96,27 +122,29 @@ class EmpiricalPredictor(Predictor[Posterior]):
             return jnp.concatenate([float(scale) * variance for scale in SCALES], axis=2)
 
         variances = at_scales(noise[..., None] * noises), at_scales(function_var)
-        return Marginals.of(jnp.tile(means, len(SCALES)), *variances, posterior.log_joint().ravel())
+        means = jnp.broadcast_to(means, means.shape[:2] + posterior.log_joint.shape).reshape(variances[0].shape)
+        return Marginals.of(means, *variances, posterior.log_joint.ravel())
 
     def sample(self, posterior: Posterior, x: Encoded, key: PRNGKeyArray) -> Draw:
         choice_key, scores_key, rest_key = jax.random.split(key, 3)
         index, component = jnp.divmod(
-            jax.random.categorical(choice_key, posterior.log_joint().ravel()), len(posterior.noises)
+            jax.random.categorical(choice_key, posterior.log_joint.ravel()), len(posterior.noises)
         )
         scale = jnp.asarray(SCALES, jnp.float32)[index]
         noise_scale = scale * posterior.noises[component]
-        loadings, offset, rest, noise = self._at(posterior, x)
-        mean, root = (part[..., component] for part in posterior.scores)
+        offsets, means = (part[:, index % part.shape[1], component % part.shape[2]] for part in (posterior.offsets, posterior.means))
+        loadings, offset, rest, noise = self._at(posterior._replace(offsets=offsets[:, None, None]), x)
+        root = posterior.roots[..., component]
         with full_precision():
-            scores = mean + jnp.sqrt(scale) * root @ jax.random.normal(scores_key, mean.shape)
+            scores = means + jnp.sqrt(scale) * root @ jax.random.normal(scores_key, means.shape)
             others = jnp.sqrt(noise_scale) * jax.random.normal(rest_key, rest.shape[2:])
-            return Draw(offset + loadings @ scores + rest @ others, noise_scale * noise)
+            return Draw(offset[..., 0, 0] + loadings @ scores + rest @ others, noise_scale * noise)
 
     def log_joint(self, posterior: Posterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
         return self.log_evidence(self._given(posterior, targets)) - self.log_evidence(posterior)
 
     def log_evidence(self, posterior: Posterior) -> Float[Array, ""]:
-        return jax.nn.logsumexp(posterior.log_joint())
+        return jax.nn.logsumexp(posterior.log_joint)
 
     def _rows(self, x: Encoded) -> tuple[Array, Array, Array, Array]:
         """For each point and output: the loadings, the mean, the rest's root and the noise's variance."""
@@ -129,22 +157,24 @@ class EmpiricalPredictor(Predictor[Posterior]):
         """`_rows`, after what the readings have shown of the rest."""
         loadings, mean, rest, noise = self._rows(x)
         with full_precision():
-            shown = rest @ posterior.rest.mean
-            return loadings - shown[..., :-1], mean + shown[..., -1], rest @ posterior.rest.root[..., 0], noise
+            offset = mean[..., None, None] + jnp.tensordot(rest, posterior.offsets, 1)
+            return loadings - rest @ posterior.coupling, offset, rest @ posterior.rest_root, noise
 
     def _given(self, posterior: Posterior, points: Points) -> Posterior:
         points = points.checked(sum(self.mean.shape), len(self.mean))
         loadings, mean, rest, noise = self._rows(points.x)
         seen: Bool[Array, " readings"] = points.mask.ravel()
-        columns = jnp.concatenate([loadings, (points.y - mean)[..., None]], axis=2).reshape(len(seen), -1)
-        columns, rest = columns * seen[:, None], rest.reshape(len(seen), -1) * seen[:, None]
+        cells = jax.tree.map(lambda a: a.reshape(len(seen), *a.shape[2:]), (loadings, rest, points.y - mean, noise, points.slack))
+        # The readings that were seen come first, since most contexts are far shorter than their padding.
+        if points.slack is None:
+            order = jnp.zeros(len(seen) + 1, int).at[jnp.cumsum(seen) * seen].set(jnp.arange(len(seen)))[1:]
+        else:
+            # An interval is best judged after the exact readings, and a wide one last.
+            order = jnp.argsort(jnp.where(seen, cells[-1].sum(axis=1), jnp.inf))
+            offsets, means = (jnp.broadcast_to(part, part.shape[:1] + posterior.log_joint.shape) for part in (posterior.offsets, posterior.means))
+            posterior = posterior._replace(offsets=offsets, means=means)
 
         def absorb(i: Int[Array, ""], state: Posterior) -> Posterior:
-            others, innovations, variance = state.rest.given(rest[i], columns[i], noise.ravel()[i, None])
-            scores, error, total = state.scores.given(innovations[:-1], innovations[-1:], variance * state.noises)
-            squares, log_det = state.squares + error**2 / total, state.log_det + seen[i] * jnp.log(total)
-            return state._replace(rest=others, scores=scores, squares=squares, log_det=log_det)
+            return state.given(*jax.tree.map(lambda a: a[order[i]], cells))
 
-        # Most contexts are far shorter than their padding.
-        last = jnp.where(seen, jnp.arange(len(seen)) + 1, 0).max()
-        return jax.lax.fori_loop(0, last, absorb, posterior)._replace(readings=posterior.readings + seen.sum())
+        return jax.lax.fori_loop(0, seen.sum(), absorb, posterior)

@@ -2,13 +2,17 @@
 
 from typing import NamedTuple
 
+import jax
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Float
 from scipy import linalg
 
 from informed_np.models.empirical.basis import Basis
 from informed_np.models.empirical.mixture import IMAGINED_TASKS, Components, fit_mixture
-from informed_np.models.empirical.model import SCORES
+from informed_np.models.empirical.encoding import SCORES, Causes
+from informed_np.models.empirical.pieces import Columns, Pieces
+from informed_np.models.empirical.preparation import Prepared, prepared
+from informed_np.core.link import Link
 from informed_np.models.empirical.regressions import Regressions
 from informed_np.models.empirical.smoothness import fit_process
 from informed_np.tasks.held_out import Tasks
@@ -21,21 +25,15 @@ _CELLS = 30_000_000  # Of all designs together.
 _MOST_DESIGNS = 600  # That the covariance is learnt from.
 
 
-class _Readings(NamedTuple):
-    """Of one output, padded with zeros."""
-
-    x: Float[np.ndarray, "tasks rows inputs"]
-    y: Float[np.ndarray, "tasks rows"]
-    real: Bool[np.ndarray, "tasks rows"]
-
-
 class PrincipalCurves(NamedTuple):
-    """A task's weights, which are its outputs' values at the nodes, are mean + loadings · scores + rest · ε.
+    """A task's weights, are mean + loadings · scores + rest · ε.
 
+    For each output, those are its values at the nodes, and then its weights of the terms of its `causes`.
     `smooth` is the covariance that the scores would have under a plain Gaussian process.
     """
 
     basis: Basis
+    causes: Causes
     mean: Float[np.ndarray, " weights"]
     loadings: Float[np.ndarray, "weights scores"]
     rest: Float[np.ndarray, "weights others"]
@@ -45,27 +43,32 @@ class PrincipalCurves(NamedTuple):
 
 
 def fit_principal_curves(
-    data: Ragged, tasks: Tasks, twins: float, steps: int, rng: np.random.Generator
+    data: Ragged, tasks: Tasks, groups: Tasks, columns: Columns, link: Link, steps: int, rng: np.random.Generator
 ) -> tuple[PrincipalCurves, Regressions]:
-    """And each task's regression on its scores. A group has `twins` tasks on average."""
-    inputs, outputs = data.points.x.shape[1], data.points.y.shape[1]
+    """And each task's regression on its scores. `groups` has a code for each of `tasks`."""
+    inputs, outputs = columns.x, data.points.y.shape[1]
     counts = np.asarray(data.counts)[tasks]
     long = np.quantile(counts, 0.9)
     nodes = int(np.clip(1.5 * long, 12 if inputs == 1 else 48, np.clip(long / 2, _USUAL_NODES, MOST_NODES)))
     nodes = min(nodes, max(_MOST_WEIGHTS // outputs, 2 * inputs + 2))
     longest = int(np.clip(_CELLS // (len(tasks) * nodes * outputs**2), 16, max(_MOST_ROWS // outputs, 32)))
-    readings = [_thinned(data, tasks, output, longest) for output in range(outputs)]
-    scales = np.max([_column_scales(one, rng) for one in readings], axis=0)
-    basis = Basis.of(np.concatenate([one.x[one.real] for one in readings]), scales, nodes, rng)
+    readings = [Pieces.thinned(data, tasks, output, longest) for output in range(outputs)]
+    scales = np.max([_column_scales(one._replace(x=one.x[..., :inputs]), rng) for one in readings], axis=0)
+    basis = Basis.of(np.concatenate([one.x[one.real][:, :inputs] for one in readings]), scales, nodes, rng)
 
-    each = [_regressions(basis, one) for one in readings]
-    means, covariances, noises = zip(*(fit_process(one, basis, rng) for one in each), strict=True)
+    ready = [prepared(one, data, basis, columns, link.of_output(o), groups, rng) for o, one in enumerate(readings)]
+    each, has_events = [_regressions(basis, one) for one in ready], data.events is not None
+    processes = [fit_process(one, basis, own.spread, has_events, rng) for one, own in zip(each, ready, strict=True)]
+    means, covariances, noises = zip(*processes, strict=True)
+    causes = jax.tree.map(lambda *parts: np.stack(parts), *(one.causes for one in ready))
     mean, smooth, log_noise = np.concatenate(means), linalg.block_diag(*covariances), np.concatenate(noises)
     joint = _side_by_side(each)
-    use = np.abs(joint.designs).sum(axis=1).T @ np.bincount(joint.design)
+    is_node = np.arange(len(mean)) % len(means[0]) < len(basis.nodes)
+    use = np.where(is_node, np.abs(joint.designs), joint.designs**2).sum(axis=1).T @ np.bincount(joint.design)
     joint = joint.less(mean).with_noise(log_noise).compressed()
 
     few = np.flatnonzero(rng.permutation(len(joint.designs))[joint.design] < _MOST_DESIGNS)
+    twins = len(tasks) / (groups.max() + 1)
     start, imagined = Components.single(np.zeros((0, len(smooth))), smooth, len(few)), IMAGINED_TASKS * twins**0.5
     fitted = fit_mixture(
         joint.of_tasks(few), np.zeros((len(few), 0)), start, start.memberships, steps, imagined=imagined
@@ -78,7 +81,7 @@ def fit_principal_curves(
     loadings, rest = curves[:, :SCORES], (curves * np.sqrt(variances))[:, SCORES:]
     to_scores = directions[:, :SCORES].T * root
     principal = PrincipalCurves(
-        basis, mean, loadings, rest, log_noise + np.log(noise) / 2, variances[:SCORES], to_scores @ smooth @ to_scores.T
+        basis, causes, mean, loadings, rest, log_noise + np.log(noise) / 2, variances[:SCORES], to_scores @ smooth @ to_scores.T
     )
     standard = joint._replace(
         designs=joint.designs / noise**0.5, y=joint.y / noise**0.5, leftover=joint.leftover / noise
@@ -86,22 +89,9 @@ def fit_principal_curves(
     return principal, standard.of_scores(loadings, rest)
 
 
-def _thinned(data: Ragged, tasks: Tasks, output: int, most: int) -> _Readings:
-    """Evenly spaced readings of each task, so that tasks which were read alike still share a design."""
-    rows = np.r_[np.flatnonzero(np.asarray(data.points.mask)[:, output]), len(data.points.x)]
-    starts = np.asarray(data.starts)[tasks, None]
-    first, end = np.searchsorted(rows, starts), np.searchsorted(rows, starts + np.asarray(data.counts)[tasks, None])
-    kept = np.minimum(end - first, most)
-    index = np.arange(max(kept.max(), 1))
-    real = index < kept
-    chosen = rows[first + index * real * (end - first - 1) // np.maximum(kept - 1, 1)] * real
-    x, y = np.asarray(data.points.x)[chosen].astype(float), np.asarray(data.points.y)[chosen, output].astype(float)
-    return _Readings(x * real[..., None], y * real, real)
-
-
-def _column_scales(readings: _Readings, rng: np.random.Generator) -> Float[np.ndarray, " inputs"]:
+def _column_scales(readings: Pieces, rng: np.random.Generator) -> Float[np.ndarray, " inputs"]:
     """How much y changes along each x column, by a variogram of pairs within a task. Two columns need no choosing."""
-    x, y, real = readings
+    x, y, real = readings.x, readings.y, readings.real
     if x.shape[2] < 3:
         return np.ones(x.shape[2])
     task, (a, b) = rng.integers(len(x), size=200_000), rng.integers(x.shape[1], size=(2, 200_000))
@@ -111,11 +101,12 @@ def _column_scales(readings: _Readings, rng: np.random.Generator) -> Float[np.nd
     return np.maximum(np.sqrt(slopes / slopes.max()) - 0.15, 0.03) / 0.85
 
 
-def _regressions(basis: Basis, readings: _Readings) -> Regressions:
-    x, y, real = readings
-    _, first, design = np.unique(np.c_[x.reshape(len(x), -1), real], axis=0, return_index=True, return_inverse=True)
+def _regressions(basis: Basis, ready: Prepared) -> Regressions:
+    x, y, real = ready.readings.x[..., : basis.nodes.shape[1]], ready.readings.y, ready.readings.real
+    places = np.dstack([x, ready.terms, real]).reshape(len(x), -1)
+    _, first, design = np.unique(places, axis=0, return_index=True, return_inverse=True)
     designs = basis(x[first].reshape(-1, x.shape[2])).reshape(len(first), x.shape[1], -1) * real[first, :, None]
-    return Regressions(designs, design.ravel(), y, real.sum(axis=1), np.zeros(len(y)))
+    return Regressions(np.dstack([designs, ready.terms[first]]), design.ravel(), y, real.sum(axis=1), np.zeros(len(y)))
 
 
 def _side_by_side(each: list[Regressions]) -> Regressions:

@@ -1,0 +1,85 @@
+"""A first look at each context, on the host and under a single Gaussian, before the exact filter runs.
+
+It finds the sets of readings that are worth trying as slips, and where to linearise a task's response to events.
+"""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+
+from informed_np.core.episode import Points
+from informed_np.core.likelihoods import log_slip
+from informed_np.core.pipeline import Cases, Events, Targets
+from informed_np.models.empirical.encoding import Encoder
+from informed_np.models.empirical.pieces import deal
+from informed_np.models.empirical.sites import Sites, precision_of, times
+from informed_np.models.empirical.slips import FREEDOM, most_slips, paths
+
+
+MOST_CASES = 8  # Of one context, besides the one with no slip.
+_MARGIN = 5.0  # In log odds, by which a case may trail the best one. The exact filter may judge otherwise.
+_ROWS = 64  # A longer context is dealt into pieces, and has only one case with slips.
+_ROUNDS_OF_SITES, _ROUNDS_OF_EVENTS = 3, 7
+
+
+class Sketch(NamedTuple):
+    """A task's prior as one Gaussian over its scores, and its factor on the variance of the noise and the rest."""
+
+    mean: Float[np.ndarray, "items scores"]
+    root: Float[np.ndarray, "items scores scores"]
+    noise: Float[np.ndarray, " items"]
+
+
+def make_cases(
+    encoder: Encoder, sketch: Sketch, slip_share: float, context: Points, x: Targets, events: Events | None
+) -> Cases:
+    mask = np.asarray(context.mask)
+    items, _, outputs = mask.shape
+    deviations = encoder.deviations(sketch.mean, np.zeros((items, encoder.rest.shape[2])))
+    if not mask.any() or not (slip_share or encoder.has_events):
+        encoded = dataclasses.replace(context, x=encoder(np.asarray(context.x), events, deviations))
+        return Cases.plain(encoded, encoder(x, events, deviations))
+
+    counts = mask.sum(axis=(1, 2))
+    owner, index, real = deal(counts, _ROWS)
+    cell = np.r_[np.flatnonzero(mask), 0][(np.cumsum(counts) - counts)[owner, None] + index]
+    y = np.asarray(context.y, float).ravel()[cell] * real
+    slack = np.zeros((*y.shape, 2)) if context.slack is None else np.reshape(context.slack, (-1, 2))[cell] * real[..., None]
+    odds = np.where(real, np.log(max(slip_share, 1e-300) / (1 - slip_share)) + log_slip(y, slack), -np.inf)
+    sites, first, is_whole = Sites.of(y, slack), np.searchsorted(owner, np.arange(items)), (counts <= _ROWS)[owner]
+    rounds = _ROUNDS_OF_EVENTS if encoder.has_events else _ROUNDS_OF_SITES if slack.any() else 1
+    for step in range(rounds):
+        if encoder.has_events or not step:
+            features = encoder(np.asarray(context.x), events, deviations)
+            loadings, mean, rest, noise = encoder.rows(features.reshape(-1, features.shape[2]), cell, outputs)
+            design = np.dstack([loadings @ sketch.root[owner], rest * np.sqrt(sketch.noise)[owner, None, None]])
+            mean, covariance = mean + times(loadings, sketch.mean[owner]), design @ design.mT
+        errors, variances = (sites.values - mean) * real, noise * sketch.noise[owner, None] + sites.doubts
+        precision = precision_of(covariance, variances, real)
+        found = paths(precision, errors, odds, slack, most_slips(real.sum(axis=1)) * (slip_share > 0))
+        if step == rounds - 1:
+            break
+        sets, log_odds = found.best(1)
+        some = log_odds[:, 0] > 0
+        precision[some] = precision_of(covariance[some], variances[some], (real & ~sets[:, 0])[some])
+        solved = times(precision, errors)
+        scales = (FREEDOM + (solved * errors).sum(axis=1)) / (FREEDOM + real.sum(axis=1))
+        sites = sites.propagated(y, slack, precision, solved, scales)[0]
+        scores, others = np.split(times(design.mT, solved)[first], [sketch.mean.shape[1]], axis=1)
+        wanted = encoder.deviations(sketch.mean + times(sketch.root, scores), others * np.sqrt(sketch.noise)[:, None])
+        deviations += np.clip(wanted - deviations, -0.7, 0.7)
+
+    sets, log_odds = found.best(MOST_CASES)
+    near = log_odds > np.maximum(log_odds[:, :1], 0) - _MARGIN
+    piece, rank = np.nonzero(np.where(is_whole[:, None], near, (log_odds > 2) & (np.arange(MOST_CASES) == 0)))
+    keys, case = np.unique(owner[piece] * MOST_CASES + rank, return_inverse=True)
+    entry, row = np.nonzero(sets[piece, rank])
+    slipped = np.zeros((len(keys), *mask.shape[1:]), bool)
+    slipped.reshape(len(keys), mask[0].size)[case[entry], cell[piece[entry], row] % mask[0].size] = True
+    log_slips = np.bincount(case[entry], odds[piece[entry], row], len(keys)).astype(float)
+    encoded = dataclasses.replace(context, x=features)
+    return Cases(encoded, encoder(x, events, deviations), keys // MOST_CASES, slipped, log_slips)
+
+

@@ -1,0 +1,69 @@
+"""Which readings may have slipped, by taking them out of a Student-t process one at a time.
+
+To judge each reading by all the others would blame a slip's neighbours too, and two slips would hide each other.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+FREEDOM = 5.0  # A task that is noisy all over is no slip, so each has its own scale.
+_HOPELESS = -6.0
+Cells = Float[np.ndarray, "tasks rows"]
+Flags = Bool[np.ndarray, "tasks rows"]
+
+
+class Paths(NamedTuple):
+    """`log_odds[t, d, i]` is that of reading i and the d best picks before it being slips, against none being one."""
+
+    log_odds: Float[np.ndarray, "tasks depth rows"]
+
+    def best(self, count: int) -> tuple[Bool[np.ndarray, "tasks count rows"], Float[np.ndarray, "tasks count"]]:
+        """The likeliest sets of slips, and their log odds."""
+        tasks, depth, rows = self.log_odds.shape
+        flat = np.pad(self.log_odds.reshape(tasks, -1), ((0, 0), (0, count)), constant_values=-np.inf)
+        chosen = flat.argmax(axis=1)[:, None] if count == 1 else np.argsort(-flat, axis=1, kind="stable")[:, :count]
+        picks = self.log_odds.argmax(axis=2)[..., None] == np.arange(rows)
+        before = np.cumsum(picks, axis=1) > picks
+        level, last = np.divmod(np.minimum(chosen, depth * rows - 1), rows)
+        sets = before[np.arange(tasks)[:, None], level] | (last[..., None] == np.arange(rows))
+        return sets, np.take_along_axis(flat, chosen, axis=1)
+
+
+def most_slips(readings: Int[np.ndarray, " tasks"]) -> Int[np.ndarray, " tasks"]:
+    """If more than a third of a task's readings are odd, it is the task that is odd."""
+    return np.maximum((readings + 1) // 3, np.minimum(readings, 1))
+
+
+def paths(
+    precision: Float[np.ndarray, "tasks rows rows"], errors: Cells, log_slip: Cells, slack: Float[np.ndarray, "tasks rows 2"], most: np.ndarray
+) -> Paths:
+    """`log_slip` is a slip's prior log odds plus its log density or mass, or −∞ for padding, whose `errors` are 0."""
+    # A narrow interval is weighed by its density, and an open one by its mass, under either account of it.
+    widths = slack.sum(axis=2)
+    is_open, log_slip = widths > 2, log_slip - np.log(np.where((widths > 0) & (widths <= 2), widths, 1))
+    found = np.full((len(errors), max(most.max(initial=0), 1), errors.shape[1]), -np.inf)
+    tasks, total = np.arange(len(errors)), np.zeros(len(errors))
+    solved = (precision @ errors[..., None])[..., 0]
+    squares, counts = (solved * errors).sum(axis=1), np.isfinite(log_slip).sum(axis=1)
+    active = most > 0
+    for depth in range(found.shape[1]):
+        if not active.any():
+            return Paths(found[:, : max(depth, 1)])
+        tasks, precision, solved, squares, total = (a[active] for a in (tasks, precision, solved, squares, total))
+        size = (FREEDOM + counts[tasks] - depth)[:, None]
+        diagonal = np.maximum(np.diagonal(precision, axis1=1, axis2=2), 1e-12)
+        left = np.maximum(squares[:, None] - solved**2 / diagonal, 0)
+        gains = size * np.log1p(squares[:, None] / FREEDOM) - (size - 1) * np.log1p(left / FREEDOM)
+        gains += np.where(is_open[tasks], 0, np.log(2 * np.pi * FREEDOM / (size - 1.5) / diagonal))
+        found[tasks, depth] = total[:, None] + gains / 2 + log_slip[tasks]
+
+        pick = np.arange(len(tasks)), found[tasks, depth].argmax(axis=1)
+        gain, total, squares = found[tasks, depth][pick] - total, found[tasks, depth][pick], left[pick]
+        column = precision[pick] / np.sqrt(diagonal[pick])[:, None]
+        solved = solved - column * (solved[pick] / np.sqrt(diagonal[pick]))[:, None]
+        log_slip[tasks, pick[1]] = -np.inf
+        active = (depth + 1 < most[tasks]) & ((gain > _HOPELESS) | (squares > 3 * size[:, 0]))
+        precision[active] -= column[active, :, None] * column[active, None]
+    return Paths(found)
