@@ -115,7 +115,6 @@ def test_what_is_left_out_is_named(name, rows, left_columns, named):
     [
         ("two_plates.csv", {"task": "well", "x": "hour", "y": "od"}, ["'plate' splits each task", "--task", "--where"]),
         ("pk_two_analytes.csv", PK, ["'DVID' splits each task", "--where"]),
-        ("pk_repeated_doses.csv", PK, ["56 doses"]),
         ("summary_rows.csv", {}, ["'Mean'", "'SD'"]),
         ("commented_row.csv", BASE, ["'#B'"]),
         ("launches.csv", {}, ["--since-start"]),
@@ -140,24 +139,17 @@ def test_a_refusal_names_the_cause_and_the_remedy(name, options, words):
     assert [word for word in words if word not in message] == []
 
 
-@pytest.mark.parametrize(("name", "mark"), [("plate_overflow.csv", "OVRFLW"), ("pk_blq.csv", "<1.5")])
-def test_readings_beyond_a_limit_are_not_advised_to_be_gaps(name, mark):
-    message = refusal(name)
-    assert mark in message
-    assert "--missing" not in message
-
-
 @pytest.mark.parametrize(("block", "scale"), [("OD600", 1), (1, 1), ("GFP", 4000), ("2", 4000)])
 def test_a_block_is_picked_by_name_or_number(block, scale):
     task, _, y = columns(read("plate_cycles_two_reads.csv", block=block)[0])
     assert (list(task.unique()), len(y), y.mean()) == (WELLS, 240, pytest.approx(0.473725 * scale))
 
 
-def test_doses_are_set_aside_as_events():
-    tables, _ = read("pk_repeated_doses.csv", **PK)
+def test_dose_rows_are_events_and_no_readings():
+    tables, warned = read("pk_repeated_doses.csv", **PK)
     first = tables.events[tables.events.ID == "1"]
     assert (list(first.TIME), list(first.amount)) == ([0, 12, 24, 36], [100] * 4)
-    assert len(tables.events) == len(tables.left_out) == 56
+    assert (len(tables.events), len(tables.left_out), warned) == (56, 0, "")
 
 
 def test_the_first_value_of_a_changing_column_is_a_field():

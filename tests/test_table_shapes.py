@@ -121,7 +121,7 @@ def test_a_doubtful_shape_is_asked_about(text, options, message, saved):
     ("text", "options", "message"),
     [
         ('id,t,y,n/a,0,1,"5 inch/a,1,2,x/a,2,3,6"/b,0,1,y', NAMES, "quotation mark a stray"),
-        ("ID,TIME,DV,BLQ/1,0,0,1/1,1,2,0", {}, "beyond a limit"),
+        ("ID,TIME,DV,censored/1,0,0,1/1,1,2,0", {}, "beyond a limit"),
         ("ID,TIME,DV,CMT/1,0,1,2/1,1,2,3/1,2,2,2/1,3,2,3", {}, "'CMT' splits each task"),
         ("id,date,y/a,45000,1/a,45001,2", {}, "--kind 'date=date'"),
         (LONG + "/b,3,999.0", NAMES, "--missing=999"),

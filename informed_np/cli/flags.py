@@ -22,6 +22,7 @@ class Reading:
         block: The table to read of a file that has several: its sheet, its title or its number, or all. Repeatable.
         layout: Whether a task has many rows (long), one row or one column. Only needed in doubt.
         missing: A value that marks a gap, such as -999. Repeatable.
+        censored: A mark for a reading beyond a limit, with that limit, as in "BLQ=<0.05" or "OVRFLW=>2". Repeatable.
         decimal: The decimal mark, where 1,234 could be read either way.
         date_order: The order of day, month and year, where 01/02/24 could be read either way.
     """
@@ -30,6 +31,7 @@ class Reading:
     block: Texts = ()
     layout: Literal["long", "rows", "columns"] | None = None
     missing: Texts = ()
+    censored: Texts = ()
     decimal: Literal["point", "comma"] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
 
@@ -46,6 +48,8 @@ class ColumnRoles:
         y: The y column, or several joined by commas. Optional likewise.
         knowledge: A table with a row of knowledge for each task, or a plate map.
         fields: The knowledge columns, of either table, joined by commas. By default, all of --knowledge.
+        inputs: Columns of the readings that change along a curve and are known, joined by commas.
+        events: A table of events such as doses: the task, x, amount and optionally duration.
         kind: COLUMN=KIND, to read a column as number, category, text, time, duration, minutes (as in 50:00), date,
             day_of_year or ratio (as in 1:100). Repeatable.
         first_value: A column of the readings that changes within a task. Its earliest value becomes a field.
@@ -57,6 +61,8 @@ class ColumnRoles:
     y: Texts = ()
     knowledge: Path | None = None
     fields: Texts = ()
+    inputs: Texts = ()
+    events: Path | None = None
     kind: Texts = ()
     first_value: Texts = ()
     since_start: bool = False

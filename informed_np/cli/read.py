@@ -36,7 +36,8 @@ def read(
         check_table_name(table)
     if plot is not None:
         check_choice("picture format", plot.suffix.lower(), PICTURE_FORMATS)
-    inputs = [*sources, roles.knowledge, *(file for folder in sources if folder.is_dir() for file in folder.iterdir())]
+    in_folders = [file for folder in sources if folder.is_dir() for file in folder.iterdir()]
+    inputs = [*sources, roles.knowledge, roles.events, *in_folders]
     if out or out_knowledge or plot:  # The check takes a while to import.
         check_outputs([out, out_knowledge, plot], inputs)
 

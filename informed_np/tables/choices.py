@@ -4,12 +4,14 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any, Self, TypeAlias
 
-from informed_np.core.errors import check_choice
+from informed_np.core.errors import InputError, check_choice
 from informed_np.tables.parsing.cells import Spelling, as_texts
+from informed_np.tables.parsing.marks import Mark, as_marks
 from informed_np.tables.selection.where import Condition, as_conditions
 
 Names: TypeAlias = str | Sequence[str] | None
 Where: TypeAlias = str | Sequence[str] | Mapping[str, Any] | None
+Censored: TypeAlias = str | Sequence[str] | Mapping[Any, str] | None
 LAYOUTS = ("long", "rows", "columns")
 
 
@@ -20,6 +22,7 @@ class Choices:
     Attributes:
         file_column: The part of the task's id that the files' names supplied.
         remembered: The choices that come from a model, and so give way to what a new file shows.
+        censored: Marks with their limits, such as `BLQ=<0.05`, or for one y column `od:OVRFLW=>2`.
     """
 
     missing: tuple[str, ...] = ()
@@ -31,11 +34,15 @@ class Choices:
     first_value: tuple[str, ...] = ()
     file_column: str | None = None
     remembered: tuple[str, ...] = ()
+    censored: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         Spelling(self.missing, self.decimal, self.date_order)
         if self.layout is not None:
             check_choice("layout", self.layout, LAYOUTS)
+        for mark in map(Mark.of, self.censored):
+            if any(map(mark.is_named_by, self.missing)):
+                raise InputError(f"Both --missing and --censored name {mark.word!r}. It can be only one of the two.")
 
     @classmethod
     def of(
@@ -47,10 +54,11 @@ class Choices:
         block: object = None,
         where: Where = None,
         first_value: object = None,
+        censored: Censored = (),
     ) -> Self:
         """From the arguments of a public function."""
-        conditions = as_conditions(where)
-        return cls(as_texts(missing), decimal, date_order, layout, as_texts(block), conditions, as_texts(first_value))
+        chosen = (as_texts(block), as_conditions(where), as_texts(first_value))
+        return cls(as_texts(missing), decimal, date_order, layout, *chosen, censored=as_marks(censored))
 
     @property
     def spelling(self) -> Spelling:
@@ -66,13 +74,18 @@ class Choices:
         return bool(getattr(self, name)) and name not in self.remembered
 
     def updated(self, given: Self) -> Self:
-        """A model's choices under those of a later call, whose condition on a column replaces the model's."""
+        """A model's choices under those of a later call, whose word on a column or a mark replaces the model's."""
         replaced = {name: getattr(given, name) for name in ("decimal", "date_order", "layout", "block")}
         kept = [old for old in self.where if not any(old.same_column(new) for new in given.where)]
+        new = list(map(Mark.of, given.censored))
+        words = [*given.missing, *(mark.word for mark in new)]
+        marks = [old for old in self.censored if not any(map(Mark.of(old).is_named_by, words))]
+        gaps = [old for old in self.missing if not any(mark.is_named_by(old) for mark in new)]
         return dataclasses.replace(
             self,
             **{name: value for name, value in replaced.items() if value},
-            missing=self.missing + given.missing,
+            missing=(*gaps, *given.missing),
+            censored=(*marks, *given.censored),
             where=(*kept, *given.where),
-            remembered=(*(name for name, value in replaced.items() if not value), *(str(old) for old in kept)),
+            remembered=(*(name for name, value in replaced.items() if not value), *map(str, kept), *marks),
         )

@@ -11,6 +11,7 @@ from informed_np.core.errors import some, warn
 from informed_np.tables.parsing.categories import learn_levels, level_indices
 from informed_np.tables.parsing.cells import Spelling, distinct, is_missing
 from informed_np.tables.parsing.kinds import NUMERIC_KINDS, exact_kind, guess_kind, in_words, parse_with_unit
+from informed_np.tables.parsing.marks import split_bounds
 from informed_np.tables.parsing.numbers import Values
 from informed_np.tables.table import Table
 
@@ -50,7 +51,7 @@ class FieldReader:
                 warn(f"In {table.name}, column {field.name!r}: {remark}.")
             field, by_row = dataclasses.replace(field, levels=levels), level_indices(cells, levels, spelling)[0]
         else:
-            by_row, unit = _numbers(
+            by_row, unit = parse_field(
                 field.kind, table, cells, spelling, None, f" For labels, give --kind '{name}=category'."
             )
             field = dataclasses.replace(field, unit=unit)
@@ -58,15 +59,17 @@ class FieldReader:
 
     def values(self, table: Table, row_task: Int[np.ndarray, " rows"], tasks: int, spelling: Spelling) -> ByTask:
         """Of another table."""
+        return one_per_task(table, table.column(self.name), self.by_row(table, spelling), row_task, tasks)
+
+    def by_row(self, table: Table, spelling: Spelling) -> Values:
         cells = table.column(self.name)
-        if self.kind == "category":
-            by_row, new = level_indices(cells, self.levels, spelling)
-            if len(new):
-                seen = some(self.levels, 8) or "none"
-                warn(f"{some(new)} is a new category of {self.name!r}, so it counts as unknown. Training saw {seen}.")
-        else:
-            by_row = _numbers(self.kind, table, cells, spelling, self.unit, "")[0]
-        return one_per_task(table, cells, by_row, row_task, tasks)
+        if self.kind != "category":
+            return parse_field(self.kind, table, cells, spelling, self.unit, "")[0]
+        values, new = level_indices(cells, self.levels, spelling)
+        if len(new):
+            seen = some(self.levels, 8) or "none"
+            warn(f"{some(new)} is a new category of {self.name!r}, so it counts as unknown. Training saw {seen}.")
+        return values
 
     @property
     def described_kind(self) -> str:
@@ -90,7 +93,7 @@ def one_per_task(
             cells,
             differs,
             "differs from an earlier row of the same task, and a field has one value a task. To use each task's first "
-            f"value, give --first-value='{cells.name}'.",
+            f"value, give --first-value='{cells.name}'. To use every value, give --inputs='{cells.name}'.",
         )
     return values
 
@@ -115,11 +118,10 @@ def _without_bounds(cells: pd.Series) -> tuple[pd.Series, Int[np.ndarray, " rows
     if cells.dtype.kind != "O":
         return cells, np.zeros(len(cells), int)
     codes, texts = distinct(cells)
-    bare = texts.str.replace(r"^(?:[<>]=?|[≤≥]) ?(?=[-−.$€£]?\d)", "", regex=True)
-    sides = np.where(bare == texts, 0, np.where(texts.str[0].isin(["<", "≤"]), -1, 1))
-    return (pd.Series(bare.to_numpy(object)[codes], cells.index, object, cells.name) if sides.any() else cells), sides[
-        codes
-    ]
+    bare, sides = split_bounds(texts)
+    if sides.any():
+        cells = pd.Series(bare.to_numpy(object)[codes], cells.index, object, cells.name)
+    return cells, sides[codes]
 
 
 def _are_limits(table: Table, bare: pd.Series, sides: np.ndarray, spelling: Spelling) -> bool:
@@ -132,7 +134,7 @@ def _are_limits(table: Table, bare: pd.Series, sides: np.ndarray, spelling: Spel
     return len(set(measured)) > 1 and not np.isin(values[sides > 0], measured).any()
 
 
-def _numbers(
+def parse_field(
     kind: str, table: Table, cells: pd.Series, spelling: Spelling, unit: str | None, advice: str
 ) -> tuple[Values, str]:
     bare, sides = _without_bounds(cells) if kind == "number" else (cells, np.zeros(len(cells), int))

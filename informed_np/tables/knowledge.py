@@ -26,10 +26,7 @@ from informed_np.tables.task_ids import count_parts, id_parts, join, match_ids, 
 
 def read_knowledge(source: Source, task: str, fields: Sequence[str], ids: pd.Index | None) -> Table:
     """With the tasks' `ids`, a column that holds them is the task's, whatever its name. `fields` may be empty."""
-    names = task.split(",") if count_parts(task) > 1 else [task]
-    parts = (
-        dict(zip(names, id_parts(ids, count_parts(task)).T.to_numpy().tolist(), strict=True)) if ids is not None else {}
-    )
+    names, parts = _parts(task, ids)
     well = next((name for name, labels in reversed(parts.items()) if are_wells(labels[:200])), None)
 
     def is_map(table: Table) -> bool:
@@ -53,12 +50,26 @@ def read_knowledge(source: Source, task: str, fields: Sequence[str], ids: pd.Ind
         if others:
             table = table.noting(f"only the first table is read, and not that of {some(others[0].columns)}", True)
     warn_of(table.notes)
-    if not any(map(table.find, [task, *names])) and (found := _id_column(table, parts, fields)):
+    return with_task(with_id_column(table, task, ids, fields), task)
+
+
+def with_id_column(table: Table, task: str, ids: pd.Index | None, others: Sequence[str]) -> Table:
+    """If no column has the task's name, one that holds the `ids`, and is none of the `others`, is given it."""
+    names, parts = _parts(task, ids)
+    if not any(map(table.find, [task, *names])) and (found := _id_column(table, parts, others)):
         headers = list(table.cells.columns)
         table = table.noting(f"the column {headers[found[0]]!r} holds the tasks' ids")
         headers[found[0]] = found[1]
         table = dataclasses.replace(table, cells=table.cells.set_axis(headers, axis=1))
-    return with_task(table, task)
+    return table
+
+
+def _parts(task: str, ids: pd.Index | None) -> tuple[list[str], dict[str, list[str]]]:
+    """The names of the id's parts, and each part's labels if the ids are known."""
+    names = task.split(",") if count_parts(task) > 1 else [task]
+    if ids is None:
+        return names, {}
+    return names, dict(zip(names, id_parts(ids, count_parts(task)).T.to_numpy().tolist(), strict=True))
 
 
 def choose_tasks(long: LongTable, choices: Choices, facts: Table) -> tuple[LongTable, Choices]:

@@ -11,8 +11,10 @@ from jaxtyping import Int
 from informed_np.core import limits
 from informed_np.core.errors import InputError, check_choice, some, warn
 from informed_np.tables.choices import Choices, Names
+from informed_np.tables.events import Events, read_events
 from informed_np.tables.fields import KINDS, ByTask, FieldReader
 from informed_np.tables.groups import group_columns, read_groups
+from informed_np.tables.inputs import INPUT_KINDS
 from informed_np.tables.knowledge import choose_tasks, read_knowledge
 from informed_np.tables.layouts.long_table import read_long
 from informed_np.tables.layouts.roles import Roles
@@ -38,7 +40,10 @@ class KnownField(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Tidy:
-    """`choices` are those to remember, with the layout that was found. Near twins share a number in `groups`."""
+    """`choices` are those to remember, with the layout that was found. Near twins share a number in `groups`.
+
+    `events` are those of the dose rows and of a table, or None if there is neither. `events_stated` is for a table.
+    """
 
     task: str
     outputs: tuple[str, ...]
@@ -47,6 +52,8 @@ class Tidy:
     choices: Choices
     notes: tuple[Note, ...]
     groups: ByTask | None = None
+    events: Events | None = None
+    events_stated: bool = False
 
 
 def read_tidy(
@@ -61,12 +68,14 @@ def read_tidy(
     since_start: bool = False,
     positive: bool = False,
     group: Names = None,
+    inputs: Names = None,
+    events: Source | None = None,
 ) -> Tidy:
     """Without `fields`, they are all the columns of `knowledge` but those of `group`."""
     fields = None if fields is None else as_texts(fields)
-    others = (*(fields or ()), *choices.first_value, *as_texts(group))
+    others = (*(fields or ()), *choices.first_value, *as_texts(group), *as_texts(inputs))
     roles = Roles(",".join(as_texts(task)) or None, as_texts(x), as_texts(y), others, choices.filtered)
-    long = read_long(source, "the readings", roles, choices, excluded=[knowledge])
+    long = read_long(source, "the readings", roles, choices, excluded=[knowledge, events])
     table, task, given = long.table, str(long.task), choices
     facts = None
     if knowledge is not None:
@@ -75,12 +84,15 @@ def read_tidy(
         long, choices = choose_tasks(long, choices, facts)
     grouping = group_columns(as_texts(group), [table] if facts is None else [table, facts])
     sources = _field_sources(table, facts, task, fields, choices.first_value, grouping)
-    names = pd.Series([task, *long.x, *long.y, *(name for name in sources if sources[name] is table)])
+    inputs = _input_headers(table, as_texts(inputs))
+    own_fields = [name for name in sources if sources[name] is table or table.find(name) in inputs]
+    names = pd.Series([task, *long.x, *long.y, *(table.find(name) or name for name in own_fields), *inputs])
     if names.duplicated().any():
         raise InputError(f"The column {names[names.duplicated()].iloc[0]!r} is named for two roles.")
-    kinds = _checked_kinds(kinds or {}, long.x, list(sources))
+    allowed = dict.fromkeys(sources, KINDS) | dict.fromkeys(inputs, INPUT_KINDS)
+    kinds = _checked_kinds(kinds or {}, dict.fromkeys(long.x, NUMERIC_KINDS) | allowed)
 
-    readings = read_readings(long, choices, kinds=kinds, since_start=since_start, positive=positive)
+    readings = read_readings(long, choices, kinds=kinds, since_start=since_start, positive=positive, inputs=inputs)
     _check_readings(readings, long.y)
     joined = None if facts is None else join(facts, task, readings.ids, choices.spelling)
     known = []
@@ -89,9 +101,32 @@ def read_tidy(
         reader, values = FieldReader.guess(rows, name, kinds.get(name), row_task, len(readings.ids), choices.spelling)
         known.append(KnownField(reader, values, rows, row_task, origin is table or not table.find(name)))
     notes = (*readings.table.notes, *(joined[0].notes if joined else ()))
-    choices = dataclasses.replace(given, layout=long.layout, file_column=long.file_column)
+    marks = (*given.censored, *readings.assumed_marks)
+    choices = dataclasses.replace(given, layout=long.layout, file_column=long.file_column, censored=marks)
     groups = read_groups(grouping, readings, [joined] if joined else [], choices.spelling) if grouping else None
-    return Tidy(task, long.y, readings, tuple(known), choices, notes, groups)
+    all_events = _all_events(events, task, readings, choices)
+    return Tidy(task, long.y, readings, tuple(known), choices, notes, groups, all_events, events is not None)
+
+
+def _input_headers(table: Table, names: Sequence[str]) -> list[str]:
+    names = table.split(names)
+    limits.check("inputs", len(names), limits.INPUTS)
+    if table.gathered and (absent := [name for name in names if not table.find(name)]):
+        raise InputError(
+            f"{table.name} has no input {some(absent)}. In a wide table, an input is a column beside x, or a row above "
+            "the tasks' rows."
+        )
+    return [str(table.column(name).name) for name in dict.fromkeys(names)]
+
+
+def _all_events(source: Source | None, task: str, readings: Readings, choices: Choices) -> Events | None:
+    if source is None:
+        return readings.doses if len(readings.doses.task) else None
+    axis, starts = readings.x_columns[0], readings.starts[:, 0]
+    events = read_events(source, task, readings.ids, axis, np.nan_to_num(starts), choices, None)
+    if axis.since_start:  # A task without a start has no readings, and is left out.
+        events = events.only(~np.isnan(starts[events.task]))
+    return readings.doses.joined(events)
 
 
 def _field_sources(
@@ -121,12 +156,12 @@ def _field_sources(
     return sources | {str(readings.column(name).name): readings for name in readings.split(first_value)}
 
 
-def _checked_kinds(kinds: Mapping[str, str], x: Sequence[str], fields: Sequence[str]) -> dict[str, str]:
+def _checked_kinds(kinds: Mapping[str, str], allowed: Mapping[str, Sequence[str]]) -> dict[str, str]:
     checked = {}
     for name, kind in kinds.items():
-        header = next(iter(matching(name, [*x, *fields])), name)
-        check_choice("x column or knowledge field", header, [*x, *fields])
-        check_choice(f"kind of {header!r}:", kind, NUMERIC_KINDS if header in x else KINDS)
+        header = next(iter(matching(name, list(allowed))), name)
+        check_choice("x column, input or knowledge field", header, list(allowed))
+        check_choice(f"kind of {header!r}:", kind, allowed[header])
         checked[header] = kind
     return checked
 
@@ -139,5 +174,8 @@ def _check_readings(readings: Readings, outputs: Sequence[str]) -> None:
     if not counts.all():
         empty = readings.ids[counts == 0]
         warn(f"In {name}, {len(empty):,} task(s) have no readings and are left out: {some(empty)}.")
-    for output, values in zip(outputs, readings.y.T, strict=True):
-        warn_of_sentinels(name, output, np.unique(values[~np.isnan(values)]))
+    for output, values, sides in zip(outputs, readings.y.T, readings.sides.T, strict=True):
+        measured = values[~np.isnan(values) & (sides == 0)]
+        if sides.any() and not len(measured):
+            warn(f"In {name}, every reading of {output!r} is censored, and none is measured.")
+        warn_of_sentinels(name, output, np.unique(measured))

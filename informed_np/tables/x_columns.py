@@ -99,12 +99,12 @@ class XColumn:
         )
         return None if kind == "number" and np.nanmin(hours) >= _FIRST_SERIAL_DAY else hours
 
-    def elapsed(self, values: Values, starts: Values) -> Values:
-        """From each row's start."""
+    def elapsed(self, values: Values, starts: Values, wraps: bool = True) -> Values:
+        """From each row's start. If it `wraps`, a time of day before the start is of the next day."""
         if self.kind == "date":
             return np.round((values - starts) * 86_400, 3) / 3600
         since = np.round(values - starts, 9)
-        return np.where((since < 0) & (self.kind == "time"), since + 24, since)
+        return np.where((since < 0) & (wraps and self.kind == "time"), since + 24, since)
 
     def after(self, starts: Values, elapsed: Values) -> Values:
         """The inverse of `elapsed`."""
@@ -114,6 +114,13 @@ class XColumn:
     def shown_as(self) -> str:
         """The kind of the values that a model sees."""
         return "number" if self.since_start else self.kind
+
+    @property
+    def step_unit(self) -> str:
+        """The unit of a difference of the values that a model sees, if it has one."""
+        if self.kind in ("number", "ratio"):
+            return self.unit
+        return "d" if self.kind == "day_of_year" or (self.kind == "date" and not self.since_start) else "h"
 
     @property
     def label(self) -> str:

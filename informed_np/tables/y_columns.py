@@ -1,37 +1,67 @@
 """A y column, and the codes for a gap that may hide among its numbers."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Float, Int
 
 from informed_np.core.errors import InputError, warn
-from informed_np.tables.parsing.cells import Spelling, as_text
-from informed_np.tables.parsing.numbers import Values, parse_quantities, warn_of_new_unit
+from informed_np.tables import censoring
+from informed_np.tables.choices import Choices
+from informed_np.tables.parsing.cells import as_text
+from informed_np.tables.parsing.numbers import Values, warn_of_new_unit
 from informed_np.tables.table import Table
 
 
-def read_y(table: Table, name: str, known_unit: str | None, spelling: Spelling, positive: bool) -> tuple[Values, str]:
-    """The values and their unit. `known_unit` is a model's, which may be empty, or None if there is no model."""
+class YColumn(NamedTuple):
+    """Where `sides` is −1 or 1, the true value is below or above the one here.
+
+    Attributes:
+        flag: The header of the column that said which are censored, if one did.
+        assumed: The marks whose limit was taken from the measurements.
+    """
+
+    values: Float[np.ndarray, " rows"]
+    sides: Int[np.ndarray, " rows"]
+    unit: str
+    flag: str | None
+    assumed: list[str]
+
+
+def read_y(
+    table: Table, name: str, outputs: Sequence[str], known_unit: str | None, choices: Choices, positive: bool
+) -> YColumn:
+    """One of the `outputs`. `known_unit` is a model's, which may be empty, or None if there is no model."""
     cells = table.column(name)
     if cells.dtype.kind in "mMc":
         raise InputError(f"In {table.name}, column {cells.name!r} must hold numbers, not {cells.dtype}.")
-    values, unit = parse_quantities(table, cells, spelling, known_unit or None)
+    column = censoring.read_cells(table, name, known_unit or None, choices)
     if known_unit == "":
-        warn_of_new_unit(table, name, unit)
+        warn_of_new_unit(table, name, column.unit)
+    column = column._replace(values=without_gap_code(table, name, column.values))
+    if flag := censoring.flag_column(table, name, outputs):
+        column = censoring.with_flags(column, table, flag, choices.spelling)
+    column, assumed = censoring.with_limits(
+        column, table, name, choices, may_assume=known_unit is None, is_only_y=len(outputs) == 1
+    )
+    if positive and (column.values <= 0).any():
+        advice = "Leave out --log-y: fit then chooses a scale that allows zeros."
+        table.refuse(cells, column.values <= 0, f"is not positive, which --log-y needs. {advice}")
+    return YColumn(column.values, np.where(np.isnan(column.values), 0, column.sides), column.unit, flag, assumed)
+
+
+def without_gap_code(table: Table, name: str, values: Values) -> Values:
+    """Stations write −9999 for a gap. Where nothing else comes near it, it can be no measurement."""
     lowest = np.nanmin(values, initial=0)
-    # Stations write −9999 for a gap. Where nothing else comes near it, it can be no measurement.
-    if re.fullmatch(r"-999+(\.9+)?", as_text(lowest)) and not (values[values != lowest] < lowest / 4).any():
-        warn(
-            f"In {table.name}, {as_text(lowest)} counts as a gap in {(values == lowest).sum():,} cell(s) of {name!r}. "
-            f"To say so yourself, give --missing={as_text(lowest)}."
-        )
-        values = np.where(values == lowest, np.nan, values)
-    if positive and (values <= 0).any():
-        problem = (
-            "is not positive, which --log-y needs. Fit without --log-y: to drop such readings would bias the model."
-        )
-        table.refuse(cells, values <= 0, problem)
-    return values, unit
+    if not re.fullmatch(r"-999+(\.9+)?", as_text(lowest)) or (values[values != lowest] < lowest / 4).any():
+        return values
+    warn(
+        f"In {table.name}, {as_text(lowest)} counts as a gap in {(values == lowest).sum():,} cell(s) of {name!r}. "
+        f"To say so yourself, give --missing={as_text(lowest)}."
+    )
+    return np.where(values == lowest, np.nan, values)
 
 
 def warn_of_sentinels(name: str, output: str, values: np.ndarray) -> None:

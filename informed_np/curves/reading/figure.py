@@ -30,10 +30,12 @@ def curves_figure(tidy: Tidy, make: Callable[..., Figure]) -> Figure:
     styles, title = _styles(tidy, tasks[shown], figure)
     column, x = readings.x_columns[0], readings.x[:, 0]
     unit = column.unit or ("h" if column.shown_as in HOUR_KINDS else "")
-    for ax, name, y_unit, y in zip(axes.flat, tidy.outputs, readings.y_units, readings.y.T, strict=False):
+    outputs = zip(tidy.outputs, readings.y_units, readings.y.T, readings.sides.T, strict=True)
+    for ax, (name, y_unit, y, sides) in zip(axes.flat, outputs, strict=False):
         for index, style in zip(shown, styles, strict=True):
             rows = by_task[index][~np.isnan(y[by_task[index]])]
             _draw(ax, column.shown_as, x[rows], y[rows], readings.x.shape[1] == 1, len(shown), style)
+            _draw_censored(ax, column.shown_as, x[rows], y[rows], sides[rows], style)
         _scale(ax, column.shown_as, x)
         ax.set(xlabel=_label(column.label, unit), ylabel=_label(name, y_unit))
     for ax in axes.flat[len(tidy.outputs) :]:
@@ -89,6 +91,14 @@ def _draw(ax: Axes, kind: str, x: np.ndarray, y: np.ndarray, joined: bool, tasks
     if not joined or len(line_x) < 30 or 1.5 * len(line_x) < len(x):
         step = 1 + len(x) // MOST_POINTS
         ax.plot(for_plot(kind, x[::step]), y[::step], ".", ms=4, alpha=alpha, **style)
+
+
+def _draw_censored(ax: Axes, kind: str, x: np.ndarray, y: np.ndarray, sides: np.ndarray, style: dict) -> None:
+    """A triangle at the limit points to where the true value lies."""
+    for side, marker in ((-1, "v"), (1, "^")):
+        if len(rows := np.flatnonzero(sides == side)):
+            rows = rows[:: 1 + len(rows) // MOST_POINTS]
+            ax.plot(for_plot(kind, x[rows]), y[rows], marker, ms=6, mfc="white", color=style["color"])
 
 
 def _scale(ax: Axes, kind: str, x: np.ndarray) -> None:

@@ -10,11 +10,15 @@ import numpy as np
 import pandas as pd
 
 from informed_np.curves.reading.account import account, unused_columns
-from informed_np.tables.choices import Choices, Names, Where
+from informed_np.tables.censoring import SUFFIX
+from informed_np.tables.choices import Censored, Choices, Names, Where
+from informed_np.tables.events import Events
+from informed_np.tables.fields import FieldReader
+from informed_np.tables.inputs import InputReader
 from informed_np.tables.parsing.cells import Spelling, distinct, is_missing, matches
 from informed_np.tables.parsing.numbers import Values, with_either_mark
 from informed_np.tables.table import Source
-from informed_np.tables.tidy import KnownField, Tidy, read_tidy
+from informed_np.tables.tidy import Tidy, read_tidy
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,28 +44,34 @@ class Tables:
 
     @functools.cached_property
     def readings(self) -> pd.DataFrame:
-        """A row for each reading: the task, each x, each y, and then the other columns."""
+        """A row for each reading: the task, each x, each y, and then the other columns.
+
+        A y with censored readings has a column such as `od_censored`: −1 if the truth is below it, and 1 if above.
+        """
         tidy, readings = self._tidy, self._tidy.readings
         columns = self._task_and_x(readings.task, readings.x) | dict(zip(tidy.outputs, readings.y.T, strict=True))
         in_readings = [field for field in tidy.fields if field.table is readings.table]
-        columns |= {field.reader.name: _field_values(field)[readings.task] for field in in_readings}
+        columns |= {field.reader.name: _labelled(field.reader, field.values)[readings.task] for field in in_readings}
+        inputs = zip(readings.input_readers, readings.inputs.T, strict=True)
+        columns |= {reader.name: _labelled(reader, values) for reader, values in inputs}
         rest = {name: _typed(readings.table.cells[name].iloc[readings.row]) for name in unused_columns(tidy)}
-        return pd.DataFrame(columns | rest)
+        sides = zip(tidy.outputs, readings.sides.T, strict=True)
+        return pd.DataFrame(columns | rest | {name + SUFFIX: side.astype(int) for name, side in sides if side.any()})
 
     @functools.cached_property
     def knowledge(self) -> pd.DataFrame:
         """A row for each task: its id, and then each field."""
         tidy = self._tidy
         tasks = np.unique(tidy.readings.task)
-        fields = {field.reader.name: _field_values(field)[tasks] for field in tidy.fields}
+        fields = {field.reader.name: _labelled(field.reader, field.values)[tasks] for field in tidy.fields}
         return pd.DataFrame({tidy.task: tidy.readings.ids.to_numpy()[tasks]} | fields)
 
     @functools.cached_property
     def events(self) -> pd.DataFrame:
-        """A row for each dose that the readings' table had by NONMEM's conventions: the task, x and `amount`."""
-        doses = self._tidy.readings.doses
-        x = doses.drop(columns=["task", "amount"]).to_numpy()
-        return pd.DataFrame(self._task_and_x(doses.task.to_numpy(), x) | {"amount": doses.amount})
+        """A row for each event, with repeats written out: the task, the first x, `amount` and `duration`."""
+        events = self._tidy.events or Events.none()
+        placed = self._task_and_x(events.task, events.x[:, None])
+        return pd.DataFrame(placed | {"amount": events.amount, "duration": events.duration})
 
     @functools.cached_property
     def left_out(self) -> pd.DataFrame:
@@ -94,7 +104,7 @@ class Tables:
 
     def _task_and_x(self, task: np.ndarray, x: np.ndarray) -> dict[str, np.ndarray]:
         readings = self._tidy.readings
-        columns = {column.name: _shown(column.shown_as, x[:, i]) for i, column in enumerate(readings.x_columns)}
+        columns = {axis.name: _shown(axis.shown_as, each) for axis, each in zip(readings.x_columns, x.T, strict=False)}
         return {self._tidy.task: readings.ids.to_numpy()[task]} | columns
 
 
@@ -115,6 +125,9 @@ def read(
     where: Where = None,
     since_start: bool = False,
     first_value: Names = None,
+    censored: Censored = (),
+    inputs: Names = None,
+    events: Source | None = None,
 ) -> Tables:
     """Read curves and knowledge as `fit` does, and say how, with no training.
 
@@ -129,7 +142,7 @@ def read(
         fields: The knowledge columns, from `knowledge`, or from `readings` if they are constant within each task.
             By default, every column of `knowledge`.
         kinds: For an x column or a field: number, time, duration, minutes (as in 50:00), date, day_of_year or ratio
-            (as in 1:100), or for a field also category or text.
+            (as in 1:100), or for a field also category or text. For an input: number or category.
         missing: Values that mark a gap, such as -999.
         decimal: point or comma, for a file in which 1,234 could be either.
         date_order: dmy, mdy or ymd, for a file in which 01/02/2024 could be either.
@@ -138,6 +151,11 @@ def read(
         where: The rows to read: a dict of each column's value or values, or texts such as `read=OD600` and `hour<=24`.
         since_start: Count x, or the first of several, from each task's first reading. Times and dates become hours.
         first_value: Columns of the readings that change within a task. Their earliest values become fields.
+        censored: Marks for readings beyond a limit: texts such as `BLQ=<0.05`, or a dict such as `{"OVRFLW": ">2"}`.
+            A cell such as `<1.5` needs none.
+        inputs: Columns of the readings that change along a curve and are known, such as the temperature.
+        events: A table of events such as doses: the task, x, `amount` and optionally `duration`. NONMEM's dose rows
+            among the readings are events too.
 
     Raises:
         InputError: If a table is wrong, or can be read two ways. The message says where, and what settles it.
@@ -148,18 +166,19 @@ def read(
         >>> inp.read(example["readings"], knowledge=example["facts"]).knowledge.shape
         (12, 5)
     """
-    choices = Choices.of(missing, decimal, date_order, layout, block, where, first_value)
-    return Tables(read_tidy(readings, task, x, y, knowledge, fields, kinds, choices, since_start))
+    choices = Choices.of(missing, decimal, date_order, layout, block, where, first_value, censored)
+    tidy = read_tidy(readings, task, x, y, knowledge, fields, kinds, choices, since_start, inputs=inputs, events=events)
+    return Tables(tidy)
 
 
 def _shown(kind: str, values: Values) -> np.ndarray:
     return np.round(values * 86_400_000).astype("datetime64[ms]") if kind == "date" else values
 
 
-def _field_values(field: KnownField) -> np.ndarray:
-    if field.reader.kind not in ("category", "text"):
-        return _shown(field.reader.kind, field.values)
-    return np.array([*field.reader.levels, None], object)[np.nan_to_num(field.values, nan=-1).astype(int)]
+def _labelled(reader: FieldReader | InputReader, values: Values) -> np.ndarray:
+    if reader.kind not in ("category", "text"):
+        return _shown(reader.kind, values)
+    return np.array([*reader.levels, None], object)[np.nan_to_num(values, nan=-1).astype(int)]
 
 
 def _typed(cells: pd.Series) -> np.ndarray | pd.api.extensions.ExtensionArray:

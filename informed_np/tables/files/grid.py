@@ -10,11 +10,12 @@ import pandas as pd
 from jaxtyping import Bool, Int, Shaped
 
 from informed_np.tables.parsing.cells import Spelling, as_arrow, cell_texts, distinct, is_missing, matches
+from informed_np.tables.parsing.marks import ANY_WORD
 
 EMPTY, GAP, VALUE, TEXT = range(4)
 # A number, a time or a date, perhaps with a unit. Only how it begins matters here.
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_VALUE = rf"^(?:[<>≤≥$€£¥]? ?[-+−]?[.,]?\d|{_MONTH}[ .-]+\d|PT?\d+[DHMS])"
+_VALUE = rf"^(?:(?:[<>]=?|[≤≥$€£¥])? ?[-+−]?[.,]?\d|{_MONTH}[ .-]+\d|PT?\d+[DHMS])"
 _PLAIN_START = np.isin(np.arange(256), np.frombuffer(b"0123456789", np.uint8))
 
 
@@ -40,7 +41,7 @@ class Grid:
     def of(cls, name: str, cells: Shaped[np.ndarray, "rows columns"], **options: Any) -> Self:
         codes, found = pd.factorize(cells.ravel("F"))
         codes = codes.astype(np.int32).reshape(cells.shape, order="F")
-        kinds = np.asfortranarray(cell_kinds(found)[codes])
+        kinds = np.asfortranarray(_with_marks(codes, found))
         return cls(name, cells, codes, found, kinds, np.arange(1, len(cells) + 1), **options).only(
             kinds.max(axis=1) > EMPTY
         )
@@ -103,6 +104,25 @@ def _first_filled(kinds: Int[np.ndarray, "rows columns"]) -> Int[np.ndarray, " r
     first, searched = np.zeros(len(kinds), np.int32), kinds[:, 0] == EMPTY
     first[searched] = np.argmax(kinds[searched] > EMPTY, axis=1)
     return first
+
+
+def are_marks(cells: Shaped[np.ndarray, " cells"], kinds: Int[np.ndarray, " cells"]) -> Bool[np.ndarray, " cells"]:
+    """Which cells are words such as `OVRFLW`, which stand in the place of a number."""
+    found = kinds == TEXT
+    codes, texts = distinct(cells[found])
+    found[found] = matches(texts, ANY_WORD)[codes]
+    return found
+
+
+def _with_marks(codes: Int[np.ndarray, "rows columns"], cells: np.ndarray) -> Int[np.ndarray, "rows columns"]:
+    """Each cell's kind. A mark is a value beside values, or in a row of marks. In a header, `BLQ` is a name."""
+    of_cells = cell_kinds(cells)
+    kinds, is_mark = of_cells[codes], are_marks(cells, of_cells)
+    if is_mark.any():
+        marks = is_mark[codes] & (np.arange(codes.shape[1]) > 0)
+        count, words = marks.sum(axis=1), (kinds == TEXT).sum(axis=1)
+        kinds[marks & ((kinds == VALUE).any(axis=1) | ((count > 1) & (count + 1 >= words)))[:, None]] = VALUE
+    return kinds
 
 
 def cell_kinds(cells: Sequence[object] | np.ndarray) -> Int[np.ndarray, " cells"]:

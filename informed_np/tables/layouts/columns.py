@@ -25,7 +25,9 @@ def gather_columns(table: Table, roles: Roles, unnamed: Sequence[str]) -> Gather
         advice = f"Name it with --x: {some(table.columns)}."
         raise InputError(f"{table.name} has no column of x with others beside it. {advice}")
     table, across, lines = _labels(table, plan, roles)
-    cells = table.cells.iloc[:, across].to_numpy(object)
+    # A row without readings may still give an input.
+    wanted = [column for column in plan.beside if table.cells.columns[column] in table.headers_for(roles.others)]
+    cells = table.cells.iloc[:, [*across, *wanted]].to_numpy(object)
     table = table.without((pd.isna(cells) | (cells == "")).all(axis=1), "no reading", serious=False)
     task, further = _name_lines(table, plan, across, lines, unnamed)
 
@@ -43,7 +45,8 @@ def gather_columns(table: Table, roles: Roles, unnamed: Sequence[str]) -> Gather
     if len(plan.x) > 1:
         long = long.with_column(x, table.cells.to_numpy(object)[rows, own_x[columns]])
     x_units = [table.unit_at(column) or table.unit(table.cells.columns[column]) for column in own_x]
-    long = _with_units(dataclasses.replace(long, units={}), x, x_units, columns)
+    units = {name: unit for name, unit in table.units.items() if name in beside}
+    long = _with_units(dataclasses.replace(long, units=units), x, x_units, columns)
     long = _with_units(long, y, [table.unit_at(column) for column in across], columns)
     return Gathered(long, "columns", tuple(task), (x,), (y,))
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from informed_np.core.errors import InputError, some
+from informed_np.tables.censoring import SUFFIX
 from informed_np.tables.layouts.roles import Roles, column_kinds, groups
 from informed_np.tables.layouts.timestamps import date_beside, with_timestamps
 from informed_np.tables.names import Y_WORDS, is_task_name, x_rank
@@ -34,6 +35,7 @@ def with_guesses(table: Table, roles: Roles, guesses_task: bool) -> tuple[Roles,
 def _with_x_and_y(table: Table, roles: Roles) -> Roles:
     """By their names, or where two columns of values are all that is left, by their order."""
     taken = {"", *table.headers_for(dataclasses.replace(roles, filters=()).names)}
+    taken |= {name for name in table.columns if name.endswith(SUFFIX)}
     free = [name for name in table.cells.columns[column_kinds(table).values] if name not in taken][:_MOST_CANDIDATES]
     if roles.task is None and len(free) + len(roles.x) + len(roles.y) > 2:
         free = [name for name in free if not is_task_name(name)]
@@ -53,7 +55,7 @@ def _task(table: Table, roles: Roles) -> tuple[str, ...]:
     """An id by its name, or else the column that keeps x from repeating, or else the only column that is left."""
     x, rows = groups([table.column(name) for name in roles.x]), len(table.cells)
     taken = table.headers_for(dataclasses.replace(roles, others=(), filters=()).names)
-    others = [name for name in table.unique_columns if name not in taken]
+    others = [name for name in table.unique_columns if name not in taken and not name.endswith(SUFFIX)]
     counts = {name: table.cells[name].nunique() for name in others[:_MOST_CANDIDATES]}
     candidates = [name for name, count in counts.items() if 1 < count <= rows / 2]
     points = {name: groups([x, table.cells[name]]).max() + 1 for name in candidates}

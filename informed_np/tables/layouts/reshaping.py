@@ -16,6 +16,7 @@ from informed_np.tables.layouts.shapes import layout_of
 from informed_np.tables.layouts.timestamps import with_timestamps
 from informed_np.tables.names import name_key, well_key, x_rank
 from informed_np.tables.parsing.cells import as_text, distinct
+from informed_np.tables.parsing.numbers import numbers_or_nan
 from informed_np.tables.selection.summaries import is_summary_word
 from informed_np.tables.table import Table
 
@@ -30,6 +31,8 @@ def reshape(table: Table, roles: Roles, choices: Choices, is_one_of_many: bool, 
     elif roles.y and all(name.replace(",", "").isdigit() and not table.find(name) for name in (*roles.x, *roles.y)):
         table = _by_number(table)
     table = with_timestamps(table, roles.x)
+    if roles.of_model and _has_only_doses(table, roles):
+        table = dataclasses.replace(table, cells=table.cells.assign(**dict.fromkeys(roles.y, "")))
     roles = roles.spelt_as_in(table)
     limits.check("x columns", len(roles.x), limits.X_COLUMNS)
     limits.check("y columns", len(roles.y), limits.Y_COLUMNS)
@@ -47,6 +50,13 @@ def reshape(table: Table, roles: Roles, choices: Choices, is_one_of_many: bool, 
     absent = [part for part in roles.task_parts(table) if not table.find(part)]
     unnamed = [part for part in absent if name_key(part) not in KEYWORDS and part != choices.file_column]
     return _noting_strangers((gather_rows if layout == "rows" else gather_columns)(table, roles, unnamed))
+
+
+def _has_only_doses(table: Table, roles: Roles) -> bool:
+    """A context of a task that has been dosed and not yet measured needs no column for y."""
+    if not table.find("AMT") or any(map(table.find, roles.y)):
+        return False
+    return bool((numbers_or_nan(table.column("AMT")) > 0).all())
 
 
 def _noting_strangers(long: Gathered) -> Gathered:

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool
 
-from informed_np.tables.files.grid import TEXT, VALUE, cell_kinds
+from informed_np.tables.files.grid import TEXT, VALUE, are_marks, cell_kinds
 from informed_np.tables.table import Table
 
 
 @dataclasses.dataclass(frozen=True)
 class Roles:
-    """`task` may join several columns by commas. `others` are the fields, and `filters` what `--where` names.
+    """`task` may join several columns by commas. `others` are fields and inputs, and `filters` what `--where` names.
 
     If the names are `of_model`, none is guessed, and a table without the task's column is of one task.
     """
@@ -49,8 +49,13 @@ class ColumnKinds(NamedTuple):
 
 def column_kinds(table: Table) -> ColumnKinds:
     cells = table.cells.iloc[np.unique(np.linspace(0, len(table.cells) - 1, min(len(table.cells), 40), dtype=int))]
-    kinds = cell_kinds(cells.to_numpy(object).ravel()).reshape(cells.shape)
-    values, labels = (kinds == VALUE).sum(axis=0), (kinds == TEXT).sum(axis=0)
+    flat = cells.to_numpy(object).ravel()
+    kinds = cell_kinds(flat)
+    values, labels, marks = (
+        found.reshape(cells.shape).sum(axis=0) for found in (kinds == VALUE, kinds == TEXT, are_marks(flat, kinds))
+    )
+    marks = np.where(marks == labels, marks, 0)  # Among other words, `ND` and `Sat` are labels.
+    values, labels = values + marks, labels - marks
     return ColumnKinds(values > labels, (labels >= values) & (labels > 0))
 
 

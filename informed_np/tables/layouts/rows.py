@@ -47,7 +47,9 @@ def gather_rows(table: Table, roles: Roles, unnamed: Sequence[str]) -> Gathered:
     )
     table, x_name = _x_name(table, headers, [] if named else labels, roles)
     x = _X(x_name, list(headers.x.values()))
+    above: dict[str, list] = {}
     if len(labels) == 1:
+        table, above = _without_named_rows(table, labels[0], across, roles)
         table, x = _without_leading_rows(table, labels[0], across, roles, x)
 
     names = table.cells.columns
@@ -58,9 +60,9 @@ def gather_rows(table: Table, roles: Roles, unnamed: Sequence[str]) -> Gathered:
     table = _noting_other_columns(table, headers, rest, task, roles)
     x_column, y = roles.x[0] if roles.x else x.name or "x", roles.y[0] if roles.y else "y"
     rows, columns = np.indices((len(table.cells), len(across))).reshape(2, -1)
-    long = gather(table, across, rows, columns, y, task | rest, {x_column: x.cells} | _grouping(table, headers))
+    long = gather(table, across, rows, columns, y, task | rest, {x_column: x.cells} | above | _grouping(table, headers))
     unit = split_unit(x.name)[1] or split_unit(headers.name)[1]
-    long = dataclasses.replace(long, from_header=(x_column,), units={**long.units, x_column: unit})
+    long = dataclasses.replace(long, from_header=(x_column, *above), units={**long.units, x_column: unit})
     return Gathered(long, "rows", tuple(task), (x_column,), (y,))
 
 
@@ -97,6 +99,15 @@ def _x_name(table: Table, headers: XHeaders, labels: Sequence[int], roles: Roles
 
 def _is_given(name: str, roles: Roles) -> bool:
     return any(matching(x, [name]) for x in roles.x)
+
+
+def _without_named_rows(table: Table, label: int, across: list[int], roles: Roles) -> tuple[Table, dict[str, list]]:
+    """A leading row that the user has named, such as the temperature as an input, is a column of the long table."""
+    labels = [as_text(cell) for cell in table.cells.iloc[:_MOST_LEADING, label]]
+    names = [name for name in table.split(roles.others) if not table.find(name)]
+    rows = sorted({labels.index(found) for name in names for found in matching(name, labels)})
+    above = {labels[row]: table.cells.iloc[row, across].tolist() for row in rows}
+    return table.only(~np.isin(np.arange(len(table.cells)), rows)), above
 
 
 def _without_leading_rows(table: Table, label: int, across: list[int], roles: Roles, x: _X) -> tuple[Table, _X]:

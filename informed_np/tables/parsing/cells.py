@@ -45,6 +45,11 @@ class Spelling:
         )
         return dataclasses.replace(self, missing=tuple(marks))
 
+    def keeping_zero(self) -> Self:
+        """0 may mark a gap in y, but is an ordinary input or amount."""
+        marks = (mark for mark in self.missing if not re.fullmatch(r"[-+]?0*[.,]?0+", mark))
+        return dataclasses.replace(self, missing=tuple(marks))
+
 
 def as_text(value: object) -> str:
     """A cell as a person would have typed it."""

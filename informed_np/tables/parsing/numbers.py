@@ -26,7 +26,7 @@ _PLAIN = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d*)?$"
 _DIGITS = r"[+−-]?[.,]?\d(?:[\d.,'’]| (?=\d{3}))*(?:[eE][+−-]?\d+)?"
 _QUANTITY = re.compile(rf"([+−-]?)(?:([{_CURRENCIES}]) ?)?({_DIGITS})(?:( ?)({UNIT}|[{_CURRENCIES}×]))?")
-_OUT_OF_RANGE = re.compile(
+OUT_OF_RANGE = re.compile(
     r"[<>≤≥].*|.*(?:ov(?:e?r)|under|satur|lo[dq]|bql|blq|bdl|range|limit).*|sat|n\.?d\.?|high|low|\*+|[+-]?inf(?:inity)?",
     re.IGNORECASE,
 )
@@ -60,14 +60,22 @@ def parse_numbers(table: Table, cells: pd.Series, spelling: Spelling) -> Values:
 
 
 def parse_quantities(
-    table: Table, cells: pd.Series, spelling: Spelling, unit: str | None, advice: str = ""
+    table: Table,
+    cells: pd.Series,
+    spelling: Spelling,
+    unit: str | None,
+    advice: str = "",
+    texts: tuple[Int[np.ndarray, " rows"], pd.Series] | None = None,
 ) -> tuple[Values, str]:
-    """The numbers in `unit`, or if that is None in the column's own, and that unit. No unit is the empty text."""
+    """The numbers in `unit`, or if that is None in the column's own, and that unit. No unit is the empty text.
+
+    `texts` are what to read in place of `distinct(cells)`. Messages show the cells.
+    """
     units: dict[str, np.ndarray] = {}
     if has_numbers(cells):
         values = cells.to_numpy(float, na_value=np.nan)
     else:
-        values, units = _parse(table, cells, spelling, advice)
+        values, units = _parse(table, cells, *(texts or distinct(cells)), spelling, advice)
     if spelling.missing:
         infinite = [float(mark) for mark in spelling.missing if mark.casefold().lstrip("+-") == "inf"]
         values = np.where(np.isin(values, [*with_either_mark(spelling.missing), *infinite]), np.nan, values)
@@ -107,9 +115,10 @@ def _file_mark(table: Table) -> str | None:
     return _majority_mark([as_text(cell) for cell in table.cells.head(1000).to_numpy(object).ravel()[:100_000]])
 
 
-def _parse(table: Table, cells: pd.Series, spelling: Spelling, advice: str) -> tuple[Values, dict[str, np.ndarray]]:
+def _parse(
+    table: Table, cells: pd.Series, indices: Int[np.ndarray, " rows"], texts: pd.Series, spelling: Spelling, advice: str
+) -> tuple[Values, dict[str, np.ndarray]]:
     """The numbers as written, and which rows carry each unit."""
-    indices, texts = distinct(cells)
     texts = texts.mask(is_missing(texts, spelling), "")
     present = (texts != "").to_numpy()
     values, units = _numbers(texts, "point"), np.full(len(texts), "", object)
@@ -134,13 +143,12 @@ def _parse(table: Table, cells: pd.Series, spelling: Spelling, advice: str) -> t
 
 
 def _refuse_text(table: Table, cells: pd.Series, bad: np.ndarray, text: str, mark: str, advice: str) -> NoReturn:
-    if _OUT_OF_RANGE.fullmatch(text):
+    if OUT_OF_RANGE.fullmatch(text):
         problem = (
             "is not a finite number, and seems to lie beyond a limit of measurement. To treat such cells as gaps would "
             "bias the result."
         )
-        is_field = "category" in advice
-        problem += " Write the limit, as in <0.05." if is_field else " Use --where to keep a range of x without them."
+        problem += " Write the limit, as in <0.05." if "category" in advice else " Only a y may be censored."
     elif looks_numeric(pd.Series([text]))[0]:
         problem = f"does not fit the column's decimal {mark}. Use one mark throughout."
     else:

@@ -78,16 +78,21 @@ def as_conditions(given: object) -> tuple[Condition, ...]:
 
 
 def select(table: Table, conditions: Sequence[Condition], spelling: Spelling, remembered: Collection[str]) -> Table:
-    """The rows that meet every condition. One that a model remembers applies only if the table has its column."""
+    """The rows that meet every condition."""
     for condition in conditions:
         is_remembered = str(condition) in remembered
-        if not len(table.cells) or (is_remembered and not table.find(condition.column)):
-            continue
-        holds = condition.holds(table, spelling, is_remembered)
-        if not holds.any():
-            _, texts = distinct(table.column(condition.column))
-            advice = " The model was fitted with that condition. Give --where to replace it." if is_remembered else ""
-            has = some(texts[texts != ""], 10)
-            raise InputError(f"No row of {table.name} meets --where {condition}. The column has {has}.{advice}")
-        table = table.without(~holds, f"--where {condition}", serious=is_remembered)
+        table = table.without(~meets(table, condition, spelling, is_remembered), f"--where {condition}", is_remembered)
     return table
+
+
+def meets(table: Table, condition: Condition, spelling: Spelling, is_remembered: bool) -> Bool[np.ndarray, " rows"]:
+    """Some row must. A condition that a model remembers applies only if the table has its column."""
+    if not len(table.cells) or (is_remembered and not table.find(condition.column)):
+        return np.ones(len(table.cells), bool)
+    holds = condition.holds(table, spelling, is_remembered)
+    if not holds.any():
+        _, texts = distinct(table.column(condition.column))
+        advice = " The model was fitted with that condition. Give --where to replace it." if is_remembered else ""
+        has = some(texts[texts != ""], 10)
+        raise InputError(f"No row of {table.name} meets --where {condition}. The column has {has}.{advice}")
+    return holds
