@@ -2,8 +2,9 @@
 
 import dataclasses
 from pathlib import Path
+from typing import Literal
 
-from informed_np.cli.flags import ColumnRoles, Reading, Texts
+from informed_np.cli.flags import ColumnRoles, Reading, Switch, Texts, by_column
 from informed_np.core.choices import DEFAULT_TEXT_ENCODER
 from informed_np.core.errors import InputError, check_seed, some
 
@@ -15,7 +16,11 @@ def fit(
     roles: ColumnRoles | None = None,
     group: Texts = (),
     all_fields: bool = False,
+    y_kind: Texts = (),
+    y_range: Texts = (),
+    y_scale: Literal["auto", "linear"] = "auto",
     log_y: bool = False,
+    slip_guard: Switch = True,
     tower: str = DEFAULT_TEXT_ENCODER,
     prototypes: Path | None = None,
     model: str = "conjugate",
@@ -32,6 +37,11 @@ def fit(
         group: A column of either table whose value near twins share, such as a batch or a patient, or several joined
             by commas. Such tasks are held out together. It is a field only if --fields names it.
         all_fields: Has no effect: every field is used, and a useless one is shrunk.
+        y_kind: real, positive, count or proportion, or COLUMN=KIND for one y column. By default the readings show it.
+            Only a stated count has whole quantiles and samples.
+        y_range: Other bounds, such as 1,9 or 0,inf, or COLUMN=LOW,HIGH for one y column.
+        y_scale: With auto, a logarithmic or logit scale is chosen if the readings favour one.
+        slip_guard: Leave out a reading that nothing explains, and let the model outweigh one in a context.
         log_y: Model the logarithm of y, which must be positive. Results stay in y's units.
         tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.
         prototypes: A table of curves simulated from your equation, to learn first. It has the columns of the readings,
@@ -43,6 +53,7 @@ def fit(
         out: The folder to save the model in.
     """
     arguments = (roles or ColumnRoles()).arguments()
+    arguments |= {"y_kind": by_column("--y-kind", y_kind), "y_range": by_column("--y-range", y_range)}
 
     from informed_np.cli import runtime
     from informed_np.curves import model_folder
@@ -52,7 +63,7 @@ def fit(
     runtime.use_compilation_cache()
     fitted = fit_model(
         [readings, *more], **arguments, group=group, all_fields=all_fields, log_y=log_y, tower=tower,
-        prototypes=prototypes, model=model, steps=steps, seed=seed, progress=True,
+        prototypes=prototypes, model=model, steps=steps, seed=seed, progress=True, y_scale=y_scale, slip_guard=slip_guard,
         **dataclasses.asdict(reading or Reading()),
     )  # fmt: skip
     fitted.save(out)

@@ -1,6 +1,7 @@
 """Flags that several commands share."""
 
 import dataclasses
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,6 +11,7 @@ from cyclopts import Parameter
 from informed_np.core.errors import InputError
 
 Texts = Annotated[Sequence[str], Parameter(allow_leading_hyphen=True, show_default=False, json_list=False)]
+Switch = Annotated[bool, Parameter(negative_bool="no-")]
 
 
 @Parameter(name="*", group="Reading files")
@@ -82,19 +84,55 @@ class Known:
         context: A table of the readings so far.
         know: FIELD=VALUE. Repeat it for each field that is known.
         knowledge: A table with a row of knowledge for each task. --know overrides it.
-        at: A table of the x to consider. By default, they span the training range.
+        at: A table of the x to consider, with any inputs. Or a list such as 6,12,24, or a range such as 0..48. By
+            default, they span the training range.
+        events: A table of the events, past and planned. It takes over from the context's dose rows at its first.
+        slip_guard: Outweigh a context reading that nothing explains.
         tower: A folder with a copy of the pretrained encoder that the model was fitted with, if that can't be fetched.
     """
 
     context: Path | None = None
     know: Texts = ()
     knowledge: Path | None = None
-    at: Path | None = None
+    at: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None
+    events: Path | None = None
+    slip_guard: Switch = True
     tower: str | None = None
 
     def arguments(self) -> dict[str, Any]:
         knowledge = [source for source in (self.knowledge, pairs("--know", self.know)) if source]
-        return {"at": self.at, "context": self.context, "knowledge": knowledge}
+        return {
+            "at": _targets(self.at),
+            "context": self.context,
+            "knowledge": knowledge,
+            "events": self.events,
+            "slip_guard": self.slip_guard,
+        }
+
+
+def _targets(at: Path | None) -> Path | list[float] | None:
+    """A file of that name wins."""
+    if at is None or at.exists():
+        return at
+    try:
+        if ".." not in str(at):
+            return [float(part) for part in str(at).split(",")]
+        low, high = map(float, str(at).split(".."))
+    except ValueError:
+        return at
+    if not low < high:
+        raise InputError(f"--at takes a range from a low x to a higher one, not {str(at)!r}.")
+    # A round step, which gives 40 to 100 targets.
+    power = 10.0 ** math.floor(math.log10(min(high - low, 1e300) / 40))
+    step = max(size * power for size in (1, 2, 5) if size * power <= (high - low) / 40 * (1 + 1e-9))
+    return [float(f"{low + index * step:.12g}") for index in range(math.ceil(min((high - low) / step, 101) - 1e-9))] + [
+        high
+    ]
+
+
+def by_column(flag: str, given: Sequence[str]) -> str | dict[str, str] | None:
+    """One value for all y columns, or COLUMN=VALUE for each."""
+    return given[0] if len(given) == 1 and "=" not in given[0] else pairs(flag, given) or None
 
 
 def pairs(flag: str, given: Iterable[str]) -> dict[str, str]:

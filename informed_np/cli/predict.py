@@ -4,7 +4,7 @@ import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from informed_np.cli.flags import Known, Reading
+from informed_np.cli.flags import Known, Reading, Texts, pairs
 from informed_np.cli.outputs import check_outputs, check_table_name, write_table
 from informed_np.core.choices import PICTURE_FORMATS
 from informed_np.core.errors import check_choice, check_range
@@ -18,6 +18,8 @@ def predict(
     /,
     *,
     known: Known | None = None,
+    what_if: Texts = (),
+    what_if_events: Path | None = None,
     out: Path | None = None,
     plot: Path | None = None,
     samples: int = 0,
@@ -28,6 +30,8 @@ def predict(
 
     Args:
         model: The folder that fit wrote.
+        what_if: FIELD=VALUE or INPUT=VALUE: predict the same individual, had that been otherwise. Repeatable.
+        what_if_events: Predict the same individual under this table of events, in place of --events.
         out: Write the CSV table here, and not to standard output.
         plot: Also draw the prediction, as .png, .svg, .pdf or .jpg.
         samples: Add this many sampled curves: with noise to the table, and without it to the plot.
@@ -35,10 +39,16 @@ def predict(
     """
     known = known or Known()
     check_range("--samples", samples, 0)
-    _check_outputs(model, known, out, plot)
+    _check_outputs(model, known, out, plot, what_if_events)
     if plot is not None:
         check_choice("picture format", plot.suffix.lower(), PICTURE_FORMATS)
-    prediction = _open(model, known.tower).predict(**known.arguments(), **dataclasses.asdict(reading or Reading()))
+    changes, fitted = pairs("--what-if", what_if), _open(model, known.tower)
+    prediction = fitted.predict(**known.arguments(), **dataclasses.asdict(reading or Reading()))
+    if changes or what_if_events:
+        from informed_np.tables.table import matching
+
+        inputs = {name: changes.pop(name) for name in list(changes) if matching(name, fitted.inputs)}
+        prediction = prediction.what_if(changes or None, inputs=inputs or None, events=what_if_events)
     table = prediction.to_frame(samples=samples, seed=seed)
     if plot is not None:
         prediction.plot(plot, samples=samples, seed=seed)
@@ -79,6 +89,7 @@ def evaluate(
     /,
     *more: Path,
     knowledge: Path | None = None,
+    events: Path | None = None,
     given: Literal["random", "first"] = "random",
     tower: str | None = None,
     out: Path = Path("report"),
@@ -92,6 +103,7 @@ def evaluate(
         readings: A file or a folder of whole curves, with the columns that the model was fitted on.
         more: Further files like it.
         knowledge: A table with a row of knowledge for each task.
+        events: A table of the tasks' events, besides any dose rows among the readings.
         given: With first, the verdict and the examples are about forecasts from each task's first readings. The tables
             are the same either way.
         tower: A folder with a copy of the pretrained encoder that the model was fitted with, if that can't be fetched.
@@ -101,14 +113,18 @@ def evaluate(
     from informed_np.curves.scoring.evaluate import SEEN
 
     options = dataclasses.asdict(reading or Reading())
-    result = _open(model, tower).evaluate([readings, *more], knowledge, given=given, out=out, seed=seed, **options)
+    result = _open(model, tower).evaluate(
+        [readings, *more], knowledge, events=events, given=given, out=out, seed=seed, **options
+    )
     verdict = result.verdict.partition(f"\n{SEEN}")[0]  # That was a warning already.
     print(f"{verdict}\n\nReport: {result.report}")
 
 
-def _check_outputs(model: Path, known: Known, table: Path | None, plot: Path | None = None) -> None:
+def _check_outputs(
+    model: Path, known: Known, table: Path | None, plot: Path | None = None, plan: Path | None = None
+) -> None:
     check_table_name(table)
-    check_outputs([table, plot], [known.at, known.context, known.knowledge, *model.glob("*")])
+    check_outputs([table, plot], [known.at, known.context, known.knowledge, known.events, plan, *model.glob("*")])
 
 
 def _open(folder: Path, tower: str | None) -> "Model":

@@ -69,7 +69,9 @@ class Points:
 
     def only(self, kept: Bool[np.ndarray, "*batch points"]) -> Self:
         """With the other rows as padding. On the host."""
-        return jax.tree.map(lambda a: np.where(kept.reshape(kept.shape + (1,) * (a.ndim - kept.ndim)), a, a.dtype.type(0)), self)
+        return jax.tree.map(
+            lambda a: np.where(kept.reshape(kept.shape + (1,) * (a.ndim - kept.ndim)), a, a.dtype.type(0)), self
+        )
 
     def join(self, other: Self) -> Self:
         return jax.tree.map(lambda a, b: jnp.concatenate([a, b]), self, other)

@@ -83,7 +83,9 @@ class Marginals:
         chex.assert_shape(y, self.means.shape[:2])
         return self.average(gaussian.cdf(y[..., None], self.means, self.variances))
 
-    def log_chance(self, y: Float[Array, "targets outputs"], slack: Float[Array, "targets outputs 2"]) -> Float[Array, "targets outputs"]:
+    def log_chance(
+        self, y: Float[Array, "targets outputs"], slack: Float[Array, "targets outputs 2"]
+    ) -> Float[Array, "targets outputs"]:
         """The log mass from `slack` below y to `slack` above it. Where both are zero, the log density."""
         rates = jax.lax.rsqrt(self.variances)
         each = truncated((y[..., None] - self.means) * rates, slack[..., :1] * rates, slack[..., 1:] * rates).log_chance

@@ -52,4 +52,6 @@ class Pipeline:
 
     def cases(self, context: Points, knowledge: Knowledge, x: Targets, events: Events | None = None) -> Cases:
         """`knowledge` is encoded already. The points refer to `events`, if the model has any."""
-        return Cases.plain(context, x) if self.case_maker is None else self.case_maker(context, knowledge, x, events)
+        if self.case_maker is None:
+            return Cases.plain(dataclasses.replace(context, slack=None), x)
+        return self.case_maker(context, knowledge, x, events)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from informed_np.baselines.gaussian import Gaussian
 from informed_np.core import limits
+from informed_np.core.errors import InputError
 from informed_np.core.pipeline import Pipeline
 from informed_np.curves.columns.axes import usual_targets
 from informed_np.curves.columns.columns import Columns
@@ -17,12 +18,21 @@ from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.fields import to_knowledge
 from informed_np.models.empirical.model import EmpiricalPrior
 from informed_np.models.extrapolation import Extrapolated
+from informed_np.tables.readings import Readings
 
 if TYPE_CHECKING:
     from informed_np.curves.networks import Networks
 
 BASELINE, DEFAULT_MODEL = "gaussian", "conjugate"
 _KEPT_TASKS = 256
+
+
+def refusal(model: str, what: str) -> InputError:
+    if model == DEFAULT_MODEL:
+        return InputError(
+            f"{model} as a network, which prototypes and release 0.1 make it, can't take {what}. Fit it without prototypes."
+        )
+    return InputError(f"The model {model} can't take {what}. The default model, {DEFAULT_MODEL}, can.")
 
 
 class _Metrics(TypedDict):
@@ -90,13 +100,22 @@ class Fitted:
         counts = {
             "scores": [len(column) for column in self.record["metrics"].values()],
             "x columns": [len(columns.axes), len(self.baseline.nodes)],
-            "y columns": [len(columns.outputs), len(units.centre), len(units.scale), len(self.baseline.forms.table)],
+            "y columns": [
+                len(columns.outputs),
+                len(units.centre),
+                len(units.scale),
+                len(units.kinds),
+                len(self.baseline.forms.table),
+            ],
             "fields": [sum(field.width for field in columns.fields), examples.shape[1]],
             "categories": [knowledge.schema.width, len(self.baseline.centre)],
         }
         if isinstance(self.learner, EmpiricalPrior):
             counts["x columns"].append(self.learner.basis.nodes.shape[1])
             counts["y columns"].append(len(self.learner.mean))
+            inputs, events = self.learner.causes or (None, None)
+            counts["inputs"] = [columns.of_points.inputs, 0 if inputs is None else inputs.variances.shape[1]]
+            counts["kinds of event"] = [columns.events is not None, events is not None]
             counts["used fields"] = [len(columns.layout.schema.fields), self.learner.fields]
         for what, found in counts.items():
             if len(set(found)) > 1:
@@ -105,6 +124,15 @@ class Fitted:
     @functools.cached_property
     def pipeline(self) -> Pipeline:
         return Pipeline(Extrapolated(self.baseline)) if self.learner is None else self.learner.pipeline
+
+    @functools.cached_property
+    def unguarded(self) -> Pipeline:
+        """Without the guard against slips."""
+        return self.learner.unguarded if isinstance(self.learner, EmpiricalPrior) else self.pipeline
+
+    def refuse_censored(self, readings: Readings) -> None:
+        if readings.sides.any() and not isinstance(self.learner, EmpiricalPrior):
+            raise refusal(self.record["model"], "censored readings")
 
     @property
     def gives_trust(self) -> bool:

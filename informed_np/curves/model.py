@@ -13,7 +13,7 @@ from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.prediction import Prediction
 from informed_np.curves.prediction.query import read_query
-from informed_np.tables.choices import Choices, Where
+from informed_np.tables.choices import Censored, Choices, Where
 from informed_np.tables.table import Source
 
 if TYPE_CHECKING:
@@ -50,13 +50,21 @@ class Model:
         """The scores behind the verdict, with the columns of `metrics.csv`."""
         return pd.DataFrame(self._fitted.record["metrics"])
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the inputs that the model takes, in the context and in `at`."""
+        return tuple(column.name for column in self._fitted.columns.inputs)
+
     def predict(
         self,
         at: Any = None,
         context: Source | None = None,
         knowledge: KnowledgeSource = None,
         *,
+        events: Source | None = None,
+        slip_guard: bool = True,
         missing: object = (),
+        censored: Censored = (),
         decimal: str | None = None,
         date_order: str | None = None,
         layout: str | None = None,
@@ -66,11 +74,14 @@ class Model:
         """Predict one task, or many if the tables have the task column.
 
         Args:
-            at: Where to predict: an array of x, or a table with the x columns. By default, across the training range.
+            at: Where to predict: an array of x, or a table with the x columns and any inputs. By default, across
+                the training range.
             context: The task's readings so far, with the columns that the model was fitted on.
             knowledge: A dict of the fields that are known, or a table with a row for each task. In a list of these,
                 later values replace earlier ones.
-            missing, decimal, date_order, layout, block, where: As in `read`.
+            events: A table of the events, past and planned. It takes over from the context's dose rows at its first.
+            slip_guard: Outweigh a context reading that nothing explains, if the model was fitted with the guard.
+            missing, censored, decimal, date_order, layout, block, where: As in `read`.
 
         Example:
             >>> import informed_np as inp
@@ -79,8 +90,8 @@ class Model:
             >>> model.predict(at=[12, 18, 24], context=tables["today"]).mean.shape
             (3,)
         """
-        choices = self._choices(missing, decimal, date_order, layout, block, where)
-        return Prediction(self._fitted, read_query(self._fitted, at, context, knowledge, choices))
+        choices = self._choices(missing, decimal, date_order, layout, block, where, None, censored)
+        return Prediction(self._fitted, read_query(self._fitted, at, context, knowledge, choices, events, slip_guard))
 
     def suggest(
         self,
@@ -88,9 +99,12 @@ class Model:
         context: Source | None = None,
         knowledge: KnowledgeSource = None,
         *,
+        events: Source | None = None,
+        slip_guard: bool = True,
         count: int = 3,
         seed: int = 0,
         missing: object = (),
+        censored: Censored = (),
         decimal: str | None = None,
         date_order: str | None = None,
         layout: str | None = None,
@@ -104,10 +118,10 @@ class Model:
 
         Args:
             at: The x that could be read, which are also the x that matter. By default, across the training range.
-            context, knowledge: What is known of the task so far, as in `predict`.
+            context, knowledge, events, slip_guard: What is known of the task so far, as in `predict`.
             count: How many readings to suggest, up to 10.
             seed: Fixes the sampled curves that the expectation is taken over.
-            missing, decimal, date_order, layout, block, where: As in `read`.
+            missing, censored, decimal, date_order, layout, block, where: As in `read`.
 
         Example:
             >>> import informed_np as inp
@@ -118,8 +132,8 @@ class Model:
         """
         from informed_np.curves.prediction.suggest import suggest
 
-        choices = self._choices(missing, decimal, date_order, layout, block, where)
-        query = read_query(self._fitted, at, context, knowledge, choices)
+        choices = self._choices(missing, decimal, date_order, layout, block, where, None, censored)
+        query = read_query(self._fitted, at, context, knowledge, choices, events, slip_guard)
         return suggest(self._fitted, query, count, seed)
 
     def evaluate(
@@ -127,10 +141,12 @@ class Model:
         readings: Source,
         knowledge: KnowledgeSource = None,
         *,
+        events: Source | None = None,
         given: str = "random",
         out: str | os.PathLike[str] | None = None,
         seed: int = 0,
         missing: object = (),
+        censored: Censored = (),
         decimal: str | None = None,
         date_order: str | None = None,
         layout: str | None = None,
@@ -142,11 +158,12 @@ class Model:
         Args:
             readings: Whole curves, with the columns that the model was fitted on.
             knowledge: A table with a row for each task.
+            events: A table of the tasks' events, besides any dose rows among the readings.
             given: With `first`, the verdict and the examples are about forecasts from each task's first readings.
                 The tables are the same either way.
             out: A folder to write the report to. By default nothing is written.
             seed: Fixes which readings are context and which are targets.
-            missing, decimal, date_order, layout, block, where: As in `read`.
+            missing, censored, decimal, date_order, layout, block, where: As in `read`.
 
         Example:
             >>> import informed_np as inp
@@ -157,8 +174,10 @@ class Model:
         """
         from informed_np.curves.scoring.evaluate import evaluate  # Matplotlib is slow to import.
 
-        choices = self._choices(missing, decimal, date_order, layout, block, where)
-        return evaluate(self._fitted, readings, knowledge, None if out is None else Path(out), choices, seed, given)
+        choices = self._choices(missing, decimal, date_order, layout, block, where, None, censored)
+        return evaluate(
+            self._fitted, readings, knowledge, None if out is None else Path(out), choices, seed, given, events
+        )
 
     def info(self) -> str:
         """The model, its columns, fields and ranges, and its verdict.

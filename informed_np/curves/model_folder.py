@@ -24,6 +24,7 @@ from informed_np.core.errors import InputError
 from informed_np.core.system.arrays import from_named_arrays, named_arrays
 from informed_np.core.system.files import claim, locked, write_atomically, write_json
 from informed_np.curves.columns.columns import Columns
+from informed_np.curves.columns.kinds_of_y import Kind
 from informed_np.curves.fitted import BASELINE, DEFAULT_MODEL, Fitted
 from informed_np.models.empirical.model import EmpiricalPrior
 from informed_np.tables.choices import Choices
@@ -135,10 +136,11 @@ def _learner(
 
 
 def _migrated(columns: dict[str, Any], version: int) -> dict[str, Any]:
-    """Format 1 had no time zones, bends or cycles, units only in names, and of the reading choices only `missing`."""
+    """Format 1 had none of the keys that are added here, units only in names, and of the choices only `missing`."""
     if version > 1:
         return columns
     choices = msgspec.json.decode(msgspec.json.encode(Choices())) | {"missing": columns["missing"]}
+    kind = msgspec.json.decode(msgspec.json.encode(Kind()))
 
     def with_unit(column: dict[str, Any]) -> dict[str, Any]:
         return column | {"unit": split_unit(column["name"])[1] if column["kind"] == "number" else ""}
@@ -147,6 +149,9 @@ def _migrated(columns: dict[str, Any], version: int) -> dict[str, Any]:
         "axes": [with_unit(axis) | {"zone": None, "since_start": False, "bend": None} for axis in columns["axes"]],
         "fields": [with_unit(field) | {"bend": None, "cycles": []} for field in columns["fields"]],
         "choices": choices,
+        "units": columns["units"] | {"kinds": [kind] * len(columns["outputs"])},
+        "inputs": [],
+        "events": None,
         "output_units": [split_unit(name)[1] for name in columns["outputs"]],
     }
 

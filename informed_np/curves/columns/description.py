@@ -1,6 +1,8 @@
 """A model's columns in words, as `fit` and `info` list them."""
 
+from informed_np.core.errors import some
 from informed_np.curves.columns.columns import Columns
+from informed_np.curves.columns.kinds_of_y import Kind
 from informed_np.curves.reading.account import list_columns
 
 
@@ -8,9 +10,22 @@ def describe_columns(columns: Columns, tasks: int, readings: int) -> str:
     """Each column's role, the kind that it was read as, and its range."""
     rows = [("task", columns.task, f"{tasks:,} tasks, {readings:,} readings")]
     rows += [("x", axis.name, axis.describe(axis.knots[0], axis.knots[-1])) for axis in columns.axes]
-    for name, centre, scale in zip(columns.outputs, columns.units.centre, columns.units.scale, strict=True):
-        of = "its logarithm has " if columns.units.log else ""
-        rows.append(("y", name, f"number, {of}mean {centre:.6g} and standard deviation {scale:.3g}"))
+    units = columns.units
+    for name, kind, centre, scale in zip(columns.outputs, units.kinds, units.centre, units.scale, strict=True):
+        if kind.span[0] is None:
+            of = "its logarithm has " if units.log else ""
+            rows.append(("y", name, f"number, {of}mean {centre:.6g} and standard deviation {scale:.3g}"))
+        else:
+            rows.append(("y", name, f"number, {kind.span[0]:.6g} to {kind.span[1]:.6g}; {_taken_as(kind, units.log)}"))
+    for column in columns.inputs:
+        span = some(column.levels, 8) if column.levels else f"{column.low:.6g} to {column.high:.6g}"
+        rows.append(("input", column.name, f"{column.kind}{f' in {column.unit}' if column.unit else ''}, {span}"))
+    if events := columns.events:
+        amounts, durations = (
+            " to ".join(f"{end:.6g}" for end in dict.fromkeys(ends)) for ends in (events.amounts, events.durations)
+        )
+        lasting = f", lasting {durations}" if events.durations[1] else ""
+        rows.append(("events", "amount", f"{events.count:,} of {amounts} {events.unit}".rstrip() + lasting))
     for field in columns.fields:
         known = f", known for {field.known:,} tasks" if 0 < field.known < tasks else ""
         reason = "it shows no relation to the curves" if field.varies else "it never varies"
@@ -18,3 +33,14 @@ def describe_columns(columns: Columns, tasks: int, readings: int) -> str:
         rows.append(("field", field.name, f"{field.described_kind}, {field.span}{known}{unused}"))
     rows += [("where", each.column, str(each)) for each in columns.choices.where]
     return list_columns(rows)
+
+
+def describe_kinds(columns: Columns) -> list[str]:
+    """A sentence on each output that is more than any number on a linear scale."""
+    log, kinds = columns.units.log, zip(columns.outputs, columns.units.kinds, strict=True)
+    return [f"{name!r} is {_taken_as(kind, log)}." for name, kind in kinds if kind.bend or kind.bounds != (None, None)]
+
+
+def _taken_as(kind: Kind, log: bool) -> str:
+    how = "stated" if any(kind.stated) else "taken"
+    return f"{how} to be {kind.in_words()}, and modelled on {kind.scale_in_words(log)}"

@@ -1,15 +1,26 @@
-"""Between users' y and the standardised y that models see. On the host, in float64."""
+"""Between users' y and the standardised y that models see. On the host, in float64.
+
+A model's value passes through the link's inverse, is then held within the bounds, and for a stated count is rounded. So
+a reading at a bound and a count, like a censored reading, each tell of an interval of the model's values.
+"""
 
 import dataclasses
+import functools
 from typing import Self
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float, Int
 
-from informed_np.core.marginals import Marginals
+from informed_np.core.likelihoods import UNBOUNDED
+from informed_np.core.link import BENT, LINEAR, LOG, Link
+from informed_np.core.moments import Range
+from informed_np.curves.columns.kinds_of_y import SMALL_COUNT, Kind
 
 Values = Float[np.ndarray, "*batch outputs"]
-_CAP = 5.0
+Slack = Float[np.ndarray, "*batch outputs 2"]
+# For each side, the bounds that a task's own readings have shown not to hold.
+Lifted = Bool[np.ndarray, "*_tasks outputs 2"] | bool
+_SIDES = np.array([-1.0, 1.0])
 
 
 def quantise(standard: Float[np.ndarray, "..."]) -> Float[np.ndarray, "..."]:
@@ -19,77 +30,101 @@ def quantise(standard: Float[np.ndarray, "..."]) -> Float[np.ndarray, "..."]:
 
 @dataclasses.dataclass(frozen=True)
 class Standardiser:
-    """standardised = (y − centre) / scale, of log y if `log`."""
+    """`centre` and `scale` are those of log y if `log`, and otherwise of y after any bend that its kind has."""
 
     centre: tuple[float, ...]
     scale: tuple[float, ...]
     log: bool
+    kinds: tuple[Kind, ...]
 
     @classmethod
-    def of(cls, y: Values, log: bool) -> Self:
-        values = np.log(y) if log else y
-        return cls(tuple(np.nanmean(values, axis=0).tolist()), tuple(np.nanstd(values, axis=0).tolist()), log)
+    def of(cls, y: Values, log: bool, kinds: tuple[Kind, ...] | None = None) -> Self:
+        outputs = y.shape[-1]
+        plain = cls((0.0,) * outputs, (1.0,) * outputs, log, kinds or (Kind(),) * outputs)
+        values = plain.standardise(y)
+        centre, scale = (tuple(moment(values, axis=0).tolist()) for moment in (np.nanmean, np.nanstd))
+        return dataclasses.replace(plain, centre=centre, scale=scale)
+
+    @functools.cached_property
+    def link(self) -> Link:
+        forms = [LOG if self.log else LINEAR if kind.bend is None else BENT for kind in self.kinds]
+        bends = np.array([kind.bend or (0.0, 0.0, 1.0) for kind in self.kinds])
+        return Link(np.array(forms), *bends.T, np.array(self.centre), np.array(self.scale))
+
+    @property
+    def is_whole(self) -> Bool[np.ndarray, " outputs"]:
+        return self._each("whole")
 
     def standardise(self, y: Values) -> Values:
-        with np.errstate(divide="ignore"):
-            return ((np.log(np.maximum(y, 0)) if self.log else y) - self.centre) / self.scale
+        return self.link(y)
 
-    def restore(self, standard: Values) -> Values:
-        values = np.asarray(standard, float) * self.scale + self.centre
-        with np.errstate(over="ignore"):
-            return np.exp(values) if self.log else values
+    def restore(self, standard: Values, lifted: Lifted = False, rounded: bool = True) -> Values:
+        y, bounds = self.link.inverse(standard), self.bounds(lifted)
+        for side, sign in enumerate(_SIDES):
+            bound, edge = bounds[..., side], self._soft_edges[:, side]
+            if np.isfinite(bound).any():
+                with np.errstate(invalid="ignore", divide="ignore"):
+                    inside = sign * (bound - y)
+                    y = np.where(inside < edge, bound - sign * np.nan_to_num(edge**2 / (2 * edge - inside)), y)
+        return np.where(self.is_whole & rounded, np.floor(y + 0.5), y)
 
-    def log_slope(self, standard: Values) -> Values:
-        """The log-Jacobian, log dy / d standardised, which a log density loses on the way to the user's units."""
-        return np.log(self.scale) + (np.asarray(standard, float) * self.scale + self.centre) * self.log
+    def threshold(self, y: Values, lifted: Lifted = False) -> Values:
+        """The largest standardised value that is restored to at most y."""
+        y, bounds = np.where(self.is_whole, np.floor(y), y), self.bounds(lifted)
+        raw = y + self.is_whole / 2
+        for side, sign in enumerate(_SIDES):
+            inside, edge = sign * (bounds[..., side] - y), self._soft_edges[:, side]
+            with np.errstate(invalid="ignore", divide="ignore"):
+                raw = np.where(inside < edge, y + sign * (edge - inside) ** 2 / np.maximum(inside, 0), raw)
+        raw = np.where(y < bounds[..., 0], -np.inf, np.where(y >= bounds[..., 1], np.inf, raw))
+        return np.clip(self.link(raw), -UNBOUNDED, UNBOUNDED)
 
-    def moments(self, marginals: Marginals, capped: bool = False) -> tuple[Values, Values]:
-        """The mean and standard deviation of y, for marginals with any batch axes.
+    def bounds(self, lifted: Lifted = False) -> Float[np.ndarray, "*_tasks outputs 2"]:
+        return np.where(lifted, _SIDES * np.inf, self._each("limits"))
 
-        If `capped`, log y counts as at most `_CAP` of its standard deviations above its mean. A heavy tail that no
-        reading will ever come from would otherwise decide both.
-        """
-        parts = [np.asarray(part) for part in (marginals.means, marginals.function_var, marginals.noise_var)]
-        log_weights = np.asarray(marginals.log_weights, float)
-        moments = np.empty((2, *parts[0].shape[:-1]))
-        for item in np.ndindex(log_weights.shape[:-1]):  # One at a time fits the processor's cache.
-            means, function_var, noise_var = (part[item].astype(float) for part in parts)
-            moments[:, *item] = self._mixture_moments(log_weights[item], means, function_var + noise_var, capped)
-        return moments[0], moments[1]
+    def outside(self, y: Values) -> Bool[np.ndarray, "*batch outputs 2"]:
+        return _SIDES * y[..., None] > _SIDES * self.bounds()
 
-    def _mixture_moments(
+    def at_edge(self, y: Values, lifted: Lifted = False) -> Bool[np.ndarray, "*batch outputs 2"]:
+        inside = _SIDES * (self.bounds(lifted) - y[..., None])
+        return (inside >= 0) & (inside < self._each("edges"))
+
+    def slack(
         self,
-        log_weights: Float[np.ndarray, " components"],
-        means: Float[np.ndarray, "targets outputs components"],
-        variances: Float[np.ndarray, "targets outputs components"],
-        capped: bool,
-    ) -> tuple[Values, Values]:
-        log_weights, scale = log_weights - _log_sum_exp(log_weights), np.array(self.scale)[:, None]
-        means, variances = means * scale, variances * scale**2
-        weights = np.exp(log_weights)
-        mean = (weights * means).sum(axis=-1)
-        deviation = np.sqrt((weights * (variances + (means - mean[..., None]) ** 2)).sum(axis=-1))
-        if not self.log:
-            return mean + self.centre, deviation
-        cap = (mean + _CAP * deviation)[..., None] if capped else None
-        first, second = (_log_sum_exp(log_weights + _log_moment(k, means, variances, cap)) for k in (1, 2))
-        with np.errstate(over="ignore"):
-            mean = np.exp(first + self.centre)
-            return mean, mean * np.sqrt(np.expm1(second - 2 * first))
+        y: Values,
+        sides: Int[np.ndarray, "*batch outputs"] | int = 0,
+        rounded: bool | np.ndarray | None = None,
+        lifted: Lifted = False,
+    ) -> Slack:
+        """How far below and above its own value each reading allows the model's to be.
 
+        The readings that are `rounded` stand for half a unit each way. By default those are the small counts.
+        """
+        is_count = self._each("name") == "count"
+        if rounded is None:
+            rounded = is_count & (y == np.round(y)) & (y <= SMALL_COUNT)
+        is_open = np.equal(np.expand_dims(sides, -1), _SIDES)
+        at_edge = self.at_edge(y, lifted) & ~is_open[..., ::-1]
+        if not (np.any(rounded) or at_edge.any() or is_open.any()):
+            return np.zeros((*y.shape, 2), np.float32)
+        # A count below 5 is at most 4, so its interval ends half a unit short of the limit.
+        steps = np.where(is_open[..., ::-1], -0.5, 0.5) * np.expand_dims(rounded, -1)
+        ends, inner = y[..., None] + _SIDES * steps, (self.bounds() - _SIDES * self._each("edges"))[:, ::-1]
+        ends = np.moveaxis(np.where(at_edge[..., ::-1], inner, ends), -1, 0)
+        with np.errstate(invalid="ignore"):
+            slack = _SIDES * np.moveaxis(self.link(ends) - self.link(y), 0, -1)
+        return np.nan_to_num(np.where(is_open | at_edge, UNBOUNDED, np.minimum(slack, UNBOUNDED))).astype(np.float32)
 
-def _log_sum_exp(logs: Float[np.ndarray, "*batch components"]) -> Float[np.ndarray, "*batch"]:
-    """SciPy's is slow to import, and `np.logaddexp` to run. So is `exp` where it underflows."""
-    peak = logs.max(axis=-1, keepdims=True)
-    return peak[..., 0] + np.log(np.exp(np.maximum(logs - peak, -100)).sum(axis=-1))
+    def range(self, lifted: Lifted = False) -> Range:
+        """For the moments. A model of format 1 has no span, and two standard deviations stand in."""
+        bounds = np.moveaxis(self.bounds(lifted) - _SIDES * self._soft_edges / 2, -1, 0)
+        spans = np.array([kind.span for kind in self.kinds], float).T
+        spans = np.where(np.isnan(spans), 2 * _SIDES[:, None], self.link(spans))
+        return Range.of(self.link, self.is_whole, *self.link(bounds), *spans)
 
+    @property
+    def _soft_edges(self) -> Float[np.ndarray, "outputs 2"]:
+        return self._each("edges") * ~self._each("reached") * ~self.is_whole[:, None]
 
-def _log_moment(order: int, means: np.ndarray, variances: np.ndarray, cap: np.ndarray | None) -> np.ndarray:
-    """log E[exp(order · min(X, cap))], for a normal X."""
-    whole = order * means + order**2 * variances / 2
-    if cap is None:
-        return whole
-    from scipy.special import log_ndtr  # Slow to import, and only log y needs it.
-
-    below = (cap - means) / np.sqrt(variances)
-    return np.logaddexp(whole + log_ndtr(below - order * np.sqrt(variances)), order * cap + log_ndtr(-below))
+    def _each(self, name: str) -> np.ndarray:
+        return np.array([getattr(kind, name) for kind in self.kinds])

@@ -12,9 +12,12 @@ from informed_np.core.errors import InputError, some
 from informed_np.curves.columns.axes import Axis
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
+from informed_np.curves.columns.events import EventsColumn
 from informed_np.curves.columns.fields import FieldColumn
+from informed_np.curves.columns.inputs import InputColumn
 from informed_np.curves.columns.standardisation import Standardiser
 from informed_np.curves.columns.text_fields import TextColumn
+from informed_np.tables.events import Events
 from informed_np.tables.parsing.cells import as_text
 from informed_np.tables.readings import Readings
 from informed_np.tables.tidy import Tidy
@@ -36,8 +39,23 @@ def training_dataset(
         learnt.append(dataclasses.replace(field, in_readings=in_readings))
         known.append(by_task)
     units = Standardiser.of(np.sort(readings.y, axis=0), log_y)
-    columns = Columns(tidy.task, axes, tidy.outputs, units, tuple(learnt), tidy.choices, readings.y_units)
-    return Dataset.of(columns, readings, np.hstack(known), tidy.groups)
+    task, x, values = readings.input_rows
+    inputs = tuple(InputColumn.of(reader, task, x, values[:, i]) for i, reader in enumerate(readings.input_readers))
+    columns = Columns(tidy.task, axes, tidy.outputs, units, tuple(learnt), tidy.choices, readings.y_units, inputs)
+    dataset = Dataset.of(columns, readings, np.hstack(known), tidy.groups, tidy.events)
+    if dataset.events is None:
+        return dataset
+    if not _shows_effects(dataset, dataset.events):
+        if tidy.events_stated:
+            raise InputError("No reading comes after an event with an amount, so nothing shows what events do.")
+        return dataclasses.replace(dataset, events=None)
+    return dataclasses.replace(dataset, columns=dataclasses.replace(columns, events=EventsColumn.of(dataset.events)))
+
+
+def _shows_effects(dataset: Dataset, events: Events) -> bool:
+    first = np.full(len(dataset.ids), np.inf)
+    np.minimum.at(first, events.task[events.amount != 0], events.x[events.amount != 0])
+    return bool((dataset.x[:, 0] > first[dataset.task]).any())
 
 
 def _check_enough(readings: Readings, outputs: Sequence[str]) -> None:

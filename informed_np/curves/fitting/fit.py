@@ -1,5 +1,6 @@
 """`fit`: from the user's tables to a model."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
@@ -9,16 +10,18 @@ import numpy as np
 from informed_np.baselines.gaussian import Gaussian
 from informed_np.baselines.gaussian_fit import fit_gaussian, shared_grid
 from informed_np.core.choices import DEFAULT_TEXT_ENCODER
-from informed_np.core.errors import InputError, check_choice, check_seed, check_whole
+from informed_np.core.errors import InputError, check_choice, check_seed, check_whole, warn
 from informed_np.core.pipeline import Pipeline
 from informed_np.core.system.progress import progress_bar, say
 from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.dataset import Dataset
-from informed_np.curves.columns.description import describe_columns
+from informed_np.curves.columns.description import describe_columns, describe_kinds
+from informed_np.curves.columns.kinds_of_y import Y_SCALES, Kind, YKind, YRange, check_stated, statements
 from informed_np.curves.columns.training_tables import training_dataset
-from informed_np.curves.fitted import BASELINE, DEFAULT_MODEL, Fitted
+from informed_np.curves.fitted import BASELINE, DEFAULT_MODEL, Fitted, refusal
 from informed_np.curves.fitting.outcome import Outcome
 from informed_np.curves.fitting.prototypes import Prototypes, with_prototypes
+from informed_np.curves.fitting.survey import describe_slips, surveyed
 from informed_np.curves.model import Model
 from informed_np.curves.scoring.answers import Part
 from informed_np.curves.scoring.assessment import assess
@@ -26,11 +29,12 @@ from informed_np.curves.scoring.scores import summarise_scores
 from informed_np.curves.scoring.verdict import verdict
 from informed_np.models.empirical.fit import STEPS, fit_empirical
 from informed_np.models.empirical.model import EmpiricalPrior
+from informed_np.models.empirical.slips import LEAST_SLIP_SHARE
 from informed_np.models.extrapolation import Extrapolated
-from informed_np.tables.choices import Choices, Names, Where
+from informed_np.tables.choices import Censored, Choices, Names, Where
 from informed_np.tables.notes import in_brief
 from informed_np.tables.table import Source
-from informed_np.tables.tidy import read_tidy
+from informed_np.tables.tidy import Tidy, read_tidy
 from informed_np.tasks.held_out import Split, Tasks, verdict_folds
 
 Learnt = TypeVar("Learnt")
@@ -48,7 +52,14 @@ def fit(
     group: Names = None,
     all_fields: bool = False,
     missing: object | Sequence[object] = (),
+    censored: Censored = (),
+    y_kind: YKind = None,
+    y_range: YRange = None,
+    y_scale: str = "auto",
     log_y: bool = False,
+    inputs: Names = None,
+    events: Source | None = None,
+    slip_guard: bool = True,
     decimal: str | None = None,
     date_order: str | None = None,
     layout: str | None = None,
@@ -66,11 +77,16 @@ def fit(
     """Learn what many related curves share, and how knowledge bears on them.
 
     Args:
-        readings, task, x, y, knowledge, fields, kinds: As in `read`, which shows how they are read.
-        missing, decimal, date_order, layout, block, where, since_start, first_value: Likewise, and remembered.
+        readings, task, x, y, knowledge, fields, kinds, inputs, events: As in `read`, which shows how they are read.
+        missing, censored, decimal, date_order, layout, block, where, since_start, first_value: Likewise, and remembered.
         group: A column of either table, or several, whose value near twins share, such as a batch or a patient.
             Such tasks are held out together. It is a field only if `fields` names it.
         all_fields: Has no effect: every field is used, and a useless one is shrunk.
+        y_kind: real, positive, count or proportion, or a dict of those by y column. By default the readings show it.
+            Only a stated count has whole quantiles and samples, and a `log_prob` that is a mass.
+        y_range: Other bounds, such as (1, 9) or (None, 100), or a dict of those by y column.
+        y_scale: With auto, a logarithmic or logit scale is chosen if the readings favour one. With linear, none is.
+        slip_guard: Leave out a reading that nothing explains, and let the model outweigh one in a context.
         log_y: Model the logarithm of y, which must be positive. All results are still in y's units.
         tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.
         prototypes: Curves from your equation, which the model learns before the real ones. Either a table with the
@@ -96,23 +112,47 @@ def fit(
 
         check_choice("model", model, (*MODELS, BASELINE))
     check_seed(seed)
+    check_choice("y_scale", y_scale, Y_SCALES)
     check_whole("steps", 1 if steps is None else steps, 1)
     if prototypes is not None and model == BASELINE:
         raise InputError(f"{model} is not trained in steps, so it can't start from prototypes. Choose another model.")
-    choices = Choices.of(missing, decimal, date_order, layout, block, where, first_value)
-    tidy = read_tidy(readings, task, x, y, knowledge, fields, kinds, choices, since_start, log_y, group)
+    choices = Choices.of(missing, decimal, date_order, layout, block, where, first_value, censored)
+    tidy = read_tidy(readings, task, x, y, knowledge, fields, kinds, choices, since_start, log_y, group, inputs, events)
+    stated = statements(tidy.outputs, y_kind, y_range, log_y)
+    if model != DEFAULT_MODEL or prototypes is not None:
+        tidy = _plain(tidy, model)
     dataset = training_dataset(tidy, log_y, tower, progress)
+    each = zip(tidy.readings.y.T, stated, tidy.readings.y_units, strict=True)
+    check_stated(tidy.readings, tidy.outputs, [Kind.of(y[~np.isnan(y)], *rest, log_y) for y, *rest in each])
+    dataset = surveyed(dataset, stated, y_scale == "auto", slip_guard, int(seed))
     dataset, simulated = (dataset, None) if prototypes is None else with_prototypes(dataset, prototypes, int(seed))
     if progress:
         notes = in_brief(note for note in tidy.notes if not note.serious)  # The serious ones were warnings.
         say("\n".join([describe_columns(dataset.columns, len(dataset.ids), len(dataset.x)), *notes]))
-    return Model(_fit(dataset, simulated, model, steps, int(seed), progress))
+    return Model(_fit(dataset, simulated, model, steps, int(seed), progress, slip_guard))
+
+
+def _plain(tidy: Tidy, model: str) -> Tidy:
+    """For a model that takes only x and exact readings. Release 0.1 took tables with dose rows, so those stay allowed."""
+    given = {
+        "censored readings": tidy.readings.sides.any(),
+        "inputs": tidy.readings.input_readers,
+        "events": tidy.events_stated,
+    }
+    if refused := [what for what, is_given in given.items() if is_given]:
+        raise refusal(model, " or ".join(refused))
+    if tidy.events is not None:
+        warn(f"The dose rows are not used. {refusal(model, 'events')}")
+    return dataclasses.replace(tidy, events=None)
 
 
 @one_blas_thread()
 def _fit(
-    dataset: Dataset, simulated: Dataset | None, name: str, steps: int | None, seed: int, progress: bool
+    dataset: Dataset, simulated: Dataset | None, name: str, steps: int | None, seed: int, progress: bool, guard: bool
 ) -> Fitted:
+    slips = describe_slips(dataset)
+    if slips:
+        warn(slips)
     rng = np.random.default_rng(seed)
     # Before the baseline, so that a model which can't take this table says so at once.
     if name == BASELINE:
@@ -120,13 +160,13 @@ def _fit(
             None, verdict_folds(dataset.groups, rng), [], {"options": {}, "best_step": 0, "members": 0}, []
         )
     elif name == DEFAULT_MODEL and simulated is None:
-        outcome = _empirical(dataset, min(steps or STEPS, STEPS), seed, progress, rng)
+        outcome = _empirical(dataset, min(steps or STEPS, STEPS), seed, progress, rng, guard)
     else:
         from informed_np.curves.fitting.network_fit import fit_networks
 
         outcome = fit_networks(dataset, simulated, name, steps, seed, progress, rng)
     # Beside a model, the baseline also gets the fields that the model does not use.
-    whole = dataset.ragged(only_used=name == BASELINE)
+    whole = dataset.ragged(only_used=name == BASELINE, plain=True)
     grid = shared_grid(whole)
 
     def learn_baseline(tasks: Tasks) -> Gaussian:
@@ -137,7 +177,7 @@ def _fit(
 
     baseline, baselines = _refitted(learn_baseline, as_shipped, outcome.splits, len(dataset.ids))
     assessment = assess(name, outcome.parts or baselines, baselines, dataset, seed)
-    findings = [*verdict(assessment), *outcome.caveats]
+    findings = [*verdict(assessment), *outcome.caveats, *describe_kinds(dataset.columns), *filter(None, [slips])]
     metrics = summarise_scores(assessment.standard, dataset.columns, "val")
     settings = {"model": name, **outcome.settings, "seed": seed}
     return Fitted.of(dataset, outcome.learner, baseline, settings, findings, metrics, rng)
@@ -164,12 +204,20 @@ def _refitted(
     return shipped, parts
 
 
-def _empirical(dataset: Dataset, steps: int, seed: int, progress: bool, rng: np.random.Generator) -> Outcome:
+def _empirical(
+    dataset: Dataset, steps: int, seed: int, progress: bool, rng: np.random.Generator, guard: bool
+) -> Outcome:
     data, splits = dataset.ragged(), verdict_folds(dataset.groups, rng)
+    columns, share = (
+        dataset.columns,
+        guard * max(np.sum(dataset.slipped) / np.isfinite(dataset.y).sum(), LEAST_SLIP_SHARE),
+    )
 
     def learn(tasks: Tasks) -> EmpiricalPrior:
-        return fit_empirical(data, tasks, dataset.groups, steps, seed, dataset.columns.units.log)
+        return fit_empirical(data, tasks, dataset.groups, steps, seed, columns.units.link, columns.of_points, share)
 
     label = f"Fitting {DEFAULT_MODEL}" if progress else None
     prior, parts = _refitted(learn, lambda model, held: Part(model.pipeline, held), splits, len(dataset.ids), label)
-    return Outcome(prior, splits, parts, {"options": {}, "best_step": steps, "members": 0}, [])
+    lacking = " or ".join(what for what in ("inputs", "events") if getattr(columns, what))
+    caveats = [f"The mixed model takes no {lacking}."] if lacking else []
+    return Outcome(prior, splits, parts, {"options": {}, "best_step": steps, "members": 0}, caveats)

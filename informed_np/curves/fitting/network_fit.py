@@ -27,14 +27,14 @@ def fit_networks(
 
     Of few, none can be spared, so each member is scored on the tasks that stopped it.
     """
-    data, layout, groups = dataset.ragged(), dataset.columns.layout, dataset.groups
+    data, layout, groups = dataset.ragged(plain=True), dataset.columns.layout, dataset.groups
     pool, aside = np.arange(len(groups)), np.arange(0)
     if len(groups) >= _ENOUGH_TO_SET_ASIDE and groups.max() + 1 >= 2 * FEW_GROUPS:
         ((pool, aside),) = folds(len(groups), 1, int(np.clip(len(groups) // 10, 40, MOST_SCORED)), rng, groups)
     chosen, held_out = recipe(name, len(pool), int(data.counts.max()), steps)
     within = folds(len(pool), chosen.members, held_out, rng, pd.factorize(groups[pool])[0])
     splits = [(pool[training], pool[held]) for training, held in within]
-    prototypes = None if simulated is None else simulated.ragged()
+    prototypes = None if simulated is None else simulated.ragged(plain=True)
     trained = train_ensemble(name, layout, data, splits, chosen, seed, progress, prototypes)
     caveats = []
     if len(aside):

@@ -13,9 +13,11 @@ from informed_np.core.batching import chunk_indices
 from informed_np.core.episode import Points
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
-from informed_np.core.pipeline import Pipeline
+from informed_np.core.moments import Range, relative_moments
+from informed_np.core.pipeline import Cases, Pipeline
 from informed_np.core.predictor import Predictor
 from informed_np.core.system.compilation import QUICK_TO_COMPILE
+from informed_np.models.robust import PRIOR_TRUST
 from informed_np.tasks.ragged import Ragged
 
 POINTS = 8192  # Context points and targets on the device at a time.
@@ -28,9 +30,8 @@ class TargetBatch(NamedTuple):
     tasks: Int[np.ndarray, " items"]
     rows: Int[np.ndarray, "items width"]
     real: Bool[np.ndarray, "items width"]
-    context: Points
+    cases: Cases
     knowledge: Knowledge
-    x: Float[np.ndarray, "items width encoded"]
 
 
 def bucket(count: np.ndarray | int, least: int = 16) -> np.ndarray:
@@ -43,7 +44,7 @@ def padded_context(data: Ragged, tasks: Int[np.ndarray, " items"], size: int) ->
     rows = (np.asarray(data.starts)[tasks, None] + np.arange(size))[real]
 
     def spread(values: np.ndarray) -> np.ndarray:
-        padded = np.zeros((*real.shape, values.shape[1]), values.dtype)
+        padded = np.zeros((*real.shape, *values.shape[1:]), values.dtype)
         padded[real] = values[rows]
         return padded
 
@@ -54,7 +55,7 @@ def target_batches(
     pipeline: Pipeline,
     data: Ragged,
     task: Int[np.ndarray, " targets"],
-    x: Float[np.ndarray, "targets inputs"],
+    x: Float[np.ndarray, "targets columns"],
     whole: bool = False,
 ) -> Iterator[TargetBatch]:
     """Encoded for the pipeline's predictor. With `whole`, no task's targets are split, as sampling needs."""
@@ -75,34 +76,52 @@ def target_batches(
             chosen, is_new = group[indices], np.diff(indices, prepend=-1) > 0
             real = (np.arange(width) < lengths[chosen, None]) & is_new[:, None]
             rows, tasks = order[firsts[chosen, None] + np.arange(width) * real], owners[chosen]
-            context, knowledge = pipeline.points(padded_context(data, tasks, size)), data.knowledge_of(tasks)
-            yield TargetBatch(tasks, rows, real, context, pipeline.knowledge(knowledge), pipeline.x(x[rows]))
+            context, knowledge = padded_context(data, tasks, size), pipeline.knowledge(data.knowledge_of(tasks))
+            yield TargetBatch(tasks, rows, real, pipeline.cases(context, knowledge, x[rows], data.events), knowledge)
 
 
 @functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
 def predict_batch(
     predictor: Predictor, context: Points, knowledge: Knowledge, x: Float[Array, "items width inputs"]
-) -> tuple[Marginals, dict[str, Float[Array, " items"]]]:
-    def one(context: Points, knowledge: Knowledge, x: Array) -> tuple[Marginals, dict[str, Array]]:
+) -> tuple[Marginals, Float[Array, " items"], Float[Array, " items"]]:
+    """With each item's trust and log evidence."""
+
+    def one(context: Points, knowledge: Knowledge, x: Array) -> tuple[Marginals, Array, Array]:
         posterior = predictor.condition(context, knowledge, jax.random.key(0))
-        return predictor.marginals(posterior, x), predictor.diagnostics(posterior)
+        trust = predictor.diagnostics(posterior).get("trust", jnp.asarray(PRIOR_TRUST))
+        return predictor.marginals(posterior, x), trust, _log_evidence(predictor, posterior)
 
     return jax.vmap(one)(context, knowledge, x)
 
 
-def sample_curve(predictor: Predictor, posterior: object, x: Array, key: PRNGKeyArray, noise: bool = True) -> Array:
+def _log_evidence(predictor: Predictor, posterior: object) -> Float[Array, ""]:
+    evidence = predictor.log_evidence(posterior)
+    return jnp.zeros(()) if evidence is None else evidence
+
+
+def sample_curve(
+    predictor: Predictor, posterior: object, x: Array, key: PRNGKeyArray
+) -> Float[Array, "2 targets outputs"]:
+    """A function, and noise to add to it."""
     curve_key, noise_key = jax.random.split(key)
     draw = predictor.sample(posterior, x, curve_key)
-    return draw.function + noise * jnp.sqrt(draw.noise_var) * jax.random.normal(noise_key, draw.function.shape)
+    return jnp.stack([draw.function, jnp.sqrt(draw.noise_var) * jax.random.normal(noise_key, draw.function.shape)])
 
 
-@functools.partial(jax.jit, static_argnums=4, compiler_options=QUICK_TO_COMPILE)
+@functools.partial(jax.jit, static_argnames="count", compiler_options=QUICK_TO_COMPILE)
 def sample_batch(
-    predictor: Predictor, context: Points, knowledge: Knowledge, x: Array, count: int, noise: bool, key: PRNGKeyArray
-) -> Float[Array, "count items width outputs"]:
+    predictor: Predictor, context: Points, knowledge: Knowledge, x: Array, count: int, key: PRNGKeyArray
+) -> tuple[Float[Array, "2 count items width outputs"], Float[Array, " items"]]:
+    """With each item's log evidence."""
     posteriors = jax.vmap(lambda c, k: predictor.condition(c, k, jax.random.key(0)))(context, knowledge)
-    each = jax.vmap(functools.partial(sample_curve, predictor, noise=noise))
-    return jax.lax.map(lambda keys: each(posteriors, x, keys), jax.random.split(key, (count, len(x))))
+    each = jax.vmap(functools.partial(sample_curve, predictor))
+    drawn = jax.lax.map(lambda keys: each(posteriors, x, keys), jax.random.split(key, (count, len(x))))
+    return jnp.moveaxis(drawn, 2, 0), jax.vmap(functools.partial(_log_evidence, predictor))(posteriors)
+
+
+@functools.partial(jax.jit, static_argnames="fine", compiler_options=QUICK_TO_COMPILE)
+def moments_batch(marginals: Marginals, limits: Range, fine: bool) -> Float[Array, "items 3 width outputs"]:
+    return jax.lax.map(lambda one: relative_moments(*one, fine), (marginals, limits))
 
 
 @functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
@@ -112,3 +131,5 @@ def quantile_batch(marginals: Marginals, level: Float[Array, ""]) -> Float[Array
 
 
 log_prob_batch = jax.jit(jax.vmap(Marginals.log_prob), compiler_options=QUICK_TO_COMPILE)
+log_chance_batch = jax.jit(jax.vmap(Marginals.log_chance), compiler_options=QUICK_TO_COMPILE)
+cdf_batch = jax.jit(jax.vmap(Marginals.cdf), compiler_options=QUICK_TO_COMPILE)

@@ -11,9 +11,20 @@ from matplotlib.figure import Figure
 
 from informed_np.report.style import PALETTE, legend, panels, plain
 
+SLIP = 2
+_MARKS = {
+    0: ("o", "readings given"),
+    -1: ("v", "below a limit"),
+    1: ("^", "above a limit"),
+    SLIP: ("X", "taken for a slip"),
+}
+
 
 class Band(NamedTuple):
-    """One output of one task. `joined` says that the targets lie along a line, and `clock` that x is in hours."""
+    """One output of one task. `joined` says that the targets lie along a line, and `clock` that x is in hours.
+
+    `marks` says of each context reading whether it is below or above a limit (−1 or 1), a `SLIP`, or ordinary (0).
+    """
 
     title: str
     x_name: str
@@ -24,6 +35,8 @@ class Band(NamedTuple):
     context: tuple[np.ndarray, np.ndarray]
     joined: bool
     clock: bool
+    marks: np.ndarray | int = 0
+    is_log: bool = False
     truth: tuple[np.ndarray, np.ndarray] | None = None
 
 
@@ -52,8 +65,12 @@ def _draw(ax: Axes, band: Band) -> None:
     ax.plot(band.x, median, "-" if band.joined else ".", color=color, label="median")
     if band.truth is not None:
         ax.plot(*band.truth, ".", color=PALETTE[1], ms=5 if len(band.truth[0]) < 60 else 2, label="readings not given")
-    if len(band.context[0]):
-        ax.plot(*band.context, "o", color="black", mec="white", mew=0.5, ms=5.5, label="readings given")
+    for mark, (marker, label) in _MARKS.items():
+        if (chosen := np.broadcast_to(band.marks, len(band.context[0])) == mark).any():
+            x, y = (values[chosen] for values in band.context)
+            ax.plot(x, y, marker, color="black", mec="white", mew=0.5, ms=7 if mark else 5.5, label=label)
+    if band.is_log:
+        ax.set_yscale("log")
     if band.x.dtype.kind == "M":
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
     if band.clock:

@@ -34,11 +34,14 @@ def best_readings(
     """
     posterior = predictor.condition(context, knowledge, key)
 
-    fantasies = jax.vmap(lambda k: sample_curve(predictor, posterior, candidates, k))(jax.random.split(key, FANTASIES))
+    fantasies = jax.vmap(lambda k: sample_curve(predictor, posterior, candidates, k).sum(axis=0))(
+        jax.random.split(key, FANTASIES)
+    )
 
     def entropy_after(chosen: Int[Array, " count"], taken: Int[Array, ""]) -> Float[Array, ""]:
         def given(y: Float[Array, "count outputs"]) -> Float[Array, ""]:
-            readings = Points(candidates[chosen], y, jnp.ones(y.shape, bool)).first(taken)
+            slack = None if context.slack is None else jnp.zeros((*y.shape, 2))
+            readings = Points(candidates[chosen], y, jnp.ones(y.shape, bool), slack).first(taken)
             return _entropy(predictor, predictor.condition(context.join(readings), knowledge, key), reference)
 
         return jax.vmap(given)(fantasies[:, chosen]).mean()

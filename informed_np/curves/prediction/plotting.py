@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from informed_np.curves.columns.columns import Columns
-from informed_np.curves.prediction.figures import Band, band_figure
+from informed_np.curves.prediction.figures import SLIP, Band, band_figure
 from informed_np.curves.prediction.query import Query
 from informed_np.report.style import shown_or_saved
 from informed_np.tables.parsing.kinds import for_plot
@@ -15,7 +15,9 @@ from informed_np.tables.parsing.kinds import for_plot
 MOST_TASKS = 12
 
 
-def bands(columns: Columns, query: Query, quantiles: np.ndarray, curves: np.ndarray) -> list[Band]:
+def bands(
+    columns: Columns, query: Query, quantiles: np.ndarray, curves: np.ndarray, slipped: np.ndarray | None = None
+) -> list[Band]:
     """One for each task and output, against the first x column that varies among the targets."""
     shape = (len(query.target_x), len(columns.outputs))
     quantiles, curves = quantiles.reshape(3, *shape), curves.reshape(len(curves), *shape)
@@ -33,13 +35,24 @@ def bands(columns: Columns, query: Query, quantiles: np.ndarray, curves: np.ndar
         for output, name in enumerate(columns.outputs):
             context = for_plot(axis.shown_as, query.context_x[given, along]), query.context_y[given, output]
             values = quantiles[:, rows, output], curves[:, rows, output]
+            marks = np.where(
+                False if slipped is None else slipped[given, output], SLIP, query.context_sides[given, output]
+            )
+            is_clock = axis.shown_as in ("time", "minutes")
             result.append(
-                Band(title, axis.label, name, x, *values, context, joined, clock=axis.shown_as in ("time", "minutes"))
+                Band(title, axis.label, name, x, *values, context, joined, is_clock, marks, _is_log(columns, output))
             )
     return result
 
 
+def _is_log(columns: Columns, output: int) -> bool:
+    """A scale that was chosen gets a log axis only if a linear one would hide most of the readings."""
+    kind = columns.units.kinds[output]
+    low, high = (end or 0 for end in kind.span)
+    return columns.units.log or (kind.is_logarithmic and kind.bounds == (0, None) and high > 1000 * low > 0)
+
+
 def plot_prediction(
-    columns: Columns, query: Query, quantiles: np.ndarray, curves: np.ndarray, path: Path | None
+    columns: Columns, query: Query, quantiles: np.ndarray, curves: np.ndarray, slipped: np.ndarray, path: Path | None
 ) -> Figure:
-    return shown_or_saved(functools.partial(band_figure, bands(columns, query, quantiles, curves)), path)
+    return shown_or_saved(functools.partial(band_figure, bands(columns, query, quantiles, curves, slipped)), path)

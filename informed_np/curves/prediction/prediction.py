@@ -2,40 +2,32 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-import jax
 import numpy as np
 import pandas as pd
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Float
 from numpy.typing import ArrayLike
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError, check_seed, check_whole, some, warn
-from informed_np.core.marginals import Marginals
+from informed_np.core.moments import absolute
 from informed_np.core.system.threads import one_blas_thread
+from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
-from informed_np.curves.prediction.query import Query
-from informed_np.models.robust import PRIOR_TRUST
+from informed_np.curves.prediction.posterior import Piece, Posterior
+from informed_np.curves.prediction.query import Query, warn_of_context
+from informed_np.curves.prediction.what_if import altered
+from informed_np.tables.table import Source
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LOW_TRUST = 0.5
-_CACHED_BYTES = 2**28  # Up to here the marginals are cached. Past it they are computed again when needed.
-
-
-class _Piece(NamedTuple):
-    """The marginals of one batch, with its `tasks`, `rows` and `real`."""
-
-    tasks: Int[np.ndarray, " items"]
-    rows: Int[np.ndarray, "items width"]
-    real: Bool[np.ndarray, "items width"]
-    marginals: Marginals
-    diagnostics: dict[str, Float[Array, " items"]]
+# Of the density that lies beyond a bound which was only inferred, the share that stays there.
+_PAST_INFERRED = 1e-3
 
 
 class Prediction:
@@ -57,6 +49,8 @@ class Prediction:
         (2, 3)
         >>> prediction.log_prob([0.8, 1.1, 1.2]).shape
         (3,)
+        >>> prediction.cdf(1.0).shape
+        (3,)
         >>> prediction.sample(5, seed=1).shape
         (5, 3)
         >>> list(prediction.to_frame().columns)
@@ -69,23 +63,23 @@ class Prediction:
     trust: float | pd.Series | None
 
     @one_blas_thread()
-    def __init__(self, fitted: Fitted, query: Query) -> None:
-        self._fitted, self._query, self._pipeline = fitted, query, fitted.pipeline
-        self._units = fitted.columns.units
-        self._data = fitted.columns.ragged(query.context_task, query.context_x, query.context_y, query.known)
-        self._x = fitted.columns.standard_x(query.target_x)
-        self._cached: list[_Piece] = []
-        moments = np.empty((2, len(self._x), len(self._units.scale)))
-        trust, size = np.full(len(query.known), PRIOR_TRUST), 0
-        for piece in self._compute():
-            moments[:, piece.rows[piece.real]] = np.stack(
-                self._units.moments(piece.marginals, capped=fitted.follows_trends)
-            )[:, piece.real]
-            trust[piece.tasks] = piece.diagnostics.get("trust", PRIOR_TRUST)
-            size += sum(part.nbytes for part in jax.tree.leaves(piece))
-            self._cached = [*self._cached, piece] if size <= _CACHED_BYTES else []
-        self.mean, self.std = self._squeezed(moments)
-        self.trust = self._reported_trust(trust)
+    def __init__(self, fitted: Fitted, query: Query, asked: Query | None = None) -> None:
+        self._fitted, self._query, self._asked = fitted, query, asked or query
+        self._units, self._posterior = fitted.columns.units, Posterior(fitted, query, self._asked)
+        self._lifted_by_task = np.zeros((len(query.known), len(self._units.scale), 2), bool)
+        moments = self._posterior.gather(self._moments, 2)
+        self._is_slip = self._posterior.slips > 0.5
+        # A bound that was only inferred gives way, for a task whose sound readings lie beyond it.
+        beyond = self._units.outside(np.where(self._is_slip | (query.context_sides != 0), np.nan, query.context_y))
+        if beyond.any():
+            np.logical_or.at(self._lifted_by_task, query.context_task, beyond)
+            moments = self._posterior.gather(self._moments, 2)
+        self._lifted = self._lifted_by_task[query.target_task] if beyond.any() else False
+        bounds = self._units.bounds(self._lifted)
+        self.mean, self.std = self._squeezed(np.stack([moments[0].clip(bounds[..., 0], bounds[..., 1]), moments[1]]))
+        self.trust = self._reported_trust(self._posterior.trust, is_quiet=asked is not None)
+        if asked is None:
+            warn_of_context(fitted.columns, query, self._is_slip, beyond.any(axis=2))
 
     def quantile(self, level: ArrayLike) -> Float[np.ndarray, "..."]:
         """The value that a reading falls below with probability `level`.
@@ -97,22 +91,50 @@ class Prediction:
         if not ((levels >= 1e-6) & (levels <= 1 - 1e-6)).all():
             raise InputError(f"A quantile's level must lie between 0 and 1, at least 1e-6 from both, not {levels}.")
         flat = levels.astype(np.float32).ravel()
-        standard = self._gather(lambda m, _: np.stack([batches.quantile_batch(m, q) for q in flat]), len(flat))
-        return self._squeezed(self._units.restore(standard.reshape(*levels.shape, *standard.shape[1:])))
+        standard = self._posterior.gather(
+            lambda p: np.stack([batches.quantile_batch(p.marginals, q) for q in flat]), len(flat)
+        )
+        return self._squeezed(self._units.restore(standard.reshape(*levels.shape, *standard.shape[1:]), self._lifted))
 
-    def log_prob(self, y: ArrayLike) -> Float[np.ndarray, "targets *outputs"]:
-        """The marginal log density of each target's y. It is NaN only where y is.
+    def cdf(self, y: ArrayLike) -> Float[np.ndarray, "targets *outputs"]:
+        """The probability that a reading is at most y, such as a limit of measurement.
 
         Args:
             y: In the user's units: one number for all targets, or an array with the shape of `mean`.
         """
-        values = np.asarray(y, float)
-        if values.shape != self.mean.shape and values.ndim:
-            raise InputError(f"y must have the targets' shape, {list(self.mean.shape)}, not {list(values.shape)}.")
-        standard = self._units.standardise(np.broadcast_to(values, self.mean.shape).reshape(len(self._x), -1))
+        standard = self._units.threshold(self._for_targets(y), self._lifted).astype(np.float32)
+        (chances,) = self._posterior.gather(
+            lambda p: np.asarray(batches.cdf_batch(p.marginals, standard[p.rows]))[None], 1
+        )
+        return self._squeezed(chances.clip(0, 1))
+
+    def log_prob(self, y: ArrayLike) -> Float[np.ndarray, "targets *outputs"]:
+        """The marginal log density of each target's y, or for a stated count its log mass. It is NaN only where y is.
+
+        The mass at a bound counts as spread over half the way to the nearest other training reading, or less.
+
+        Args:
+            y: In the user's units: one number for all targets, or an array with the shape of `mean`.
+        """
+        units, values = self._units, self._for_targets(y)
+        standard, slack = units.standardise(values), units.slack(values, rounded=units.is_whole, lifted=self._lifted)
         safe = np.clip(standard, -1e12, 1e12).astype(np.float32)
-        (densities,) = self._gather(lambda m, rows: np.asarray(batches.log_prob_batch(m, safe[rows]))[None], 1)
-        return self._squeezed(np.where(np.isinf(standard), -np.inf, densities - self._units.log_slope(safe)))
+
+        def compute(piece: Piece) -> np.ndarray:
+            if slack.any():
+                return np.asarray(batches.log_chance_batch(piece.marginals, safe[piece.rows], slack[piece.rows]))[None]
+            return np.asarray(batches.log_prob_batch(piece.marginals, safe[piece.rows]))[None]
+
+        (logs,) = self._posterior.gather(compute, 1)
+        edges = (units.at_edge(values, self._lifted) * [kind.edges for kind in units.kinds]).sum(axis=2)
+        widths = np.where(units.is_whole, 1, np.maximum(edges, 1e-300))
+        logs -= np.where(slack.any(axis=2), np.log(widths), units.link.log_slope(safe))
+        outside = units.outside(values) & ~np.asarray(self._lifted)
+        logs += outside.any(axis=2) * np.log(_PAST_INFERRED)
+        is_impossible = (outside & [kind.stated for kind in units.kinds]).any(axis=2) | np.isinf(standard)
+        return self._squeezed(
+            np.where(is_impossible | (units.is_whole & (np.nan_to_num(values) % 1 > 0)), -np.inf, logs)
+        )
 
     def sample(self, count: int, *, seed: int = 0, noise: bool = True) -> Float[np.ndarray, "count targets *outputs"]:
         """Whole curves, each coherent across its task's targets.
@@ -125,14 +147,24 @@ class Prediction:
         check_whole("The number of samples", count, 1)
         check_seed(seed)
         limits.check("sampled values", count * self.mean.size, limits.SAMPLED_VALUES)
-        predictor = self._pipeline.predictor
-        curves = np.empty((count, len(self._x), len(self._units.scale)))
-        whole_tasks = batches.target_batches(self._pipeline, self._data, self._query.target_task, self._x, whole=True)
-        for number, batch in enumerate(whole_tasks):
-            key = jax.random.fold_in(jax.random.key(seed), number)
-            drawn = batches.sample_batch(predictor, batch.context, batch.knowledge, batch.x, count, noise, key)
-            curves[:, batch.rows[batch.real]] = np.asarray(drawn)[:, batch.real]
-        return self._squeezed(self._units.restore(curves))
+        curves = self._posterior.sample(count, seed, noise)
+        return self._squeezed(self._units.restore(curves, self._lifted, rounded=noise))
+
+    def what_if(
+        self, knowledge: KnowledgeSource = None, *, inputs: Any = None, events: Source | None = None
+    ) -> "Prediction":
+        """The same individual, treated otherwise. What the context showed of it is kept.
+
+        The answer is causal only if, in training, the treatment did not depend on anything else that shapes a curve.
+
+        Args:
+            knowledge: The fields to change, as in `predict`. The prediction must have been given their actual values.
+            inputs: A dict or a table of the inputs to change, with one value for all targets or one for each.
+            events: A table of events, in place of the one that `predict` was given. The context's own dose rows
+                stay, up to this table's first event.
+        """
+        asked = altered(self._fitted.columns, self._query, self._asked, knowledge, inputs, events)
+        return Prediction(self._fitted, self._query, asked)
 
     def to_frame(self, *, samples: int = 0, seed: int = 0) -> pd.DataFrame:
         """A table with a row for each target and output.
@@ -150,7 +182,7 @@ class Prediction:
             keys.insert(0, (columns.task, query.ids.to_numpy()[query.target_task]))
         parts = [(name, values.repeat(outputs)) for name, values in keys]
         if outputs > 1:
-            parts.append(("output", np.tile(columns.outputs, len(self._x))))
+            parts.append(("output", np.tile(columns.outputs, len(self.mean))))
         parts += zip(("mean", "std", "q05", "q50", "q95"), (self.mean, self.std, *self._quantiles), strict=True)
         if self.trust is not None:
             parts.append(("trust", np.atleast_1d(self.trust)[query.target_task].repeat(outputs)))
@@ -170,36 +202,36 @@ class Prediction:
 
         curves = self.sample(samples, seed=seed, noise=False) if samples else np.empty((0, *self.mean.shape))
         target = None if path is None else Path(path)
-        return plot_prediction(self._fitted.columns, self._query, self._quantiles, curves, target)
+        return plot_prediction(self._fitted.columns, self._query, self._quantiles, curves, self._is_slip, target)
 
     def __repr__(self) -> str:
-        return f"<Prediction of {len(self._query.known):,} task(s) at {len(self._x):,} target(s)>"
+        return f"<Prediction of {len(self._query.known):,} task(s) at {len(self.mean):,} target(s)>"
 
     @functools.cached_property
     def _quantiles(self) -> np.ndarray:
         return self.quantile([0.05, 0.5, 0.95])
 
-    def _compute(self) -> Iterator[_Piece]:
-        for batch in batches.target_batches(self._pipeline, self._data, self._query.target_task, self._x):
-            marginals, extras = batches.predict_batch(self._pipeline.predictor, batch.context, batch.knowledge, batch.x)
-            yield _Piece(batch.tasks, batch.rows, batch.real, marginals, extras)
+    def _moments(self, piece: Piece) -> Float[np.ndarray, "2 items width outputs"]:
+        ranges = self._units.range(self._lifted_by_task[piece.tasks])
+        return absolute(
+            batches.moments_batch(piece.marginals, ranges, bool(self._units.is_whole.any())), self._units.link
+        )
 
-    @one_blas_thread()
-    def _gather(self, compute: Callable[[Marginals, np.ndarray], np.ndarray], count: int) -> np.ndarray:
-        results = np.empty((count, len(self._x), len(self._units.scale)))
-        for piece in self._cached or self._compute():
-            results[:, piece.rows[piece.real]] = compute(piece.marginals, piece.rows)[:, piece.real]
-        return results
+    def _for_targets(self, y: ArrayLike) -> Float[np.ndarray, "targets outputs"]:
+        values = np.asarray(y, float)
+        if values.shape != self.mean.shape and values.ndim:
+            raise InputError(f"y must have the targets' shape, {list(self.mean.shape)}, not {list(values.shape)}.")
+        return np.broadcast_to(values, self.mean.shape).reshape(len(self.mean), -1)
 
     def _squeezed(self, values: np.ndarray) -> np.ndarray:
         return values[..., 0] if len(self._units.scale) == 1 else values
 
-    def _reported_trust(self, trust: np.ndarray) -> float | pd.Series | None:
+    def _reported_trust(self, trust: np.ndarray, is_quiet: bool) -> float | pd.Series | None:
         ids = self._query.ids
-        informed = np.asarray(self._data.knowledge.present).any(axis=1)
+        informed = np.asarray(self._posterior.data.knowledge.present).any(axis=1)
         if not self._fitted.gives_trust or not informed.any():
             return None
-        if (low := trust < LOW_TRUST).any():
+        if (low := trust < LOW_TRUST).any() and not is_quiet:
             tasks = f" for task {some(ids[low], 3)}" if ids is not None else ""
             warn(
                 f"Trust in the knowledge is low{tasks} ({trust.min():.2f}): the readings contradict it, so the "

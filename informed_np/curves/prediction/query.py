@@ -2,15 +2,17 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError, some, warn
+from informed_np.core.link import LINEAR
 from informed_np.curves.columns.columns import Columns
+from informed_np.curves.columns.events import renumbered
 from informed_np.curves.columns.fields import FieldValues, by_field, unknown
 from informed_np.curves.columns.known import (
     KnowledgeSource,
@@ -20,9 +22,12 @@ from informed_np.curves.columns.known import (
     knowledge_tables,
 )
 from informed_np.curves.fitted import Fitted
+from informed_np.curves.prediction.circumstances import Calendar, planned, warn_of_inputs, with_gaps_bridged
 from informed_np.curves.prediction.targets import read_targets, target_table, usual_targets_for
 from informed_np.models.extrapolation import MARGIN
 from informed_np.tables.choices import Choices
+from informed_np.tables.events import Events
+from informed_np.tables.inputs import InputRows
 from informed_np.tables.notes import warn_of
 from informed_np.tables.parsing.cells import Spelling
 from informed_np.tables.parsing.kinds import in_words
@@ -30,10 +35,15 @@ from informed_np.tables.readings import Readings
 from informed_np.tables.table import Source, Table
 from informed_np.tables.task_ids import count_parts, match_ids, read_ids
 
+Flags = Bool[np.ndarray, "context outputs"]
+
 
 @dataclasses.dataclass(frozen=True)
 class Query:
-    """In the user's units. `ids` is None for a single task without a name. `given_x` is `target_x` as written."""
+    """In the user's units. `ids` is None for a single task without a name. `given_x` is `target_x` as written.
+
+    `doses` are those of the `events` that the context's own rows gave.
+    """
 
     ids: pd.Index | None
     known: FieldValues
@@ -43,13 +53,36 @@ class Query:
     target_task: Int[np.ndarray, " targets"]
     target_x: Float[np.ndarray, "targets inputs"]
     given_x: list[np.ndarray]
+    context_sides: Int[np.ndarray, "context outputs"]
+    context_inputs: Float[np.ndarray, "context input_columns"]
+    target_inputs: Float[np.ndarray, "targets input_columns"]
+    events: Events | None = None
+    doses: Events | None = None
+    calendar: Calendar | None = None
+    slip_guard: bool = True
+
+    def without_context(self) -> Self:
+        names = ("context_task", "context_x", "context_y", "context_sides", "context_inputs")
+        return dataclasses.replace(self, **{name: getattr(self, name)[:0] for name in names})
 
 
-def read_query(fitted: Fitted, at: Any, context: Source | None, knowledge: KnowledgeSource, choices: Choices) -> Query:
+def read_query(
+    fitted: Fitted,
+    at: Any,
+    context: Source | None,
+    knowledge: KnowledgeSource,
+    choices: Choices,
+    events: Source | None = None,
+    slip_guard: bool = True,
+) -> Query:
     """The tasks are those that `at` names, or else the context's, or else the knowledge's."""
     columns, spelling = fitted.columns, choices.spelling
     targets = None if at is None else target_table(at, columns)
-    seen = None if context is None else _read_context(context, columns, choices, [at, *knowledge_sources(knowledge)])
+    seen = (
+        None
+        if context is None
+        else _read_context(context, columns, choices, [at, events, *knowledge_sources(knowledge)])
+    )
     row_task, ids = _named_tasks([targets], columns)
     if ids is None and seen is not None and seen.table.find(columns.task):
         ids = seen.ids
@@ -59,19 +92,37 @@ def read_query(fitted: Fitted, at: Any, context: Source | None, knowledge: Knowl
 
     task, x, y = np.zeros(0, int), np.zeros((0, len(columns.axes))), np.zeros((0, len(columns.outputs)))
     known, starts = unknown(columns.fields, count), np.full((count, len(columns.axes)), np.nan)
+    sides, inputs, doses = y.astype(int), np.zeros((0, len(columns.inputs))), Events.none()
+    others = InputRows(task, x[:, 0], inputs)
     if seen is not None:
+        fitted.refuse_censored(seen)
         index = _match_context(seen, ids, columns, spelling)
-        task, x, y = (values[index[seen.task] >= 0] for values in (index[seen.task], seen.x, seen.y))
+        read = index[seen.task], seen.x, seen.y, seen.sides, seen.inputs
+        task, x, y, sides, inputs = (values[index[seen.task] >= 0] for values in read)
+        doses, others = renumbered(seen.doses, index), seen.input_rows._replace(task=index[seen.input_rows.task])
         limits.check("context readings of one task", np.bincount(task, minlength=1).max(), fitted.most_context)
         known[index[index >= 0]] = fields_in_readings(seen, columns, spelling)[index >= 0]
         starts[index[index >= 0]] = seen.starts[index >= 0]
     known = add_knowledge(known, tables, ids, columns, spelling)
 
+    axes = columns.axes if seen is None else seen.x_columns
     if targets is None:
         chosen = usual_targets_for(fitted.arrays["usual_targets"], columns, starts)
     else:
-        chosen = read_targets(targets, row_task, columns.axes if seen is None else seen.x_columns, starts, spelling)
-    query = Query(ids, known, task, x, y, *chosen)
+        chosen = read_targets(targets, row_task, axes, starts, spelling)
+    given = np.full((len(chosen.task), len(columns.inputs)), np.nan)
+    for values, column in zip(given.T, columns.inputs if targets is not None else (), strict=False):
+        values[:] = np.resize(column.read(targets, spelling), len(values))
+    inputs, filled = with_gaps_bridged(columns, [(task, x, inputs), (chosen.task, chosen.x, given)], others)
+    warn_of_inputs(columns, given, filled)
+
+    calendar = Calendar(ids, axes[0], starts[:, 0], choices)
+    plan = None if events is None else calendar.read(events, columns)
+    if columns.events is not None:
+        plan = planned(columns.events, doses, plan, count)
+    elif len(doses.task):
+        warn("The context's dose rows are not used, since the model was fitted without events.")
+    query = Query(ids, known, task, x, y, *chosen, sides, inputs, filled, plan, doses, calendar, slip_guard)
     _warn_if_out_of_range(query, columns, fitted.follows_trends)
     return query
 
@@ -120,21 +171,40 @@ def _warn_if_out_of_range(query: Query, columns: Columns, follows_trends: bool) 
         if count := (np.abs(axis.standardise(targets)) > limits.EDGE).sum():
             skew = " That alone raises the mean of a positive quantity, so read q50." if columns.units.log else ""
             course = "the curve carries its trend on" if follows_trends else "the median stays level"
+            course = "the events act as before" if columns.events else course
             warn(f"{count:,} target(s) lie {outside}. There {course} and the interval widens.{skew}")
         distance = np.abs(axis.standardise(context)) - limits.EDGE
         if count := (distance > 0).sum():
             fate = "They are used" if follows_trends else f"Too far outside to be used: {(distance > MARGIN).sum():,}"
             warn(f"{count:,} context reading(s) lie {outside}. {fate}.")
-    fields = [(field, view[:, 0]) for field, view in by_field(columns.fields, query.known)]
+    warn_of_fields(columns, query.known, query.ids)
+
+
+def warn_of_fields(columns: Columns, known: FieldValues, ids: pd.Index | None) -> None:
+    fields = [(field, view[:, 0]) for field, view in by_field(columns.fields, known)]
     for field, values in fields:
         out_of_range = (values < field.low) | (values > field.high)
         if field.known and field.kind != "text" and out_of_range.any():
-            tasks = f" (task {some(query.ids[out_of_range], 3)})" if query.ids is not None else ""
+            tasks = f" (task {some(ids[out_of_range], 3)})" if ids is not None else ""
             value = in_words(field.kind, values[out_of_range][0])
             warn(f"{field.name!r} is {value}{tasks}, outside the range that training saw, {field.span}.")
     given = [field for field, values in fields if np.isfinite(values).any()]
     if given and not any(field.used for field in given):
         warn(f"The model does not use {some(field.name for field in given)}, so this knowledge changes nothing.")
-    far = np.abs(columns.units.standardise(query.context_y)) > (5 if columns.units.log else 20)
-    if count := far.sum():
+
+
+def warn_of_context(columns: Columns, query: Query, slipped: Flags, beyond: Flags) -> None:
+    """`beyond` are the sound readings outside a bound that was inferred."""
+    whose = query.ids if query.ids is not None and len(query.ids) > 1 else None, query.context_task
+    if slipped.any():
+        named = columns.name_readings(slipped, *whose, query.context_x, query.context_y)
+        warn(f"Outweighed as a slip, since nothing explains it: {named}. If it is right, give --no-slip-guard.")
+    if beyond.any():
+        named = columns.name_readings(beyond, *whose, query.context_x, query.context_y)
+        kind = columns.units.kinds[np.nonzero(beyond)[1][0]]
+        warn(
+            f"Outside the bounds that training suggested ({kind.in_words()}): {named}. It is used, and that task's prediction may cross the bound too."
+        )
+    is_linear = columns.units.link.form == LINEAR
+    if count := (np.abs(columns.units.standardise(query.context_y)) > np.where(is_linear, 20, 5)).sum():
         warn(f"{count:,} context reading(s) lie far outside the training readings. Are the units the same?")

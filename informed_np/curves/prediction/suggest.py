@@ -1,5 +1,7 @@
 """`suggest`: which reading to take next, and which missing knowledge to ask for."""
 
+import dataclasses
+
 import jax
 import numpy as np
 import pandas as pd
@@ -10,7 +12,9 @@ from informed_np.curves.columns.fields import FieldValues, by_field, to_knowledg
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
 from informed_np.curves.prediction.information_gain import best_readings, value_of_answers
+from informed_np.curves.prediction.posterior import Posterior
 from informed_np.curves.prediction.query import Query
+from informed_np.curves.prediction.weighing import weighed
 from informed_np.tables.parsing.kinds import for_table
 
 MOST_READINGS = 10
@@ -25,17 +29,22 @@ def suggest(fitted: Fitted, query: Query, count: int, seed: int) -> pd.DataFrame
     check_seed(seed)
     if query.ids is not None and len(query.ids) > 1:
         raise InputError(f"suggest takes one task at a time, and was given {some(query.ids)}.")
-    columns, pipeline = fitted.columns, fitted.pipeline
-    key = jax.random.key(seed)
-    data = columns.ragged(query.context_task, query.context_x, query.context_y, query.known)
-    size = min(int(batches.bucket(len(query.context_x), 8)), max(fitted.most_context - 64, len(query.context_x)))
-    context = pipeline.points(batches.padded_context(data, np.zeros(1, int), size)[0])
-    told = jax.tree.map(lambda a: a[0], pipeline.knowledge(data.knowledge))
-
+    columns, key = fitted.columns, jax.random.key(seed)
     distinct, first_rows = np.unique(query.target_x, axis=0, return_index=True)
     candidates = first_rows[_spread(distinct, CANDIDATES, ends=True)]
-    candidate_x = pipeline.x(columns.standard_x(query.target_x[candidates]))
-    reference = pipeline.x(columns.standard_x(distinct[_spread(distinct, REFERENCES, ends=False)]))
+    wanted = np.r_[candidates, first_rows[_spread(distinct, REFERENCES, ends=False)]]
+
+    posterior = Posterior(fitted, query, query)
+    pipeline, data = posterior.pipeline, posterior.data
+    size = min(int(batches.bucket(len(query.context_x), 8)), max(fitted.most_context - 64, len(query.context_x)))
+    known = pipeline.knowledge(data.knowledge)
+    padded = batches.padded_context(data, np.zeros(1, int), size)
+    cases = pipeline.cases(padded, known, posterior.x[None, wanted], data.events)
+    context, told = cases.context[0], jax.tree.map(lambda a: a[0], known)
+    if len(cases.owner):
+        (found,) = weighed(pipeline.predictor, cases, known, 1)
+        context = dataclasses.replace(context, mask=context.mask & (found.slips[0] <= 0.5))
+    candidate_x, reference = np.split(cases.x[0], [len(candidates)])
     count = min(count, len(candidates))
     chosen, gains = best_readings(pipeline.predictor, context, told, candidate_x, reference, count, key)
     rows = candidates[np.asarray(chosen)]

@@ -14,20 +14,22 @@ from informed_np.baselines.gaussian import Gaussian
 from informed_np.baselines.gaussian_batch import gaussian_moments
 from informed_np.core.batching import chunk_indices
 from informed_np.core.episode import Episode, Points
-from informed_np.core.gaussian import LOG_2PI
 from informed_np.core.knowledge import Knowledge
+from informed_np.core.likelihoods import truncated
 from informed_np.core.limits import EDGE
 from informed_np.core.linalg import full_precision
 from informed_np.core.marginals import Marginals
-from informed_np.core.pipeline import Pipeline
-from informed_np.core.predictor import Predictor
+from informed_np.core.moments import Range, absolute, relative_moments
+from informed_np.core.pipeline import Events, Pipeline
 from informed_np.core.system.compilation import QUICK_TO_COMPILE
 from informed_np.curves.columns.standardisation import Standardiser
+from informed_np.curves.prediction.weighing import weighed
 from informed_np.curves.scoring.episodes import EVERY_FIELD, LONGEST_CONTEXT, Question
 from informed_np.models.extrapolation import MARGIN, Extrapolated
 from informed_np.tasks.held_out import Tasks
+from informed_np.tasks.ragged import Ragged
 
-_CHUNK = 32
+_CHUNK, _BLOCK = 32, 512
 _ENCODED = 2560  # States of knowledge at a time. One of the default model's takes 30 KB.
 # Episodes are padded to few shapes, so that data sets share their compiled programs.
 _CONTEXTS, _TARGETS = (16, LONGEST_CONTEXT), (16, 48)
@@ -42,28 +44,27 @@ class Part(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """Of standardised y. `level` is the distribution function at the target.
+    """`mean` is in the user's units, and the rest are of standardised y.
 
-    `centre` becomes the mean of y when its units are restored. If y is modelled by its logarithm, it is not the mean.
+    For a target that is an interval, `log_prob` is of its mass, and `level`, the distribution function, is at a random
+    place within that mass.
     """
 
-    centre: Float[np.ndarray, "episodes targets outputs"]
+    mean: Float[np.ndarray, "episodes targets outputs"]
     median: Float[np.ndarray, "episodes targets outputs"]
     log_prob: Float[np.ndarray, "episodes targets outputs"]
     level: Float[np.ndarray, "episodes targets outputs"]
 
 
-def answers(
-    parts: Sequence[Part], knowledge: Knowledge, questions: Sequence[Question], units: Standardiser
-) -> list[Answer]:
+def answers(parts: Sequence[Part], data: Ragged, questions: Sequence[Question], units: Standardiser) -> list[Answer]:
     """For each question, every episode answered by the part that has its task.
 
     A task's knowledge is encoded once for each choice of hidden fields, however many episodes have it.
     """
-    tasks, log_scale = len(knowledge.present), (np.array(units.scale) * units.log).astype(np.float32)
+    knowledge, tasks = data.knowledge, len(data.counts)
     keys = [(question.hidden - EVERY_FIELD) * tasks + question.tasks for question in questions]
     distinct = np.unique(np.concatenate(keys))
-    found = [np.zeros((len(Answer._fields), *question.targets.y.shape), np.float32) for question in questions]
+    found = [np.zeros((len(Answer._fields), *question.targets.y.shape)) for question in questions]
     for pipeline, part_tasks in parts:
         own = distinct[np.isin(distinct % tasks, part_tasks)]
         for start in range(0, len(own), _ENCODED):
@@ -71,9 +72,9 @@ def answers(
             known = pipeline.knowledge(_hiding(_rows(knowledge, block % tasks), block // tasks + EVERY_FIELD))
             for question, key, answer in zip(questions, keys, found, strict=True):
                 if len(rows := np.flatnonzero(np.isin(key, block))):
-                    context, targets = (pipeline.points(each[rows]) for each in (question.context, question.targets))
-                    episodes = Episode(context, targets, _rows(known, np.searchsorted(block, key[rows])))
-                    answer[:, rows] = _answered(pipeline.predictor, episodes, log_scale, question.medians)
+                    told = _rows(known, np.searchsorted(block, key[rows]))
+                    episodes = Episode(question.context[rows], question.targets[rows], told)
+                    answer[:, rows] = _answered(pipeline, episodes, data.events, units, question.medians)
     return [Answer(*answer) for answer in found]
 
 
@@ -101,60 +102,74 @@ def _hiding(knowledge: Knowledge, hidden: Int[np.ndarray, " rows"]) -> Knowledge
 
 
 def _answered(
-    predictor: Predictor, episodes: Episode, log_scale: Float[np.ndarray, " outputs"], medians: bool
+    pipeline: Pipeline, episodes: Episode, events: Events | None, units: Standardiser, medians: bool
 ) -> Answer:
+    predictor, targets = pipeline.predictor, episodes.targets
     if isinstance(predictor, Extrapolated) and isinstance(predictor.model, Gaussian):
-        return _on_the_host(predictor.model, episodes, log_scale)
-    return _on_the_device(predictor, episodes, log_scale, medians)
+        relative, median, log_prob, below = _on_the_host(predictor.model, episodes, units)
+    else:
+        starts = range(0, len(targets.y), _BLOCK)
+        blocks = [_on_the_device(pipeline, episodes[i : i + _BLOCK], events, units, medians) for i in starts]
+        relative, median, log_prob, below = map(np.concatenate, zip(*blocks, strict=True))
+    if targets.slack is not None:
+        within = np.random.default_rng(0).random(below.shape) * np.asarray(targets.slack).any(axis=-1)
+        below = below + within * np.exp(np.minimum(log_prob, 0))
+    return Answer(absolute(relative, units.link)[0], median, log_prob, below)
 
 
-def _on_the_host(model: Gaussian, episodes: Episode, log_scale: Float[np.ndarray, " outputs"]) -> Answer:
-    """As `Extrapolated(model)` would answer."""
-    context, x = episodes.context, np.asarray(episodes.targets.x)
-    near = (np.abs(context.x) <= EDGE + MARGIN).all(axis=2, keepdims=True)
-    inside = Points(np.clip(context.x, -EDGE, EDGE), context.y, context.mask & near)  # type: ignore[arg-type]
+def _on_the_host(model: Gaussian, episodes: Episode, units: Standardiser) -> tuple[np.ndarray, ...]:
+    """As `Extrapolated(model)` would answer. It takes no inputs or events, and each context reading as exact."""
+    context, targets = episodes.context, episodes.targets
+    given, x = (np.asarray(points.x[..., : len(model.nodes)], np.float32) for points in (context, targets))
+    near = (np.abs(given) <= EDGE + MARGIN).all(axis=2, keepdims=True)
+    inside = Points(np.clip(given, -EDGE, EDGE), context.y, context.mask & near)  # type: ignore[arg-type]
     mean, var = gaussian_moments(model, inside, episodes.knowledge, np.clip(x, -EDGE, EDGE))
     beyond = np.maximum(np.abs(x) - EDGE, 0).sum(axis=2, keepdims=True)
-    var += (2 * beyond / (1 + beyond)) ** 2
-    z = (np.asarray(episodes.targets.y) - mean) / np.sqrt(var)
-    return Answer(mean + log_scale * var / 2, mean, -(z**2 + np.log(var) + LOG_2PI) / 2, special.ndtr(z))
+    deviation = np.sqrt(var + (2 * beyond / (1 + beyond)) ** 2)
+    slack = np.zeros((*mean.shape, 2)) if targets.slack is None else np.asarray(targets.slack)
+    z, (below, above) = (np.asarray(targets.y) - mean) / deviation, np.moveaxis(slack, -1, 0) / deviation
+    log_prob = truncated(z, below, above).log_chance - np.log(deviation) * ~slack.any(axis=-1)
+    means, variances = (part.reshape(-1, mean.shape[2], 1).astype(np.float32) for part in (mean, deviation**2))
+    relative = relative_moments(Marginals(np.zeros(1, np.float32), means, variances, 0 * means), units.range())  # type: ignore[arg-type]
+    return np.moveaxis(relative.reshape(3, *mean.shape), 0, 1), mean, log_prob, special.ndtr(z - below)
 
 
 def _on_the_device(
-    predictor: Predictor, episodes: Episode, log_scale: Float[np.ndarray, " outputs"], medians: bool
-) -> Answer:
-    count, targets = episodes.targets.y.shape[:2]
-    padded = Episode(_padded(episodes.context, _CONTEXTS), _padded(episodes.targets, _TARGETS), episodes.knowledge)
-    halvings = np.int32(_HALVINGS if medians else 0)
-    chunks = [_answer(predictor, padded[rows], log_scale, halvings) for rows in chunk_indices(count, _CHUNK)]
-    return Answer(*(np.concatenate(part)[:count, :targets] for part in zip(*chunks, strict=True)))
+    pipeline: Pipeline, episodes: Episode, events: Events | None, units: Standardiser, medians: bool
+) -> tuple[np.ndarray, ...]:
+    count, width = episodes.targets.y.shape[:2]
+    context, targets = _padded(episodes.context, _CONTEXTS), _padded(episodes.targets, _TARGETS)
+    cases = pipeline.cases(context, episodes.knowledge, np.asarray(targets.x), events)
+    found, limits = weighed(pipeline.predictor, cases, episodes.knowledge, _CHUNK), units.range()
+    halvings, y, slack = np.int32(_HALVINGS if medians else 0), targets.y, targets.slack
+    chunks = [
+        _answer(one.marginals, y[rows], None if slack is None else slack[rows], limits, halvings)
+        for rows, one in zip(chunk_indices(count, _CHUNK), found, strict=True)
+    ]
+    return tuple(np.concatenate(part)[:count, ..., :width, :] for part in zip(*chunks, strict=True))
 
 
 def _padded(points: Points, sizes: Sequence[int]) -> Points:
     count = points.x.shape[1]
     size = min((size for size in sizes if size >= count), default=count)
-    return jax.tree.map(lambda a: np.pad(a, ((0, 0), (0, size - count), (0, 0))), points)
+    return jax.tree.map(lambda a: np.pad(a, ((0, 0), (0, size - count), *[(0, 0)] * (a.ndim - 2))), points)
 
 
 @functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
 def _answer(
-    predictor: Predictor, episodes: Episode, log_scale: Float[Array, " outputs"], halvings: Int[Array, ""]
-) -> tuple[Float[Array, "episodes targets outputs"], ...]:
-    """`log_scale` is the scale of log y, or 0 if y itself is modelled."""
+    marginals: Marginals,
+    y: Float[Array, "episodes targets outputs"],
+    slack: Array | None,
+    limits: Range,
+    halvings: Int[Array, ""],
+) -> tuple[Array, ...]:
+    def one(episode: tuple[Marginals, Array, Array | None]) -> tuple[Array, ...]:
+        marginals, y, slack = episode
+        log_prob = marginals.log_prob(y) if slack is None else marginals.log_chance(y, slack)
+        below = marginals.cdf(y if slack is None else y - slack[..., 0])
+        return relative_moments(marginals, limits), _median(marginals, halvings), log_prob, below
 
-    def one(episode: Episode) -> tuple[Array, ...]:
-        posterior = predictor.condition(episode.context, episode.knowledge, jax.random.key(0))
-        marginals = jax.lax.optimization_barrier(predictor.marginals(posterior, episode.targets.x))
-        y = episode.targets.y
-        return _centre(marginals, log_scale), _median(marginals, halvings), marginals.log_prob(y), marginals.cdf(y)
-
-    return jax.vmap(one)(episodes)
-
-
-def _centre(marginals: Marginals, log_scale: Float[Array, " outputs"]) -> Float[Array, "targets outputs"]:
-    scale = log_scale[None, :, None]
-    exponent = marginals.log_weights[None, None] + scale * (marginals.means + scale * marginals.variances / 2)
-    return jnp.where(scale[..., 0] > 0, jax.nn.logsumexp(exponent, axis=-1) / scale[..., 0], marginals.mean())
+    return jax.lax.map(one, (marginals, y, slack))
 
 
 def _median(marginals: Marginals, halvings: Int[Array, ""]) -> Float[Array, "targets outputs"]:

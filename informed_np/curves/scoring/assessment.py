@@ -65,16 +65,16 @@ def assess(
     # The first round of hiding fields goes with the other questions, so that their knowledge is encoded together.
     known = np.flatnonzero(np.asarray(data.knowledge.present)[tasks].any(axis=0) & (name != "np")).tolist()
     hiding = [episodes.field_question(data, _sample(tasks, known, rng), known, targets, rng)] if known else []
-    own = score_model(name, parts, data.knowledge, questions + hiding, units, detailed)
+    own = score_model(name, parts, data, questions + hiding, units, detailed)
     rises = _rises(select(own, use="fields"), known, dataset.groups)
     if len(known) > _SHORTLIST and len(hiding[0].tasks) < len(tasks) * (1 + len(known)):
         shortlist = sorted(known, key=lambda field: -np.nan_to_num(rises[field].value))[:_SHORTLIST]
         again = episodes.field_question(data, _sample(tasks, shortlist, rng), shortlist, targets, rng)
-        rises |= _rises(score_model(name, parts, data.knowledge, [again], units), shortlist, dataset.groups)
+        rises |= _rises(score_model(name, parts, data, [again], units), shortlist, dataset.groups)
 
     frames = [own[own.use != "fields"]]
     if name != BASELINE:
-        frames.append(score_model(BASELINE, baselines, _whole(dataset, data).knowledge, questions, units, detailed))
+        frames.append(score_model(BASELINE, baselines, _whole(dataset, data), questions, units, detailed))
     scores = pd.concat([*frames, score_last_reading(questions, units, detailed)], ignore_index=True)
     fields = {data.knowledge.schema.names[field]: rise for field, rise in rises.items()}
     return Assessment(name, dataset.columns, dataset.groups, scores, standard_rows(scores, counts), fields, shown)

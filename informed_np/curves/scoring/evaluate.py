@@ -10,6 +10,7 @@ from informed_np.core import errors
 from informed_np.core.pipeline import Pipeline
 from informed_np.core.system.files import claim, locked, write_atomically, write_json
 from informed_np.core.system.threads import one_blas_thread
+from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.known import (
     KnowledgeSource,
@@ -19,6 +20,7 @@ from informed_np.curves.columns.known import (
     knowledge_tables,
 )
 from informed_np.curves.fitted import Fitted
+from informed_np.curves.prediction.circumstances import Calendar, planned
 from informed_np.curves.scoring.answers import Part
 from informed_np.curves.scoring.assessment import assess
 from informed_np.curves.scoring.error_tables import forecast_table
@@ -29,7 +31,9 @@ from informed_np.curves.scoring.verdict import forecast_verdict, verdict
 from informed_np.models.extrapolation import Extrapolated
 from informed_np.tables.choices import Choices
 from informed_np.tables.csv_output import to_csv
+from informed_np.tables.events import Events
 from informed_np.tables.knowledge import choose_tasks
+from informed_np.tables.readings import Readings
 from informed_np.tables.table import Source
 from informed_np.tables.task_ids import read_ids
 
@@ -63,13 +67,14 @@ def evaluate(
     choices: Choices,
     seed: int,
     given: str,
+    events: Source | None = None,
 ) -> Evaluation:
     errors.check_seed(seed)
     errors.check_choice("value of given", given, ("random", "first"))
     if out is not None:
         claim(out, "config.json", _KIND)
     columns, name = fitted.columns, fitted.record["model"]
-    long = columns.find_tasks(source, "the readings", choices, knowledge_sources(knowledge))
+    long = columns.find_tasks(source, "the readings", choices, [events, *knowledge_sources(knowledge)])
     facts = knowledge_tables(knowledge, columns, read_ids(long.table, columns.task, strict=False)[1])
     for table in facts:
         long, choices = choose_tasks(long, choices, table)
@@ -77,7 +82,9 @@ def evaluate(
     if not len(readings.task):
         raise errors.InputError(f"{readings.table.name} has no readings.")
     known = fields_in_readings(readings, columns, choices.spelling)
-    dataset = Dataset.of(columns, readings, add_knowledge(known, facts, readings.ids, columns, choices.spelling))
+    known = add_knowledge(known, facts, readings.ids, columns, choices.spelling)
+    fitted.refuse_censored(readings)
+    dataset = Dataset.of(columns, readings, known, events=_events(columns, readings, events, choices))
 
     tasks = np.random.default_rng(seed).permutation(len(dataset.ids))[:MOST_TASKS]
     parts, baselines = [Part(fitted.pipeline, tasks)], [Part(Pipeline(Extrapolated(fitted.baseline)), tasks)]
@@ -109,6 +116,15 @@ def evaluate(
             for file, content in files.items():
                 write_atomically(out / file, content)
     return Evaluation("\n".join(findings), **tables, report=out and out / "report.html")
+
+
+def _events(columns: Columns, readings: Readings, source: Source | None, choices: Choices) -> Events | None:
+    """Those of the dose rows and of the table together, as in training."""
+    calendar = Calendar(readings.ids, readings.x_columns[0], readings.starts[:, 0], choices)
+    events = readings.doses if source is None else readings.doses.joined(calendar.read(source, columns))
+    if columns.events is None:
+        return None
+    return planned(columns.events, events, None, len(readings.ids)) if source is None else events
 
 
 def _calibration(scores: pd.DataFrame) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import pandas as pd
 from informed_np.core import errors
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
+from informed_np.curves.columns.events import renumbered
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.figures import Band, band_figure
 from informed_np.curves.prediction.plotting import bands
@@ -40,7 +41,10 @@ def _example_bands(fitted: Fitted, dataset: Dataset, tasks: Tasks, n: int, first
     index = pd.Index(tasks).get_indexer(dataset.task[rows])
     given = pd.Series(index).groupby(index).cumcount().to_numpy() < n
     x, y = dataset.x[rows], dataset.y[rows]
-    query = Query(dataset.ids[tasks], dataset.known[tasks], index[given], x[given], y[given], index, x, list(x.T))
+    sides, inputs = dataset.sides[rows], dataset.inputs[rows]
+    events = dataset.events and renumbered(dataset.events, pd.Index(tasks).get_indexer(pd.RangeIndex(len(dataset.ids))))
+    places = index[given], x[given], y[given], index, x, list(x.T)
+    query = Query(dataset.ids[tasks], dataset.known[tasks], *places, sides[given], inputs[given], inputs, events)
     with errors.no_warnings():
         quantiles = Prediction(fitted, query).quantile([0.05, 0.5, 0.95])
     result = bands(fitted.columns, query, quantiles, np.empty(0))

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float
 
-from informed_np.core.knowledge import Knowledge
+from informed_np.core.episode import Points
+from informed_np.core.likelihoods import UNBOUNDED
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.standardisation import Standardiser
 from informed_np.curves.scoring.answers import Part, answers, last_reading
 from informed_np.curves.scoring.episodes import EVERY_FIELD, Question, context_sizes
 from informed_np.evaluation.metrics import metrics_table
 from informed_np.report.tables import select
+from informed_np.tasks.ragged import Ragged
 
 LEVELS = (10, 20, 30, 40, 50, 60, 70, 80, 90, 95)
 LAST_READING = "last reading"
@@ -24,7 +26,7 @@ PerTarget = Float[np.ndarray, "episodes targets outputs"]
 def score_model(
     name: str,
     parts: Sequence[Part],
-    knowledge: Knowledge,
+    data: Ragged,
     questions: Sequence[Question],
     units: Standardiser,
     detailed: bool = False,
@@ -33,15 +35,16 @@ def score_model(
 
     If `detailed`, forecasts also have rows by horizon, and each interval of `LEVELS` has its coverage.
     """
-    has_fields = bool(knowledge.schema.fields)
+    has_fields = bool(data.knowledge.schema.fields)
     questions = [question for question in questions if has_fields or question.hidden[0] != EVERY_FIELD]
     blocks: list[dict[str, Any]] = []
-    for question, answer in zip(questions, answers(parts, knowledge, questions, units), strict=True):
-        y = np.asarray(question.targets.y)
+    for question, answer in zip(questions, answers(parts, data, questions, units), strict=True):
+        targets, y = question.targets, np.asarray(question.targets.y)
+        is_exact = targets.slack is None or ~np.asarray(targets.slack).any(axis=-1)
         each = {
-            "nll": units.log_slope(y) - answer.log_prob,
-            "rmse": (units.restore(answer.centre) - units.restore(y)) ** 2,
-            "mae": np.abs(units.restore(answer.median) - units.restore(y)) if question.medians else y * np.nan,
+            "nll": units.link.log_slope(y) * is_exact - answer.log_prob,
+            "rmse": _error(answer.mean, targets, units) ** 2,
+            "mae": _error(units.restore(answer.median), targets, units) if question.medians else y * np.nan,
         }
         for percent in LEVELS if detailed else (90,):
             each[f"coverage{percent}"] = np.abs(answer.level - 0.5) <= percent / 200
@@ -55,7 +58,7 @@ def score_last_reading(questions: Sequence[Question], units: Standardiser, detai
     blocks: list[dict[str, Any]] = []
     for question in questions:
         if question.n and question.medians:
-            error = np.abs(units.restore(last_reading(question)) - units.restore(np.asarray(question.targets.y)))
+            error = _error(units.link.inverse(last_reading(question)), question.targets, units)
             labels = {"model": LAST_READING, "knowledge": "none"}
             blocks += _blocks(question, {"rmse": error**2, "mae": error}, labels, detailed)
     return _frame(blocks).dropna(subset="mae") if blocks else pd.DataFrame()
@@ -87,6 +90,14 @@ def best_informed(scores: pd.DataFrame, model: str) -> pd.DataFrame:
     rows = scores[scores.model == model]
     given = rows[rows.knowledge == "given"]
     return given if len(given) else rows
+
+
+def _error(predicted: PerTarget, targets: Points, units: Standardiser) -> PerTarget:
+    """A censored reading is missed only by a prediction on the wrong side of its limit."""
+    error = predicted - units.link.inverse(np.asarray(targets.y))
+    if targets.slack is None:
+        return np.abs(error)
+    return np.abs(error) * (np.where(error < 0, *np.moveaxis(np.asarray(targets.slack), -1, 0)) < UNBOUNDED)
 
 
 def _blocks(

@@ -34,7 +34,9 @@ def score_pairs(setup: WeatherSetup, candidate: Candidate, split: str = "test") 
     frames = []
     for seed, predictor in enumerate(candidate.seeds):
         marginals, _ = predict_batch(predictor, nothing, setup.knowledge(candidate, facts, seed), x)
-        rise, fall = np.diff(columns.units.moments(marginals)[0][..., 0]).reshape(2, -1)
+        rise, fall = np.diff(columns.units.restore(np.asarray(jax.vmap(Marginals.mean)(marginals)))[..., 0]).reshape(
+            2, -1
+        )
         scores = {"warming_change": rise, "cooling_change": fall, "right": (rise > 0) & (fall < 0)}
         frames.append(pairs.assign(**scores, model=candidate.name, seed=seed).rename_axis("pair").reset_index())
     return pd.concat(frames, ignore_index=True)

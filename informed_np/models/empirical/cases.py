@@ -17,7 +17,6 @@ from informed_np.models.empirical.pieces import deal
 from informed_np.models.empirical.sites import Sites, precision_of, times
 from informed_np.models.empirical.slips import FREEDOM, most_slips, paths
 
-
 MOST_CASES = 8  # Of one context, besides the one with no slip.
 _MARGIN = 5.0  # In log odds, by which a case may trail the best one. The exact filter may judge otherwise.
 _ROWS = 64  # A longer context is dealt into pieces, and has only one case with slips.
@@ -46,7 +45,9 @@ def make_cases(
     owner, index, real = deal(counts, _ROWS)
     cell = np.r_[np.flatnonzero(mask), 0][(np.cumsum(counts) - counts)[owner, None] + index]
     y = np.asarray(context.y, float).ravel()[cell] * real
-    slack = np.zeros((*y.shape, 2)) if context.slack is None else np.reshape(context.slack, (-1, 2))[cell] * real[..., None]
+    slack = (
+        np.zeros((*y.shape, 2)) if context.slack is None else np.reshape(context.slack, (-1, 2))[cell] * real[..., None]
+    )
     odds = np.where(real, np.log(max(slip_share, 1e-300) / (1 - slip_share)) + log_slip(y, slack), -np.inf)
     sites, first, is_whole = Sites.of(y, slack), np.searchsorted(owner, np.arange(items)), (counts <= _ROWS)[owner]
     rounds = _ROUNDS_OF_EVENTS if encoder.has_events else _ROUNDS_OF_SITES if slack.any() else 1
@@ -81,5 +82,3 @@ def make_cases(
     log_slips = np.bincount(case[entry], odds[piece[entry], row], len(keys)).astype(float)
     encoded = dataclasses.replace(context, x=features)
     return Cases(encoded, encoder(x, events, deviations), keys // MOST_CASES, slipped, log_slips)
-
-

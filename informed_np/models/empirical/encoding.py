@@ -14,7 +14,7 @@ from informed_np.core.pipeline import Events
 from informed_np.models.empirical.basis import Basis
 from informed_np.models.empirical.beyond import DRIFTS, Beyond
 from informed_np.models.empirical.input_effects import InputEffect
-from informed_np.models.empirical.pieces import Columns
+from informed_np.models.empirical.pieces import PointColumns
 from informed_np.models.empirical.responses import PARAMETERS, Deviations, Response
 
 SCORES = 12
@@ -34,7 +34,7 @@ class Causes(NamedTuple):
         self, basis: Basis, points: Float[np.ndarray, "points columns"], events: Events | None, deviations: Deviations
     ) -> tuple[PerPoint, Float[np.ndarray, "points terms"], PerPoint]:
         """For one output: the offset, the terms that tasks weigh differently, and the variance that gaps add."""
-        columns = Columns(basis.nodes.shape[1], 0 if self.inputs is None else len(self.inputs.variances))
+        columns = PointColumns(basis.nodes.shape[1], 0 if self.inputs is None else len(self.inputs.variances))
         x, inputs, moments = columns.split(points)
         offset, terms, variance = np.zeros(len(x)), x[:, :0], np.zeros(len(x))
         if self.inputs is not None:
@@ -59,9 +59,7 @@ class Encoder:
     rest: Float[np.ndarray, "outputs features others"]
 
     @classmethod
-    def of(
-        cls, basis: Basis, beyond: Beyond, causes: Causes, log_noise: np.ndarray, *weights: np.ndarray
-    ) -> Self:
+    def of(cls, basis: Basis, beyond: Beyond, causes: Causes, log_noise: np.ndarray, *weights: np.ndarray) -> Self:
         """`weights` are the loadings, the mean and the rest, of the nodes and the terms."""
         (outputs, size, others), nodes = weights[2].shape, len(basis.nodes)
         terms, start = size - nodes, nodes + DRIFTS
@@ -90,7 +88,9 @@ class Encoder:
         """The features, and then the logarithm of each output's noise."""
         flat, (outputs, features) = points.reshape(-1, points.shape[2]), self.mean.shape
         x = flat[:, : self.basis.nodes.shape[1]].astype(float)
-        distinct, index = np.unique(x[:, 0] if x.shape[1] == 1 else x, axis=0 if x.shape[1] > 1 else None, return_inverse=True)
+        distinct, index = np.unique(
+            x[:, 0] if x.shape[1] == 1 else x, axis=0 if x.shape[1] > 1 else None, return_inverse=True
+        )
         distinct = distinct.reshape(-1, x.shape[1])
         shared = np.zeros((len(distinct), features + outputs), np.float32)
         shared[:, : len(self.basis.nodes) + DRIFTS] = self.beyond.features(self.basis, distinct)

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
 
+from informed_np.core.link import LINEAR, Link
 from informed_np.models.empirical.beyond import fit_beyond
 from informed_np.models.empirical.knowledge.fit import fit_map
 from informed_np.models.empirical.knowledge.prior_map import Priors, root
 from informed_np.models.empirical.mixture import Components, Estimates, clusters, fit_mixture
 from informed_np.models.empirical.model import EmpiricalPrior, Noise
+from informed_np.models.empirical.pieces import PointColumns
 from informed_np.models.empirical.pooling import FEW_TASKS, pooled
 from informed_np.models.empirical.principal_curves import PrincipalCurves, fit_principal_curves
-from informed_np.core.link import LINEAR, Link
-from informed_np.models.empirical.pieces import Columns
 from informed_np.tasks.held_out import Tasks
 from informed_np.tasks.ragged import Ragged
 
@@ -22,7 +22,14 @@ _MIXTURES = ((100, 12), (30, 32))  # A coarse one and a fine one: tasks to a com
 
 
 def fit_empirical(
-    data: Ragged, tasks: Tasks, groups: Int[np.ndarray, " all"], steps: int, seed: int, link: Link, columns: Columns, slip_share: float = 0.0
+    data: Ragged,
+    tasks: Tasks,
+    groups: Int[np.ndarray, " all"],
+    steps: int,
+    seed: int,
+    link: Link,
+    columns: PointColumns,
+    slip_share: float = 0.0,
 ) -> EmpiricalPrior:
     """On at most `MOST_TASKS` of `tasks`. `groups` has a code for each task of `data`, which near twins share."""
     rng = np.random.default_rng(seed)
@@ -61,7 +68,9 @@ def fit_empirical(
     noise = Noise(plain.noises, plain.shares)
     curves = mean, loadings, rest, log_noise[:, : len(basis.nodes)]
     causes = principal.causes if any(part is not None for part in principal.causes) else None
-    return EmpiricalPrior(basis, beyond, *curves, np.asarray(slip_share), uninformed, noise, informed, informed_noise, causes)
+    return EmpiricalPrior(
+        basis, beyond, *curves, np.asarray(slip_share), uninformed, noise, informed, informed_noise, causes
+    )
 
 
 def _evened(estimates: Estimates, variances: Float[np.ndarray, " scores"]) -> Float[np.ndarray, "tasks features"]:
@@ -72,7 +81,9 @@ def _evened(estimates: Estimates, variances: Float[np.ndarray, " scores"]) -> Fl
 def _early(estimates: Estimates, principal: PrincipalCurves, outputs: int) -> Float[np.ndarray, "tasks features"]:
     """The first third of each curve, likewise evened. Components that part curves by their start serve forecasts."""
     along = principal.basis.nodes[:, 0]
-    is_early = np.pad(along <= np.quantile(along, 1 / 3), (0, len(principal.mean) // outputs - len(along)), constant_values=True)
+    is_early = np.pad(
+        along <= np.quantile(along, 1 / 3), (0, len(principal.mean) // outputs - len(along)), constant_values=True
+    )
     values = estimates.scores @ principal.loadings[np.tile(is_early, outputs)].T
     features, sizes, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
     return features * sizes**1.3 / np.hypot(sizes, 0.1 * sizes[0] + 1e-12)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Float
 from scipy import linalg, special
 
 from informed_np.core.gaussian import LOG_2PI
@@ -19,22 +19,23 @@ from informed_np.core.pipeline import Events
 from informed_np.models.empirical.basis import Basis
 from informed_np.models.empirical.kernels import distances, matern
 from informed_np.models.empirical.mixture import IMAGINED_TASKS, updated_covariance
-from informed_np.models.empirical.pieces import Columns, Pieces
+from informed_np.models.empirical.pieces import Pieces, PointColumns
 from informed_np.models.empirical.responses import PARAMETERS, Response, first_guesses
 from informed_np.models.empirical.sites import Sites, precision_of, times, with_noise
-from informed_np.models.empirical.slips import FREEDOM, Cells, Flags, most_slips, paths
+from informed_np.models.empirical.slips import FREEDOM, LEAST_SLIP_SHARE, Cells, Flags, most_slips, paths
 
+Weights = Float[np.ndarray, "pieces weights"]
 ROWS = 32  # Of a piece.
 _NODES, _NODES_OF_SURFACE = 20, 40
 _STEPS, _STEPS_WITH_EVENTS, _ROUNDS = 10, 24, 6
 _CHUNK = 2048
-_FIRST_SLIP_SHARE, _LEAST_SLIP_SHARE = 0.15, 0.002
+_FIRST_SLIP_SHARE = 0.15
 
 
 class Beliefs(NamedTuple):
     """Of each piece. Its `scales` multiply all variances."""
 
-    weights: Float[np.ndarray, "pieces weights"]
+    weights: Weights
     scales: Float[np.ndarray, " pieces"]
     sites: Sites
     slipped: Flags
@@ -56,7 +57,7 @@ class MixedModel(NamedTuple):
     """
 
     basis: Basis
-    columns: Columns
+    columns: PointColumns
     response: Response | None
     events: Events | None
     mean: Float[np.ndarray, " weights"]
@@ -77,18 +78,18 @@ class MixedModel(NamedTuple):
             found.append(beliefs)
         return jax.tree.map(lambda *parts: np.concatenate(parts), *found)
 
-    def curves(self, pieces: Pieces, beliefs: Beliefs) -> Cells:
-        design, offsets = self._linear(pieces, self._fixed(pieces), beliefs)
-        return offsets + times(design, beliefs.weights)
+    def curves(self, pieces: Pieces, weights: Weights) -> Cells:
+        design, offsets = self._linear(pieces, self._fixed(pieces), weights)
+        return offsets + times(design, weights)
 
     def precision(self, pieces: Pieces) -> Float[np.ndarray, "pieces rows rows"]:
         """Of the readings, were they all exact."""
-        design, _ = self._linear(pieces, self._fixed(pieces), self._start(pieces))
+        design, _ = self._linear(pieces, self._fixed(pieces), self._start(pieces).weights)
         return precision_of(design @ self.covariance @ design.mT, np.full_like(pieces.y, self.noise), pieces.real)
 
     def imputed(self, pieces: Pieces, beliefs: Beliefs, rng: np.random.Generator) -> Cells:
         """Each interval replaced by a draw from it, about a curve drawn from the posterior (Matheron's rule)."""
-        design, offsets = self._linear(pieces, self._fixed(pieces), beliefs)
+        design, offsets = self._linear(pieces, self._fixed(pieces), beliefs.weights)
         size, root = np.sqrt(beliefs.scales)[:, None], np.linalg.cholesky(self.covariance)
         prior = size * rng.normal(size=beliefs.weights.shape) @ root.T
         variances = self.noise + beliefs.sites.doubts
@@ -96,9 +97,15 @@ class MixedModel(NamedTuple):
         solved = times(precision_of(design @ self.covariance @ design.mT, variances, pieces.real), errors)
         weights = beliefs.weights + prior - times(design.mT, solved) @ self.covariance
         curve, deviation = offsets + times(design, weights), size * self.noise**0.5
-        low, high = (pieces.y - pieces.slack[..., 0] - curve) / deviation, (pieces.y + pieces.slack[..., 1] - curve) / deviation
+        low, high = (
+            (pieces.y - pieces.slack[..., 0] - curve) / deviation,
+            (pieces.y + pieces.slack[..., 1] - curve) / deviation,
+        )
         sign = np.where(low + high > 0, -1, 1)  # Only the lower tail can be told from zero.
-        ends, share = special.log_ndtr(np.sort([sign * low, sign * high], axis=0)), rng.uniform(1e-9, 1 - 1e-9, low.shape)
+        ends, share = (
+            special.log_ndtr(np.sort([sign * low, sign * high], axis=0)),
+            rng.uniform(1e-9, 1 - 1e-9, low.shape),
+        )
         drawn = sign * special.ndtri_exp(np.logaddexp(ends[0] + np.log(share), ends[1] + np.log1p(-share)))
         return np.where(pieces.slack.any(axis=2), curve + deviation * np.clip(drawn, low, high), pieces.y)
 
@@ -114,11 +121,11 @@ class MixedModel(NamedTuple):
         weights, ones = np.tile(self.mean, (len(pieces.y), 1)), np.ones(len(pieces.y))
         return Beliefs(weights, ones, Sites.of(pieces.y, pieces.slack), pieces.real & False)
 
-    def _linear(self, pieces: Pieces, fixed: np.ndarray, beliefs: Beliefs) -> tuple[np.ndarray, Cells]:
+    def _linear(self, pieces: Pieces, fixed: np.ndarray, weights: Weights) -> tuple[np.ndarray, Cells]:
         offsets = np.zeros_like(pieces.y)
         if self.response is None or self.events is None:
             return fixed, offsets
-        slopes, own = np.zeros((*offsets.shape, PARAMETERS)), beliefs.weights[np.nonzero(pieces.real)[0], -PARAMETERS:]
+        slopes, own = np.zeros((*offsets.shape, PARAMETERS)), weights[np.nonzero(pieces.real)[0], -PARAMETERS:]
         moments = self.columns.split(pieces.x[pieces.real])[2]
         offsets[pieces.real], slopes[pieces.real] = self.response.linearised(moments, self.events, own)
         return np.dstack([fixed, slopes]), offsets
@@ -127,8 +134,11 @@ class MixedModel(NamedTuple):
         self, pieces: Pieces, fixed: np.ndarray, old: Beliefs, weigh: bool = False
     ) -> tuple[Beliefs, _Solved]:
         """One round: the slips, the weights and then each interval's site. With `weigh`, the evidence too."""
-        design, offsets = self._linear(pieces, fixed, old)
-        errors, variances = (old.sites.values - offsets - design @ self.mean) * pieces.real, self.noise + old.sites.doubts
+        design, offsets = self._linear(pieces, fixed, old.weights)
+        errors, variances = (
+            (old.sites.values - offsets - design @ self.mean) * pieces.real,
+            self.noise + old.sites.doubts,
+        )
         covariance = design @ self.covariance @ design.mT
         precision, slipped, evidence = precision_of(covariance, variances, pieces.real), old.slipped, 0.0
         if self.slip_share:
@@ -141,7 +151,9 @@ class MixedModel(NamedTuple):
             precision[some] = precision_of(covariance[some], variances[some], (pieces.real & ~slipped)[some])
             # Models are compared at the share of slips that each finds.
             share = max(slipped.sum(), 1) / (counts.sum() + 1)
-            evidence = (as_slip - log_odds + np.log(share))[slipped].sum() + np.log1p(-share) * counts.sum() * (1 - share)
+            evidence = (as_slip - log_odds + np.log(share))[slipped].sum() + np.log1p(-share) * counts.sum() * (
+                1 - share
+            )
         kept, solved = pieces.real & ~slipped, times(precision, errors)
         squares, worth = (solved * errors).sum(axis=1), kept - old.sites.doubts * np.diagonal(precision, 0, 1, 2)
         scales = (FREEDOM + squares) / (FREEDOM + worth.sum(axis=1))
@@ -155,7 +167,7 @@ class MixedModel(NamedTuple):
 
 
 def fit_mixed_model(
-    pieces: Pieces, columns: Columns, events: Events | None, link: Link, has_slips: bool, rng: np.random.Generator
+    pieces: Pieces, columns: PointColumns, events: Events | None, link: Link, has_slips: bool, rng: np.random.Generator
 ) -> MixedModel:
     """With events, the form of response that has the most evidence."""
     x, _, moments = columns.split(pieces.x[pieces.real])
@@ -165,7 +177,12 @@ def fit_mixed_model(
 
 
 def _fitted(
-    pieces: Pieces, basis: Basis, columns: Columns, response: Response | None, events: Events | None, has_slips: bool
+    pieces: Pieces,
+    basis: Basis,
+    columns: PointColumns,
+    response: Response | None,
+    events: Events | None,
+    has_slips: bool,
 ) -> MixedModel:
     distance = distances(basis.nodes, basis.nodes) / columns.x**0.5
     smooth = (1 + matern(distance / 1.5) + 0.003 * np.exp(-2 * distance)) / 2
@@ -205,6 +222,8 @@ def _fitted(
         unexplained = ((fit.solved - moved) ** 2).sum(axis=1) @ (1 / beliefs.scales)
         noise = model.noise * np.clip(unexplained / np.trace(fit.precision, axis1=1, axis2=2).sum(), 0.1, 10)
         if has_slips and step > 3:
-            share = max(beliefs.slipped.sum() / pieces.real.sum(), _LEAST_SLIP_SHARE)
-        model = model._replace(mean=model.mean + change, covariance=covariance, noise=max(noise, 1e-6), slip_share=share)
+            share = max(beliefs.slipped.sum() / pieces.real.sum(), LEAST_SLIP_SHARE)
+        model = model._replace(
+            mean=model.mean + change, covariance=covariance, noise=max(noise, 1e-6), slip_share=share
+        )
     return model._replace(log_evidence=evidence - (2 * response.free.sum() if response else 0))

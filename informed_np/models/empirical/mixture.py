@@ -109,7 +109,9 @@ def fit_mixture(
             size = np.clip(len(target) / np.trace(np.linalg.solve(covariances[c], target)), 1e-3, 3) ** freedom
             errors = departures - known @ change
             scatter, information = (errors.T * members * fit.precision) @ errors, fit.information(members)
-            covariances[c] = updated_covariance(information, members.sum(), scatter, covariances[c], size * target, imagined)
+            covariances[c] = updated_covariance(
+                information, members.sum(), scatter, covariances[c], size * target, imagined
+            )
             noises[c] = _noise(fit, members, single.noises[0])
     return Components(slopes, covariances, noises, shares, memberships)
 

@@ -8,13 +8,13 @@ import jax
 import numpy as np
 from jaxtyping import Float
 
+from informed_np.core.episode import Points
 from informed_np.core.knowledge import Field, Knowledge, Schema
 from informed_np.core.pipeline import Cases, Events, Pipeline, Targets
 from informed_np.models.empirical.basis import Basis
 from informed_np.models.empirical.beyond import Beyond
 from informed_np.models.empirical.cases import Sketch, make_cases
 from informed_np.models.empirical.encoding import SCORES, Causes, Encoder, rounded
-from informed_np.core.episode import Points
 from informed_np.models.empirical.knowledge.prior_map import KnowledgeMap, Priors, root
 from informed_np.models.empirical.predictor import EmpiricalPredictor
 from informed_np.models.robust import PRIOR_TRUST, Robust
@@ -62,15 +62,23 @@ class EmpiricalPrior:
         predictor = EmpiricalPredictor(*jax.device_put((encoder.loadings, encoder.mean, encoder.rest, uninformed)))
         return Pipeline(predictor if self.informed is None else Robust(predictor), self.encode_knowledge, self.cases)
 
-    def cases(self, context: Points, knowledge: Knowledge, x: Targets, events: Events | None) -> Cases:
+    @property
+    def unguarded(self) -> Pipeline:
+        return dataclasses.replace(self.pipeline, case_maker=functools.partial(self.cases, guard=False))
+
+    def cases(
+        self, context: Points, knowledge: Knowledge, x: Targets, events: Events | None, guard: bool = True
+    ) -> Cases:
         mean, root, noise = np.split(np.asarray(knowledge.values)[:, -_SKETCH:].astype(float), [SCORES, -1], axis=1)
         sketch = Sketch(mean, root.reshape(-1, SCORES, SCORES), noise[:, 0])
-        return make_cases(self._encoder, sketch, float(self.slip_share), context, x, events)
+        return make_cases(self._encoder, sketch, float(self.slip_share) * guard, context, x, events)
 
     def encode_knowledge(self, knowledge: Knowledge) -> Knowledge:
         """One field: the packed prior, if the model takes knowledge, and then its `Sketch`."""
         present = np.asarray(knowledge.present).any(axis=1, keepdims=True)
-        moments = np.tile(_moments(jax.tree.map(lambda a: a[None], self.uninformed), self.uninformed_noise), (len(present), 1, 1))
+        moments = np.tile(
+            _moments(jax.tree.map(lambda a: a[None], self.uninformed), self.uninformed_noise), (len(present), 1, 1)
+        )
         packed = np.zeros((len(present), 0), np.float32)
         if self.informed is not None and self.informed_noise is not None:
             priors = self.informed.priors(knowledge, self._leaf_means)
@@ -108,7 +116,9 @@ class EmpiricalPrior:
 def _moments(priors: Priors, noise: Noise) -> Float[np.ndarray, "tasks size size"]:
     """The scores' second moments, and in a last row their means and the mean logarithm of the noise's factor."""
     weights, (tasks, _, scores) = priors.weights.astype(float), priors.means.shape
-    columns = (np.concatenate([priors.roots.mT, priors.means[:, :, None]], axis=2) * weights[..., None, None] ** 0.5).reshape(tasks, -1, scores)
+    columns = (
+        np.concatenate([priors.roots.mT, priors.means[:, :, None]], axis=2) * weights[..., None, None] ** 0.5
+    ).reshape(tasks, -1, scores)
     moments = _padded(columns.mT @ columns, (tasks, SCORES + 1, SCORES + 1), float)
     moments[:, -1, :scores] = (weights[:, None] @ priors.means)[:, 0]
     moments[:, -1, -1] = (weights * np.log(np.maximum(noise.factors * priors.noises, 1e-9))).sum(axis=1)

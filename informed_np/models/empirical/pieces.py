@@ -9,7 +9,7 @@ from informed_np.tasks.held_out import Tasks
 from informed_np.tasks.ragged import Ragged
 
 
-class Columns(NamedTuple):
+class PointColumns(NamedTuple):
     """How many of a point's columns are x, and how many inputs. If there are events, three more follow."""
 
     x: int
@@ -43,7 +43,9 @@ class Pieces(NamedTuple):
         """In pieces of at most so many readings, and where each reading was in its old piece."""
         old, index, real = deal(self.real.sum(axis=1), most)
         x, y, slack, rows = (part[old[:, None], index] for part in (self.x, self.y, self.slack, self.rows))
-        return type(self)(np.where(real[..., None], x, 0), y * real, slack * real[..., None], real, rows, self.owner[old]), index
+        return type(self)(
+            np.where(real[..., None], x, 0), y * real, slack * real[..., None], real, rows, self.owner[old]
+        ), index
 
     @classmethod
     def whole(cls, data: Ragged, tasks: Tasks, output: int, most: int) -> Self:

@@ -15,10 +15,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from informed_np.core.episode import Points
 from informed_np.core import gaussian
-from informed_np.core.likelihoods import truncated
+from informed_np.core.episode import Points
 from informed_np.core.knowledge import Knowledge
+from informed_np.core.likelihoods import truncated
 from informed_np.core.linalg import full_precision
 from informed_np.core.marginals import Marginals
 from informed_np.core.predictor import Draw, Predictor
@@ -108,7 +108,9 @@ class EmpiricalPredictor(Predictor[Posterior]):
         table = packed.reshape(len(SCALES) + 1 + scores * (1 + scores), -1)
         log_prior, (noises,), means, roots = jnp.split(table, np.cumsum([len(SCALES), 1, scores]))
         rest = jnp.zeros((others, scores)), jnp.zeros((others, 1, 1)), jnp.eye(others)
-        return self._given(Posterior(*rest, means[:, None], roots.reshape(scores, scores, -1), noises, log_prior), context)
+        return self._given(
+            Posterior(*rest, means[:, None], roots.reshape(scores, scores, -1), noises, log_prior), context
+        )
 
     def marginals(self, posterior: Posterior, x: Encoded) -> Marginals:
         loadings, offset, rest, noise = self._at(posterior, x)
@@ -132,7 +134,9 @@ class EmpiricalPredictor(Predictor[Posterior]):
         )
         scale = jnp.asarray(SCALES, jnp.float32)[index]
         noise_scale = scale * posterior.noises[component]
-        offsets, means = (part[:, index % part.shape[1], component % part.shape[2]] for part in (posterior.offsets, posterior.means))
+        offsets, means = (
+            part[:, index % part.shape[1], component % part.shape[2]] for part in (posterior.offsets, posterior.means)
+        )
         loadings, offset, rest, noise = self._at(posterior._replace(offsets=offsets[:, None, None]), x)
         root = posterior.roots[..., component]
         with full_precision():
@@ -164,14 +168,19 @@ class EmpiricalPredictor(Predictor[Posterior]):
         points = points.checked(sum(self.mean.shape), len(self.mean))
         loadings, mean, rest, noise = self._rows(points.x)
         seen: Bool[Array, " readings"] = points.mask.ravel()
-        cells = jax.tree.map(lambda a: a.reshape(len(seen), *a.shape[2:]), (loadings, rest, points.y - mean, noise, points.slack))
+        cells = jax.tree.map(
+            lambda a: a.reshape(len(seen), *a.shape[2:]), (loadings, rest, points.y - mean, noise, points.slack)
+        )
         # The readings that were seen come first, since most contexts are far shorter than their padding.
         if points.slack is None:
             order = jnp.zeros(len(seen) + 1, int).at[jnp.cumsum(seen) * seen].set(jnp.arange(len(seen)))[1:]
         else:
             # An interval is best judged after the exact readings, and a wide one last.
             order = jnp.argsort(jnp.where(seen, cells[-1].sum(axis=1), jnp.inf))
-            offsets, means = (jnp.broadcast_to(part, part.shape[:1] + posterior.log_joint.shape) for part in (posterior.offsets, posterior.means))
+            offsets, means = (
+                jnp.broadcast_to(part, part.shape[:1] + posterior.log_joint.shape)
+                for part in (posterior.offsets, posterior.means)
+            )
             posterior = posterior._replace(offsets=offsets, means=means)
 
         def absorb(i: Int[Array, ""], state: Posterior) -> Posterior:

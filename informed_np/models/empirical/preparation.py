@@ -7,11 +7,11 @@ from jaxtyping import Float, Int
 from scipy import linalg
 
 from informed_np.core.link import Link
-from informed_np.models.empirical.encoding import Causes
 from informed_np.models.empirical.basis import Basis
+from informed_np.models.empirical.encoding import Causes
 from informed_np.models.empirical.input_effects import fit_input_effect
 from informed_np.models.empirical.mixed_model import ROWS, fit_mixed_model
-from informed_np.models.empirical.pieces import Columns, Pieces
+from informed_np.models.empirical.pieces import Pieces, PointColumns
 from informed_np.models.empirical.responses import PARAMETERS
 from informed_np.tasks.ragged import Ragged
 
@@ -29,7 +29,13 @@ class Prepared(NamedTuple):
 
 
 def prepared(
-    readings: Pieces, data: Ragged, basis: Basis, columns: Columns, link: Link, groups: Int[np.ndarray, " tasks"], rng: np.random.Generator
+    readings: Pieces,
+    data: Ragged,
+    basis: Basis,
+    columns: PointColumns,
+    link: Link,
+    groups: Int[np.ndarray, " tasks"],
+    rng: np.random.Generator,
 ) -> Prepared:
     """`readings` has a piece for each task."""
     shape = readings.y.shape
@@ -57,7 +63,10 @@ def prepared(
         some = pieces._replace(y=left).only(shuffled[:_PIECES_FOR_INPUTS])
         x, inputs, _ = columns.split(some.x)
         effect = fit_input_effect(basis, x, inputs, some.y, model.precision(some), groups[some.owner], rng)
-        causes, spread = causes._replace(inputs=effect), linalg.block_diag(np.diag([0.02, *[0.002] * columns.inputs]), spread)
+        causes, spread = (
+            causes._replace(inputs=effect),
+            linalg.block_diag(np.diag([0.02, *[0.002] * columns.inputs]), spread),
+        )
     offset, found, _ = causes.linearised(basis, pieces.x[pieces.real], data.events, own)
     y, terms = np.zeros(shape), np.zeros((*shape, len(spread)))
     cells = pieces.owner[np.nonzero(pieces.real)[0]], place[pieces.real]

@@ -7,12 +7,12 @@ import numpy as np
 from jaxtyping import Float
 from scipy import linalg
 
-from informed_np.models.empirical.basis import Basis
-from informed_np.models.empirical.mixture import IMAGINED_TASKS, Components, fit_mixture
-from informed_np.models.empirical.encoding import SCORES, Causes
-from informed_np.models.empirical.pieces import Columns, Pieces
-from informed_np.models.empirical.preparation import Prepared, prepared
 from informed_np.core.link import Link
+from informed_np.models.empirical.basis import Basis
+from informed_np.models.empirical.encoding import SCORES, Causes
+from informed_np.models.empirical.mixture import IMAGINED_TASKS, Components, fit_mixture
+from informed_np.models.empirical.pieces import Pieces, PointColumns
+from informed_np.models.empirical.preparation import Prepared, prepared
 from informed_np.models.empirical.regressions import Regressions
 from informed_np.models.empirical.smoothness import fit_process
 from informed_np.tasks.held_out import Tasks
@@ -43,7 +43,7 @@ class PrincipalCurves(NamedTuple):
 
 
 def fit_principal_curves(
-    data: Ragged, tasks: Tasks, groups: Tasks, columns: Columns, link: Link, steps: int, rng: np.random.Generator
+    data: Ragged, tasks: Tasks, groups: Tasks, columns: PointColumns, link: Link, steps: int, rng: np.random.Generator
 ) -> tuple[PrincipalCurves, Regressions]:
     """And each task's regression on its scores. `groups` has a code for each of `tasks`."""
     inputs, outputs = columns.x, data.points.y.shape[1]
@@ -81,7 +81,14 @@ def fit_principal_curves(
     loadings, rest = curves[:, :SCORES], (curves * np.sqrt(variances))[:, SCORES:]
     to_scores = directions[:, :SCORES].T * root
     principal = PrincipalCurves(
-        basis, causes, mean, loadings, rest, log_noise + np.log(noise) / 2, variances[:SCORES], to_scores @ smooth @ to_scores.T
+        basis,
+        causes,
+        mean,
+        loadings,
+        rest,
+        log_noise + np.log(noise) / 2,
+        variances[:SCORES],
+        to_scores @ smooth @ to_scores.T,
     )
     standard = joint._replace(
         designs=joint.designs / noise**0.5, y=joint.y / noise**0.5, leftover=joint.leftover / noise

@@ -37,7 +37,6 @@ class Response(NamedTuple):
     origin: Float[np.ndarray, "*outputs"]
     at_once: Bool[np.ndarray, "*outputs"]
     link: Link
-from informed_np.core.pipeline import Events
 
     def of_output(self, output: int) -> Self:
         return self._make([*(np.asarray(part[output]) for part in self[:-1]), self.link.of_output(output)])

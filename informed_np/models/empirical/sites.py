@@ -64,5 +64,7 @@ def precision_of(covariance: Matrices, noise: Cells, kept: Flags) -> Matrices:
     return inverse
 
 
-def times(matrices: Float[np.ndarray, "tasks a b"], vectors: Float[np.ndarray, "tasks b"]) -> Float[np.ndarray, "tasks a"]:
+def times(
+    matrices: Float[np.ndarray, "tasks a b"], vectors: Float[np.ndarray, "tasks b"]
+) -> Float[np.ndarray, "tasks a"]:
     return (matrices @ vectors[..., None])[..., 0]

@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 FREEDOM = 5.0  # A task that is noisy all over is no slip, so each has its own scale.
+LEAST_SLIP_SHARE = 0.002  # The prior chance of a slip, if training had fewer.
 _HOPELESS = -6.0
 Cells = Float[np.ndarray, "tasks rows"]
 Flags = Bool[np.ndarray, "tasks rows"]
@@ -37,7 +38,11 @@ def most_slips(readings: Int[np.ndarray, " tasks"]) -> Int[np.ndarray, " tasks"]
 
 
 def paths(
-    precision: Float[np.ndarray, "tasks rows rows"], errors: Cells, log_slip: Cells, slack: Float[np.ndarray, "tasks rows 2"], most: np.ndarray
+    precision: Float[np.ndarray, "tasks rows rows"],
+    errors: Cells,
+    log_slip: Cells,
+    slack: Float[np.ndarray, "tasks rows 2"],
+    most: np.ndarray,
 ) -> Paths:
     """`log_slip` is a slip's prior log odds plus its log density or mass, or −∞ for padding, whose `errors` are 0."""
     # A narrow interval is weighed by its density, and an open one by its mass, under either account of it.

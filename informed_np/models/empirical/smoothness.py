@@ -31,7 +31,11 @@ class Process(NamedTuple):
 
 
 def fit_process(
-    data: Regressions, basis: Basis, spread: Float[np.ndarray, "terms terms"], has_events: bool, rng: np.random.Generator
+    data: Regressions,
+    basis: Basis,
+    spread: Float[np.ndarray, "terms terms"],
+    has_events: bool,
+    rng: np.random.Generator,
 ) -> Process:
     """The weights are the nodes', and then any terms', whose covariance is `spread` with each one's size fitted."""
     nodes, scales = basis.nodes, basis.scales / np.linalg.norm(basis.scales)
@@ -84,7 +88,12 @@ def _variations(mean: Curve, nodes: Nodes) -> Float[np.ndarray, "nodes 2"]:
 
 
 def _fit_kernel(
-    data: Regressions, nodes: Nodes, scales: Float[np.ndarray, " inputs"], variations: Float[np.ndarray, "nodes 2"], of_terms: Float[np.ndarray, "terms terms"], share: float
+    data: Regressions,
+    nodes: Nodes,
+    scales: Float[np.ndarray, " inputs"],
+    variations: Float[np.ndarray, "nodes 2"],
+    of_terms: Float[np.ndarray, "terms terms"],
+    share: float,
 ) -> tuple[Float[np.ndarray, "weights weights"], Float[np.ndarray, " weights"]]:
     """A level, a smooth process and a rough one, whose size and pace change along x. The noise changes too.
 
@@ -119,7 +128,9 @@ def _fit_kernel(
         deviation = np.exp(profile @ sizes)
         correlated = level + smooth + rough * np.exp(-distance * 4 * rough_rate**0.5)
         whole = 1e-9 * np.eye(len(noise_profile))
-        whole[: len(nodes), : len(nodes)] += np.outer(deviation, deviation) * correlated + (variations * np.exp(2 * varied)) @ variations.T
+        whole[: len(nodes), : len(nodes)] += (
+            np.outer(deviation, deviation) * correlated + (variations * np.exp(2 * varied)) @ variations.T
+        )
         whole[len(nodes) :, len(nodes) :] += of_terms * np.exp(terms[:, None] + terms)
         return whole
 

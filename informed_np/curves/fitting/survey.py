@@ -1,0 +1,127 @@
+"""Before any model is fitted: each output's kind and scale, and which readings are slips."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from informed_np.core.link import Link
+from informed_np.core.system.threads import one_blas_thread
+from informed_np.curves.columns.columns import row_order
+from informed_np.curves.columns.dataset import Dataset
+from informed_np.curves.columns.kinds_of_y import Kind, Stated
+from informed_np.curves.columns.standardisation import Standardiser, quantise
+from informed_np.models.empirical.mixed_model import ROWS, MixedModel, fit_mixed_model
+from informed_np.models.empirical.pieces import Pieces
+from informed_np.models.empirical.preparation import PIECES
+from informed_np.tasks.ragged import Ragged
+
+_READINGS_FOR_SCALE, _ROWS_FOR_SCALE = 1000, 16
+# What a bent scale must gain in log evidence, in all and for each reading. A linear one is the safer far from the data.
+_MARGIN, _MARGIN_FOR_EACH = 4.0, 0.03
+
+
+class _Output(NamedTuple):
+    """One output's readings, in the order of the rows of `data`."""
+
+    dataset: Dataset
+    data: Ragged
+    index: int
+    y: Float[np.ndarray, " readings"]
+    sides: Int[np.ndarray, " readings"]
+    guard: bool
+    seed: int
+
+    def pieces(self, rows: int) -> Pieces:
+        return Pieces.whole(self.data, np.arange(len(self.data.counts)), self.index, rows)
+
+    def on_scale(self, pieces: Pieces, kind: Kind) -> tuple[Pieces, Link]:
+        """Standardised by quantiles, which slips hardly move."""
+        y, sides = (part[pieces.rows[pieces.real], None] for part in (self.y, self.sides))
+        units = Standardiser((0.0,), (1.0,), self.dataset.columns.units.log, (kind,))
+        low, middle, high = np.quantile(values := units.standardise(y), [0.15, 0.5, 0.85])
+        units = dataclasses.replace(units, centre=(middle,), scale=(max((high - low) / 2, values.std() / 20) or 1.0,))
+        standard, slack = np.zeros_like(pieces.y), np.zeros_like(pieces.slack)
+        standard[pieces.real], slack[pieces.real] = quantise(units.standardise(y))[:, 0], units.slack(y, sides)[:, 0]
+        return pieces._replace(y=standard, slack=slack), units.link.of_output(0)
+
+    def model(self, pieces: Pieces, link: Link) -> MixedModel:
+        columns, rng = self.dataset.columns.of_points, np.random.default_rng(self.seed)
+        return fit_mixed_model(pieces, columns, self.data.events, link, self.guard, rng)
+
+    def sample(self, pieces: Pieces, count: int) -> Pieces:
+        return pieces.only(
+            np.random.default_rng(self.seed).permutation(np.flatnonzero(pieces.real.any(axis=1)))[:count]
+        )
+
+
+@one_blas_thread()
+def surveyed(dataset: Dataset, stated: Sequence[Stated], may_bend: bool, guard: bool, seed: int) -> Dataset:
+    """The dataset with its `slipped` readings marked, and with units that are learnt without them."""
+    columns, data, order = dataset.columns, dataset.ragged(), row_order(dataset.task, dataset.x, dataset.y)
+    log, slipped, kinds = columns.units.log, np.zeros(dataset.y.shape, bool), []
+    for index, (statement, unit) in enumerate(zip(stated, columns.output_units, strict=True)):
+        output = _Output(dataset, data, index, dataset.y[order, index], dataset.sides[order, index], guard, seed)
+        sound, kind = ~np.isnan(output.y), None
+        # Slips may hide the kind, as 9.5 does among proportions. It is then chosen again without them.
+        for _ in range(2):
+            plain = Kind.of(output.y[sound], statement, unit, log)
+            if kind is None or (kind.name, kind.bounds) != (plain.name, plain.bounds):
+                kind = _best_scale(output, plain, output.y[sound]) if may_bend and not log else plain
+                sound = ~np.isnan(output.y) & ~(_slips(output, kind) if guard else np.False_)
+        slipped[order, index] = ~sound & ~np.isnan(output.y)
+        kinds.append(dataclasses.replace(kind, span=Kind.of(output.y[sound], statement, unit, log).span))
+    units = Standardiser.of(np.sort(np.where(slipped, np.nan, dataset.y), axis=0), log, tuple(kinds))
+    return dataclasses.replace(dataset, columns=dataclasses.replace(columns, units=units), slipped=slipped)
+
+
+def describe_slips(dataset: Dataset) -> str:
+    if dataset.slipped is None or not dataset.slipped.any():
+        return ""
+    named = dataset.columns.name_readings(dataset.slipped, dataset.ids, dataset.task, dataset.x, dataset.y)
+    return f"Left out as slips, since nothing explains them: {named}. If they are right, fit with --no-slip-guard."
+
+
+def _best_scale(output: _Output, linear: Kind, values: Float[np.ndarray, " values"]) -> Kind:
+    """By the evidence for the readings in their own units. Each family is followed for as long as that rises."""
+    pieces = output.pieces(ROWS if output.data.events is not None else _ROWS_FOR_SCALE)
+    pieces = output.sample(pieces, int(np.clip(_READINGS_FOR_SCALE / pieces.real.sum(axis=1).mean(), 40, PIECES)))
+
+    def evidence(kind: Kind) -> float:
+        scaled, link = output.on_scale(pieces, kind)
+        is_exact = scaled.real & ~scaled.slack.any(axis=2)
+        return output.model(scaled, link).log_evidence - link.log_slope(scaled.y[is_exact]).sum()
+
+    start = evidence(linear)
+    found = [(start + _MARGIN + _MARGIN_FOR_EACH * pieces.real.sum(), linear)]
+    for family in linear.bends(values):
+        last = start - _MARGIN
+        for kind in family:
+            found.append((evidence(kind), kind))
+            if not found[-1][0] > last:
+                break
+            last = found[-1][0]
+    return max(found, key=lambda one: np.nan_to_num(one[0], nan=-np.inf))[1]
+
+
+def _slips(output: _Output, kind: Kind) -> Bool[np.ndarray, " readings"]:
+    pieces, link = output.on_scale(output.pieces(ROWS), kind)
+    model = output.model(output.sample(pieces, PIECES), link)
+    beliefs = model.beliefs(pieces)
+    slipped, errors, is_long = np.zeros(len(output.y), bool), np.zeros(len(output.y)), np.bincount(pieces.owner) > 1
+    slipped[pieces.rows[beliefs.slipped]] = True
+    # A piece lacks a reading's nearest neighbours. If they bear it out, it is part of a narrow peak.
+    doubted = is_long[pieces.owner] & np.isin(pieces.owner, pieces.owner[beliefs.slipped.any(axis=1)])
+    if doubted.any():
+        some = pieces.only(doubted)
+        errors[some.rows[some.real]] = (some.y - model.curves(some, beliefs.weights[doubted]))[some.real]
+        rows = np.sort(some.rows[some.real])
+        around = np.lib.stride_tricks.sliding_window_view(np.pad(errors[rows], 2), 5) * np.sign(errors[rows, None])
+        is_borne_out = (around[:, [1, 3]].min(axis=1) > around[:, 2] / 4) | (
+            (around > around[:, 2:3] / 3).sum(axis=1) > 2
+        )
+        slipped[rows[is_borne_out]] = False
+    rest = output.y[~slipped & ~np.isnan(output.y)]
+    return slipped & (rest.min() < rest.max())

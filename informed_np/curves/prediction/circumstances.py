@@ -1,0 +1,87 @@
+"""The inputs and events of the tasks to predict."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float, Int
+
+from informed_np.core.errors import InputError, warn
+from informed_np.curves.columns.columns import Columns
+from informed_np.curves.columns.events import EventsColumn
+from informed_np.curves.columns.inputs import InputValues, bridged
+from informed_np.tables.choices import Choices
+from informed_np.tables.events import Events, read_events
+from informed_np.tables.inputs import InputRows
+from informed_np.tables.table import Source
+from informed_np.tables.x_columns import XColumn
+
+
+class Calendar(NamedTuple):
+    """What it takes to read a table of events: the tasks, the first x column and each task's start along it."""
+
+    ids: pd.Index | None
+    axis: XColumn
+    starts: Float[np.ndarray, " tasks"]
+    choices: Choices
+
+    def read(self, source: Source, columns: Columns) -> Events:
+        if columns.events is None:
+            raise InputError("The model was fitted without events, so it can't know what they do. Fit with --events.")
+        return read_events(source, columns.task, self.ids, self.axis, self.starts, self.choices, columns.events.unit)
+
+
+def planned(column: EventsColumn, doses: Events, plan: Events | None, tasks: int) -> Events:
+    """The dose rows of a context, until a task's `plan` takes over at its first event. With neither, training's."""
+    if plan is None and not len(doses.task):
+        count = len(column.usual)
+        warn(
+            f"No events were given, so those of training's commonest plan are assumed: {count:,} event(s), which "
+            f"{column.sharing:,} task(s) had. Give --events, with an empty table if there are none."
+        )
+        return column.usual_for(tasks)
+    events = doses if plan is None else after_doses(doses, plan, tasks)
+    warn_of_new_events(column, events)
+    return events
+
+
+def after_doses(doses: Events, plan: Events, tasks: int) -> Events:
+    takes_over = np.full(tasks, np.inf)
+    np.minimum.at(takes_over, plan.task, plan.x)
+    return doses.only(doses.x < takes_over[doses.task]).joined(plan)
+
+
+def warn_of_new_events(column: EventsColumn, events: Events) -> None:
+    largest = np.abs(column.amounts).max()
+    if np.abs(events.amount).max(initial=0) > 5 * largest:
+        warn(
+            f"An event's amount is {np.abs(events.amount).max():g}, and training's largest was {largest:g}. The effect "
+            "is taken to grow in proportion. Are the units the same?"
+        )
+
+
+def with_gaps_bridged(
+    columns: Columns, rows: Sequence[tuple[Int[np.ndarray, " _rows"], np.ndarray, np.ndarray]], others: InputRows
+) -> list[InputValues]:
+    """The inputs of each set of rows, given as task, x and values. Any row, or one of `others`, may fill a gap."""
+    every = [others, *((task, x[:, 0], values) for task, x, values in rows)]
+    known = InputRows._make(map(np.concatenate, zip(*every, strict=True)))
+    return [bridged(columns.inputs, task, x[:, 0], values, known) for task, x, values in rows]
+
+
+def warn_of_inputs(columns: Columns, given: InputValues, filled: InputValues) -> None:
+    """Of the targets' inputs, as given and with their gaps bridged."""
+    for column, own, values in zip(columns.inputs, given.T, filled.T, strict=True):
+        if count := np.isnan(values).sum():
+            warn(
+                f"The input {column.name!r} is unknown at {count:,} target(s), so training's usual value stands in and "
+                "the interval widens. Give it as a column of --at."
+            )
+        elif np.isnan(own).all():
+            warn(f"The targets have no {column.name!r}, so the context's nearest values stand in.")
+        if not column.levels and (outside := (values < column.low) | (values > column.high)).any():
+            warn(
+                f"The input {column.name!r} is {values[outside][0]:g} at a target, outside the range that "
+                f"training saw, {column.low:g} to {column.high:g}."
+            )

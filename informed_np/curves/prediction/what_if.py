@@ -1,0 +1,116 @@
+"""The same individual, treated otherwise.
+
+Other events and inputs need no more than other targets, since the posterior is of the individual's own response to
+them. Other fields move the curve by as much as they move the prior, and keep the individual's departure from that.
+"""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from jaxtyping import Float
+
+from informed_np.core.errors import InputError, check_choice, some
+from informed_np.core.marginals import Marginals
+from informed_np.curves.columns.columns import Columns
+from informed_np.curves.columns.fields import by_field
+from informed_np.curves.columns.known import KnowledgeSource, add_knowledge, knowledge_tables
+from informed_np.curves.prediction.circumstances import after_doses, warn_of_inputs, warn_of_new_events
+from informed_np.curves.prediction.query import Query, warn_of_fields
+from informed_np.tables.files.sources import read_table
+from informed_np.tables.table import Source
+
+Moments = Float[np.ndarray, "3 targets outputs"]  # The curve's mean and variance, and the noise's variance.
+PerTarget = Float[np.ndarray, "*targets outputs"]
+_KEPT_SPREAD = 0.7  # The power of the change in the prior's spread that an individual's departure follows.
+_DOUBT = 0.1  # An individual's own effect differs from the usual one, by about this share of it.
+
+
+class Change(NamedTuple):
+    """A standardised curve f becomes shift + factor · f + doubt · ε, and its noise's variance grows by `noise`."""
+
+    shift: PerTarget
+    factor: PerTarget
+    doubt: PerTarget
+    noise: PerTarget
+
+    @classmethod
+    def between(cls, old: Moments, new: Moments) -> Self:
+        """From the prior's moments under the old fields and under the new."""
+        factor = ((new[1] + 1e-9) / (old[1] + 1e-9)) ** (_KEPT_SPREAD / 2)
+        unexplained = np.maximum(new[1] - factor**2 * old[1], 0) + (_DOUBT * (new[0] - old[0])) ** 2
+        return cls(new[0] - factor * old[0], factor, np.sqrt(unexplained), new[2] / old[2])
+
+    def at(self, rows: np.ndarray) -> Self:
+        return self._make(part[rows].astype(np.float32) for part in self)
+
+    def applied(self, marginals: Marginals) -> Marginals:
+        shift, factor, doubt, noise = (part[..., None] for part in self)
+        log_weights, means, function_var, noise_var = map(np.asarray, dataclasses.astuple(marginals))
+        return Marginals(log_weights, shift + factor * means, factor**2 * function_var + doubt**2, noise * noise_var)  # type: ignore[arg-type]
+
+
+def prior_moments(marginals: Marginals) -> Float[np.ndarray, "3 items width outputs"]:
+    weights = np.exp(np.asarray(marginals.log_weights, float))[:, None, :, None]
+    mean = np.asarray(marginals.means) @ weights
+    variance = (np.asarray(marginals.function_var) + (np.asarray(marginals.means) - mean) ** 2) @ weights
+    return np.stack([mean, variance, np.exp(np.log(np.asarray(marginals.noise_var)) @ weights)])[..., 0]
+
+
+def altered(
+    columns: Columns, actual: Query, current: Query, knowledge: KnowledgeSource, inputs: Any, events: Source | None
+) -> Query:
+    """`current` with these changes. It is `actual`, or an earlier change of it."""
+    if knowledge is None and inputs is None and events is None:
+        raise InputError("what_if needs something to change: knowledge, inputs or events.")
+    assert actual.calendar is not None
+    choices, changes = actual.calendar.choices, dict[str, Any]()
+    if knowledge is not None:
+        tables = knowledge_tables(knowledge, columns, actual.ids)
+        changes["known"] = add_knowledge(current.known, tables, actual.ids, columns, choices.spelling)
+        _check_was_known(columns, actual, changes["known"])
+        warn_of_fields(columns, changes["known"], actual.ids)
+    if inputs is not None:
+        changes["target_inputs"] = _inputs(columns, current, inputs, choices)
+    if events is not None:
+        plan = actual.calendar.read(events, columns)
+        assert columns.events is not None and actual.doses is not None
+        warn_of_new_events(columns.events, plan)
+        changes["events"] = after_doses(actual.doses, plan, len(actual.known))
+    return dataclasses.replace(current, **changes)
+
+
+def _check_was_known(columns: Columns, actual: Query, known: np.ndarray) -> None:
+    """Readings can't be parted into the individual's share and a field's, if nobody says what the field was."""
+    is_read = np.bincount(actual.context_task, minlength=len(known)) > 0
+    for (field, old), (_, new) in zip(
+        by_field(columns.fields, actual.known), by_field(columns.fields, known), strict=True
+    ):
+        if field.used and (is_read & np.isnan(old[:, 0]) & ~np.isnan(new[:, 0])).any():
+            raise InputError(
+                f"To change {field.name!r}, the model must know what it was while the readings were taken. Give that "
+                "as knowledge to the prediction itself."
+            )
+
+
+def _inputs(columns: Columns, current: Query, given: Any, choices: Any) -> np.ndarray:
+    names, targets = [column.name for column in columns.inputs], len(current.target_x)
+    if not names:
+        raise InputError("The model was fitted without inputs, so it can't know what they do. Fit with --inputs.")
+    if isinstance(given, Mapping):
+        rows = max(map(np.size, given.values()), default=1)
+        given = {name: np.ravel(cells).tolist() * (rows if np.size(cells) == 1 else 1) for name, cells in given.items()}
+    table = read_table(given, "the inputs", columns.names)
+    for header in set(table.columns) - table.headers_for(columns.names):
+        check_choice("input", header, names, where=table.name)
+    if not table.headers_for(names):
+        raise InputError(f"{table.name} has none of the model's inputs, {some(names)}.")
+    if len(table.cells) not in (1, targets):
+        raise InputError(
+            f"{table.name} must have one row, or one for each of the {targets:,} targets, not {len(table.cells):,}."
+        )
+    values = np.column_stack([column.read(table, choices.spelling) for column in columns.inputs])
+    values = np.where(np.isnan(values), current.target_inputs, values)
+    warn_of_inputs(columns, values, values)
+    return values
