@@ -123,6 +123,11 @@ def test_a_limit_is_in_the_unit_of_the_table_that_it_was_given_for():
     )
 
 
+def test_the_limit_in_a_row_is_in_the_unit_of_its_reading():
+    fitted = tidy({"id": ["a", "a"], "t": [0, 1], "y (mg)": [3, 4]})
+    assert bounds(later(fitted, {"t": [0], "y (g)": ["BLQ"], "LLOQ": [0.002]})) == [(2, -1)]
+
+
 def test_a_model_assumes_no_limit():
     with pytest.raises(inp.InputError, match="--censored 'OVRFLW=>LIMIT'"):
         later(tidy(column(1, 2)), column("1", "2", "OVRFLW"))
@@ -333,6 +338,7 @@ def test_a_context_may_have_only_doses(text, saved):
         ("id,t,amount (g),rate (mg/min)|a,0,3,100", [(0, 0, 3, 0.5)]),
         ("id,t,amount,ADDL,II|b,1,5,1,1 day", [(1, 1, 5, 0), (1, 25, 5, 0)]),
         ("id,t,AMT,DV,EVID|a,0,5,.,1|a,1,.,3,0", [(0, 0, 5, 0)]),
+        ("id,t,amount,unit|a,0,5,mg|a,1,5,mg|a,2,1,g", [(0, 0, 5, 0), (0, 1, 5, 0), (0, 2, 1000, 0)]),
         ("id,t,amount", []),
     ],
 )
@@ -358,6 +364,7 @@ def test_events_may_be_given_in_python(source, count):
         ("id,t,amount,duration|a,0,5,-1", "column 'duration', row 2"),
         ("id,t,amount,duration|a,0,5,3 kg", "can't be converted"),
         ("id,t,amount,RATE|a,0,5,-1", "DUR"),
+        ("id,t,amount,RATE|a,0,5 mg,1|a,1,5 g,1", "the amounts have several"),
         ("id,t,amount,ADDL|a,0,5,3", "II"),
         ("id,t,amount,ADDL,II|a,0,5,1.5,1", "no count"),
         ("id,t,amount,ADDL,II|a,0,5,1e9,1", "Too many events of one task"),

@@ -1,5 +1,6 @@
 """Readings that are only known to lie below or above a limit: which they are, and what the limit is."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -96,14 +97,14 @@ def noting_unread_flags(table: Table, read: Sequence[str]) -> Table:
     return table
 
 
-def with_flags(column: Bounded, table: Table, flag: str, spelling: Spelling) -> Bounded:
+def with_flags(column: Bounded, table: Table, name: str, flag: str, spelling: Spelling) -> Bounded:
     """A cell that is censored by itself stays as it is. For any other, a row's own limit comes before the cell."""
     flags = _flags(table, flag, spelling)
     flagged = (flags != 0) & (column.sides == 0)
     sides, values = np.where(flagged, flags, column.sides), column.values
     is_unknown = np.isnan(values)
     if name_key(flag) in _FLAGS:
-        own = _row_limits(table, np.where(flagged, sides, 0), column.unit, spelling)
+        own = _row_limits(table, name, np.where(flagged, sides, 0), column.unit, spelling)
         values = np.where(np.isnan(own), values, own)
         is_unknown = np.isnan(own) & (is_unknown | (values == 0))  # NONMEM writes 0 for nothing.
     words = {flag: flagged & is_unknown & (sides < 0), f"{flag} above": flagged & is_unknown & (sides > 0)}
@@ -123,7 +124,7 @@ def with_limits(
     values, stated, assumed = column.values.copy(), marks_of(name, choices), []
     measured = values[(column.sides == 0) & ~np.isnan(values)]
     if is_only_y or table.find(name) == table.find("DV"):
-        own = _row_limits(table, np.where(np.isnan(values), column.sides, 0), column.unit, choices.spelling)
+        own = _row_limits(table, name, np.where(np.isnan(values), column.sides, 0), column.unit, choices.spelling)
         values = np.where(np.isnan(values), own, values)
     for word, marked in column.words.items():
         if not (rows := marked & np.isnan(values)).any():
@@ -171,7 +172,7 @@ def _split(
     odd = texts[~matches(texts, r"^[-+\d.,eE]*$") | texts.isin(stated)] if stated else texts[matches(texts, r"^[^-\d]")]
     keys = odd.map(name_key)
     for key, (mark, _) in stated.items():
-        found = np.flatnonzero(with_either_mark(texts) == numbers[key]) if key in numbers else []
+        found = np.flatnonzero(with_either_mark(texts) == numbers[key]).tolist() if key in numbers else []
         words[key] = [*found, *odd.index[keys == key]]
         sides[words[key]] = mark.side
     odd = odd[(sides[odd.index] == 0) & ~is_missing(odd, spelling)]
@@ -216,13 +217,17 @@ def _flags(table: Table, header: str, spelling: Spelling) -> Int[np.ndarray, " r
     return ((numbers if is_signed else numbers != 0) * _FLAGS.get(key, 1)).astype(np.int8)[codes]
 
 
-def _row_limits(table: Table, sides: Int[np.ndarray, " rows"], unit: str, spelling: Spelling) -> Values:
+def _row_limits(table: Table, y: str, sides: Int[np.ndarray, " rows"], unit: str, spelling: Spelling) -> Values:
     """From a column such as LLOQ, for the rows that have a side. NaN where there is none."""
     found = np.full(len(sides), np.nan)
     for side, names in _LIMIT_COLUMNS.items():
         header = next(filter(None, map(table.find, names)), None)
         if header and (rows := sides == side).any():
             part = table.only(rows)
+            if not part.unit(header):  # Then it is written in y's, which may not be the model's.
+                part = dataclasses.replace(part, units={**part.units, header: part.unit(part.find(y))})
+                if (units := part.row_units(part.find(y))) is not None:
+                    part = part.with_row_units(header, units.to_numpy())
             found[rows] = parse_quantities(part, part.column(header), spelling, unit or None)[0]
     return np.where(found == 0, np.nan, found)
 

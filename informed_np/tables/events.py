@@ -20,6 +20,7 @@ from informed_np.tables.parsing.units import convert, convertible
 from informed_np.tables.regimens import AMOUNTS, COLUMNS, DURATIONS, first_header, read_regimens
 from informed_np.tables.table import Source, Table
 from informed_np.tables.task_ids import count_parts, match_ids, read_ids, with_task
+from informed_np.tables.unit_columns import with_unit_columns
 from informed_np.tables.x_columns import XColumn
 
 
@@ -103,7 +104,9 @@ def read_events(
     table = _event_table(source, task_name, ids, axis)
     if table is None:
         return Events.none(unit or "")
-    amounts = _amounts(table, task_name, axis)
+    main = None if table.find("DV") else next(filter(table.find, AMOUNTS), None)
+    table, units = with_unit_columns(table, [axis.name, *AMOUNTS, *DURATIONS], main, [table.find(task_name)])
+    amounts = _amounts(table, task_name, axis, units)
     table, task = _by_task(table, task_name, ids, choices.spelling, is_training=unit is None)
     x = _read_x(table, task, axis, starts, choices.spelling.for_x())
     return events_of_rows(table, amounts, task, x, axis, choices.spelling).in_unit(unit, table.name)
@@ -128,14 +131,14 @@ def _event_table(source: Any, task: str, ids: pd.Index | None, axis: XColumn) ->
     return table if len(table.cells) else None
 
 
-def _amounts(table: Table, task: str, axis: XColumn) -> str | None:
+def _amounts(table: Table, task: str, axis: XColumn, units: set[str]) -> str | None:
     """The header of the amounts. Any column without a role is pointed out, since it may be one under another name."""
-    placing = table.headers_for([task, *task.split(","), axis.name, *axis.name.split("+")])
+    placing = table.headers_for([task, *task.split(","), axis.name, *axis.name.split("+")]) | units
     amounts = next((header for header in map(table.find, AMOUNTS) if header and header not in placing), None)
     roles = [name for name in COLUMNS if name not in (*AMOUNTS, *DURATIONS)]
     used = {*placing, amounts, first_header(table, DURATIONS), *table.headers_for(roles)}
     others = [header for header in table.columns if header not in used]
-    if amounts is None and (others or table.find("RATE") or set(table.columns) - placing):
+    if amounts is None and set(table.columns) - placing:
         raise InputError(f"{table.name} needs a column 'amount', 'AMT' or 'dose'. It has {some(table.columns, 12)}.")
     unnamed = [column for column, header in enumerate(table.cells.columns) if not header]
     others += [f"number {c + 1}" for c in unnamed if not is_row_number(table, c) and table.cells.iloc[:, c].any()]

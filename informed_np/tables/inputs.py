@@ -59,7 +59,7 @@ class InputReader:
             reader = cls(name, kind, _levels(table, cells, own, stated=guess_kind(cells, own) is not None))
             values = reader.read(table, spelling)
         seen = values[~np.isnan(values)]
-        if not len(seen) or seen.min() == seen.max():
+        if len(values) and (not len(seen) or seen.min() == seen.max()):
             state = "never changes" if len(seen) else "is always empty"
             raise InputError(
                 f"In {table.name}, the input {name!r} {state}, so it says nothing. Leave it out of --inputs."

@@ -14,17 +14,16 @@ from informed_np.tables.choices import Choices
 from informed_np.tables.events import Events, events_of_rows
 from informed_np.tables.inputs import InputReader, InputRows, read_inputs
 from informed_np.tables.layouts.long_table import LongTable
-from informed_np.tables.names import is_common_unit
 from informed_np.tables.notes import warn_of
 from informed_np.tables.parsing.cells import Spelling, distinct, is_missing
 from informed_np.tables.parsing.numbers import Values
-from informed_np.tables.parsing.units import convertible
 from informed_np.tables.regimens import AMOUNTS
 from informed_np.tables.selection.doses import find_records, select_keeping_doses, with_doses_read, without_comments
 from informed_np.tables.selection.splits import warn_of_splits
 from informed_np.tables.selection.summaries import without_summaries
 from informed_np.tables.table import Table
 from informed_np.tables.task_ids import read_ids
+from informed_np.tables.unit_columns import with_unit_columns
 from informed_np.tables.x_columns import XColumn, overlap
 from informed_np.tables.y_columns import read_y
 
@@ -87,7 +86,8 @@ def read_readings(
     spelling, is_for_model, kinds = choices.spelling, bool(x_columns), kinds or {}
     input_names = [each if isinstance(each, str) else each.name for each in inputs]
     taken = [*long.x, *input_names]
-    table = _with_unit_columns(_rows_of_tasks(long, taken, choices), long, input_names)
+    table, only_y = _rows_of_tasks(long, taken, choices), long.y[0] if len(long.y) == 1 else None
+    table, _ = with_unit_columns(table, [*taken, *long.y, *AMOUNTS], only_y, [long.task, *long.x, *long.y])
     aside, is_dose, amounts = records = find_records(table, long.y, taken, choices)
     table = with_doses_read(table, records)
     row_task, ids = (
@@ -170,18 +170,6 @@ def _noting_idle_rows(
         return table.leaving_out(~has_y & ~aside & ~is_used, "no reading", serious=False)
     gaps = (~has_y).sum()
     return table.noting(f"{gaps:,} of the {len(has_y):,} cells are gaps") if gaps else table
-
-
-def _with_unit_columns(table: Table, long: LongTable, inputs: Sequence[str]) -> Table:
-    """A column such as `Time unit`, or `Unit` for the only y, gives each row's unit."""
-    for name in (*long.x, *long.y, *filter(table.find, (*inputs, *AMOUNTS))):
-        names = [f"{name} unit", f"{name} units", *(("unit", "units") if long.y == (name,) else ())]
-        for header in table.headers_for(names) - {long.task, *long.x, *long.y}:
-            codes, units = distinct(table.column(header))
-            if all(map(is_common_unit, units[units != ""])) and convertible(units[units != ""]):
-                table = table.with_row_units(str(table.find(name)), units.to_numpy()[codes])
-                table = table.noting(f"the column {header!r} gives the unit of {name!r}")
-    return table
 
 
 class _Timed(NamedTuple):

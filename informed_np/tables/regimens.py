@@ -11,7 +11,7 @@ from informed_np.core import limits
 from informed_np.core.errors import some, warn
 from informed_np.tables.parsing.cells import Spelling, distinct, is_missing
 from informed_np.tables.parsing.kinds import guess_kind, parse_with_unit
-from informed_np.tables.parsing.numbers import Values, parse_numbers, parse_quantities
+from informed_np.tables.parsing.numbers import Values, looks_numeric, parse_numbers, parse_quantities, split_quantity
 from informed_np.tables.parsing.units import convert, convertible, is_unit
 from informed_np.tables.table import Table
 from informed_np.tables.x_columns import XColumn
@@ -55,7 +55,8 @@ def read_regimens(
     spelling = spelling.for_x()
     duration = _lengths(table, first_header(table, DURATIONS), axis, spelling)
     if table.find("RATE"):
-        duration = _with_rates(table, duration, amount, unit, axis, spelling)
+        is_mixed = amounts is not None and _has_several_units(table, amounts)
+        duration = _with_rates(table, duration, amount, unit, is_mixed, axis, spelling)
     interval = _lengths(table, table.find("II"), axis, spelling)
     later, steady = (_counts(table, name, interval, spelling) for name in ("ADDL", "SS"))
     earlier = _before_steady_state(table, steady, task, x, interval, later)
@@ -102,9 +103,20 @@ def _warn_if_in_days(table: Table, cells: pd.Series, axis: XColumn, values: Valu
         )
 
 
-def _with_rates(table: Table, duration: Values, amount: Values, unit: str, axis: XColumn, spelling: Spelling) -> Values:
+def _has_several_units(table: Table, header: str) -> bool:
+    by_row, texts = table.row_units(header), distinct(table.column(header))[1]
+    units = {parts[1] for text in texts[~looks_numeric(texts)] if (parts := split_quantity(text))}
+    return len((units | set(() if by_row is None else by_row.dropna())) - {""}) > 1
+
+
+def _with_rates(
+    table: Table, duration: Values, amount: Values, unit: str, is_mixed: bool, axis: XColumn, spelling: Spelling
+) -> Values:
+    """A bare rate is in the amount's `unit`, unless the amounts were written in a mix of units."""
     cells, per = table.column("RATE"), _bare_unit(table, axis)
     rate, rate_unit = parse_quantities(table, cells, spelling, None)
+    if is_mixed and not rate_unit and (rate > 0).any():
+        table.refuse(cells, rate > 0, "has no unit, and the amounts have several. Write its unit in its header.")
     if rate_unit and (rate > 0).any():
         if not (unit and per and convertible([rate_unit, f"{unit}/{per}"])):
             needs = f"the amount in {unit or 'no unit'} and {axis.name!r} in {per or 'no unit'}"

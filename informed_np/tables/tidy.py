@@ -73,8 +73,9 @@ def read_tidy(
 ) -> Tidy:
     """Without `fields`, they are all the columns of `knowledge` but those of `group`."""
     fields = None if fields is None else as_texts(fields)
-    others = (*(fields or ()), *choices.first_value, *as_texts(group), *as_texts(inputs))
-    roles = Roles(",".join(as_texts(task)) or None, as_texts(x), as_texts(y), others, choices.filtered)
+    inputs = as_texts(inputs)
+    others = (*(fields or ()), *choices.first_value, *as_texts(group), *inputs)
+    roles = Roles(",".join(as_texts(task)) or None, as_texts(x), as_texts(y), others, choices.filtered, inputs=inputs)
     long = read_long(source, "the readings", roles, choices, excluded=[knowledge, events])
     table, task, given = long.table, str(long.task), choices
     facts = None
@@ -84,7 +85,7 @@ def read_tidy(
         long, choices = choose_tasks(long, choices, facts)
     grouping = group_columns(as_texts(group), [table] if facts is None else [table, facts])
     sources = _field_sources(table, facts, task, fields, choices.first_value, grouping)
-    inputs = _input_headers(table, as_texts(inputs))
+    inputs = _input_headers(table, inputs)
     own_fields = [name for name in sources if sources[name] is table or table.find(name) in inputs]
     names = pd.Series([task, *long.x, *long.y, *(table.find(name) or name for name in own_fields), *inputs])
     if names.duplicated().any():

@@ -42,7 +42,7 @@ def read_y(
         warn_of_new_unit(table, name, column.unit)
     column = column._replace(values=without_gap_code(table, name, column.values))
     if flag := censoring.flag_column(table, name, outputs):
-        column = censoring.with_flags(column, table, flag, choices.spelling)
+        column = censoring.with_flags(column, table, name, flag, choices.spelling)
     column, assumed = censoring.with_limits(
         column, table, name, choices, may_assume=known_unit is None, is_only_y=len(outputs) == 1
     )

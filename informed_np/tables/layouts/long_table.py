@@ -40,7 +40,7 @@ def read_long(
     """`role` names a source that is no file. A folder's files that are `excluded` are not readings."""
     files, notes = list_files(source, excluded)
     request = Request(
-        roles.names,
+        roles.in_header,
         functools.partial(readings_merit, roles=roles),
         choices.block,
         is_hint=not choices.is_stated("block"),

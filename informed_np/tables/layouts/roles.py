@@ -17,7 +17,8 @@ from informed_np.tables.table import Table
 class Roles:
     """`task` may join several columns by commas. `others` are fields and inputs, and `filters` what `--where` names.
 
-    If the names are `of_model`, none is guessed, and a table without the task's column is of one task.
+    If the names are `of_model`, none is guessed, and a table without the task's column is of one task. `inputs` says
+    which of the `others` are inputs.
     """
 
     task: str | None = None
@@ -26,11 +27,17 @@ class Roles:
     others: tuple[str, ...] = ()
     filters: tuple[str, ...] = ()
     of_model: bool = False
+    inputs: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
         given = [*filter(None, [self.task]), *self.x, *self.y, *self.others, *self.filters]
         return list(dict.fromkeys(part.strip() for name in given for part in (name, *re.split("[,+]", name))))
+
+    @property
+    def in_header(self) -> list[str]:
+        """The names that show which row is the header. An input may label any row of a wide table."""
+        return dataclasses.replace(self, others=tuple(name for name in self.others if name not in self.inputs)).names
 
     def task_parts(self, table: Table) -> list[str]:
         return table.split([self.task]) if self.task else []
