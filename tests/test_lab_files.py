@@ -268,3 +268,20 @@ def test_a_plate_map_gives_one_field_for_every_well(name):
     tables, warned = read("plate_long.csv", knowledge=LAB / name)
     assert tables.knowledge.to_numpy().tolist() == pd.read_csv(LAB / "plate_list.csv").to_numpy().tolist()
     assert warned == ""
+
+
+def test_the_lab_files_with_limits_are_read_whole():
+    levels = inp.read(LAB / "pk_blq.csv")
+    assert levels.readings.DV_censored.value_counts().to_dict() == {0: 91, -1: 7}
+    assert "7 censored below 1.5" in levels.info()
+    assert sum(len(line.get_xdata()) for line in levels.plot().axes[0].lines if line.get_marker() == "v") == 7
+    written = pd.read_csv(LAB / "plate_overflow.csv").od
+    with pytest.warns(inp.InputWarning, match="OVRFLW"):
+        plate = inp.read(LAB / "plate_overflow.csv").readings
+    assert list(plate.od_censored == 1) == list(written == "OVRFLW")
+    assert set(plate.od[plate.od_censored == 1]) == {pd.to_numeric(written, errors="coerce").max()}
+
+
+def test_small_negative_readings_of_a_blanked_plate_are_all_measurements():
+    tables, warned = read("plate_blanked.csv")
+    assert (list(tables.readings.od), warned) == (list(pd.read_csv(LAB / "plate_blanked.csv").od), "")

@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import warnings
 
 import msgspec
 import numpy as np
@@ -153,19 +152,6 @@ def test_an_unclear_limit_is_refused(table, options, message):
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        "t,WT,mutant|0,BLQ,BLQ|1,2,OVRFLW|2,<=3,OVRFLW|3,OVRFLW,OVRFLW",
-        "id,0,1,2,3|WT,BLQ,2,<=3,OVRFLW|mutant,BLQ,OVRFLW,OVRFLW,OVRFLW",
-    ],
-)
-def test_marks_do_not_hide_the_shape_of_a_wide_table(text, saved):
-    readings = tidy(saved(text), censored=["BLQ=<1", "OVRFLW=>9"]).readings
-    assert list(readings.ids) == ["WT", "mutant"]
-    assert bounds(readings) == [(1, -1), (2, 0), (3, -1), (9, 1), (1, -1), (9, 1), (9, 1), (9, 1)]
-
-
-@pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("DV,BLQ|5,0|0.2,1", (0.2, -1)),
@@ -189,24 +175,6 @@ def test_a_flag_without_a_limit_is_a_mark_and_no_dose_is_censored(saved):
     with pytest.warns(inp.InputWarning, match="'BLQ' marks 2 reading"):
         assert bounds(tidy(path, **PK).readings) == [(5, 0), (2, 0), (2, -1), (2, -1)]
     assert bounds(tidy(path, **PK, censored="BLQ=<1").readings)[2:] == [(1, -1), (1, -1)]
-
-
-def test_the_lab_files_with_limits_are_read_whole():
-    levels = inp.read(LAB / "pk_blq.csv")
-    assert levels.readings.DV_censored.value_counts().to_dict() == {0: 91, -1: 7}
-    assert "7 censored below 1.5" in levels.info()
-    assert sum(len(line.get_xdata()) for line in levels.plot().axes[0].lines if line.get_marker() == "v") == 7
-    written = pd.read_csv(LAB / "plate_overflow.csv").od
-    with pytest.warns(inp.InputWarning, match="OVRFLW"):
-        plate = inp.read(LAB / "plate_overflow.csv").readings
-    assert list(plate.od_censored == 1) == list(written == "OVRFLW")
-    assert set(plate.od[plate.od_censored == 1]) == {pd.to_numeric(written, errors="coerce").max()}
-
-
-def test_censored_readings_are_written_so_that_they_read_back(saved, tmp_path):
-    first = inp.read(saved("hour,A1,A2|0,<0.1,0.2|1,0.3,0.4|2,0.5,>2"), y="od").readings
-    first.to_csv(tmp_path / "tidy.csv", index=False)
-    pd.testing.assert_frame_equal(inp.read(tmp_path / "tidy.csv").readings, first)
 
 
 def test_only_keeps_sides_and_inputs_in_step():
@@ -238,42 +206,10 @@ def test_a_model_reads_inputs_as_it_learnt_them():
     np.testing.assert_array_equal(later(fitted, column(1)).inputs, [[NAN, NAN]])
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Time,Temp,A1,A2|0,30,1,3|1,31,2,4|2,32,,",
-        "Time,A1,A2,Temp|0,1,3,30|1,2,4,31|2,,,32",
-        "Time,0,1,2|Temp,30,31,32|A1,1,2,|A2,3,4,",
-    ],
-)
-def test_an_input_of_a_wide_table_is_of_every_task(text, saved):
-    readings = tidy(saved(text), None, None, None, inputs="Temp").readings
-    assert (list(readings.ids), readings.y[:, 0].tolist()) == (["A1", "A2"], [1, 2, 3, 4])
-    assert np.column_stack(readings.input_rows).tolist() == [[task, x, 30 + x] for task in (0, 1) for x in (0, 1, 2)]
-
-
 def test_an_input_alone_does_not_start_a_task():
     table = {"id": ["a"] * 3, "t": ["08:00", "09:00", "11:00"], "y": [None, 1, 2], "u": [5, 6, 7]}
     readings = tidy(table, inputs="u", since_start=True).readings
     assert (list(readings.x[:, 0]), list(readings.input_rows.x)) == ([0, 2], [-1, 0, 2])
-
-
-@pytest.mark.parametrize(
-    ("more", "options", "message"),
-    [
-        ({"u": [1] * 13}, {"inputs": "u"}, "never changes"),
-        ({"u": [None] * 13}, {"inputs": "u"}, "always empty"),
-        ({"u": list("abcdefghijklm")}, {"inputs": "u"}, "13 labels"),
-        ({"u": ["2024-01-31"] * 13}, {"inputs": "u"}, "holds dates"),
-        ({}, {"inputs": "t"}, "two roles"),
-        ({"u": range(13)}, {"inputs": "u", "first_value": "u"}, "two roles"),
-        ({"u": range(13)}, {"fields": "u"}, "--first-value='u'.*--inputs='u'"),
-        ({f"u{n}": range(13) for n in range(17)}, {"inputs": [f"u{n}" for n in range(17)]}, "Too many inputs"),
-    ],
-)
-def test_an_input_that_cannot_serve_is_refused(more, options, message):
-    with pytest.raises(inp.InputError, match=message):
-        inp.read(column(*range(13)) | more, **NAMES, **options)
 
 
 # Events
@@ -317,14 +253,6 @@ def test_routes_count_as_one_kind(saved):
 
 
 @pytest.mark.parametrize(
-    "text", ["TIME,AMT,DV,EVID|0,100,.,1|12,50,.,1", "TIME,AMT,DV|0,100,0|12,50,0", "TIME,AMT|0,100|12,50"]
-)
-def test_a_context_may_have_only_doses(text, saved):
-    seen = later(tidy(LAB / "pk_repeated_doses.csv", **PK), saved(text))
-    assert (len(seen.y), listed(seen.doses)) == (0, [(0, 0, 100, 0), (0, 12, 50, 0)])
-
-
-@pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("id,t,amount|b,1,5|a,2,-1|a,0,0", [(0, 0, 0, 0), (0, 2, -1, 0), (1, 1, 5, 0)]),
@@ -348,13 +276,6 @@ def test_a_table_of_events_is_read(text, expected, saved):
 
 
 @pytest.mark.parametrize(
-    ("source", "count"), [({}, 0), ([], 0), ({"t": [0, 1], "amount": 5}, 4), ([{"id": "a", "t": 0, "amount": 5}], 1)]
-)
-def test_events_may_be_given_in_python(source, count):
-    assert list(inp.read(HOURS, **NAMES, events=source).events.amount) == [5] * count
-
-
-@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("id,t,mg|a,0,5", "needs a column 'amount'"),
@@ -374,11 +295,6 @@ def test_events_may_be_given_in_python(source, count):
 def test_a_wrong_event_is_refused(text, message, saved):
     with pytest.raises(inp.InputError, match=message):
         tidy(HOURS, events=saved(text))
-
-
-def test_a_duration_with_a_unit_needs_one_for_x():
-    with pytest.raises(inp.InputError, match="'t' has none"):
-        tidy(column(1, 2), events={"t": 0, "amount": 1, "duration (min)": 30})
 
 
 @pytest.mark.parametrize(
@@ -426,13 +342,9 @@ def test_dose_rows_and_a_table_are_joined(saved):
     assert listed(events) == [(0, 0, 10, 0), (0, 0, 10, 0), (0, 6, 10, 0)]
 
 
-def test_events_in_a_folder_of_readings_are_no_task_and_the_account_lists_them(saved):
-    saved("t (h),y,heat|0,1,20|1,<2,21", "runs/a.csv")
-    saved("t (h),y,heat|0,3,20|1,4,25", "runs/b.csv")
-    events = saved("file,t,amount (mg),duration|b,0,5,2|b,4,10,0", "runs/doses.csv")
-    with warnings.catch_warnings(action="error"):
-        tables = inp.read(events.parent, y="y", inputs="heat", events=events)
-    assert tables.events.to_numpy().tolist() == [["b", 0, 5, 2], ["b", 4, 10, 0]]
-    assert list(tables.readings.columns) == ["file", "t (h)", "y", "heat", "y_censored"]
-    assert "2 in 1 task(s), of 5 to 10 mg, 1 lasting 2 h" in tables.info()
-    assert "20 to 25, known in 4 rows" in tables.info()
+@pytest.mark.parametrize(
+    "text", ["TIME,AMT,DV,EVID|0,100,.,1|12,50,.,1", "TIME,AMT,DV|0,100,0|12,50,0", "TIME,AMT|0,100|12,50"]
+)
+def test_a_context_may_have_only_doses(text, saved):
+    seen = later(tidy(LAB / "pk_repeated_doses.csv", **PK), saved(text))
+    assert (len(seen.y), listed(seen.doses)) == (0, [(0, 0, 100, 0), (0, 12, 50, 0)])

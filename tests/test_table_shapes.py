@@ -11,6 +11,8 @@ import pytest
 
 import informed_np as inp
 from conftest import FIXTURES
+from informed_np.tables.choices import Choices
+from informed_np.tables.tidy import read_tidy
 
 NAMES = {"task": "id", "x": "t", "y": "y"}
 TWO = [("a", 0, 1), ("a", 1, 2), ("a", 2, 4), ("b", 0, 3), ("b", 1, 5), ("b", 2, 6)]
@@ -245,3 +247,80 @@ def test_a_format_1_model_takes_its_units_from_its_names(tmp_path):
     model = inp.load(folder)
     in_grams = model.predict([9], {"hour": [1, 4], "density (g/L)": [0.05, 0.19]}).mean
     np.testing.assert_array_equal(model.predict([9], {"hour": [1, 4], "density (mg/L)": [50, 190]}).mean, in_grams)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "t,WT,mutant/0,BLQ,BLQ/1,2,OVRFLW/2,<=3,OVRFLW/3,OVRFLW,OVRFLW",
+        "id,0,1,2,3/WT,BLQ,2,<=3,OVRFLW/mutant,BLQ,OVRFLW,OVRFLW,OVRFLW",
+    ],
+)
+def test_marks_do_not_hide_the_shape_of_a_wide_table(text, saved):
+    readings = inp.read(saved(text), censored=["BLQ=<1", "OVRFLW=>9"]).readings
+    assert list(readings.iloc[:, 0]) == ["WT"] * 4 + ["mutant"] * 4
+    assert (list(readings.y), list(readings.y_censored)) == ([1, 2, 3, 9, 1, 9, 9, 9], [-1, 0, -1, 1, -1, 1, 1, 1])
+
+
+def test_censored_readings_are_written_so_that_they_read_back(saved, tmp_path):
+    first = inp.read(saved("hour,A1,A2/0,<0.1,0.2/1,0.3,0.4/2,0.5,>2"), y="od").readings
+    first.to_csv(tmp_path / "tidy.csv", index=False)
+    pd.testing.assert_frame_equal(inp.read(tmp_path / "tidy.csv").readings, first)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Time,Temp,A1,A2/0,30,1,3/1,31,2,4/2,32,,",
+        "Time,A1,A2,Temp/0,1,3,30/1,2,4,31/2,,,32",
+        "Time,0,1,2/Temp,30,31,32/A1,1,2,/A2,3,4,",
+    ],
+)
+def test_an_input_of_a_wide_table_is_of_every_task(text, saved):
+    readings = read_tidy(saved(text), None, None, None, None, None, None, Choices(), inputs="Temp").readings
+    assert (list(readings.ids), readings.y[:, 0].tolist()) == (["A1", "A2"], [1, 2, 3, 4])
+    assert np.column_stack(readings.input_rows).tolist() == [[task, x, 30 + x] for task in (0, 1) for x in (0, 1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("more", "options", "message"),
+    [
+        ({"u": [1] * 13}, {"inputs": "u"}, "never changes"),
+        ({"u": [None] * 13}, {"inputs": "u"}, "always empty"),
+        ({"u": list("abcdefghijklm")}, {"inputs": "u"}, "13 labels"),
+        ({"u": ["2024-01-31"] * 13}, {"inputs": "u"}, "holds dates"),
+        ({}, {"inputs": "t"}, "two roles"),
+        ({"u": range(13)}, {"inputs": "u", "first_value": "u"}, "two roles"),
+        ({"u": range(13)}, {"fields": "u"}, "--first-value='u'.*--inputs='u'"),
+        ({f"u{n}": range(13) for n in range(17)}, {"inputs": [f"u{n}" for n in range(17)]}, "Too many inputs"),
+    ],
+)
+def test_an_input_that_cannot_serve_is_refused(more, options, message):
+    with pytest.raises(inp.InputError, match=message):
+        inp.read({"id": ["a"] * 13, "t": range(13), "y": range(13)} | more, **NAMES, **options)
+
+
+def test_events_in_a_folder_of_readings_are_no_task_and_the_account_lists_them(saved):
+    saved("t (h),y,heat/0,1,20/1,<2,21", "runs/a.csv")
+    saved("t (h),y,heat/0,3,20/1,4,25", "runs/b.csv")
+    events = saved("file,t,amount (mg),duration/b,0,5,2/b,4,10,0", "runs/doses.csv")
+    with warnings.catch_warnings(action="error"):
+        tables = inp.read(events.parent, y="y", inputs="heat", events=events)
+    assert tables.events.to_numpy().tolist() == [["b", 0, 5, 2], ["b", 4, 10, 0]]
+    assert list(tables.readings.columns) == ["file", "t (h)", "y", "heat", "y_censored"]
+    assert "2 in 1 task(s), of 5 to 10 mg, 1 lasting 2 h" in tables.info()
+    assert "20 to 25, known in 4 rows" in tables.info()
+
+
+@pytest.mark.parametrize(
+    ("source", "count"), [({}, 0), ([], 0), ({"t": [0, 1], "amount": 5}, 4), ([{"id": "a", "t": 0, "amount": 5}], 1)]
+)
+def test_events_may_be_given_in_python(source, count):
+    assert (
+        list(inp.read(pd.DataFrame(TWO, columns=["id", "t", "y"]), **NAMES, events=source).events.amount) == [5] * count
+    )
+
+
+def test_a_duration_with_a_unit_needs_one_for_x():
+    with pytest.raises(inp.InputError, match="'t' has none"):
+        inp.read(pd.DataFrame(TWO, columns=["id", "t", "y"]), events={"t": 0, "amount": 1, "duration (min)": 30})
