@@ -4,7 +4,7 @@ import dataclasses
 from pathlib import Path
 from typing import Literal
 
-from informed_np.cli.flags import ColumnRoles, Reading, Switch, Texts, by_column
+from informed_np.cli.flags import ColumnRoles, Reading, SlipGuard, Texts, by_column
 from informed_np.core.choices import DEFAULT_TEXT_ENCODER
 from informed_np.core.errors import InputError, check_seed, some
 
@@ -20,7 +20,7 @@ def fit(
     y_range: Texts = (),
     y_scale: Literal["auto", "linear"] = "auto",
     log_y: bool = False,
-    slip_guard: Switch = True,
+    slip_guard: SlipGuard = True,
     tower: str = DEFAULT_TEXT_ENCODER,
     prototypes: Path | None = None,
     model: str = "conjugate",

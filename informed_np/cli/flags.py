@@ -11,7 +11,7 @@ from cyclopts import Parameter
 from informed_np.core.errors import InputError
 
 Texts = Annotated[Sequence[str], Parameter(allow_leading_hyphen=True, show_default=False, json_list=False)]
-Switch = Annotated[bool, Parameter(negative_bool="no-")]
+SlipGuard = Annotated[bool, Parameter(negative="--no-slip-guard")]
 
 
 @Parameter(name="*", group="Reading files")
@@ -96,7 +96,7 @@ class Known:
     knowledge: Path | None = None
     at: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None
     events: Path | None = None
-    slip_guard: Switch = True
+    slip_guard: SlipGuard = True
     tower: str | None = None
 
     def arguments(self) -> dict[str, Any]:

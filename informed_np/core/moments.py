@@ -12,9 +12,9 @@ from informed_np.core.linalg import full_precision
 from informed_np.core.link import BENT, LINEAR, LOG, Link
 from informed_np.core.marginals import Marginals
 
-# A tail that no reading will come from would otherwise decide both moments. On a logarithmic scale, y counts as at
-# most this factor past the larger of its own typical value and the farthest training reading.
-CAP = 10.0
+# A tail that no reading will come from would otherwise decide both moments. On a bent or logarithmic scale, y
+# counts as at most so many standard deviations out, and this factor past its own typical value or training's farthest.
+_MOST_DEVIATIONS, _MOST_FACTOR = 4.5, 5.0
 _REACH = 4.55  # Of the quadrature, in standard deviations.
 PerOutput = Float[ArrayLike, "*batch outputs"]
 Relative = Float[ArrayLike, "*batch 3 targets outputs"]
@@ -61,10 +61,15 @@ def relative_moments(marginals: Marginals, limits: Range, fine: bool = False) ->
     weights, deviations = xp.exp(marginals.log_weights), xp.sqrt(marginals.variances)
     nodes, node_weights = _quadrature(len(weights), (7 if len(weights) > 64 else 63) * (4 if fine else 1))
     with full_precision():
-        typical = xp.clip((marginals.means @ weights)[..., None], low, high)
-    margin = xp.where(form == LINEAR, 1e30, np.log(CAP).astype(np.float32) / scale)
-    low = xp.where(form == LOG, low, xp.maximum(low, xp.minimum(smallest, typical) - margin))
-    high = xp.minimum(high, xp.maximum(largest, typical) + margin)
+        mean = (marginals.means @ weights)[..., None]
+        reach = _MOST_DEVIATIONS * xp.sqrt((marginals.variances + (marginals.means - mean) ** 2) @ weights)[..., None]
+    typical, margin = xp.clip(mean, low, high), float(np.log(_MOST_FACTOR)) / scale
+    floor = xp.maximum(typical - reach, xp.minimum(smallest, typical) - margin)
+    ceiling = xp.minimum(typical + reach, xp.maximum(largest, typical) + margin)
+    low, high = (
+        xp.where(form == BENT, xp.maximum(low, floor), low),
+        xp.where(form == LINEAR, high, xp.minimum(high, ceiling)),
+    )
     level = typical * scale + centre
     log_size = xp.where(form == LINEAR, 0, xp.where(form == LOG, level, xp.abs(level)))
 

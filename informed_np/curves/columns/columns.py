@@ -102,8 +102,9 @@ class Columns:
 
     def find_readings(self, source: Source, role: str, choices: Choices, excluded: Sequence[object] = ()) -> LongTable:
         """A source in any layout, as a long table with the model's columns. Without the task's, it is of one task."""
-        x, fields = tuple(axis.name for axis in self.axes), tuple(each.name for each in (*self.fields, *self.inputs))
-        roles = Roles(self.task, x, self.outputs, fields, choices.filtered, of_model=True)
+        x, fields = tuple(axis.name for axis in self.axes), tuple(field.name for field in self.fields)
+        inputs = tuple(column.name for column in self.inputs)
+        roles = Roles(self.task, x, self.outputs, (*fields, *inputs), choices.filtered, of_model=True, inputs=inputs)
         return read_long(source, role, roles, choices, excluded)
 
     def find_tasks(self, source: Source, role: str, choices: Choices, excluded: Sequence[object] = ()) -> LongTable:

@@ -85,7 +85,7 @@ def describe_slips(dataset: Dataset) -> str:
 
 
 def _best_scale(output: _Output, linear: Kind, values: Float[np.ndarray, " values"]) -> Kind:
-    """By the evidence for the readings in their own units. Each family is followed for as long as that rises."""
+    """By the evidence for the readings in their own units."""
     pieces = output.pieces(ROWS if output.data.events is not None else _ROWS_FOR_SCALE)
     pieces = output.sample(pieces, int(np.clip(_READINGS_FOR_SCALE / pieces.real.sum(axis=1).mean(), 40, PIECES)))
 
@@ -94,15 +94,15 @@ def _best_scale(output: _Output, linear: Kind, values: Float[np.ndarray, " value
         is_exact = scaled.real & ~scaled.slack.any(axis=2)
         return output.model(scaled, link).log_evidence - link.log_slope(scaled.y[is_exact]).sum()
 
-    start = evidence(linear)
-    found = [(start + _MARGIN + _MARGIN_FOR_EACH * pieces.real.sum(), linear)]
+    found = [(evidence(linear) + _MARGIN + _MARGIN_FOR_EACH * pieces.real.sum(), linear)]
     for family in linear.bends(values):
-        last = start - _MARGIN
-        for kind in family:
-            found.append((evidence(kind), kind))
-            if not found[-1][0] > last:
-                break
-            last = found[-1][0]
+        # A mild bend may show nothing of a sharp one's worth, so those two come first, and the others only if they help.
+        ends = [(evidence(kind), kind) for kind in dict.fromkeys(family[:1] + family[-1:])]
+        is_promising = any(
+            score > max(one[0] for one in found) - 2 * _MARGIN - _MARGIN_FOR_EACH * pieces.real.sum()
+            for score, _ in ends
+        )
+        found += ends + [(evidence(kind), kind) for kind in family[1:-1] if is_promising]
     return max(found, key=lambda one: np.nan_to_num(one[0], nan=-np.inf))[1]
 
 

@@ -67,7 +67,9 @@ class WeatherDays:
         self.columns = Columns("day", axes, ("temperature",), units, tuple(field for field, _ in learnt))
         self._x = self.columns.standard_x(HOURS[:, None])
         task = np.arange(len(ids)).repeat(len(HOURS))
-        self.dataset = Dataset(self.columns, ids, task, x[:, None], y, self._known[: len(ids)])
+        self.dataset = Dataset(
+            self.columns, ids, task, x[:, None], y, self._known[: len(ids)], np.zeros(y.shape, int), y[:, :0]
+        )
         self.encoder = next((field.tower for field in self.columns.fields if isinstance(field, TextColumn)), None)
 
     @functools.cached_property

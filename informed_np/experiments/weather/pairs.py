@@ -6,10 +6,12 @@ the encoder, and the `test` pairs did not.
 
 import importlib.resources
 
+import jax
 import numpy as np
 import pandas as pd
 
 from informed_np.core.episode import Points
+from informed_np.core.marginals import Marginals
 from informed_np.curves.prediction.batches import predict_batch
 from informed_np.experiments.common.setup import Candidate
 from informed_np.experiments.weather.setup import WeatherSetup
@@ -33,7 +35,7 @@ def score_pairs(setup: WeatherSetup, candidate: Candidate, split: str = "test") 
     nothing = Points(np.zeros_like(x), np.zeros_like(x), np.zeros(x.shape, bool))  # type: ignore[arg-type]
     frames = []
     for seed, predictor in enumerate(candidate.seeds):
-        marginals, _ = predict_batch(predictor, nothing, setup.knowledge(candidate, facts, seed), x)
+        marginals, *_ = predict_batch(predictor, nothing, setup.knowledge(candidate, facts, seed), x)
         rise, fall = np.diff(columns.units.restore(np.asarray(jax.vmap(Marginals.mean)(marginals)))[..., 0]).reshape(
             2, -1
         )

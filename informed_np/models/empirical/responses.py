@@ -62,7 +62,9 @@ class Response(NamedTuple):
             gaps = 1 - values[:, RATES[:2]] / values[:, RATES[2:]]
             decays = (decays - sums[:, 2:]) / np.where(gaps == 0, 1, gaps)
         level = values[:, BASELINE] + self.sign * (decays * values[:, SIZES]) @ self.free[SIZES]
-        return self.link(self.origin + (np.maximum(level, values[:, BASELINE] / 100) if self.link.form == LOG else level))
+        return self.link(
+            self.origin + (np.maximum(level, values[:, BASELINE] / 100) if self.link.form == LOG else level)
+        )
 
 
 def decayed(
@@ -84,7 +86,9 @@ def decayed(
     return sums
 
 
-def first_guesses(moments: Moments, events: Events, standard: Float[np.ndarray, " points"], link: Link) -> list[Response]:
+def first_guesses(
+    moments: Moments, events: Events, standard: Float[np.ndarray, " points"], link: Link
+) -> list[Response]:
     """For each form of response, the rates on a grid that best fit all tasks' readings together."""
     y, begun = link.inverse(standard), moments[:, 2] > 0
     lags = moments[begun, 0] - events[(moments[begun, 1] + moments[begun, 2] - 1).astype(int), 0]
@@ -112,7 +116,9 @@ def first_guesses(moments: Moments, events: Events, standard: Float[np.ndarray, 
                 sign = np.sign(sizes[np.abs(sizes).argmax()]) or 1.0
                 sizes = np.maximum(sign * np.array(sizes), 0.02 * np.abs(sizes).max() + 1e-200)
                 loss = np.minimum(np.abs(link(origin + baseline + sign * shapes @ sizes) - standard), 3).mean()
-                found.append((loss, sign, np.log([baseline, *sizes[[0, -1]], *grid[np.take(chosen, [0, decays - 1, -1])]])))
+                found.append(
+                    (loss, sign, np.log([baseline, *sizes[[0, -1]], *grid[np.take(chosen, [0, decays - 1, -1])]]))
+                )
             _, sign, logs = min(found, key=lambda one: one[0])
             free = np.array([True, True, decays > 1, True, decays > 1, is_delayed])
             guesses.append(Response(logs, free, np.asarray(sign), np.asarray(origin), at_once, link))
