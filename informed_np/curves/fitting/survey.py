@@ -20,7 +20,7 @@ from informed_np.tasks.ragged import Ragged
 
 _READINGS_FOR_SCALE, _ROWS_FOR_SCALE = 1000, 16
 # What a bent scale must gain in log evidence, in all and for each reading. A linear one is the safer far from the data.
-_MARGIN, _MARGIN_FOR_EACH = 4.0, 0.03
+_MARGIN, _MARGIN_FOR_EACH = 8.0, 0.02
 
 
 class _Output(NamedTuple):

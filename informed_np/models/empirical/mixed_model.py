@@ -29,7 +29,10 @@ ROWS = 32  # Of a piece.
 _NODES, _NODES_OF_SURFACE = 20, 40
 _STEPS, _STEPS_WITH_EVENTS, _ROUNDS = 10, 24, 6
 _CHUNK = 2048
+_IMAGINED_READINGS, _NOISE_REACH = 5.0, 2.5
 _FIRST_SLIP_SHARE = 0.15
+# Unless slips are common, far more is asked of one than their share would, since real noise has heavy tails.
+_COMMON, _LOG_ODDS_IF_RARE = 0.04, -13.0
 
 
 class Beliefs(NamedTuple):
@@ -53,7 +56,7 @@ class _Solved(NamedTuple):
 class MixedModel(NamedTuple):
     """A piece's weights are its values at the nodes, its slopes on the inputs, and its response's parameters.
 
-    A reading slips with the chance `slip_share`, which may be zero.
+    `log_noise` is the logarithm of a variance. A reading slips with the chance `slip_share`, which may be zero.
     """
 
     basis: Basis
@@ -62,7 +65,7 @@ class MixedModel(NamedTuple):
     events: Events | None
     mean: Float[np.ndarray, " weights"]
     covariance: Float[np.ndarray, "weights weights"]
-    noise: float
+    log_noise: Float[np.ndarray, " nodes"]
     slip_share: float
     log_evidence: float = 0.0
 
@@ -85,18 +88,18 @@ class MixedModel(NamedTuple):
     def precision(self, pieces: Pieces) -> Float[np.ndarray, "pieces rows rows"]:
         """Of the readings, were they all exact."""
         design, _ = self._linear(pieces, self._fixed(pieces), self._start(pieces).weights)
-        return precision_of(design @ self.covariance @ design.mT, np.full_like(pieces.y, self.noise), pieces.real)
+        return precision_of(design @ self.covariance @ design.mT, self._noise(design), pieces.real)
 
     def imputed(self, pieces: Pieces, beliefs: Beliefs, rng: np.random.Generator) -> Cells:
         """Each interval replaced by a draw from it, about a curve drawn from the posterior (Matheron's rule)."""
         design, offsets = self._linear(pieces, self._fixed(pieces), beliefs.weights)
         size, root = np.sqrt(beliefs.scales)[:, None], np.linalg.cholesky(self.covariance)
         prior = size * rng.normal(size=beliefs.weights.shape) @ root.T
-        variances = self.noise + beliefs.sites.doubts
+        variances = self._noise(design) + beliefs.sites.doubts
         errors = times(design, prior) + size * np.sqrt(variances) * rng.normal(size=offsets.shape)
         solved = times(precision_of(design @ self.covariance @ design.mT, variances, pieces.real), errors)
         weights = beliefs.weights + prior - times(design.mT, solved) @ self.covariance
-        curve, deviation = offsets + times(design, weights), size * self.noise**0.5
+        curve, deviation = offsets + times(design, weights), size * np.sqrt(self._noise(design))
         low, high = (
             (pieces.y - pieces.slack[..., 0] - curve) / deviation,
             (pieces.y + pieces.slack[..., 1] - curve) / deviation,
@@ -116,6 +119,10 @@ class MixedModel(NamedTuple):
         at_nodes = self.basis(distinct[:, None])[index] if x.shape[1] == 1 else self.basis(x)
         fixed[pieces.real] = np.c_[at_nodes, np.nan_to_num(inputs)]
         return fixed
+
+    def _noise(self, design: Float[np.ndarray, "pieces rows weights"]) -> Cells:
+        logs = design[..., : len(self.log_noise)] @ self.log_noise
+        return np.exp(np.clip(logs, self.log_noise.min(), self.log_noise.max()))
 
     def _start(self, pieces: Pieces) -> Beliefs:
         weights, ones = np.tile(self.mean, (len(pieces.y), 1)), np.ones(len(pieces.y))
@@ -137,23 +144,18 @@ class MixedModel(NamedTuple):
         design, offsets = self._linear(pieces, fixed, old.weights)
         errors, variances = (
             (old.sites.values - offsets - design @ self.mean) * pieces.real,
-            self.noise + old.sites.doubts,
+            self._noise(design) + old.sites.doubts,
         )
         covariance = design @ self.covariance @ design.mT
         precision, slipped, evidence = precision_of(covariance, variances, pieces.real), old.slipped, 0.0
         if self.slip_share:
-            # The square asks far more of a slip in clean data, whose noise has heavier tails than a Gaussian's.
-            log_odds = np.log(self.slip_share) * (2 if self.slip_share < 0.05 else 1)
+            log_odds = np.log(self.slip_share) if self.slip_share > _COMMON else _LOG_ODDS_IF_RARE
             as_slip = np.where(pieces.real, log_odds + log_slip(pieces.y, pieces.slack), -np.inf)
             counts = pieces.real.sum(axis=1)
             sets, merits = paths(precision, errors, as_slip, pieces.slack, most_slips(counts) * (counts > 1)).best(1)
             slipped, some = sets[:, 0] & (merits > 0), merits[:, 0] > 0
             precision[some] = precision_of(covariance[some], variances[some], (pieces.real & ~slipped)[some])
-            # Models are compared at the share of slips that each finds.
-            share = max(slipped.sum(), 1) / (counts.sum() + 1)
-            evidence = (as_slip - log_odds + np.log(share))[slipped].sum() + np.log1p(-share) * counts.sum() * (
-                1 - share
-            )
+            evidence = as_slip[slipped].sum() + (counts.sum() - slipped.sum()) * np.log1p(-np.exp(log_odds))
         kept, solved = pieces.real & ~slipped, times(precision, errors)
         squares, worth = (solved * errors).sum(axis=1), kept - old.sites.doubts * np.diagonal(precision, 0, 1, 2)
         scales = (FREEDOM + squares) / (FREEDOM + worth.sum(axis=1))
@@ -164,6 +166,18 @@ class MixedModel(NamedTuple):
             evidence -= kept.sum() * LOG_2PI / 2
         beliefs = Beliefs(self.mean + times(design.mT, solved) @ self.covariance, scales, sites, slipped)
         return beliefs, _Solved(design, precision, solved, evidence)
+
+
+def _updated_noise(
+    noise: Cells, squares: Cells, fit: _Solved, nearness: Float[np.ndarray, "nodes nodes"]
+) -> Float[np.ndarray, " nodes"]:
+    """MacKay's update from the readings near each node, shrunk towards that from all of them."""
+    shares = np.abs(fit.design[..., : len(nearness)])
+    worth = noise * np.diagonal(fit.precision, 0, 1, 2)
+    sums, counts = np.tensordot([noise**2 * squares, worth], shares, 2) @ nearness
+    logs = np.log((sums + 1e-9) / (counts + 1e-9))
+    usual, own = logs @ counts / counts.sum(), counts / (counts + _IMAGINED_READINGS)
+    return np.maximum(usual + own * np.clip(logs - usual, -_NOISE_REACH, 2 * _NOISE_REACH), np.log(1e-6))
 
 
 def fit_mixed_model(
@@ -194,7 +208,7 @@ def _fitted(
     priors = np.stack([linalg.block_diag(size * of_mean, *blocks[1:]) for size in sizes])
     start = shape * np.array([0.01 if response else 0.4, 0.01, 0.1])[block]
     share = _FIRST_SLIP_SHARE * has_slips
-    model = MixedModel(basis, columns, response, events, np.zeros(len(shape)), start, 0.05, share)
+    model = MixedModel(basis, columns, response, events, np.zeros(len(shape)), start, np.full(len(smooth), -3.0), share)
     fixed, beliefs = model._fixed(pieces), model._start(pieces)
     steps = _STEPS_WITH_EVENTS if response or pieces.slack.max() > 1 else _STEPS
     for step in range(steps):
@@ -219,11 +233,9 @@ def _fitted(
         own = np.bincount(block, np.diag(model.covariance), 3) / np.maximum(np.bincount(block, minlength=3), 1)
         target = shape * (own[block] + 1e-8)
         covariance = updated_covariance(information, len(errors), scatter, model.covariance, target, IMAGINED_TASKS)
-        unexplained = ((fit.solved - moved) ** 2).sum(axis=1) @ (1 / beliefs.scales)
-        noise = model.noise * np.clip(unexplained / np.trace(fit.precision, axis1=1, axis2=2).sum(), 0.1, 10)
+        squares = (fit.solved - moved) ** 2 / beliefs.scales[:, None]
+        log_noise = _updated_noise(model._noise(fit.design), squares, fit, np.exp(-((distance / 0.5) ** 2)))
         if has_slips and step > 3:
-            share = max(beliefs.slipped.sum() / pieces.real.sum(), LEAST_SLIP_SHARE)
-        model = model._replace(
-            mean=model.mean + change, covariance=covariance, noise=max(noise, 1e-6), slip_share=share
-        )
+            share = max((beliefs.slipped.sum() - 3) / pieces.real.sum(), LEAST_SLIP_SHARE)
+        model = model._replace(mean=model.mean + change, covariance=covariance, log_noise=log_noise, slip_share=share)
     return model._replace(log_evidence=evidence - (2 * response.free.sum() if response else 0))
