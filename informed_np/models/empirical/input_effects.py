@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
+from scipy import linalg
 
 from informed_np.models.empirical.basis import Basis, X
 from informed_np.models.empirical.kernels import distances, matern
@@ -18,7 +19,11 @@ Inputs = Float[np.ndarray, "points known"]
 Setting = tuple[float, ...]
 _KNOTS, _ANCHORS, _FOLDS = 8, 96, 5
 _PENALTIES = ((1e-4, 0.1), (1e-4, 3e-3, 0.1, 1e3), (1e-4, 3e-3, 0.1, 1e3))  # For each part, and each reading.
-_WITHIN_TASKS = (0.0, 0.7, 0.99)
+_WITHIN_TASKS = (0.0, 0.25, 0.6, 0.99)
+_SAYS = np.array(
+    [3.0, 1.0]
+)  # Of the error between tasks and that within. The first is diluted by what fields will explain.
+_AGREEMENT = 0.1
 
 
 class InputEffect(NamedTuple):
@@ -55,8 +60,10 @@ def fit_input_effect(
     precision: Float[np.ndarray, "pieces rows rows"],
     groups: Int[np.ndarray, " pieces"],
     rng: np.random.Generator,
-) -> InputEffect:
-    """`precision` is that of each piece's readings, and is zero for padding.
+) -> tuple[InputEffect, bool]:
+    """And whether the effect has the same size within tasks as between them.
+
+    `precision` is that of each piece's readings, and is zero for padding.
 
     Weighing by it compares readings within a task, which serves a task that has been read. Not to weigh also compares
     tasks, which serves one that has not. The blend is chosen with the shrinkage, for both uses together.
@@ -90,15 +97,22 @@ def fit_input_effect(
     def loss(setting: tuple[float, ...]) -> float:
         blended = (1 - setting[0]) * grams[:, 0] + setting[0] * grams[:, 1]
         errors = np.c_[solved(blended.sum(axis=0) - blended, setting[1:]), -np.ones(_FOLDS)]
-        return np.log(np.einsum("ka,kgab,kb->g", errors, grams, errors, optimize=True) + 1e-12).sum()
+        return np.log(np.einsum("ka,kgab,kb->g", errors, grams, errors, optimize=True) + 1e-12) @ _SAYS
 
     best = _coordinate_search(loss, (_WITHIN_TASKS, *_PENALTIES))
     weights = solved(np.tensordot([1 - best[0], best[0]], grams.sum(axis=0), 1), best[1:])
+    # The effect and the mean curve, each with its size free, against the readings within tasks.
+    basis_of = linalg.block_diag(weights[: -len(basis.nodes), None], np.eye(len(basis.nodes) + 1))
+    within = basis_of.T @ grams[:, 1].sum(axis=0) @ basis_of
+    inverse = np.linalg.inv(within[:-1, :-1] + 1e-9 * np.eye(len(within) - 1))
+    size, error = inverse[0] @ within[:-1, -1], np.sqrt(abs(inverse[0, 0]) / len(at))
     effect = effect._replace(weights=weights[: -len(basis.nodes)])
     some = rng.permutation(len(at))[:2000]
     hidden = [np.where(np.arange(count) == column, np.nan, filled[some]) for column in range(-1, count)]
     whole, *without = (effect(basis, at[some], each)[0] for each in hidden)
-    return effect._replace(variances=((np.array(without) - whole) ** 2).mean(axis=1))
+    return effect._replace(variances=((np.array(without) - whole) ** 2).mean(axis=1)), bool(
+        abs(size - 1) < _AGREEMENT + 3 * error
+    )
 
 
 def _grams(table: np.ndarray, precision: np.ndarray) -> Float[np.ndarray, "2 columns columns"]:

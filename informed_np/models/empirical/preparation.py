@@ -17,6 +17,7 @@ from informed_np.tasks.ragged import Ragged
 
 PIECES = 150  # That the mixed model is fitted on.
 _PIECES_FOR_INPUTS = 2000
+_ON_EFFECT, _ON_INPUT = 0.02, 0.002  # First guesses at the variances of tasks' own slopes.
 
 
 class Prepared(NamedTuple):
@@ -62,11 +63,10 @@ def prepared(
             left[pieces.real] -= offset + (slopes * own).sum(axis=1)
         some = pieces._replace(y=left).only(shuffled[:_PIECES_FOR_INPUTS])
         x, inputs, _ = columns.split(some.x)
-        effect = fit_input_effect(basis, x, inputs, some.y, model.precision(some), groups[some.owner], rng)
-        causes, spread = (
-            causes._replace(inputs=effect),
-            linalg.block_diag(np.diag([0.02, *[0.002] * columns.inputs]), spread),
-        )
+        effect, agrees = fit_input_effect(basis, x, inputs, some.y, model.precision(some), groups[some.owner], rng)
+        # A task's own slopes are learnt within it. If that is another effect, they would undo the one between tasks.
+        slopes = np.diag([_ON_EFFECT, *[_ON_INPUT] * columns.inputs]) * (1 if agrees else 1e-7)
+        causes, spread = causes._replace(inputs=effect), linalg.block_diag(slopes, spread)
     offset, found, _ = causes.linearised(basis, pieces.x[pieces.real], data.events, own)
     y, terms = np.zeros(shape), np.zeros((*shape, len(spread)))
     cells = pieces.owner[np.nonzero(pieces.real)[0]], place[pieces.real]
