@@ -1,0 +1,48 @@
+"""Simulated curves, each read at its own x. The column `truth` is the curve without noise."""
+
+import numpy as np
+import pandas as pd
+
+END = 24.0
+
+
+def growth(tasks: int, rng: np.random.Generator, readings: int = 10) -> pd.DataFrame:
+    """Logistic, with 5% noise."""
+    x = _times(tasks, readings, rng)
+    top, rate, middle = rng.lognormal(np.log([10, 0.4, 9]), [0.2, 0.2, 0.15], (tasks, 1, 3)).T
+    return _table(x, top.T / (1 + np.exp(-rate.T * (x - middle.T))), 0.05, rng)
+
+
+def decay(tasks: int, rng: np.random.Generator, readings: int = 10) -> pd.DataFrame:
+    """Exponential, with 15% noise."""
+    x = _times(tasks, readings, rng)
+    start, rate = rng.lognormal(np.log([100, 0.15]), [0.3, 0.25], (tasks, 1, 2)).T
+    return _table(x, start.T * np.exp(-rate.T * x), 0.15, rng)
+
+
+def counts(tasks: int, rng: np.random.Generator, readings: int = 10) -> pd.DataFrame:
+    """Poisson, about a mean that falls from 5 or so. About 40% are zeros."""
+    x = _times(tasks, readings, rng)
+    start, rate = rng.lognormal(np.log([5, 0.14]), [0.6, 0.3], (tasks, 1, 2)).T
+    table = _table(x, start.T * np.exp(-rate.T * x), 0, rng)
+    return table.assign(y=rng.poisson(table.truth).astype(float))
+
+
+def censored(readings: pd.DataFrame, share: float) -> pd.DataFrame:
+    """With a limit that this share of the readings lie below."""
+    limit = readings.y.quantile(share)
+    return readings.assign(y=readings.y.clip(limit), y_censored=-(readings.y < limit).astype(int))
+
+
+def slipped(readings: pd.DataFrame, rng: np.random.Generator, share: float = 1 / 7) -> pd.DataFrame:
+    return readings.assign(y=readings.y * rng.choice([1, 10, 0.1], len(readings), p=[1 - share, share / 2, share / 2]))
+
+
+def _times(tasks: int, readings: int, rng: np.random.Generator) -> np.ndarray:
+    return END * (np.arange(readings)[None] + rng.random((tasks, readings))) / readings
+
+
+def _table(x: np.ndarray, truth: np.ndarray, noise: float, rng: np.random.Generator) -> pd.DataFrame:
+    task = np.repeat([f"t{index:04}" for index in range(len(x))], x.shape[1])
+    y = truth * rng.lognormal(0, noise, x.shape)
+    return pd.DataFrame({"task": task, "x": x.ravel(), "y": y.ravel(), "truth": truth.ravel()})
