@@ -12,8 +12,10 @@ import numpy as np
 from jaxtyping import Float
 
 from informed_np.core.gaussian import LOG_2PI
+from informed_np.core.link import Link
 
 Values = TypeVar("Values", np.ndarray, jax.Array)
+Cells = Float[np.ndarray, "*cells"]
 UNBOUNDED = 1e5  # The slack on a reading's open side, in standard deviations of y.
 _NARROW = 0.03  # In standard deviations. Within so narrow an interval the density counts as constant.
 _SLIP_WIDTH = 2.0
@@ -57,8 +59,17 @@ def _mills(z: Values, xp: Any) -> Values:
     return xp.where(z > -7, direct, 1 / (outer + 1 / (outer + 2 / (outer + 3 / (outer + 4 / outer)))))
 
 
-def log_slip(y: Float[np.ndarray, "*cells"], slack: Float[np.ndarray, "*cells 2"]) -> Float[np.ndarray, "*cells"]:
-    """The density or the mass of a reading that has nothing to do with its curve: a wide Cauchy distribution's."""
-    y, slack = y.astype(float) / _SLIP_WIDTH, slack / _SLIP_WIDTH
-    mass = np.arctan(y + slack[..., 1]) - np.arctan(y - slack[..., 0])
-    return np.log(np.where(slack.any(axis=-1), np.maximum(mass, 1e-300), 1 / (_SLIP_WIDTH * (1 + y**2))) / np.pi)
+def log_slip(y: Cells, slack: Float[np.ndarray, "*cells 2"], mean: Cells, deviation: Cells, link: Link) -> Cells:
+    """The density or mass of a reading that has slipped, where a sound one would have this prior mean and deviation.
+
+    Half of all slips are of a decimal place, either way. The others may be anything: a wide Cauchy distribution's.
+    """
+    is_interval, width = slack.any(axis=-1), slack.sum(axis=-1)
+    mass = np.arctan((y + slack[..., 1]) / _SLIP_WIDTH) - np.arctan((y - slack[..., 0]) / _SLIP_WIDTH)
+    chance = np.where(is_interval, mass, _SLIP_WIDTH / (_SLIP_WIDTH**2 + y**2)) / (2 * np.pi)
+    for factor in (0.1, 10):
+        meant = link(factor * link.inverse(y))
+        slope = np.exp(np.clip(link.log_slope(y) - link.log_slope(meant), -50, 50)) * factor
+        density = slope / 4 * 0.375 * (1 + ((meant - mean) / deviation) ** 2 / 4) ** -2.5 / deviation  # Student's t₄.
+        chance += density * np.where(is_interval, width * (width < UNBOUNDED), 1)
+    return np.log(np.maximum(chance, 1e-300))

@@ -26,7 +26,7 @@ class Link(NamedTuple):
     centre: PerOutput
     scale: PerOutput
 
-    def of_output(self, output: int) -> Self:
+    def of_output(self, output: int | np.ndarray) -> Self:
         return self._make(np.asarray(part[output]) for part in self)
 
     def __call__(self, y: Values) -> Values:

@@ -11,14 +11,16 @@ from jaxtyping import Float
 
 from informed_np.core.episode import Points
 from informed_np.core.likelihoods import log_slip
+from informed_np.core.link import Link
 from informed_np.core.pipeline import Cases, Events, Targets
 from informed_np.models.empirical.encoding import Encoder
 from informed_np.models.empirical.pieces import deal
 from informed_np.models.empirical.sites import Sites, precision_of, times
-from informed_np.models.empirical.slips import FREEDOM, most_slips, paths
+from informed_np.models.empirical.slips import FREEDOM, log_odds_of_another, paths
 
 MOST_CASES = 8  # Of one context, besides the one with no slip.
 _MARGIN = 5.0  # In log odds, by which a case may trail the best one. The exact filter may judge otherwise.
+_FREEDOM = 12.0  # The mixture has lighter tails than tasks are allowed in training.
 _ROWS = 64  # A longer context is dealt into pieces, and has only one case with slips.
 _ROUNDS_OF_SITES, _ROUNDS_OF_EVENTS = 3, 7
 
@@ -32,7 +34,7 @@ class Sketch(NamedTuple):
 
 
 def make_cases(
-    encoder: Encoder, sketch: Sketch, slip_share: float, context: Points, x: Targets, events: Events | None
+    encoder: Encoder, sketch: Sketch, link: Link, slip_share: float, context: Points, x: Targets, events: Events | None
 ) -> Cases:
     mask = np.asarray(context.mask)
     items, _, outputs = mask.shape
@@ -48,7 +50,7 @@ def make_cases(
     slack = (
         np.zeros((*y.shape, 2)) if context.slack is None else np.reshape(context.slack, (-1, 2))[cell] * real[..., None]
     )
-    odds = np.where(real, np.log(max(slip_share, 1e-300) / (1 - slip_share)) + log_slip(y, slack), -np.inf)
+    odds, link = log_odds_of_another(slip_share, real.sum(axis=1)), link.of_output(cell % outputs)
     sites, first, is_whole = Sites.of(y, slack), np.searchsorted(owner, np.arange(items)), (counts <= _ROWS)[owner]
     rounds = _ROUNDS_OF_EVENTS if encoder.has_events else _ROUNDS_OF_SITES if slack.any() else 1
     for step in range(rounds):
@@ -57,9 +59,12 @@ def make_cases(
             loadings, mean, rest, noise = encoder.rows(features.reshape(-1, features.shape[2]), cell, outputs)
             design = np.dstack([loadings @ sketch.root[owner], rest * np.sqrt(sketch.noise)[owner, None, None]])
             mean, covariance = mean + times(loadings, sketch.mean[owner]), design @ design.mT
+        if not step:
+            deviation = np.sqrt(np.diagonal(covariance, 0, 1, 2) + noise * sketch.noise[owner, None])
+            as_slip = np.where(real, log_slip(y, slack, mean, deviation, link), -np.inf)
         errors, variances = (sites.values - mean) * real, noise * sketch.noise[owner, None] + sites.doubts
         precision = precision_of(covariance, variances, real)
-        found = paths(precision, errors, odds, slack, most_slips(real.sum(axis=1)) * (slip_share > 0))
+        found = paths(precision, errors, as_slip, slack, odds, _FREEDOM)
         if step == rounds - 1:
             break
         sets, log_odds = found.best(1)
@@ -79,6 +84,7 @@ def make_cases(
     entry, row = np.nonzero(sets[piece, rank])
     slipped = np.zeros((len(keys), *mask.shape[1:]), bool)
     slipped.reshape(len(keys), mask[0].size)[case[entry], cell[piece[entry], row] % mask[0].size] = True
-    log_slips = np.bincount(case[entry], odds[piece[entry], row], len(keys)).astype(float)
+    each = as_slip[piece[entry], row] + odds[piece[entry], np.arange(len(entry)) - np.searchsorted(entry, entry)]
+    log_slips = np.bincount(case[entry], each, len(keys)).astype(float)
     encoded = dataclasses.replace(context, x=features)
     return Cases(encoded, encoder(x, events, deviations), keys // MOST_CASES, slipped, log_slips)

@@ -69,7 +69,7 @@ def fit_empirical(
     curves = mean, loadings, rest, log_noise[:, : len(basis.nodes)]
     causes = principal.causes if any(part is not None for part in principal.causes) else None
     return EmpiricalPrior(
-        basis, beyond, *curves, np.asarray(slip_share), uninformed, noise, informed, informed_noise, causes
+        basis, beyond, *curves, link, np.asarray(slip_share), uninformed, noise, informed, informed_noise, causes
     )
 
 

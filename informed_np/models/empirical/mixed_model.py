@@ -22,7 +22,7 @@ from informed_np.models.empirical.mixture import IMAGINED_TASKS, updated_covaria
 from informed_np.models.empirical.pieces import Pieces, PointColumns
 from informed_np.models.empirical.responses import PARAMETERS, Response, first_guesses
 from informed_np.models.empirical.sites import Sites, precision_of, times, with_noise
-from informed_np.models.empirical.slips import FREEDOM, LEAST_SLIP_SHARE, Cells, Flags, most_slips, paths
+from informed_np.models.empirical.slips import FREEDOM, LEAST_SLIP_SHARE, Cells, Flags, paths
 
 Weights = Float[np.ndarray, "pieces weights"]
 ROWS = 32  # Of a piece.
@@ -61,6 +61,7 @@ class MixedModel(NamedTuple):
 
     basis: Basis
     columns: PointColumns
+    link: Link
     response: Response | None
     events: Events | None
     mean: Float[np.ndarray, " weights"]
@@ -150,12 +151,17 @@ class MixedModel(NamedTuple):
         precision, slipped, evidence = precision_of(covariance, variances, pieces.real), old.slipped, 0.0
         if self.slip_share:
             log_odds = np.log(self.slip_share) if self.slip_share > _COMMON else _LOG_ODDS_IF_RARE
-            as_slip = np.where(pieces.real, log_odds + log_slip(pieces.y, pieces.slack), -np.inf)
-            counts = pieces.real.sum(axis=1)
-            sets, merits = paths(precision, errors, as_slip, pieces.slack, most_slips(counts) * (counts > 1)).best(1)
+            deviation = np.sqrt(np.diagonal(covariance, 0, 1, 2) + self._noise(design))
+            as_slip = log_slip(pieces.y, pieces.slack, offsets + design @ self.mean, deviation, self.link)
+            as_slip, counts = np.where(pieces.real, as_slip, -np.inf), pieces.real.sum(axis=1)
+            # If more than half of a task's readings are odd, it is the task that is odd.
+            allowed = np.where(np.arange(max(counts.max() // 2, 1)) < counts[:, None] // 2, log_odds, -np.inf)
+            sets, merits = paths(precision, errors, as_slip, pieces.slack, allowed).best(1)
             slipped, some = sets[:, 0] & (merits > 0), merits[:, 0] > 0
             precision[some] = precision_of(covariance[some], variances[some], (pieces.real & ~slipped)[some])
-            evidence = as_slip[slipped].sum() + (counts.sum() - slipped.sum()) * np.log1p(-np.exp(log_odds))
+            evidence = (as_slip[slipped] + log_odds).sum() + (counts.sum() - slipped.sum()) * np.log1p(
+                -np.exp(log_odds)
+            )
         kept, solved = pieces.real & ~slipped, times(precision, errors)
         squares, worth = (solved * errors).sum(axis=1), kept - old.sites.doubts * np.diagonal(precision, 0, 1, 2)
         scales = (FREEDOM + squares) / (FREEDOM + worth.sum(axis=1))
@@ -187,13 +193,16 @@ def fit_mixed_model(
     x, _, moments = columns.split(pieces.x[pieces.real])
     basis = Basis.of(x, np.ones(columns.x), _NODES if columns.x == 1 else _NODES_OF_SURFACE, rng)
     responses = [None] if events is None else first_guesses(moments, events, pieces.y[pieces.real], link)
-    return max((_fitted(pieces, basis, columns, one, events, has_slips) for one in responses), key=lambda m: m[-1])
+    return max(
+        (_fitted(pieces, basis, columns, link, one, events, has_slips) for one in responses), key=lambda m: m[-1]
+    )
 
 
 def _fitted(
     pieces: Pieces,
     basis: Basis,
     columns: PointColumns,
+    link: Link,
     response: Response | None,
     events: Events | None,
     has_slips: bool,
@@ -208,7 +217,9 @@ def _fitted(
     priors = np.stack([linalg.block_diag(size * of_mean, *blocks[1:]) for size in sizes])
     start = shape * np.array([0.01 if response else 0.4, 0.01, 0.1])[block]
     share = _FIRST_SLIP_SHARE * has_slips
-    model = MixedModel(basis, columns, response, events, np.zeros(len(shape)), start, np.full(len(smooth), -3.0), share)
+    model = MixedModel(
+        basis, columns, link, response, events, np.zeros(len(shape)), start, np.full(len(smooth), -3.0), share
+    )
     fixed, beliefs = model._fixed(pieces), model._start(pieces)
     steps = _STEPS_WITH_EVENTS if response or pieces.slack.max() > 1 else _STEPS
     for step in range(steps):

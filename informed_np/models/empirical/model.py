@@ -10,6 +10,7 @@ from jaxtyping import Float
 
 from informed_np.core.episode import Points
 from informed_np.core.knowledge import Field, Knowledge, Schema
+from informed_np.core.link import Link
 from informed_np.core.pipeline import Cases, Events, Pipeline, Targets
 from informed_np.models.empirical.basis import Basis
 from informed_np.models.empirical.beyond import Beyond
@@ -43,6 +44,7 @@ class EmpiricalPrior:
     loadings: Float[np.ndarray, "outputs weights scores"]
     rest: Float[np.ndarray, "outputs weights others"]
     log_noise: Float[np.ndarray, "outputs nodes"]
+    link: Link
     slip_share: Float[np.ndarray, ""]
     uninformed: Priors
     uninformed_noise: Noise
@@ -71,7 +73,7 @@ class EmpiricalPrior:
     ) -> Cases:
         mean, root, noise = np.split(np.asarray(knowledge.values)[:, -_SKETCH:].astype(float), [SCORES, -1], axis=1)
         sketch = Sketch(mean, root.reshape(-1, SCORES, SCORES), noise[:, 0])
-        return make_cases(self._encoder, sketch, float(self.slip_share) * guard, context, x, events)
+        return make_cases(self._encoder, sketch, self.link, float(self.slip_share) * guard, context, x, events)
 
     def encode_knowledge(self, knowledge: Knowledge) -> Knowledge:
         """One field: the packed prior, if the model takes knowledge, and then its `Sketch`."""

@@ -9,8 +9,9 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 FREEDOM = 5.0  # A task that is noisy all over is no slip, so each has its own scale.
-LEAST_SLIP_SHARE = 0.002  # The prior chance of a slip, if training had fewer.
-_HOPELESS = -6.0
+LEAST_SLIP_SHARE = 0.005  # The prior chance of a slip, if training had fewer.
+MOST_SLIPS = 20
+_COMPANY, _HOPELESS = 8.0, -6.0
 Cells = Float[np.ndarray, "tasks rows"]
 Flags = Bool[np.ndarray, "tasks rows"]
 
@@ -32,9 +33,11 @@ class Paths(NamedTuple):
         return sets, np.take_along_axis(flat, chosen, axis=1)
 
 
-def most_slips(readings: Int[np.ndarray, " tasks"]) -> Int[np.ndarray, " tasks"]:
-    """If more than a third of a task's readings are odd, it is the task that is odd."""
-    return np.maximum((readings + 1) // 3, np.minimum(readings, 1))
+def log_odds_of_another(share: float, readings: Int[np.ndarray, " tasks"]) -> Float[np.ndarray, "tasks depth"]:
+    """Of a first reading having slipped, of a second, and so on. Slips come in company (a beta-binomial prior)."""
+    before, readings = np.arange(min(readings.max(), MOST_SLIPS)), readings[:, None]
+    odds = (_COMPANY * share + before) / np.maximum(_COMPANY * (1 - share) + readings - before - 1, 1e-9)
+    return np.where((before < readings) & (share > 0), np.log(odds + 1e-300), -np.inf)
 
 
 def paths(
@@ -42,33 +45,38 @@ def paths(
     errors: Cells,
     log_slip: Cells,
     slack: Float[np.ndarray, "tasks rows 2"],
-    most: np.ndarray,
+    log_odds: Float[np.ndarray, "tasks _depth"],
+    freedom: float = FREEDOM,
 ) -> Paths:
-    """`log_slip` is a slip's prior log odds plus its log density or mass, or −∞ for padding, whose `errors` are 0."""
+    """`log_slip` is a slip's log density or mass, or −∞ for padding, whose `errors` are 0.
+
+    `log_odds` are the prior's for each further slip, and are −∞ once no more are allowed.
+    """
     # A narrow interval is weighed by its density, and an open one by its mass, under either account of it.
     widths = slack.sum(axis=2)
     is_open, log_slip = widths > 2, log_slip - np.log(np.where((widths > 0) & (widths <= 2), widths, 1))
-    found = np.full((len(errors), max(most.max(initial=0), 1), errors.shape[1]), -np.inf)
+    found = np.full((*log_odds.shape, errors.shape[1]), -np.inf)
     tasks, total = np.arange(len(errors)), np.zeros(len(errors))
     solved = (precision @ errors[..., None])[..., 0]
     squares, counts = (solved * errors).sum(axis=1), np.isfinite(log_slip).sum(axis=1)
-    active = most > 0
+    active = np.ones(len(errors), bool)
     for depth in range(found.shape[1]):
+        active &= np.isfinite(log_odds[tasks, depth])
         if not active.any():
             return Paths(found[:, : max(depth, 1)])
         tasks, precision, solved, squares, total = (a[active] for a in (tasks, precision, solved, squares, total))
-        size = (FREEDOM + counts[tasks] - depth)[:, None]
+        size = (freedom + counts[tasks] - depth)[:, None]
         diagonal = np.maximum(np.diagonal(precision, axis1=1, axis2=2), 1e-12)
         left = np.maximum(squares[:, None] - solved**2 / diagonal, 0)
-        gains = size * np.log1p(squares[:, None] / FREEDOM) - (size - 1) * np.log1p(left / FREEDOM)
-        gains += np.where(is_open[tasks], 0, np.log(2 * np.pi * FREEDOM / (size - 1.5) / diagonal))
-        found[tasks, depth] = total[:, None] + gains / 2 + log_slip[tasks]
+        gains = size * np.log1p(squares[:, None] / freedom) - (size - 1) * np.log1p(left / freedom)
+        gains += np.where(is_open[tasks], 0, np.log(2 * np.pi * freedom / (size - 1.5) / diagonal))
+        found[tasks, depth] = total[:, None] + gains / 2 + log_slip[tasks] + log_odds[tasks, depth, None]
 
         pick = np.arange(len(tasks)), found[tasks, depth].argmax(axis=1)
         gain, total, squares = found[tasks, depth][pick] - total, found[tasks, depth][pick], left[pick]
         column = precision[pick] / np.sqrt(diagonal[pick])[:, None]
         solved = solved - column * (solved[pick] / np.sqrt(diagonal[pick]))[:, None]
         log_slip[tasks, pick[1]] = -np.inf
-        active = (depth + 1 < most[tasks]) & ((gain > _HOPELESS) | (squares > 3 * size[:, 0]))
+        active = (gain > _HOPELESS) | (squares > 2 * size[:, 0])
         precision[active] -= column[active, :, None] * column[active, None]
     return Paths(found)
