@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -16,6 +16,7 @@ from informed_np.curves.columns.standardisation import Standardiser, quantise
 from informed_np.models.empirical.mixed_model import ROWS, MixedModel, fit_mixed_model
 from informed_np.models.empirical.pieces import Pieces
 from informed_np.models.empirical.preparation import PIECES
+from informed_np.models.empirical.screening import COMMON
 from informed_np.tasks.ragged import Ragged
 
 _READINGS_FOR_SCALE, _ROWS_FOR_SCALE = 1000, 16
@@ -33,6 +34,10 @@ class _Output(NamedTuple):
     sides: Int[np.ndarray, " readings"]
     guard: bool
     seed: int
+
+    def only(self, kept: Bool[np.ndarray, " readings"]) -> Self:
+        points = dataclasses.replace(self.data.points, mask=self.data.points.mask & kept[:, None])
+        return self._replace(data=dataclasses.replace(self.data, points=points))
 
     def pieces(self, rows: int) -> Pieces:
         return Pieces.whole(self.data, np.arange(len(self.data.counts)), self.index, rows)
@@ -64,14 +69,15 @@ def surveyed(dataset: Dataset, stated: Sequence[Stated], may_bend: bool, guard: 
     log, slipped, kinds = columns.units.log, np.zeros(dataset.y.shape, bool), []
     for index, (statement, unit) in enumerate(zip(stated, columns.output_units, strict=True)):
         output = _Output(dataset, data, index, dataset.y[order, index], dataset.sides[order, index], guard, seed)
-        sound, kind = ~np.isnan(output.y), None
-        # Slips may hide the kind, as 9.5 does among proportions. It is then chosen again without them.
+        seen = ~np.isnan(output.y)
+        sound, kind = seen, None
+        # Slips may hide the kind, as 9.5 does among proportions, and many blur the scale. Those are then chosen again.
         for _ in range(2):
-            plain = Kind.of(output.y[sound], statement, unit, log)
-            if kind is None or (kind.name, kind.bounds) != (plain.name, plain.bounds):
-                kind = _best_scale(output, plain, output.y[sound]) if may_bend and not log else plain
-                sound = ~np.isnan(output.y) & ~(_slips(output, kind) if guard else np.False_)
-        slipped[order, index] = ~sound & ~np.isnan(output.y)
+            plain, is_blurred = Kind.of(output.y[sound], statement, unit, log), sound.sum() < (1 - COMMON) * seen.sum()
+            if kind is None or is_blurred or (kind.name, kind.bounds) != (plain.name, plain.bounds):
+                kind = _best_scale(output.only(sound), plain, output.y[sound]) if may_bend and not log else plain
+                sound = seen & ~_slips(output, kind, sound) if guard else seen
+        slipped[order, index] = seen & ~sound
         kinds.append(dataclasses.replace(kind, span=Kind.of(output.y[sound], statement, unit, log).span))
     units = Standardiser.of(np.sort(np.where(slipped, np.nan, dataset.y), axis=0), log, tuple(kinds))
     return dataclasses.replace(dataset, columns=dataclasses.replace(columns, units=units), slipped=slipped)
@@ -94,21 +100,25 @@ def _best_scale(output: _Output, linear: Kind, values: Float[np.ndarray, " value
         is_exact = scaled.real & ~scaled.slack.any(axis=2)
         return output.model(scaled, link).log_evidence - link.log_slope(scaled.y[is_exact]).sum()
 
-    found = [(evidence(linear) + _MARGIN + _MARGIN_FOR_EACH * pieces.real.sum(), linear)]
+    margin = _MARGIN + _MARGIN_FOR_EACH * pieces.real.sum()
+    # The scatter of counts is expected to grow with them.
+    found = [(evidence(linear) + margin * (linear.name != "count" or linear.bounds[1] is not None), linear)]
     for family in linear.bends(values):
         # A mild bend may show nothing of a sharp one's worth, so those two come first, and the others only if they help.
         ends = [(evidence(kind), kind) for kind in dict.fromkeys(family[:1] + family[-1:])]
-        is_promising = any(
-            score > max(one[0] for one in found) - 2 * _MARGIN - _MARGIN_FOR_EACH * pieces.real.sum()
-            for score, _ in ends
+        is_promising = (
+            max(ends, default=found[0], key=lambda one: one[0])[0] > max(one[0] for one in found) - 2 * margin
         )
         found += ends + [(evidence(kind), kind) for kind in family[1:-1] if is_promising]
     return max(found, key=lambda one: np.nan_to_num(one[0], nan=-np.inf))[1]
 
 
-def _slips(output: _Output, kind: Kind) -> Bool[np.ndarray, " readings"]:
+def _slips(output: _Output, kind: Kind, sound: Bool[np.ndarray, " readings"]) -> Bool[np.ndarray, " readings"]:
+    """Among all the readings, by a model of those that have seemed `sound` so far."""
     pieces, link = output.on_scale(output.pieces(ROWS), kind)
-    model = output.model(output.sample(pieces, PIECES), link)
+    sample = output.sample(pieces, PIECES)
+    model = output.model(sample._replace(real=sample.real & sound[sample.rows]), link)
+    model = model._replace(slip_share=max(model.slip_share, 1 - sound.sum() / pieces.real.sum()))
     beliefs = model.beliefs(pieces)
     slipped, errors, is_long = np.zeros(len(output.y), bool), np.zeros(len(output.y)), np.bincount(pieces.owner) > 1
     slipped[pieces.rows[beliefs.slipped]] = True

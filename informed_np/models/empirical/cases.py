@@ -64,7 +64,7 @@ def make_cases(
             as_slip = np.where(real, log_slip(y, slack, mean, deviation, link), -np.inf)
         errors, variances = (sites.values - mean) * real, noise * sketch.noise[owner, None] + sites.doubts
         precision = precision_of(covariance, variances, real)
-        found = paths(precision, errors, as_slip, slack, odds, _FREEDOM)
+        found = paths(precision, errors, deviation, as_slip, slack, odds, _FREEDOM)
         if step == rounds - 1:
             break
         sets, log_odds = found.best(1)

@@ -13,7 +13,6 @@ from jaxtyping import Float
 from scipy import linalg, special
 
 from informed_np.core.gaussian import LOG_2PI
-from informed_np.core.likelihoods import log_slip
 from informed_np.core.link import Link
 from informed_np.core.pipeline import Events
 from informed_np.models.empirical.basis import Basis
@@ -21,8 +20,9 @@ from informed_np.models.empirical.kernels import distances, matern
 from informed_np.models.empirical.mixture import IMAGINED_TASKS, updated_covariance
 from informed_np.models.empirical.pieces import Pieces, PointColumns
 from informed_np.models.empirical.responses import PARAMETERS, Response, first_guesses
+from informed_np.models.empirical.screening import training_slips
 from informed_np.models.empirical.sites import Sites, precision_of, times, with_noise
-from informed_np.models.empirical.slips import FREEDOM, LEAST_SLIP_SHARE, Cells, Flags, paths
+from informed_np.models.empirical.slips import FREEDOM, LEAST_SLIP_SHARE, Cells, Flags
 
 Weights = Float[np.ndarray, "pieces weights"]
 ROWS = 32  # Of a piece.
@@ -31,8 +31,6 @@ _STEPS, _STEPS_WITH_EVENTS, _ROUNDS = 10, 24, 6
 _CHUNK = 2048
 _IMAGINED_READINGS, _NOISE_REACH = 5.0, 2.5
 _FIRST_SLIP_SHARE = 0.15
-# Unless slips are common, far more is asked of one than their share would, since real noise has heavy tails.
-_COMMON, _LOG_ODDS_IF_RARE = 0.04, -13.0
 
 
 class Beliefs(NamedTuple):
@@ -150,18 +148,12 @@ class MixedModel(NamedTuple):
         covariance = design @ self.covariance @ design.mT
         precision, slipped, evidence = precision_of(covariance, variances, pieces.real), old.slipped, 0.0
         if self.slip_share:
-            log_odds = np.log(self.slip_share) if self.slip_share > _COMMON else _LOG_ODDS_IF_RARE
-            deviation = np.sqrt(np.diagonal(covariance, 0, 1, 2) + self._noise(design))
-            as_slip = log_slip(pieces.y, pieces.slack, offsets + design @ self.mean, deviation, self.link)
-            as_slip, counts = np.where(pieces.real, as_slip, -np.inf), pieces.real.sum(axis=1)
-            # If more than half of a task's readings are odd, it is the task that is odd.
-            allowed = np.where(np.arange(max(counts.max() // 2, 1)) < counts[:, None] // 2, log_odds, -np.inf)
-            sets, merits = paths(precision, errors, as_slip, pieces.slack, allowed).best(1)
-            slipped, some = sets[:, 0] & (merits > 0), merits[:, 0] > 0
-            precision[some] = precision_of(covariance[some], variances[some], (pieces.real & ~slipped)[some])
-            evidence = (as_slip[slipped] + log_odds).sum() + (counts.sum() - slipped.sum()) * np.log1p(
-                -np.exp(log_odds)
+            mean = offsets + design @ self.mean
+            slipped, evidence = training_slips(
+                pieces, mean, errors, covariance, variances, precision, self.link, self.slip_share
             )
+            some = slipped.any(axis=1)
+            precision[some] = precision_of(covariance[some], variances[some], (pieces.real & ~slipped)[some])
         kept, solved = pieces.real & ~slipped, times(precision, errors)
         squares, worth = (solved * errors).sum(axis=1), kept - old.sites.doubts * np.diagonal(precision, 0, 1, 2)
         scales = (FREEDOM + squares) / (FREEDOM + worth.sum(axis=1))

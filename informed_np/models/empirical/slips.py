@@ -11,22 +11,23 @@ from jaxtyping import Bool, Float, Int
 FREEDOM = 5.0  # A task that is noisy all over is no slip, so each has its own scale.
 LEAST_SLIP_SHARE = 0.005  # The prior chance of a slip, if training had fewer.
 MOST_SLIPS = 20
-_COMPANY, _HOPELESS = 8.0, -6.0
+_COMPANY, _HOPELESS, _FAR = 8.0, -6.0, 5.0
 Cells = Float[np.ndarray, "tasks rows"]
 Flags = Bool[np.ndarray, "tasks rows"]
 
 
 class Paths(NamedTuple):
-    """`log_odds[t, d, i]` is that of reading i and the d best picks before it being slips, against none being one."""
+    """`log_odds[t, d, i]` is that of reading i and the d `picks` before it being slips, against none being one."""
 
     log_odds: Float[np.ndarray, "tasks depth rows"]
+    picks: Int[np.ndarray, "tasks depth"]
 
     def best(self, count: int) -> tuple[Bool[np.ndarray, "tasks count rows"], Float[np.ndarray, "tasks count"]]:
         """The likeliest sets of slips, and their log odds."""
         tasks, depth, rows = self.log_odds.shape
         flat = np.pad(self.log_odds.reshape(tasks, -1), ((0, 0), (0, count)), constant_values=-np.inf)
         chosen = flat.argmax(axis=1)[:, None] if count == 1 else np.argsort(-flat, axis=1, kind="stable")[:, :count]
-        picks = self.log_odds.argmax(axis=2)[..., None] == np.arange(rows)
+        picks = self.picks[..., None] == np.arange(rows)
         before = np.cumsum(picks, axis=1) > picks
         level, last = np.divmod(np.minimum(chosen, depth * rows - 1), rows)
         sets = before[np.arange(tasks)[:, None], level] | (last[..., None] == np.arange(rows))
@@ -43,6 +44,7 @@ def log_odds_of_another(share: float, readings: Int[np.ndarray, " tasks"]) -> Fl
 def paths(
     precision: Float[np.ndarray, "tasks rows rows"],
     errors: Cells,
+    deviations: Cells,
     log_slip: Cells,
     slack: Float[np.ndarray, "tasks rows 2"],
     log_odds: Float[np.ndarray, "tasks _depth"],
@@ -50,7 +52,7 @@ def paths(
 ) -> Paths:
     """`log_slip` is a slip's log density or mass, or −∞ for padding, whose `errors` are 0.
 
-    `log_odds` are the prior's for each further slip, and are −∞ once no more are allowed.
+    `deviations` are the prior's. `log_odds` are the prior's for each further slip, and are −∞ once no more are allowed.
     """
     # A narrow interval is weighed by its density, and an open one by its mass, under either account of it.
     widths = slack.sum(axis=2)
@@ -59,11 +61,12 @@ def paths(
     tasks, total = np.arange(len(errors)), np.zeros(len(errors))
     solved = (precision @ errors[..., None])[..., 0]
     squares, counts = (solved * errors).sum(axis=1), np.isfinite(log_slip).sum(axis=1)
+    picks, distances = np.zeros(log_odds.shape, int), np.abs(errors) / deviations
     active = np.ones(len(errors), bool)
     for depth in range(found.shape[1]):
         active &= np.isfinite(log_odds[tasks, depth])
         if not active.any():
-            return Paths(found[:, : max(depth, 1)])
+            return Paths(found[:, : max(depth, 1)], picks[:, : max(depth, 1)])
         tasks, precision, solved, squares, total = (a[active] for a in (tasks, precision, solved, squares, total))
         size = (freedom + counts[tasks] - depth)[:, None]
         diagonal = np.maximum(np.diagonal(precision, axis1=1, axis2=2), 1e-12)
@@ -72,11 +75,14 @@ def paths(
         gains += np.where(is_open[tasks], 0, np.log(2 * np.pi * freedom / (size - 1.5) / diagonal))
         found[tasks, depth] = total[:, None] + gains / 2 + log_slip[tasks] + log_odds[tasks, depth, None]
 
-        pick = np.arange(len(tasks)), found[tasks, depth].argmax(axis=1)
+        # Slips side by side bear each other out, so any reading that is far from the prior goes first.
+        is_far = distances[tasks].max(axis=1) > _FAR
+        picks[tasks, depth] = np.where(is_far[:, None], distances[tasks], found[tasks, depth]).argmax(axis=1)
+        pick = np.arange(len(tasks)), picks[tasks, depth]
         gain, total, squares = found[tasks, depth][pick] - total, found[tasks, depth][pick], left[pick]
         column = precision[pick] / np.sqrt(diagonal[pick])[:, None]
         solved = solved - column * (solved[pick] / np.sqrt(diagonal[pick]))[:, None]
-        log_slip[tasks, pick[1]] = -np.inf
+        log_slip[tasks, pick[1]], distances[tasks, pick[1]] = -np.inf, 0
         active = (gain > _HOPELESS) | (squares > 2 * size[:, 0])
         precision[active] -= column[active, :, None] * column[active, None]
-    return Paths(found)
+    return Paths(found, picks)
