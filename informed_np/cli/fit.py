@@ -63,7 +63,8 @@ def fit(
     runtime.use_compilation_cache()
     fitted = fit_model(
         [readings, *more], **arguments, group=group, all_fields=all_fields, log_y=log_y, tower=tower,
-        prototypes=prototypes, model=model, steps=steps, seed=seed, progress=True, y_scale=y_scale, slip_guard=slip_guard,
+        prototypes=prototypes, model=model, steps=steps, seed=seed, progress=True,
+        y_scale=y_scale, slip_guard=slip_guard,
         **dataclasses.asdict(reading or Reading()),
     )  # fmt: skip
     fitted.save(out)

@@ -53,7 +53,7 @@ def _mills(z: Values, xp: Any) -> Values:
     if xp is np:
         from scipy.special import erfc  # Slow to import.
     else:
-        erfc = jax.lax.erfc  # type: ignore[assignment]
+        erfc = jax.lax.erfc
     inner, outer = xp.maximum(z, -7), xp.maximum(-z, 7)
     direct = erfc(-inner / 2**0.5) * xp.exp(inner**2 / 2) * (np.pi / 2) ** 0.5
     return xp.where(z > -7, direct, 1 / (outer + 1 / (outer + 2 / (outer + 3 / (outer + 4 / outer)))))

@@ -27,7 +27,7 @@ class Link(NamedTuple):
     scale: PerOutput
 
     def of_output(self, output: int | np.ndarray) -> Self:
-        return self._make(np.asarray(part[output]) for part in self)
+        return type(self)(*(np.asarray(part[output]) for part in self))
 
     def __call__(self, y: Values) -> Values:
         t = y

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import ArrayLike, Float
+from jaxtyping import Array, ArrayLike, Float
 
 from informed_np.core.linalg import full_precision
 from informed_np.core.link import BENT, LINEAR, LOG, Link
@@ -17,7 +17,7 @@ from informed_np.core.marginals import Marginals
 _MOST_DEVIATIONS, _MOST_FACTOR = 4.5, 5.0
 _REACH = 4.55  # Of the quadrature, in standard deviations.
 PerOutput = Float[ArrayLike, "*batch outputs"]
-Relative = Float[ArrayLike, "*batch 3 targets outputs"]
+Relative = Float[Array | np.ndarray, "*batch 3 targets outputs"]
 
 
 class Range(NamedTuple):

@@ -30,7 +30,8 @@ _KEPT_TASKS = 256
 def refusal(model: str, what: str) -> InputError:
     if model == DEFAULT_MODEL:
         return InputError(
-            f"{model} as a network, which prototypes and release 0.1 make it, can't take {what}. Fit it without prototypes."
+            f"{model} as a network, which prototypes and release 0.1 make it, can't take {what}. "
+            "Fit it anew without prototypes."
         )
     return InputError(f"The model {model} can't take {what}. The default model, {DEFAULT_MODEL}, can.")
 

@@ -87,7 +87,7 @@ class Columns:
 
     @property
     def names(self) -> list[str]:
-        others = (column.name for column in (*self.fields, *self.inputs))
+        others = [field.name for field in self.fields] + [column.name for column in self.inputs]
         return [self.task, *(axis.name for axis in self.axes), *self.outputs, *others]
 
     @property

@@ -34,7 +34,8 @@ class EventsColumn:
         return cls(events.unit, len(table), amounts, durations, usual, int(chosen.sharing.iloc[0]))
 
     def usual_for(self, tasks: int) -> Events:
-        return Events(np.arange(tasks).repeat(len(self.usual)), *np.tile(np.transpose(self.usual), tasks), self.unit)
+        x, amount, duration = np.tile(np.transpose(self.usual), tasks)
+        return Events(np.arange(tasks).repeat(len(self.usual)), x, amount, duration, self.unit)
 
 
 def as_table(events: Events) -> Float[np.ndarray, "events 3"]:

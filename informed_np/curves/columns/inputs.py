@@ -32,8 +32,8 @@ class InputColumn(InputReader):
         task, x, values = (part[~np.isnan(values)] for part in (task, x, values))
         bend = None if reader.levels else Bend.evening(values, np.vectorize(NormalDist().inv_cdf))
         even = np.sort(bent(bend, values))
-        spread = {"centre": even.mean(), "scale": even.std() or 1.0, "low": values.min(), "high": values.max()}
-        column = cls(**vars(reader), **{name: float(value) for name, value in spread.items()}, bend=bend)
+        centre, scale, low, high = map(float, (even.mean(), even.std() or 1, values.min(), values.max()))
+        column = cls(**vars(reader), centre=centre, scale=scale, low=low, high=high, bend=bend)
         return dataclasses.replace(column, reach=_reach(task, x, column.encode(values)))
 
     @property

@@ -48,8 +48,8 @@ class Standardiser:
     @functools.cached_property
     def link(self) -> Link:
         forms = [LOG if self.log else LINEAR if kind.bend is None else BENT for kind in self.kinds]
-        bends = np.array([kind.bend or (0.0, 0.0, 1.0) for kind in self.kinds])
-        return Link(np.array(forms), *bends.T, np.array(self.centre), np.array(self.scale))
+        first, second, width = np.transpose([kind.bend or (0.0, 0.0, 1.0) for kind in self.kinds])
+        return Link(np.array(forms), first, second, width, np.array(self.centre), np.array(self.scale))
 
     @property
     def is_whole(self) -> Bool[np.ndarray, " outputs"]:

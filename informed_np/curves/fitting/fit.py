@@ -77,8 +77,9 @@ def fit(
     """Learn what many related curves share, and how knowledge bears on them.
 
     Args:
-        readings, task, x, y, knowledge, fields, kinds, inputs, events: As in `read`, which shows how they are read.
-        missing, censored, decimal, date_order, layout, block, where, since_start, first_value: Likewise, and remembered.
+        readings, task, x, y, knowledge, fields, kinds, inputs, events: As in `read`, which shows how.
+        missing, censored, decimal, date_order, layout, block, where, since_start, first_value: Likewise. The model
+            remembers these.
         group: A column of either table, or several, whose value near twins share, such as a batch or a patient.
             Such tasks are held out together. It is a field only if `fields` names it.
         all_fields: Has no effect: every field is used, and a useless one is shrunk.
@@ -123,7 +124,7 @@ def fit(
         tidy = _plain(tidy, model)
     dataset = training_dataset(tidy, log_y, tower, progress)
     each = zip(tidy.readings.y.T, stated, tidy.readings.y_units, strict=True)
-    check_stated(tidy.readings, tidy.outputs, [Kind.of(y[~np.isnan(y)], *rest, log_y) for y, *rest in each])
+    check_stated(tidy.readings, tidy.outputs, [Kind.of(y[~np.isnan(y)], s, unit, log_y) for y, s, unit in each])
     dataset = surveyed(dataset, stated, y_scale == "auto", slip_guard, int(seed))
     dataset, simulated = (dataset, None) if prototypes is None else with_prototypes(dataset, prototypes, int(seed))
     if progress:
@@ -133,7 +134,7 @@ def fit(
 
 
 def _plain(tidy: Tidy, model: str) -> Tidy:
-    """For a model that takes only x and exact readings. Release 0.1 took tables with dose rows, so those stay allowed."""
+    """For a model that takes only x and exact readings. Dose rows stay allowed, as release 0.1 took them."""
     given = {
         "censored readings": tidy.readings.sides.any(),
         "inputs": tidy.readings.input_readers,
@@ -210,7 +211,7 @@ def _empirical(
     data, splits = dataset.ragged(), verdict_folds(dataset.groups, rng)
     columns, share = (
         dataset.columns,
-        guard * max(np.sum(dataset.slipped) / np.isfinite(dataset.y).sum(), LEAST_SLIP_SHARE),
+        guard * max(np.count_nonzero(np.asarray(dataset.slipped)) / np.isfinite(dataset.y).sum(), LEAST_SLIP_SHARE),
     )
 
     def learn(tasks: Tasks) -> EmpiricalPrior:

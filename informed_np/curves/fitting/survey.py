@@ -29,7 +29,7 @@ class _Output(NamedTuple):
 
     dataset: Dataset
     data: Ragged
-    index: int
+    output: int
     y: Float[np.ndarray, " readings"]
     sides: Int[np.ndarray, " readings"]
     guard: bool
@@ -40,7 +40,7 @@ class _Output(NamedTuple):
         return self._replace(data=dataclasses.replace(self.data, points=points))
 
     def pieces(self, rows: int) -> Pieces:
-        return Pieces.whole(self.data, np.arange(len(self.data.counts)), self.index, rows)
+        return Pieces.whole(self.data, np.arange(len(self.data.counts)), self.output, rows)
 
     def on_scale(self, pieces: Pieces, kind: Kind) -> tuple[Pieces, Link]:
         """Standardised by quantiles, which slips hardly move."""
@@ -70,11 +70,11 @@ def surveyed(dataset: Dataset, stated: Sequence[Stated], may_bend: bool, guard: 
     for index, (statement, unit) in enumerate(zip(stated, columns.output_units, strict=True)):
         output = _Output(dataset, data, index, dataset.y[order, index], dataset.sides[order, index], guard, seed)
         seen = ~np.isnan(output.y)
-        sound, kind = seen, None
+        sound, kind = seen, Kind()
         # Slips may hide the kind, as 9.5 does among proportions, and many blur the scale. Those are then chosen again.
-        for _ in range(2):
+        for attempt in range(2):
             plain, is_blurred = Kind.of(output.y[sound], statement, unit, log), sound.sum() < (1 - COMMON) * seen.sum()
-            if kind is None or is_blurred or (kind.name, kind.bounds) != (plain.name, plain.bounds):
+            if not attempt or is_blurred or (kind.name, kind.bounds) != (plain.name, plain.bounds):
                 kind = _best_scale(output.only(sound), plain, output.y[sound]) if may_bend and not log else plain
                 sound = seen & ~_slips(output, kind, sound) if guard else seen
         slipped[order, index] = seen & ~sound
@@ -104,7 +104,7 @@ def _best_scale(output: _Output, linear: Kind, values: Float[np.ndarray, " value
     # The scatter of counts is expected to grow with them.
     found = [(evidence(linear) + margin * (linear.name != "count" or linear.bounds[1] is not None), linear)]
     for family in linear.bends(values):
-        # A mild bend may show nothing of a sharp one's worth, so those two come first, and the others only if they help.
+        # A mild bend may show nothing of a sharp one's worth, so those two come first.
         ends = [(evidence(kind), kind) for kind in dict.fromkeys(family[:1] + family[-1:])]
         is_promising = (
             max(ends, default=found[0], key=lambda one: one[0])[0] > max(one[0] for one in found) - 2 * margin

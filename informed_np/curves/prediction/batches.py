@@ -121,7 +121,7 @@ def sample_batch(
 
 @functools.partial(jax.jit, static_argnames="fine", compiler_options=QUICK_TO_COMPILE)
 def moments_batch(marginals: Marginals, limits: Range, fine: bool) -> Float[Array, "items 3 width outputs"]:
-    return jax.lax.map(lambda one: relative_moments(*one, fine), (marginals, limits))
+    return jax.lax.map(lambda one: relative_moments(one[0], one[1], fine), (marginals, limits))
 
 
 @functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)

@@ -60,7 +60,7 @@ class Posterior:
         if self._cached:
             yield from self._cached
             return
-        kept, size = [], 0
+        kept, size = list[Piece](), 0
         for batch in self._batches():
             (found,) = weighed(self.pipeline.predictor, batch.cases, batch.knowledge, len(batch.tasks))
             item, point = np.nonzero(found.slips.any(axis=2))
@@ -77,14 +77,14 @@ class Posterior:
 
     @one_blas_thread()
     def gather(self, compute: Callable[[Piece], np.ndarray], count: int) -> Float[np.ndarray, "count targets outputs"]:
-        results = np.empty((count, len(self.x), self.slips.shape[1]))
+        results = np.empty((count, len(self.x), len(self._fitted.columns.outputs)))
         for piece in self.pieces():
             results[:, piece.rows[piece.real]] = compute(piece)[:, piece.real]
         return results
 
     @one_blas_thread()
     def sample(self, count: int, seed: int, noise: bool) -> Float[np.ndarray, "count targets outputs"]:
-        curves, rng = np.empty((count, len(self.x), self.slips.shape[1])), np.random.default_rng(seed)
+        curves, rng = np.empty((count, len(self.x), len(self._fitted.columns.outputs))), np.random.default_rng(seed)
         for number, batch in enumerate(self._batches(whole=True)):
             functions, noises = self._drawn(batch, count, jax.random.fold_in(jax.random.key(seed), number), rng)
             if self._change is not None:

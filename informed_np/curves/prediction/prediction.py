@@ -79,7 +79,7 @@ class Prediction:
         self.mean, self.std = self._squeezed(np.stack([moments[0].clip(bounds[..., 0], bounds[..., 1]), moments[1]]))
         self.trust = self._reported_trust(self._posterior.trust, is_quiet=asked is not None)
         if asked is None:
-            warn_of_context(fitted.columns, query, self._is_slip, beyond.any(axis=2))
+            warn_of_context(fitted.columns, query, self._is_slip, np.asarray(beyond.any(axis=2)))
 
     def quantile(self, level: ArrayLike) -> Float[np.ndarray, "..."]:
         """The value that a reading falls below with probability `level`.

@@ -111,8 +111,8 @@ def read_query(
     else:
         chosen = read_targets(targets, row_task, axes, starts, spelling)
     given = np.full((len(chosen.task), len(columns.inputs)), np.nan)
-    for values, column in zip(given.T, columns.inputs if targets is not None else (), strict=False):
-        values[:] = np.resize(column.read(targets, spelling), len(values))
+    for values, column in zip(given.T, columns.inputs, strict=True):
+        values[:] = np.nan if targets is None else np.resize(column.read(targets, spelling), len(values))
     inputs, filled = with_gaps_bridged(columns, [(task, x, inputs), (chosen.task, chosen.x, given)], others)
     warn_of_inputs(columns, given, filled)
 
@@ -203,7 +203,8 @@ def warn_of_context(columns: Columns, query: Query, slipped: Flags, beyond: Flag
         named = columns.name_readings(beyond, *whose, query.context_x, query.context_y)
         kind = columns.units.kinds[np.nonzero(beyond)[1][0]]
         warn(
-            f"Outside the bounds that training suggested ({kind.in_words()}): {named}. It is used, and that task's prediction may cross the bound too."
+            f"Outside the bounds that training suggested ({kind.in_words()}): {named}. It is used, and that "
+            "task's prediction may cross the bound too."
         )
     is_linear = columns.units.link.form == LINEAR
     if count := (np.abs(columns.units.standardise(query.context_y)) > np.where(is_linear, 20, 5)).sum():

@@ -8,6 +8,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
+import jax
 import numpy as np
 from jaxtyping import Float
 
@@ -43,11 +44,11 @@ class Change(NamedTuple):
         return cls(new[0] - factor * old[0], factor, np.sqrt(unexplained), new[2] / old[2])
 
     def at(self, rows: np.ndarray) -> Self:
-        return self._make(part[rows].astype(np.float32) for part in self)
+        return jax.tree.map(lambda part: part[rows].astype(np.float32), self)
 
     def applied(self, marginals: Marginals) -> Marginals:
         shift, factor, doubt, noise = (part[..., None] for part in self)
-        log_weights, means, function_var, noise_var = map(np.asarray, dataclasses.astuple(marginals))
+        log_weights, means, function_var, noise_var = map(np.asarray, jax.tree.leaves(marginals))
         return Marginals(log_weights, shift + factor * means, factor**2 * function_var + doubt**2, noise * noise_var)  # type: ignore[arg-type]
 
 

@@ -131,7 +131,7 @@ def _on_the_host(model: Gaussian, episodes: Episode, units: Standardiser) -> tup
     log_prob = truncated(z, below, above).log_chance - np.log(deviation) * ~slack.any(axis=-1)
     means, variances = (part.reshape(-1, mean.shape[2], 1).astype(np.float32) for part in (mean, deviation**2))
     relative = relative_moments(Marginals(np.zeros(1, np.float32), means, variances, 0 * means), units.range())  # type: ignore[arg-type]
-    return np.moveaxis(relative.reshape(3, *mean.shape), 0, 1), mean, log_prob, special.ndtr(z - below)
+    return np.moveaxis(np.asarray(relative).reshape(3, *mean.shape), 0, 1), mean, log_prob, special.ndtr(z - below)
 
 
 def _on_the_device(
@@ -167,7 +167,7 @@ def _answer(
         marginals, y, slack = episode
         log_prob = marginals.log_prob(y) if slack is None else marginals.log_chance(y, slack)
         below = marginals.cdf(y if slack is None else y - slack[..., 0])
-        return relative_moments(marginals, limits), _median(marginals, halvings), log_prob, below
+        return jnp.asarray(relative_moments(marginals, limits)), _median(marginals, halvings), log_prob, below
 
     return jax.lax.map(one, (marginals, y, slack))
 

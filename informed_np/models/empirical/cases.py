@@ -40,7 +40,7 @@ def make_cases(
     items, _, outputs = mask.shape
     deviations = encoder.deviations(sketch.mean, np.zeros((items, encoder.rest.shape[2])))
     if not mask.any() or not (slip_share or encoder.has_events):
-        encoded = dataclasses.replace(context, x=encoder(np.asarray(context.x), events, deviations))
+        encoded = dataclasses.replace(context, x=encoder(np.asarray(context.x), events, deviations))  # type: ignore[arg-type]
         return Cases.plain(encoded, encoder(x, events, deviations))
 
     counts = mask.sum(axis=(1, 2))
@@ -86,5 +86,5 @@ def make_cases(
     slipped.reshape(len(keys), mask[0].size)[case[entry], cell[piece[entry], row] % mask[0].size] = True
     each = as_slip[piece[entry], row] + odds[piece[entry], np.arange(len(entry)) - np.searchsorted(entry, entry)]
     log_slips = np.bincount(case[entry], each, len(keys)).astype(float)
-    encoded = dataclasses.replace(context, x=features)
+    encoded = dataclasses.replace(context, x=features)  # type: ignore[arg-type]
     return Cases(encoded, encoder(x, events, deviations), keys // MOST_CASES, slipped, log_slips)

@@ -7,6 +7,7 @@ terms, and an offset that has the weight 1.
 import dataclasses
 from typing import NamedTuple, Self
 
+import jax
 import numpy as np
 from jaxtyping import Float, Int
 
@@ -28,7 +29,7 @@ class Causes(NamedTuple):
     events: Response | None = None
 
     def of_output(self, output: int) -> Self:
-        return self._make(None if part is None else part.of_output(output) for part in self)
+        return jax.tree.map(lambda part: np.asarray(part[output]), self)
 
     def linearised(
         self, basis: Basis, points: Float[np.ndarray, "points columns"], events: Events | None, deviations: Deviations

@@ -36,9 +36,6 @@ class InputEffect(NamedTuple):
     weights: Float[np.ndarray, "*outputs terms"]
     variances: Float[np.ndarray, "*outputs known"]
 
-    def of_output(self, output: int) -> "InputEffect":
-        return self._make(part[output] for part in self)
-
     def __call__(self, basis: Basis, x: X, inputs: Inputs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The effect, the features on which tasks have slopes of their own, and the variance that gaps add."""
         gaps = np.isnan(inputs)

@@ -77,7 +77,7 @@ class EmpiricalPrior:
 
     def encode_knowledge(self, knowledge: Knowledge) -> Knowledge:
         """One field: the packed prior, if the model takes knowledge, and then its `Sketch`."""
-        present = np.asarray(knowledge.present).any(axis=1, keepdims=True)
+        present = np.asarray(np.any(knowledge.present, axis=1, keepdims=True))
         moments = np.tile(
             _moments(jax.tree.map(lambda a: a[None], self.uninformed), self.uninformed_noise), (len(present), 1, 1)
         )
@@ -128,6 +128,6 @@ def _moments(priors: Priors, noise: Noise) -> Float[np.ndarray, "tasks size size
 
 
 def _padded(values: np.ndarray, shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
-    padded = np.zeros(shape, dtype)
+    padded: np.ndarray = np.zeros(shape, dtype)
     padded[tuple(slice(size) for size in values.shape)] = values
     return padded

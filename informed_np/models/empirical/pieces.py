@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Self
 
+import jax
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
@@ -62,7 +63,7 @@ class Pieces(NamedTuple):
         return cls(np.where(real[..., None], x, 0), y * real, slack.astype(float) * real[..., None], real, rows, owner)
 
     def only(self, pieces: np.ndarray | slice) -> Self:
-        return self._make(part[pieces] for part in self)
+        return jax.tree.map(lambda part: part[pieces], self)
 
 
 def deal(

@@ -8,7 +8,7 @@ the curve is made linear in those near each task's own values.
 """
 
 import itertools
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float
@@ -38,9 +38,6 @@ class Response(NamedTuple):
     at_once: Bool[np.ndarray, "*outputs"]
     link: Link
 
-    def of_output(self, output: int) -> Self:
-        return self._make([*(np.asarray(part[output]) for part in self[:-1]), self.link.of_output(output)])
-
     def linearised(
         self, moments: Moments, events: Events, deviations: Deviations
     ) -> tuple[Float[np.ndarray, " points"], Deviations]:
@@ -53,7 +50,7 @@ class Response(NamedTuple):
         level, slopes = self._level(values, sums[0]), np.zeros_like(deviations)
         for index in np.flatnonzero(self.free):
             moved = values * np.exp(_STEP * (np.arange(PARAMETERS) == index))
-            slopes[:, index] = (self._level(moved, np.where(np.equal(RATES, index), *sums[::-1])) - level) / _STEP
+            slopes[:, index] = (self._level(moved, np.where(np.equal(RATES, index), sums[1], sums[0])) - level) / _STEP
         return level - (slopes * deviations).sum(axis=1), slopes
 
     def _level(self, values: Deviations, sums: Float[np.ndarray, "points 3"]) -> Float[np.ndarray, " points"]:

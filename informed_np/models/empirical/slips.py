@@ -58,7 +58,8 @@ def paths(
     widths = slack.sum(axis=2)
     is_open, log_slip = widths > 2, log_slip - np.log(np.where((widths > 0) & (widths <= 2), widths, 1))
     found = np.full((*log_odds.shape, errors.shape[1]), -np.inf)
-    tasks, total = np.arange(len(errors)), np.zeros(len(errors))
+    tasks: np.ndarray = np.arange(len(errors))
+    total: np.ndarray = np.zeros(len(errors))
     solved = (precision @ errors[..., None])[..., 0]
     squares, counts = (solved * errors).sum(axis=1), np.isfinite(log_slip).sum(axis=1)
     picks, distances = np.zeros(log_odds.shape, int), np.abs(errors) / deviations
