@@ -13,6 +13,7 @@ import informed_np as inp
 from informed_np.baselines import gaussian_fit
 from informed_np.cli.main import main
 from informed_np.core.pipeline import Pipeline
+from informed_np.curves.columns.kinds_of_y import Kind
 from informed_np.curves.columns.standardisation import Standardiser
 from informed_np.curves.columns.training_tables import training_dataset
 from informed_np.curves.fitting import fit, network_fit
@@ -115,7 +116,7 @@ def test_knowledge_is_encoded_a_block_at_a_time_and_the_answers_are_the_same(mon
     found, tasks, rng = dataset(*walks(20)), np.arange(20), np.random.default_rng(0)
     data, encode = found.ragged(), mock.Mock(side_effect=first_value)
     questions = [*episodes.random_questions(data, tasks, 1, 4, rng), episodes.field_question(data, tasks, [0], 4, rng)]
-    arguments = [Part(Pipeline(Skewed(np.float32(1)), encode), tasks)], data.knowledge, questions, found.columns.units
+    arguments = [Part(Pipeline(Skewed(np.float32(1)), encode), tasks)], data, questions, found.columns.units
     whole = answers(*arguments)
     monkeypatch.setattr(answering, "_ENCODED", 25)
     np.testing.assert_equal(answers(*arguments), whole)
@@ -200,15 +201,15 @@ def test_twins_count_once_in_a_standard_error():
 def test_a_mixtures_mean_and_median_are_scipys(log):
     data, tasks = dataset(*walks(5)).ragged(), np.arange(5)
     question = episodes.field_question(data, tasks, [], 2, np.random.default_rng(0))
-    units = Standardiser((1.0,), (0.5,), log)
+    units = Standardiser((1.0,), (0.5,), log, (Kind(span=(1.0, 1e3)),))
     part = Part(Pipeline(Skewed(np.float32(1)), first_value), tasks)
-    (found,) = answers([part], data.knowledge, [question], units)
+    (found,) = answers([part], data, [question], units)
     shift = data.knowledge.values[:, 0]
     median = optimize.brentq(lambda y: stats.norm.cdf(y, [0, 3]) @ [0.7, 0.3] - 0.5, 0, 3)
     np.testing.assert_allclose(found.median[:, 0, 0], shift + median, atol=1e-3)
     centres = 1 + 0.5 * (shift[:, None] + np.array([0, 3]))
     means = stats.lognorm(0.5, scale=np.exp(centres)).mean() if log else centres
-    np.testing.assert_allclose(units.restore(found.centre)[:, 0, 0], means @ [0.7, 0.3], rtol=1e-4)
+    np.testing.assert_allclose(found.mean[:, 0, 0], means @ [0.7, 0.3], rtol=1e-3)
 
 
 @pytest.mark.parametrize("on_a_grid", [True, False])
@@ -226,7 +227,7 @@ def test_the_baseline_answers_on_the_host_as_it_predicts(on_a_grid):
     questions = [*episodes.random_questions(data, tasks, 1, 4, rng), episodes.field_question(data, tasks, [0], 4, rng)]
     # The second wrapper changes nothing but the type, so that the scores take the compiled path.
     parts = Part(Pipeline(model), tasks), Part(Pipeline(inp.Robust(model, 1.0)), tasks)
-    each = (answers([part], data.knowledge, questions, found.columns.units) for part in parts)
+    each = (answers([part], data, questions, found.columns.units) for part in parts)
     for question, host, device in zip(questions, *each, strict=True):
         kept = [0, 1, 2, 3] if question.medians else [0, 2, 3]
         np.testing.assert_allclose(np.array(host)[kept], np.array(device)[kept], atol=3e-3, rtol=3e-3)

@@ -196,9 +196,12 @@ def warn_of_fields(columns: Columns, known: FieldValues, ids: pd.Index | None) -
 def warn_of_context(columns: Columns, query: Query, slipped: Flags, beyond: Flags) -> None:
     """`beyond` are the sound readings outside a bound that was inferred."""
     whose = query.ids if query.ids is not None and len(query.ids) > 1 else None, query.context_task
+    is_far = np.abs(columns.units.standardise(query.context_y)) > np.where(columns.units.link.form == LINEAR, 20, 5)
     if slipped.any():
-        named = columns.name_readings(slipped, *whose, query.context_x, query.context_y)
-        warn(f"Outweighed as a slip, since nothing explains it: {named}. If it is right, give --no-slip-guard.")
+        named, count = columns.name_readings(slipped, *whose, query.context_x, query.context_y), slipped.sum()
+        doubt = "Are the units the same? " if count > 1 and count > np.isfinite(query.context_y).sum() / 2 else ""
+        what, remedy = ("a slip, since nothing explains it", "it is") if count == 1 else ("slips, since nothing explains them", "they are")
+        warn(f"Outweighed as {what}: {named}. {doubt}If {remedy} right, give --no-slip-guard.")
     if beyond.any():
         named = columns.name_readings(beyond, *whose, query.context_x, query.context_y)
         kind = columns.units.kinds[np.nonzero(beyond)[1][0]]
@@ -206,6 +209,5 @@ def warn_of_context(columns: Columns, query: Query, slipped: Flags, beyond: Flag
             f"Outside the bounds that training suggested ({kind.in_words()}): {named}. It is used, and that "
             "task's prediction may cross the bound too."
         )
-    is_linear = columns.units.link.form == LINEAR
-    if count := (np.abs(columns.units.standardise(query.context_y)) > np.where(is_linear, 20, 5)).sum():
+    if count := (is_far & ~slipped & ~columns.units.at_edge(query.context_y).any(axis=2)).sum():
         warn(f"{count:,} context reading(s) lie far outside the training readings. Are the units the same?")
