@@ -3,7 +3,8 @@
     python benchmarks/slips.py --data-dir=DIR [--seed=1]
 
 Each reading slips with a chance of one in seven, to ten times its value or a tenth. Targets are always clean, and real
-sets are pooled over their three folds. Choose settings on seeds 1 and 2. Seed 0 is for the final figure.
+sets are pooled over their three folds. In the case `removed`, an oracle takes the slips out of the context.
+Choose settings on seeds 1 and 2. Seed 0 is for the final figure.
 """
 
 import contextlib
@@ -61,6 +62,9 @@ def measure(training: Curves, test: Curves, scale: str, seed: int | list[int]) -
                 quantiles = own_units.predict(model, given, context, slip_guard=case != "unguarded").quantile(LEVELS).T
             found[case] = own_units.crps(quantiles, test.readings[~context], scale)
             counts["context_named"] += sum(named) * (case == "clean")
+        sound = context & (spoilt_test.readings.y == test.readings.y).to_numpy()
+        quantiles = own_units.predict(clean, test, sound, test.readings[~context][["task", "x"]]).quantile(LEVELS).T
+        found["removed"] = own_units.crps(quantiles, test.readings[~context], scale)
         counts["context"] += context.sum()
         scores[question] = pd.DataFrame(found)
     return pd.concat(scores), pd.Series(counts)
@@ -69,7 +73,9 @@ def measure(training: Curves, test: Curves, scale: str, seed: int | list[int]) -
 def ratios(scores: pd.DataFrame) -> pd.DataFrame:
     """By question: each case with slips over the clean one, and that over the same without the guard."""
     means = scores.groupby(level=0, sort=False).mean()
-    return means[["context", "training", "both"]].div(means.clean, axis=0).assign(guard=means.clean / means.unguarded)
+    return (
+        means.drop(columns=["clean", "unguarded"]).div(means.clean, axis=0).assign(guard=means.clean / means.unguarded)
+    )
 
 
 def main() -> None:
