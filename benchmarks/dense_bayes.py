@@ -19,7 +19,8 @@ from informed_np.models.empirical.regressions import SCALES
 # Each reading's lowest and highest standardised value. They are equal for an exact reading.
 Ends = Float[np.ndarray, "readings 2"]
 LogScores = Float[np.ndarray, " targets"]
-_SLIP_WIDTH = 2.0
+Readings = Float[np.ndarray, " readings"]
+_SLIP_WIDTH, _COMPANY = 2.0, 8.0
 
 
 class Mixture(NamedTuple):
@@ -30,18 +31,12 @@ class Mixture(NamedTuple):
     covariances: Float[np.ndarray, "components readings readings"]
 
     @classmethod
-    def of(cls, model: inp.Model, x: Float[np.ndarray, " readings"]) -> Self:
+    def of(cls, model: inp.Model, x: Readings) -> Self:
         """For a model with one output and no knowledge, within its training range."""
-        prior = jax.tree.map(lambda a: np.asarray(a, float), model._fitted.learner.uninformed)
-        learner = model._fitted.learner
-        spline = learner.basis(model._fitted.columns.standard_x(x[:, None]).astype(float))
-        curves, rest = spline @ learner.loadings[0], spline @ learner.rest[0]
-        shared = rest @ rest.T + np.diag(np.exp(2 * spline @ learner.log_noise[0]))
-        roots, noises = curves @ prior.roots, learner.uninformed_noise.factors * prior.noises
-        covariances = roots @ roots.mT + noises[:, None, None] * shared
-        weights = prior.weights[:, None] * learner.uninformed_noise.shares
+        shares = model._fitted.learner.uninformed_noise.shares
+        weights, means, covariances, noises, shared = _components(model, x)
+        weights, covariances = weights[:, None] * shares, covariances + noises[:, None, None] * shared
         component, scale = np.nonzero(weights > 0)
-        means = spline @ learner.mean[0] + prior.means @ curves.T
         return cls(np.log(weights[weights > 0]), means[component], SCALES[scale, None, None] * covariances[component])
 
     def of_readings(self, rows: np.ndarray) -> Self:
@@ -61,16 +56,38 @@ class Mixture(NamedTuple):
         return (self.log_weights - log_size)[:, None] - (white**2).sum(axis=2) / 2, np.stack(logs, axis=2)
 
 
-def by_enumeration(prior: Mixture, context: Ends, targets: Ends, slip_share: float, most: int) -> LogScores:
-    """Over every set of at most `most` slips among exact readings. With none, this is the closed form."""
-    values, everything = context[:, 0], np.arange(len(context) + len(targets))
-    odds = np.log(max(slip_share, 1e-300) / (1 - slip_share)) + stats.cauchy.logpdf(values, scale=_SLIP_WIDTH)
-    joints, scores = [], []
-    for count in range(most + 1):
-        for slips in map(list, itertools.combinations(range(len(context)), count)):
-            sound = prior.of_readings(np.delete(everything, slips))
-            joint, logs = sound.given(np.delete(values, slips)[None, None], targets)
-            joints.append(joint + odds[slips].sum())
+def standardised(model: inp.Model, y: Readings) -> Readings:
+    return model._fitted.columns.units.link(y[:, None])[:, 0]
+
+
+def slope(model: inp.Model, y: Readings) -> Readings:
+    """Of `standardised`, numerically."""
+    return (standardised(model, y * (1 + 1e-6)) - standardised(model, y * (1 - 1e-6))) / (2e-6 * y)
+
+
+def log_slips(model: inp.Model, x: Readings, y: Readings) -> Readings:
+    """The standardised density of a slip: half a wide Cauchy's, and half that of a decimal place moved either way."""
+    weights, means, covariances, noises, shared = _components(model, x)
+    mean = weights @ means
+    variance = weights @ (np.diagonal(covariances, axis1=1, axis2=2) + (means - mean[None]) ** 2)
+    meant = stats.t(4, mean, np.sqrt(variance + np.exp(weights @ np.log(noises)) * np.diag(shared)))
+    moved = sum(meant.pdf(standardised(model, by * y)) * by * slope(model, by * y) for by in (0.1, 10))
+    return np.log(stats.cauchy.pdf(standardised(model, y), scale=_SLIP_WIDTH) / 2 + moved / slope(model, y) / 4)
+
+
+def closed_form(prior: Mixture, context: Ends, targets: Ends) -> LogScores:
+    return _averaged(*prior.given(context[None, None, :, 0], targets))
+
+
+def by_enumeration(prior: Mixture, context: Ends, targets: Ends, as_slips: Readings, share: float) -> LogScores:
+    """Over every set of slips among exact readings. Their number is beta-binomial, about this `share` of them."""
+    size, joints, scores = len(context), [], []
+    for count in range(size + 1):
+        log_prior = special.betaln(_COMPANY * share + count, _COMPANY * (1 - share) + size - count)
+        for slips in map(list, itertools.combinations(range(size), count)):
+            sound = prior.of_readings(np.delete(np.arange(size + len(targets)), slips))
+            joint, logs = sound.given(np.delete(context[:, 0], slips)[None, None], targets)
+            joints.append(joint + log_prior + as_slips[slips].sum())
             scores.append(logs)
     return _averaged(np.concatenate(joints), np.concatenate(scores))
 
@@ -121,6 +138,17 @@ def _nuts(key: Array, logs: Array, means: Array, whitener: Array, low: Array, hi
     sampler = MCMC(NUTS(potential_fn=potential), num_warmup=300, num_samples=2000, progress_bar=False)
     sampler.run(key, init_params=jnp.zeros(len(low)))
     return jax.vmap(values)(sampler.get_samples())
+
+
+def _components(model: inp.Model, x: Readings) -> tuple[np.ndarray, ...]:
+    """Weights, means, the principal curves' covariances, and factors on a last covariance, which all share."""
+    learner = model._fitted.learner
+    prior = jax.tree.map(lambda a: np.asarray(a, float), learner.uninformed)
+    spline = learner.basis(model._fitted.columns.standard_x(x[:, None]).astype(float))
+    curves, rest = spline @ learner.loadings[0], spline @ learner.rest[0]
+    shared = rest @ rest.T + np.diag(np.exp(2 * spline @ learner.log_noise[0]))
+    means, roots = spline @ learner.mean[0] + prior.means @ curves.T, curves @ prior.roots
+    return prior.weights, means, roots @ roots.mT, learner.uninformed_noise.factors * prior.noises, shared
 
 
 def _mirrored(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

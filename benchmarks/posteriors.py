@@ -17,10 +17,9 @@ from benchmark import Benchmark
 from curve_sets import made_up
 
 import informed_np as inp
-from informed_np.models.empirical.slips import most_slips
 
 # The sizes of context. `rare_slips` has clean training curves, so that its prior expects hardly any.
-CASES = {"exact": (6, 20), "counts": (6, 20), "censored": (6, 20), "slips": (6, 10), "rare_slips": (6, 10)}
+CASES = {"exact": (6, 20), "counts": (6, 20), "censored": (6, 20), "slips": (3, 8), "rare_slips": (3, 8)}
 TRAINING, TASKS, TARGETS = 100, 60, 4
 _NUTS_TASKS, _DRAWS = 8, 1000
 
@@ -32,6 +31,7 @@ class Task(NamedTuple):
     context: dense_bayes.Ends
     targets: dense_bayes.Ends
     ours: dense_bayes.LogScores
+    given: pd.DataFrame
 
 
 def fitted(case: str, rng: np.random.Generator) -> tuple[inp.Model, pd.DataFrame]:
@@ -60,30 +60,29 @@ def new_readings(case: str, training: pd.DataFrame, size: int, count: int, rng: 
 
 
 def tasks(case: str, model: inp.Model, readings: pd.DataFrame) -> Iterator[Task]:
-    def link(y: np.ndarray) -> np.ndarray:
-        return model._fitted.columns.units.link(y[:, None])[:, 0]
-
     y, given, half = readings.y.to_numpy(), readings.given.to_numpy(), 0.5 * (case == "counts")
     is_open = (readings.y_censored.to_numpy() < 0) | (y == 0)
-    ends = np.c_[np.where(is_open, -np.inf, link(y - half)), link(y + half)]
+    low, high = (dense_bayes.standardised(model, end) for end in (y - half, y + half))
+    ends = np.c_[np.where(is_open, -np.inf, low), high]
     prediction = model.predict(readings[~given][["task", "x"]], readings[given], slip_guard="slips" in case)
     ours, held = np.zeros(len(y)), y[~given]
     ours[~given] = prediction.log_prob(held)
     if case != "counts":
-        ours[~given] -= np.log((link(held * (1 + 1e-6)) - link(held * (1 - 1e-6))) / (2e-6 * held))
+        ours[~given] -= np.log(dense_bayes.slope(model, held))
         ours[~given & is_open] = np.log(prediction.cdf(held)[is_open[~given]])
     for rows in readings.groupby("task").indices.values():
         context, targets = rows[given[rows]], rows[~given[rows]]
-        yield Task(
-            dense_bayes.Mixture.of(model, readings.x.to_numpy()[rows]), ends[context], ends[targets], ours[targets]
-        )
+        prior = dense_bayes.Mixture.of(model, readings.x.to_numpy()[rows])
+        yield Task(prior, ends[context], ends[targets], ours[targets], readings.iloc[context])
 
 
 def truth(case: str, model: inp.Model, task: Task, rng: np.random.Generator) -> dense_bayes.LogScores:
     if case in ("counts", "censored"):
         return dense_bayes.by_importance(*task[:3], _DRAWS, rng)
-    most = 0 if case == "exact" else int(most_slips(np.array([len(task.context)]))[0])
-    return dense_bayes.by_enumeration(*task[:3], float(model._fitted.learner.slip_share), most)
+    if case == "exact":
+        return dense_bayes.closed_form(*task[:3])
+    as_slips = dense_bayes.log_slips(model, task.given.x.to_numpy(), task.given.y.to_numpy())
+    return dense_bayes.by_enumeration(*task[:3], as_slips, float(model._fitted.learner.slip_share))
 
 
 def main() -> None:
