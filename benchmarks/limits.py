@@ -18,7 +18,7 @@ import informed_np as inp
 
 CENSORED, TAIL = 0.3, 0.75 * made_up.END
 COUNT_SETS, KINDS = ("blight", "measles", "retail_text", "deaths_text"), ("count", "positive", "real")
-_DATA_SETS, _TRAINING, _TEST, _MOST_COUNT_TASKS = 5, 100, 400, 300
+_DATA_SETS, _TRAINING, _TEST, _MOST_COUNT_TASKS = 8, 100, 400, 300
 _LEAST_MASS = 1e-7  # Differences of `cdf` resolve nothing smaller. Every method has the same floor.
 
 
@@ -52,10 +52,10 @@ def decays(benchmark: Benchmark, seed: int) -> None:
     biases = pd.DataFrame([tail_biases(rng, ways) for _ in range(_DATA_SETS)])
     for (way, question), values in biases.items():
         benchmark.add("bias", values, set="decay", way=way, question=question)
-    # Sizes, so that biases of opposite signs in two data sets can't cancel.
-    sizes = biases.abs().mean()
-    for (way, question), size in sizes.items():
-        benchmark.add("bias_ratio", size / sizes["dropped", question], set="decay", way=way, question=question)
+    # The ratio of sizes is the sterner one, since biases of opposite signs in two data sets can't cancel in it.
+    for metric, sizes in {"bias_ratio": biases.mean().abs(), "size_ratio": biases.abs().mean()}.items():
+        for (way, question), size in sizes.items():
+            benchmark.add(metric, size / sizes["dropped", question], set="decay", way=way, question=question)
 
 
 def log_score(prediction: inp.Prediction, targets: pd.DataFrame) -> np.ndarray:
