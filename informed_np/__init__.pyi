@@ -14,6 +14,7 @@ from .core.marginals import Marginals as Marginals
 from .core.predictor import Draw as Draw
 from .core.predictor import Predictor as Predictor
 from .curves.example import example_tables as example_tables
+from .curves.example_doses import example_doses as example_doses
 from .curves.fitting.fit import fit as fit
 from .curves.model import Model as Model
 from .curves.model import load as load

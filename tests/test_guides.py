@@ -29,30 +29,36 @@ def fit_once():
     """A function for `fit`'s last stage, which trains only if it is given other data or settings than before."""
     train, models = fit._fit, {}
 
-    def cached(dataset, simulated, name, steps, seed, progress):
+    def cached(dataset, simulated, name, steps, seed, progress, guard):
         key = repr((dataset.columns, dataset.known.tolist(), dataset.fingerprints().tolist(), name, steps, seed))
         if key not in models:
             with small_fits(members=1, most_steps=400):
-                models[key] = train(dataset, simulated, name, steps, seed, progress)
+                models[key] = train(dataset, simulated, name, steps, seed, progress, guard)
         return models[key]
 
     return cached
 
 
+def run_page(page, patch):
+    """Each command's standard output and error, by its last word."""
+    outputs = {}
+    for program, *words in map(shlex.split, "".join(code(page, "sh")).splitlines()):
+        if program == "cd":
+            patch.chdir(*words)
+            continue
+        with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
+            assert (program, main(words)) == ("informed-np", 0), err.getvalue()
+        outputs[words[-1]] = out.getvalue(), err.getvalue()
+    return outputs
+
+
 @pytest.fixture(scope="module")
 def guide(tmp_path_factory, fit_once):
-    """Where the guide's commands ended, and each one's standard output and error by its last word."""
-    outputs = {}
+    """Where the guide's commands ended, and what they said."""
     with pytest.MonkeyPatch.context() as patch, small_fits(), draft_figures():
         patch.setattr(fit, "_fit", fit_once)
         patch.chdir(tmp_path_factory.mktemp("guide"))
-        for program, *words in map(shlex.split, "".join(code("docs/your-own-data.md", "sh")).splitlines()):
-            if program == "cd":
-                patch.chdir(*words)
-                continue
-            with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
-                assert (program, main(words)) == ("informed-np", 0), err.getvalue()
-            outputs[words[-1]] = out.getvalue(), err.getvalue()
+        outputs = run_page("docs/your-own-data.md", patch)
         return Path.cwd(), outputs
 
 
@@ -112,6 +118,28 @@ def test_python_gives_what_the_command_gave(said, fit_once, monkeypatch):
     expected = pd.read_csv("pred.csv").set_index("hour").loc[[8, 12, 24]]
     np.testing.assert_allclose(names["table"].set_index("hour"), expected, rtol=1e-4)
     assert names["curves"].shape == (100, 3)
+
+
+@pytest.mark.slow
+@draft_figures()
+@pytest.mark.filterwarnings("ignore::informed_np.InputWarning")
+def test_the_guide_to_doses_finds_the_dose_that_keeps_the_trough_in_range(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    verdict = run_page("docs/doses.md", monkeypatch)["--out=model"][0]
+    halves = map(float, re.search(r"half-lives of ([\d.]+) and ([\d.]+)", verdict).groups())
+    np.testing.assert_allclose(list(halves), [1.15, 11.6], rtol=0.25)  # Of the model that made the study, at 70 kg.
+    planned, lower = (pd.read_csv(name, index_col="TIME").q50[60] for name in ("planned.csv", "lower.csv"))
+    assert 10 < lower < 15 < planned
+    exec(*code("docs/doses.md", "python"), {})
+    assert np.argmax([float(line.split()[-1]) for line in capsys.readouterr().out.splitlines()]) == 1
+
+
+@pytest.mark.slow
+def test_more_sugar_would_have_raised_the_same_cultures_plateau():
+    names = {}
+    exec(*code("docs/measurements.md", "python"), names)
+    ratio = names["today"].what_if({"sugar": 4.5}).quantile(0.5)[1] / names["today"].quantile(0.5)[1]
+    assert ratio == pytest.approx(1.5**0.7, rel=0.1)
 
 
 @pytest.mark.slow

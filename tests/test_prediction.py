@@ -7,8 +7,7 @@ import pytest
 from scipy import integrate
 
 import informed_np as inp
-from informed_np.curves.prediction import batches
-from informed_np.curves.prediction import prediction as predicting
+from informed_np.curves.prediction import batches, posterior
 
 HOURS = np.array([20.0, 3.0, 12.5, 8.0])
 TABLES = inp.example_tables()
@@ -71,10 +70,10 @@ def test_marginals_that_are_too_many_to_keep_are_computed_again(model, monkeypat
     facts = TABLES["facts"][:5]
     monkeypatch.setattr(batches, "POINTS", 16)
     kept = model.predict(HOURS, knowledge=facts)
-    one = sum(part.nbytes for part in jax.tree.leaves(kept._cached[0]))
-    monkeypatch.setattr(predicting, "_CACHED_BYTES", 2 * one)
+    one = sum(part.nbytes for part in jax.tree.leaves(kept._posterior._cached[0]))
+    monkeypatch.setattr(posterior, "_CACHED_BYTES", 2 * one)
     dropped = model.predict(HOURS, knowledge=facts)
-    assert (len(kept._cached), dropped._cached) == (5, [])
+    assert (len(kept._posterior._cached), dropped._posterior._cached) == (5, [])
     pd.testing.assert_frame_equal(dropped.to_frame(), kept.to_frame())
 
 

@@ -1,23 +1,37 @@
-"""`informed_np.fit`, with its default settings."""
+"""`informed_np.fit`, with its default settings, and with y in its own units."""
 
 import warnings
 
 import numpy as np
+import pandas as pd
 
 import informed_np as inp
-from curve_sets.sets import LEVELS, Context, Curves, Predict, Quantiles
+from curve_sets.sets import LEVELS, SCALES, Context, Curves, Predict, Quantiles
+
+
+def _in_own_units(curves: Curves) -> pd.DataFrame:
+    """Rounded, so that a count is whole again."""
+    inverse = {"linear": np.asarray, "log": np.exp, "log1p": np.expm1}[curves.scale]
+    return curves.readings.assign(y=np.round(inverse(curves.readings.y), 8))
 
 
 def fit(training: Curves, levels: np.ndarray = LEVELS) -> Predict:
     with warnings.catch_warnings(action="ignore", category=inp.InputWarning):
         facts = training.facts if training.facts.shape[1] else None
         kinds = dict.fromkeys(training.texts, "text")
-        readings = training.readings.assign(group=training.groups[training.readings.task].to_numpy())
-        model = inp.fit(readings, task="task", x="x", y="y", knowledge=facts, kinds=kinds, group="group")
+        readings = _in_own_units(training).assign(group=training.groups[training.readings.task].to_numpy())
+        model = inp.fit(
+            readings, task="task", x="x", y="y", knowledge=facts, kinds=kinds, group="group", inputs=training.inputs
+        )
 
     def predict(test: Curves, context: Context, question: str) -> Quantiles:
-        at, given = test.readings[~context][["task", "x"]], test.readings[context] if context.any() else None
+        at, given = (
+            test.readings[~context][["task", "x", *test.inputs]],
+            _in_own_units(test)[context] if context.any() else None,
+        )
         with warnings.catch_warnings(action="ignore", category=inp.InputWarning):
-            return model.predict(at, given, None if facts is None else test.facts).quantile(levels).T
+            return SCALES[test.scale](
+                model.predict(at, given, None if facts is None else test.facts).quantile(levels).T
+            )
 
     return predict

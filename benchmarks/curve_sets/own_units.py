@@ -9,9 +9,8 @@ import pandas as pd
 from jaxtyping import Float
 
 import informed_np as inp
-from curve_sets.sets import LEVELS, Context, Curves, Quantiles, read_set
+from curve_sets.sets import LEVELS, SCALES, Context, Curves, Quantiles, read_set
 
-SCALES = {"linear": np.asarray, "log": np.log, "log1p": np.log1p}
 PerTarget = Float[np.ndarray, " targets"]
 
 

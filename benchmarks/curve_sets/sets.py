@@ -12,7 +12,7 @@ from jaxtyping import Bool, Float
 QUESTIONS = ("cold", "forecast", "fill")
 LEVELS = np.arange(0.05, 1, 0.1)
 MOST_TEST_TASKS = 200
-_SCALES = {"linear": np.asarray, "log": np.log, "log1p": np.log1p}
+SCALES = {"linear": np.asarray, "log": np.log, "log1p": np.log1p}
 
 Context = Bool[np.ndarray, " readings"]
 Quantiles = Float[np.ndarray, "targets levels"]
@@ -31,6 +31,7 @@ class Curves:
     inputs: list[str]
     texts: list[str]
     early: float
+    scale: str = "linear"
 
     def of(self, tasks: pd.Index) -> Self:
         readings = self.readings[self.readings.task.isin(tasks)].reset_index(drop=True)
@@ -66,9 +67,9 @@ def read_set(folder: Path, name: str, fold: int) -> tuple[Curves, Curves]:
     readings = pd.read_csv(folder / name / "readings.csv").sort_values(["task", "x"], kind="stable")
     facts, folds = (pd.read_csv(folder / name / f"{table}.csv", index_col="task") for table in ("facts", "folds"))
     inputs = [column for column in about.inputs.split(";") if column]
-    readings = readings[["task", "x", *inputs]].assign(y=_SCALES[about.scale](readings.y))
+    readings = readings[["task", "x", *inputs]].assign(y=SCALES[about.scale](readings.y))
     texts = ["description"] if about.text == "yes" else []
-    whole = Curves(readings, facts, folds.group, inputs, texts, readings.x.quantile(0.3))
+    whole = Curves(readings, facts, folds.group, inputs, texts, readings.x.quantile(0.3), about.scale)
     return whole.of(folds.index[folds.fold != fold]), whole.of(folds.index[folds.fold == fold][:MOST_TEST_TASKS])
 
 

@@ -221,4 +221,7 @@ def _empirical(
     prior, parts = _refitted(learn, lambda model, held: Part(model.pipeline, held), splits, len(dataset.ids), label)
     lacking = " or ".join(what for what in ("inputs", "events") if getattr(columns, what))
     caveats = [f"The mixed model takes no {lacking}."] if lacking else []
+    for index, name in enumerate(columns.outputs):
+        if prior.causes and (response := prior.causes.of_output(index).events):
+            caveats.append(f"For {name!r}, an event {response.in_words()} (in units of {columns.axes[0].name!r}).")
     return Outcome(prior, splits, parts, {"options": {}, "best_step": steps, "members": 0}, caveats)

@@ -200,7 +200,11 @@ def warn_of_context(columns: Columns, query: Query, slipped: Flags, beyond: Flag
     if slipped.any():
         named, count = columns.name_readings(slipped, *whose, query.context_x, query.context_y), slipped.sum()
         doubt = "Are the units the same? " if count > 1 and count > np.isfinite(query.context_y).sum() / 2 else ""
-        what, remedy = ("a slip, since nothing explains it", "it is") if count == 1 else ("slips, since nothing explains them", "they are")
+        what, remedy = (
+            ("a slip, since nothing explains it", "it is")
+            if count == 1
+            else ("slips, since nothing explains them", "they are")
+        )
         warn(f"Outweighed as {what}: {named}. {doubt}If {remedy} right, give --no-slip-guard.")
     if beyond.any():
         named = columns.name_readings(beyond, *whose, query.context_x, query.context_y)

@@ -16,7 +16,7 @@ from informed_np.core.pipeline import Cases, Events, Targets
 from informed_np.models.empirical.encoding import Encoder
 from informed_np.models.empirical.pieces import deal
 from informed_np.models.empirical.sites import Sites, precision_of, times
-from informed_np.models.empirical.slips import FREEDOM, log_odds_of_another, paths
+from informed_np.models.empirical.slips import FAR, FREEDOM, likeliest, log_odds_of_another, paths
 
 MOST_CASES = 8  # Of one context, besides the one with no slip.
 _MARGIN = 5.0  # In log odds, by which a case may trail the best one. The exact filter may judge otherwise.
@@ -64,10 +64,13 @@ def make_cases(
             as_slip = np.where(real, log_slip(y, slack, mean, deviation, link), -np.inf)
         errors, variances = (sites.values - mean) * real, noise * sketch.noise[owner, None] + sites.doubts
         precision = precision_of(covariance, variances, real)
-        found = paths(precision, errors, deviation, as_slip, slack, odds, _FREEDOM)
+        # Suspects are the readings that lie far out, or on a second path all that the prior alone would call slips.
+        distances = np.abs(errors) / deviation
+        suspicions = distances - FAR, np.where(slack.any(axis=2), 0, as_slip + distances**2 / 2 + np.log(deviation))
+        found = [paths(precision, errors, suspicion, as_slip, slack, odds, _FREEDOM) for suspicion in suspicions]
         if step == rounds - 1:
             break
-        sets, log_odds = found.best(1)
+        sets, log_odds = likeliest(found, 1)
         some = log_odds[:, 0] > 0
         precision[some] = precision_of(covariance[some], variances[some], (real & ~sets[:, 0])[some])
         solved = times(precision, errors)
@@ -77,7 +80,7 @@ def make_cases(
         wanted = encoder.deviations(sketch.mean + times(sketch.root, scores), others * np.sqrt(sketch.noise)[:, None])
         deviations += np.clip(wanted - deviations, -0.7, 0.7)
 
-    sets, log_odds = found.best(MOST_CASES)
+    sets, log_odds = likeliest(found, MOST_CASES)
     near = log_odds > np.maximum(log_odds[:, :1], 0) - _MARGIN
     piece, rank = np.nonzero(np.where(is_whole[:, None], near, (log_odds > 2) & (np.arange(MOST_CASES) == 0)))
     keys, case = np.unique(owner[piece] * MOST_CASES + rank, return_inverse=True)

@@ -38,6 +38,21 @@ class Response(NamedTuple):
     at_once: Bool[np.ndarray, "*outputs"]
     link: Link
 
+    def in_words(self) -> str:
+        """Of one output."""
+        halves = sorted(np.log(2) / np.exp(self.logs[RATES[:2]][self.free[SIZES]]))
+        decays = (
+            f"with a half-life of {halves[0]:.3g}"
+            if len(halves) < 2
+            else "with half-lives of {:.3g} and {:.3g}".format(*halves)
+        )
+        delay = (
+            f", after a delay with one of {np.log(2) / np.exp(self.logs[RATES[2]]):.3g}" if self.free[RATES[2]] else ""
+        )
+        return (
+            f"{'raises' if self.sign > 0 else 'lowers'} it in proportion to its amount, and wears off {decays}{delay}"
+        )
+
     def linearised(
         self, moments: Moments, events: Events, deviations: Deviations
     ) -> tuple[Float[np.ndarray, " points"], Deviations]:

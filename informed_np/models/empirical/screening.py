@@ -7,7 +7,7 @@ from informed_np.core.likelihoods import log_slip
 from informed_np.core.link import Link
 from informed_np.models.empirical.pieces import Pieces
 from informed_np.models.empirical.sites import Matrices, precision_of, times
-from informed_np.models.empirical.slips import FREEDOM, Cells, Flags, paths
+from informed_np.models.empirical.slips import FAR, FREEDOM, Cells, Flags, paths
 
 COMMON = 0.04  # Below this share, far more is asked of a slip than the share would.
 _LOG_ODDS_IF_RARE = -13.0
@@ -29,7 +29,9 @@ def training_slips(
     as_slip = np.where(pieces.real, log_slip(pieces.y, pieces.slack, mean, np.sqrt(variance), link), -np.inf)
     # If more than half of a task's readings are odd, it is the task that is odd.
     allowed = np.where(np.arange(max(counts.max() // 2, 1)) < counts[:, None] // 2, log_odds, -np.inf)
-    sets, merits = paths(precision, errors, np.sqrt(variance), as_slip, pieces.slack, allowed).best(1)
+    sets, merits = paths(
+        precision, errors, np.abs(errors) / np.sqrt(variance) - FAR, as_slip, pieces.slack, allowed
+    ).best(1)
     slipped, some = sets[:, 0] & (merits > 0), merits[:, 0] > 0
 
     # A second look, against the curve that the other readings give: a slipped decimal must now fit that closely.

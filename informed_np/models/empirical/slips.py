@@ -3,6 +3,7 @@
 To judge each reading by all the others would blame a slip's neighbours too, and two slips would hide each other.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from jaxtyping import Bool, Float, Int
 FREEDOM = 5.0  # A task that is noisy all over is no slip, so each has its own scale.
 LEAST_SLIP_SHARE = 0.005  # The prior chance of a slip, if training had fewer.
 MOST_SLIPS = 20
-_COMPANY, _HOPELESS, _FAR = 8.0, -6.0, 5.0
+_COMPANY, _HOPELESS = 8.0, -6.0
+FAR = 5.0  # Standard deviations from the prior, past which a reading is a suspect.
 Cells = Float[np.ndarray, "tasks rows"]
 Flags = Bool[np.ndarray, "tasks rows"]
 
@@ -44,7 +46,7 @@ def log_odds_of_another(share: float, readings: Int[np.ndarray, " tasks"]) -> Fl
 def paths(
     precision: Float[np.ndarray, "tasks rows rows"],
     errors: Cells,
-    deviations: Cells,
+    suspicion: Cells,
     log_slip: Cells,
     slack: Float[np.ndarray, "tasks rows 2"],
     log_odds: Float[np.ndarray, "tasks _depth"],
@@ -52,7 +54,8 @@ def paths(
 ) -> Paths:
     """`log_slip` is a slip's log density or mass, or −∞ for padding, whose `errors` are 0.
 
-    `deviations` are the prior's. `log_odds` are the prior's for each further slip, and are −∞ once no more are allowed.
+    Readings with positive `suspicion` are taken out first. `log_odds` are the prior's
+    for each further slip, and are −∞ once no more are allowed.
     """
     # A narrow interval is weighed by its density, and an open one by its mass, under either account of it.
     widths = slack.sum(axis=2)
@@ -62,7 +65,7 @@ def paths(
     total: np.ndarray = np.zeros(len(errors))
     solved = (precision @ errors[..., None])[..., 0]
     squares, counts = (solved * errors).sum(axis=1), np.isfinite(log_slip).sum(axis=1)
-    picks, distances = np.zeros(log_odds.shape, int), np.abs(errors) / deviations
+    picks, suspicion = np.zeros(log_odds.shape, int), np.where(np.isfinite(log_slip), suspicion, 0)
     active = np.ones(len(errors), bool)
     for depth in range(found.shape[1]):
         active &= np.isfinite(log_odds[tasks, depth])
@@ -76,14 +79,28 @@ def paths(
         gains += np.where(is_open[tasks], 0, np.log(2 * np.pi * freedom / (size - 1.5) / diagonal))
         found[tasks, depth] = total[:, None] + gains / 2 + log_slip[tasks] + log_odds[tasks, depth, None]
 
-        # Slips side by side bear each other out, so any reading that is far from the prior goes first.
-        is_far = distances[tasks].max(axis=1) > _FAR
-        picks[tasks, depth] = np.where(is_far[:, None], distances[tasks], found[tasks, depth]).argmax(axis=1)
+        # Slips side by side bear each other out, so suspects go first.
+        has_suspect = suspicion[tasks].max(axis=1) > 0
+        picks[tasks, depth] = np.where(has_suspect[:, None], suspicion[tasks], found[tasks, depth]).argmax(axis=1)
         pick = np.arange(len(tasks)), picks[tasks, depth]
         gain, total, squares = found[tasks, depth][pick] - total, found[tasks, depth][pick], left[pick]
         column = precision[pick] / np.sqrt(diagonal[pick])[:, None]
         solved = solved - column * (solved[pick] / np.sqrt(diagonal[pick]))[:, None]
-        log_slip[tasks, pick[1]], distances[tasks, pick[1]] = -np.inf, 0
+        log_slip[tasks, pick[1]], suspicion[tasks, pick[1]] = -np.inf, 0
         active = (gain > _HOPELESS) | (squares > 2 * size[:, 0])
         precision[active] -= column[active, :, None] * column[active, None]
     return Paths(found, picks)
+
+
+def likeliest(
+    found: Sequence[Paths], count: int
+) -> tuple[Bool[np.ndarray, "tasks count rows"], Float[np.ndarray, "tasks count"]]:
+    """As `Paths.best`, of several paths together. A set that two of them reach counts once."""
+    sets, log_odds = (np.concatenate(part, axis=1) for part in zip(*(one.best(count) for one in found), strict=True))
+    codes = sets @ np.random.default_rng(0).random(sets.shape[2])
+    is_repeat = (
+        np.triu(np.isclose(codes[..., None], codes[:, None], rtol=1e-12), 1) & np.isfinite(log_odds)[..., None]
+    ).any(axis=1)
+    log_odds = np.where(is_repeat, -np.inf, log_odds)
+    order = np.argsort(-log_odds, axis=1, kind="stable")[:, :count]
+    return np.take_along_axis(sets, order[..., None], axis=1), np.take_along_axis(log_odds, order, axis=1)
