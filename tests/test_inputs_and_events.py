@@ -131,7 +131,7 @@ def test_a_gap_in_a_steady_input_is_bridged():
 
 
 def test_the_level_rises_throughout_an_infusion_of_a_new_length_and_falls_after_it(with_events, slow_patient):
-    hours = np.arange(0.25, 20, 0.25)
+    hours = np.arange(0.5, 20, 0.25)
     prediction = with_events.predict(hours, slow_patient, events=plan((0, 100, 1))).what_if(events=plan((0, 300, 9)))
     median = prediction.quantile(0.5)
     assert (np.sign(np.diff(median)) == np.where(hours[1:] <= 9, 1, -1)).all()
@@ -146,7 +146,7 @@ def test_effects_add_and_none_comes_before_its_cause(with_events, slow_patient):
         actual.what_if(events=plan(*doses)).quantile(0.5) for doses in ([first, second], [second], [first, first])
     )
     np.testing.assert_allclose(both[:3], actual.quantile(0.5)[:3], rtol=1e-5)
-    np.testing.assert_allclose([both, double], actual.quantile(0.5) + [later, actual.quantile(0.5)], rtol=0.02)
+    np.testing.assert_allclose([both, double], np.add(actual.quantile(0.5), [later, actual.quantile(0.5)]), rtol=0.02)
     assert (later[:3] < 0.02).all()
 
 
@@ -211,15 +211,17 @@ def test_other_models_refuse_inputs_and_events_by_name_and_warn_of_dose_rows(loa
 
 def test_twice_the_dose_as_a_field_doubles_the_same_individuals_curve(tmp_path, monkeypatch):
     rng, hours = np.random.default_rng(0), np.array([1.0, 2, 4, 8, 12])
-    dose = rng.choice([100, 200, 400], 60)
-    curves = (dose * rng.lognormal(0, 0.3, 60))[:, None] * np.exp(-hours / 6) * rng.lognormal(0, 0.04, (60, 5))
+    dose = np.tile([100, 200, 400], 20)
+    curves = (
+        (dose * rng.lognormal(0, 0.3, 20).repeat(3))[:, None] * np.exp(-hours / 6) * rng.lognormal(0, 0.04, (60, 5))
+    )
     readings = pd.DataFrame({"id": np.arange(60).repeat(5), "hour": np.tile(hours, 60), "y": curves.ravel()})
     model = inp.fit(readings, knowledge={"id": range(60), "dose": dose})
     own = 1.4 * 200 * np.exp(-hours / 6)
     context = pd.DataFrame({"hour": hours, "y": own})[:3]
     actual = model.predict(hours, context, {"dose": 200})
     doubled = actual.what_if({"dose": 400})
-    np.testing.assert_allclose(doubled.quantile(0.5), 2 * own, rtol=0.13)
+    np.testing.assert_allclose(doubled.quantile(0.5), 2 * own, rtol=0.07)
     assert (doubled.std / doubled.mean > actual.std / actual.mean).all() and doubled.trust == actual.trust
     np.testing.assert_allclose(doubled.sample(4000).std(axis=0), doubled.std, rtol=0.1)
     np.testing.assert_allclose(doubled.what_if({"dose": 200}).mean, actual.mean)

@@ -37,6 +37,7 @@ class Band(NamedTuple):
     clock: bool
     marks: np.ndarray | int = 0
     is_log: bool = False
+    events: np.ndarray | None = None
     truth: tuple[np.ndarray, np.ndarray] | None = None
 
 
@@ -69,6 +70,9 @@ def _draw(ax: Axes, band: Band) -> None:
         if (chosen := np.broadcast_to(band.marks, len(band.context[0])) == mark).any():
             x, y = (values[chosen] for values in band.context)
             ax.plot(x, y, marker, color="black", mec="white", mew=0.5, ms=7 if mark else 5.5, label=label)
+    if band.events is not None and len(band.events):
+        place = {"transform": ax.get_xaxis_transform(), "clip_on": False}
+        ax.plot(band.events, np.zeros(len(band.events)), "^", color=PALETTE[2], ms=6, label="events", **place)
     if band.is_log:
         ax.set_yscale("log")
     if band.x.dtype.kind == "M":

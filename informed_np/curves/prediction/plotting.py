@@ -31,6 +31,12 @@ def bands(
         x = for_plot(axis.shown_as, query.target_x[rows, along])
         given = query.context_task == task
         title = "" if query.ids is None else f"{columns.task} {query.ids[task]}"
+        events = None
+        if query.events is not None and not along and len(rows):
+            when = query.events.x[query.events.task == task]
+            events = for_plot(
+                axis.shown_as, when[(when >= query.target_x[rows[0], 0]) & (when <= query.target_x[rows[-1], 0])]
+            )
         joined = varies.sum() == 1 and len(rows) > 2
         for output, name in enumerate(columns.outputs):
             context = for_plot(axis.shown_as, query.context_x[given, along]), query.context_y[given, output]
@@ -40,7 +46,19 @@ def bands(
             )
             is_clock = axis.shown_as in ("time", "minutes")
             result.append(
-                Band(title, axis.label, name, x, *values, context, joined, is_clock, marks, _is_log(columns, output))
+                Band(
+                    title,
+                    axis.label,
+                    name,
+                    x,
+                    *values,
+                    context,
+                    joined,
+                    is_clock,
+                    marks,
+                    _is_log(columns, output),
+                    events,
+                )
             )
     return result
 

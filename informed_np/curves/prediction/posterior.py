@@ -121,11 +121,12 @@ class Posterior:
     def _change(self) -> Change | None:
         if np.array_equal(self._query.known, self._asked.known, equal_nan=True):
             return None
+        is_robust = self._fitted.gives_trust and bool(self._fitted.columns.layout.schema.fields)
         priors = [
             dataclasses.replace(self._asked, known=each.known).without_context() for each in (self._query, self._asked)
         ]
         old, new = (
-            Posterior(self._fitted, prior, prior).gather(lambda piece: prior_moments(piece.marginals), 3)
+            Posterior(self._fitted, prior, prior).gather(lambda piece: prior_moments(piece.marginals, is_robust), 3)
             for prior in priors
         )
         return Change.between(old, new)

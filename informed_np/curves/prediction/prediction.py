@@ -202,7 +202,7 @@ class Prediction:
 
         curves = self.sample(samples, seed=seed, noise=False) if samples else np.empty((0, *self.mean.shape))
         target = None if path is None else Path(path)
-        return plot_prediction(self._fitted.columns, self._query, self._quantiles, curves, self._is_slip, target)
+        return plot_prediction(self._fitted.columns, self._asked, self._quantiles, curves, self._is_slip, target)
 
     def __repr__(self) -> str:
         return f"<Prediction of {len(self._query.known):,} task(s) at {len(self.mean):,} target(s)>"

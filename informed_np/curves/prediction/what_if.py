@@ -52,8 +52,11 @@ class Change(NamedTuple):
         return Marginals(log_weights, shift + factor * means, factor**2 * function_var + doubt**2, noise * noise_var)  # type: ignore[arg-type]
 
 
-def prior_moments(marginals: Marginals) -> Float[np.ndarray, "3 items width outputs"]:
+def prior_moments(marginals: Marginals, is_robust: bool) -> Float[np.ndarray, "3 items width outputs"]:
+    """Were the fields true. A robust model's later half of the components allows for their being wrong."""
+    marginals = jax.tree.map(lambda a: np.asarray(a)[..., : a.shape[-1] // (1 + is_robust)], marginals)
     weights = np.exp(np.asarray(marginals.log_weights, float))[:, None, :, None]
+    weights /= weights.sum(axis=2, keepdims=True)
     mean = np.asarray(marginals.means) @ weights
     variance = (np.asarray(marginals.function_var) + (np.asarray(marginals.means) - mean) ** 2) @ weights
     return np.stack([mean, variance, np.exp(np.log(np.asarray(marginals.noise_var)) @ weights)])[..., 0]

@@ -28,7 +28,7 @@ Weights = Float[np.ndarray, "pieces weights"]
 ROWS = 32  # Of a piece.
 _NODES, _NODES_OF_SURFACE = 20, 40
 _STEPS, _STEPS_WITH_EVENTS, _ROUNDS = 10, 24, 6
-_CHUNK = 2048
+_CHUNK, _BENT_INPUTS = 2048, 8
 _IMAGINED_READINGS, _NOISE_REACH = 5.0, 2.5
 _FIRST_SLIP_SHARE = 0.15
 
@@ -114,9 +114,10 @@ class MixedModel(NamedTuple):
     def _fixed(self, pieces: Pieces) -> Float[np.ndarray, "pieces rows fixed"]:
         x, inputs, _ = self.columns.split(pieces.x[pieces.real])
         distinct, index = np.unique(x[:, 0], return_inverse=True)
-        fixed = np.zeros((*pieces.y.shape, len(self.basis.nodes) + inputs.shape[1]))
+        terms = _input_terms(np.nan_to_num(inputs))
+        fixed = np.zeros((*pieces.y.shape, len(self.basis.nodes) + terms.shape[1]))
         at_nodes = self.basis(distinct[:, None])[index] if x.shape[1] == 1 else self.basis(x)
-        fixed[pieces.real] = np.c_[at_nodes, np.nan_to_num(inputs)]
+        fixed[pieces.real] = np.c_[at_nodes, terms]
         return fixed
 
     def _noise(self, design: Float[np.ndarray, "pieces rows weights"]) -> Cells:
@@ -166,6 +167,12 @@ class MixedModel(NamedTuple):
         return beliefs, _Solved(design, precision, solved, evidence)
 
 
+def _input_terms(inputs: Float[np.ndarray, "points known"]) -> Float[np.ndarray, "points terms"]:
+    """With bends, or a reading at an extreme input would pass for a slip. Very many inputs get only slopes."""
+    bends = [np.maximum(side * inputs - knot, 0) for side, knot in ((1, 0), (1, 1), (-1, 1), (1, 2), (-1, 2))]
+    return np.hstack([inputs, *bends]) if inputs.shape[1] <= _BENT_INPUTS else inputs
+
+
 def _updated_noise(
     noise: Cells, squares: Cells, fit: _Solved, nearness: Float[np.ndarray, "nodes nodes"]
 ) -> Float[np.ndarray, " nodes"]:
@@ -201,7 +208,11 @@ def _fitted(
 ) -> MixedModel:
     distance = distances(basis.nodes, basis.nodes) / columns.x**0.5
     smooth = (1 + matern(distance / 1.5) + 0.003 * np.exp(-2 * distance)) / 2
-    blocks = [smooth, np.eye(columns.inputs), np.eye(PARAMETERS if response else 0)]
+    blocks = [
+        smooth,
+        np.eye(_input_terms(np.zeros((0, columns.inputs))).shape[1]),
+        np.eye(PARAMETERS if response else 0),
+    ]
     shape, block = linalg.block_diag(*blocks), np.arange(3).repeat([len(one) for one in blocks])
     # Where events could explain the mean curve, it must earn its size.
     sizes = (1e-5, 1e-3, 0.03, 1) if response else (1,)
