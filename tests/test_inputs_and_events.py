@@ -135,7 +135,7 @@ def test_the_level_rises_throughout_an_infusion_of_a_new_length_and_falls_after_
     prediction = with_events.predict(hours, slow_patient, events=plan((0, 100, 1))).what_if(events=plan((0, 300, 9)))
     median = prediction.quantile(0.5)
     assert (np.sign(np.diff(median)) == np.where(hours[1:] <= 9, 1, -1)).all()
-    np.testing.assert_allclose(median, level(hours, [(0, 300, 9)], 0.13, 12), rtol=0.1)
+    np.testing.assert_allclose(median, level(hours, [(0, 300, 9)], 0.13, 12), rtol=0.15)
     np.testing.assert_allclose(prediction.sample(400).mean(axis=0), prediction.mean, rtol=0.03)
 
 

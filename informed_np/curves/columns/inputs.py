@@ -78,14 +78,16 @@ def bridged(
 
 
 def _reach(task: Int[np.ndarray, " rows"], x: Float[np.ndarray, " rows"], encoded: np.ndarray) -> float | None:
-    """The distance at which two values of one task typically differ by as much as a value does from the mean."""
+    """How far apart two values of one task may be, and still typically differ by less than a value does from the mean."""
     rng = np.random.default_rng(0)
     first = rng.integers(len(task), size=_PAIRS)
     second = rng.integers(np.searchsorted(task, task[first]), np.searchsorted(task, task[first], "right"))
     distances = np.abs(x[first] - x[second])
     order = np.argsort(distances, kind="stable")[(distances == 0).sum() :]
     changes = ((encoded[first] - encoded[second]) ** 2).sum(axis=1)
+    reach = 0.0
     for pairs in np.array_split(order, 20):
         if len(pairs) and changes[pairs].mean() > 0.8 * encoded.var(axis=0).sum():
-            return float(distances[pairs].min())
+            return reach
+        reach = float(distances[pairs].max(initial=reach))
     return None

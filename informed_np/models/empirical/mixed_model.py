@@ -10,9 +10,10 @@ from typing import NamedTuple
 import jax
 import numpy as np
 from jaxtyping import Float
-from scipy import linalg, special
+from scipy import linalg, optimize, special
 
 from informed_np.core.gaussian import LOG_2PI
+from informed_np.core.limits import EDGE
 from informed_np.core.link import Link
 from informed_np.core.pipeline import Events
 from informed_np.models.empirical.basis import Basis
@@ -31,6 +32,7 @@ _STEPS, _STEPS_WITH_EVENTS, _ROUNDS = 10, 24, 6
 _CHUNK, _BENT_INPUTS = 2048, 8
 _IMAGINED_READINGS, _NOISE_REACH = 5.0, 2.5
 _FIRST_SLIP_SHARE = 0.15
+_ROUGH = 0.01
 
 
 class Beliefs(NamedTuple):
@@ -167,6 +169,16 @@ class MixedModel(NamedTuple):
         return beliefs, _Solved(design, precision, solved, evidence)
 
 
+def _kernels(basis: Basis) -> Float[np.ndarray, "kernels nodes nodes"]:
+    """A level, lines that fan out from either end, and processes from smooth to rough."""
+    nodes = basis.nodes / basis.nodes.shape[1] ** 0.5
+    distance, fans = distances(nodes, nodes), [(nodes + side * EDGE) / (2 * EDGE) for side in (1, -1)]
+    processes = [matern(distance / length) for length in (4, 1.5)] + [
+        matern(distance / 0.7) + 0.05 * np.exp(-2 * distance)
+    ]
+    return np.stack([np.ones_like(distance), *(fan @ fan.T for fan in fans), *processes]) + 1e-7 * np.eye(len(nodes))
+
+
 def _input_terms(inputs: Float[np.ndarray, "points known"]) -> Float[np.ndarray, "points terms"]:
     """With bends, or a reading at an extreme input would pass for a slip. Very many inputs get only slopes."""
     bends = [np.maximum(side * inputs - knot, 0) for side, knot in ((1, 0), (1, 1), (-1, 1), (1, 2), (-1, 2))]
@@ -207,17 +219,13 @@ def _fitted(
     has_slips: bool,
 ) -> MixedModel:
     distance = distances(basis.nodes, basis.nodes) / columns.x**0.5
-    smooth = (1 + matern(distance / 1.5) + 0.003 * np.exp(-2 * distance)) / 2
-    blocks = [
-        smooth,
-        np.eye(_input_terms(np.zeros((0, columns.inputs))).shape[1]),
-        np.eye(PARAMETERS if response else 0),
-    ]
-    shape, block = linalg.block_diag(*blocks), np.arange(3).repeat([len(one) for one in blocks])
+    kernels, terms = _kernels(basis), _input_terms(np.zeros((0, columns.inputs))).shape[1]
+    smooth, others = kernels.mean(axis=0), [np.eye(terms), np.eye(PARAMETERS if response else 0)]
+    shape, block = linalg.block_diag(smooth, *others), np.arange(3).repeat([len(smooth), *map(len, others)])
     # Where events could explain the mean curve, it must earn its size.
     sizes = (1e-5, 1e-3, 0.03, 1) if response else (1,)
-    of_mean = 1 + 2 * matern(distance / 1.2) + 0.2 * np.exp(-2 * distance)
-    priors = np.stack([linalg.block_diag(size * of_mean, *blocks[1:]) for size in sizes])
+    of_mean = [1 + kernels[1] + kernels[2] + share * kernel for kernel in kernels[3:] for share in (0.03, 2)]
+    priors = np.stack([linalg.block_diag(size * one, *others) for size in sizes for one in of_mean])
     start = shape * np.array([0.01 if response else 0.4, 0.01, 0.1])[block]
     share = _FIRST_SLIP_SHARE * has_slips
     model = MixedModel(
@@ -245,7 +253,9 @@ def _fitted(
         beliefs = beliefs._replace(weights=model.mean + change + errors)
         scatter = (errors.T / beliefs.scales) @ errors
         own = np.bincount(block, np.diag(model.covariance), 3) / np.maximum(np.bincount(block, minlength=3), 1)
-        target = shape * (own[block] + 1e-8)
+        target, of_curve = shape * (own[block] + 1e-8), np.ix_(block == 0, block == 0)
+        shares = optimize.nnls(kernels.reshape(len(kernels), -1).T, model.covariance[of_curve].ravel())[0]
+        target[of_curve] = np.tensordot(shares, kernels, 1) + _ROUGH * target[of_curve]
         covariance = updated_covariance(information, len(errors), scatter, model.covariance, target, IMAGINED_TASKS)
         squares = (fit.solved - moved) ** 2 / beliefs.scales[:, None]
         log_noise = _updated_noise(model._noise(fit.design), squares, fit, np.exp(-((distance / 0.5) ** 2)))
