@@ -75,8 +75,8 @@ def slow_patient():
 
 def test_a_response_is_its_convolution_and_its_slopes_are_its_derivatives():
     link = Link(*map(np.asarray, (LINEAR, 0.0, 0.0, 1.0, 0.0, 1.0)))
-    values = np.array([0.5, 2.0, 0.7, 0.1, 0.9, 3.0])
-    response = Response(np.log(values), np.ones(6, bool), np.asarray(1.0), np.asarray(0.0), np.asarray(False), link)
+    values = np.array([0.5, 2.0, 0.7, 0.1, 0.9, 3.0, 0.3])
+    response = Response(np.log(values), np.ones(7, bool), np.asarray(1.0), np.asarray(0.0), np.asarray(0.0), link)
     events, times = np.array([[1.0, 3, 2], [4, 5, 0]]), np.array([0.5, 1, 2, 4, 7.0])
     moments = np.c_[times, 0 * times, np.searchsorted(events[:, 0], times, "right")]
 
@@ -89,12 +89,13 @@ def test_a_response_is_its_convolution_and_its_slopes_are_its_derivatives():
                 @ (np.exp(-values[3:5] * lag) - np.exp(-values[5] * lag))
             )
 
-        infused = [integrate.quad(lambda s, t=t: 1.5 * unit(t - s), 1, np.clip(t, 1, 3))[0] for t in times]
-        return values[0] + np.array(infused) + [5 * unit(t - 4) if t > 4 else 0 for t in times]
+        late = times - values[6]
+        infused = [integrate.quad(lambda s, t=t: 1.5 * unit(t - s), 1, np.clip(t, 1, 3))[0] for t in late]
+        return values[0] + np.array(infused) + [5 * unit(t - 4) if t > 4 else 0 for t in late]
 
-    offset, slopes = response.linearised(moments, events, np.zeros((5, 6)))
+    offset, slopes = response.linearised(moments, events, np.zeros((5, 7)))
     np.testing.assert_allclose(offset, truth(values), rtol=1e-7)
-    wanted = [(truth(values * np.exp(1e-4 * step)) - truth(values)) / 1e-4 for step in np.eye(6)]
+    wanted = [(truth(values * np.exp(1e-4 * step)) - truth(values)) / 1e-4 for step in np.eye(7)]
     np.testing.assert_allclose(slopes.T, wanted, atol=2e-3)
 
 

@@ -59,14 +59,19 @@ def _mills(z: Values, xp: Any) -> Values:
     return xp.where(z > -7, direct, 1 / (outer + 1 / (outer + 2 / (outer + 3 / (outer + 4 / outer)))))
 
 
+def wild_slip(y: Cells, slack: Float[np.ndarray, "*cells 2"]) -> Cells:
+    """The density or mass of a reading that may be anything: a wide Cauchy distribution's."""
+    mass = np.arctan((y + slack[..., 1]) / _SLIP_WIDTH) - np.arctan((y - slack[..., 0]) / _SLIP_WIDTH)
+    return np.where(slack.any(axis=-1), mass, _SLIP_WIDTH / (_SLIP_WIDTH**2 + y**2)) / np.pi
+
+
 def log_slip(y: Cells, slack: Float[np.ndarray, "*cells 2"], mean: Cells, deviation: Cells, link: Link) -> Cells:
     """The density or mass of a reading that has slipped, where a sound one would have this prior mean and deviation.
 
-    Half of all slips are of a decimal place, either way. The others may be anything: a wide Cauchy distribution's.
+    Half of all slips are of a decimal place, either way. The others are wild.
     """
     is_interval, width = slack.any(axis=-1), slack.sum(axis=-1)
-    mass = np.arctan((y + slack[..., 1]) / _SLIP_WIDTH) - np.arctan((y - slack[..., 0]) / _SLIP_WIDTH)
-    chance = np.where(is_interval, mass, _SLIP_WIDTH / (_SLIP_WIDTH**2 + y**2)) / (2 * np.pi)
+    chance = wild_slip(y, slack) / 2
     for factor in (0.1, 10):
         meant = link(factor * link.inverse(y))
         slope = np.exp(np.clip(link.log_slope(y) - link.log_slope(meant), -50, 50)) * factor

@@ -13,9 +13,8 @@ from informed_np.core.link import BENT, LINEAR, LOG, Link
 from informed_np.core.marginals import Marginals
 
 # A tail that no reading will come from would otherwise decide both moments. On a bent or logarithmic scale, y counts as
-# at most this factor past its typical value. If its spread is wider it may go so many standard deviations, but only as
-# far as that factor past training's farthest reading.
-_MOST_DEVIATIONS, _MOST_FACTOR = 4.5, 10.0
+# at most this factor past so many standard deviations, and past the farther of its typical value and training's.
+_MOST_DEVIATIONS, _MOST_FACTOR = 2.0, 10.0
 _REACH = 4.55  # Of the quadrature, in standard deviations.
 PerOutput = Float[ArrayLike, "*batch outputs"]
 Relative = Float[Array | np.ndarray, "*batch 3 targets outputs"]
@@ -65,7 +64,7 @@ def relative_moments(marginals: Marginals, limits: Range, fine: bool = False) ->
         mean = (marginals.means @ weights)[..., None]
         reach = _MOST_DEVIATIONS * xp.sqrt((marginals.variances + (marginals.means - mean) ** 2) @ weights)[..., None]
     typical, margin = xp.clip(mean, low, high), float(np.log(_MOST_FACTOR)) / scale
-    reach = xp.maximum(reach, margin)
+    reach = reach + margin
     floor = xp.maximum(typical - reach, xp.minimum(smallest, typical) - margin)
     ceiling = xp.minimum(typical + reach, xp.maximum(largest, typical) + margin)
     low, high = (

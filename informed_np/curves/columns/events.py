@@ -12,7 +12,10 @@ from informed_np.tables.events import Events
 
 @dataclasses.dataclass(frozen=True)
 class EventsColumn:
-    """`usual` has the x, amount and duration of each event of the commonest plan, which `sharing` tasks had."""
+    """`usual` has the x, amount and duration of each event of the commonest plan, which `sharing` tasks had.
+
+    `amounts` are the least and the greatest size of those that are not zero.
+    """
 
     unit: str
     count: int
@@ -30,7 +33,8 @@ class EventsColumn:
         plans["rarity"] = (plans.total - plans.total.median()).abs()
         chosen = plans.sort_values(["sharing", "rarity", "hash"], ascending=[False, True, True]).iloc[:1]
         usual = tuple(map(tuple, table[events.task == chosen.index[0]].to_numpy().tolist()))
-        amounts, durations = ((float(part.min()), float(part.max())) for part in (events.amount, events.duration))
+        sizes = np.abs(events.amount[events.amount != 0])
+        amounts, durations = ((float(part.min()), float(part.max())) for part in (sizes, events.duration))
         return cls(events.unit, len(table), amounts, durations, usual, int(chosen.sharing.iloc[0]))
 
     def usual_for(self, tasks: int) -> Events:

@@ -78,7 +78,7 @@ def bridged(
 
 
 def _reach(task: Int[np.ndarray, " rows"], x: Float[np.ndarray, " rows"], encoded: np.ndarray) -> float | None:
-    """How far apart two values of one task may be, and still typically differ by less than a value does from the mean."""
+    """How far apart two values of one task may be, and still differ by less than values do from the mean."""
     rng = np.random.default_rng(0)
     first = rng.integers(len(task), size=_PAIRS)
     second = rng.integers(np.searchsorted(task, task[first]), np.searchsorted(task, task[first], "right"))

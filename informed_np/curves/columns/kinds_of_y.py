@@ -54,9 +54,12 @@ class Kind:
     @classmethod
     def of(cls, values: Numbers, stated: Stated, unit: str, log: bool) -> Self:
         """`values` has no gaps, and includes the limits of censored readings."""
-        lowest, highest, full = float(values.min()), float(values.max()), 100.0 if unit == "%" else 1.0
+        is_piled = values.max() == 100 and (values == 100).sum() >= max(3, 0.02 * len(values))
+        lowest, highest, full = float(values.min()), float(values.max()), 100.0 if unit == "%" or is_piled else 1.0
         is_count = lowest >= 0 and lowest <= SMALL_COUNT and (values == np.round(values)).all() and not log
         is_share = lowest >= 0 and full / 2 < highest <= full and not log and stated.kind is None
+        if stated == ("proportion", None) and np.isin(values, (0, 1)).all():  # Outcomes, whose mean is the proportion.
+            return cls.of(values, Stated("count", (0, 1)), unit, log)
         if stated.kind is not None:
             name = stated.kind
         elif stated.bounds is not None:
@@ -116,7 +119,10 @@ class Kind:
         low, high = (None if bound is None else f"{bound:g}" for bound in self.bounds)
         within = f"from {low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
         noun = {"real": "any number", "positive": "never negative", "count": "a count", "proportion": "a proportion"}
-        if self.name == "bounded" or (self.name == "real" and self.bounds != (None, None)):
+        is_range = self.bounds != (None, None) and (
+            self.name == "real" or (self.name == "count" and any(self.stated) and not self.whole)
+        )
+        if self.name == "bounded" or is_range:
             return within
         is_usual = self.bounds in ((None, None), (0, None)) or (self.name, self.bounds) == ("proportion", (0, 1))
         return noun[self.name] + ("" if is_usual else f", {within}")

@@ -20,6 +20,7 @@ from informed_np.models.empirical.screening import COMMON
 from informed_np.tasks.ragged import Ragged
 
 _READINGS_FOR_SCALE, _ROWS_FOR_SCALE = 1000, 16
+_USUAL_VALUE, _MOST_SLIPS = 0.05, 0.25
 # What a bent scale must gain in log evidence, in all and for each reading. A linear one is the safer far from the data.
 _MARGIN, _MARGIN_FOR_EACH = 8.0, 0.02
 
@@ -133,5 +134,8 @@ def _slips(output: _Output, kind: Kind, sound: Bool[np.ndarray, " readings"]) ->
             (around > around[:, 2:3] / 3).sum(axis=1) > 2
         )
         slipped[rows[is_borne_out]] = False
+    # A value that many readings have is no slip. Nor are so many that the model must be at fault.
+    _, index, repeats = np.unique(output.y, return_inverse=True, return_counts=True)
+    slipped &= repeats[index] < max(_USUAL_VALUE * pieces.real.sum(), 5)
     rest = output.y[~slipped & ~np.isnan(output.y)]
-    return slipped & (rest.min() < rest.max())
+    return slipped & (rest.min() < rest.max()) & (slipped.sum() < _MOST_SLIPS * pieces.real.sum())

@@ -53,11 +53,11 @@ def after_doses(doses: Events, plan: Events, tasks: int) -> Events:
 
 
 def warn_of_new_events(column: EventsColumn, events: Events) -> None:
-    largest = np.abs(column.amounts).max()
-    if np.abs(events.amount).max(initial=0) > 5 * largest:
+    sizes, (smallest, largest) = np.abs(events.amount[events.amount != 0]), column.amounts
+    if (strange := (sizes > 5 * largest) | (sizes < smallest / 10)).any():
         warn(
-            f"An event's amount is {np.abs(events.amount).max():g}, and training's largest was {largest:g}. The effect "
-            "is taken to grow in proportion. Are the units the same?"
+            f"An event's amount is {sizes[strange][0]:g}, where training's were {smallest:g} to {largest:g}. The "
+            "effect is taken to be in proportion. Are the units the same?"
         )
 
 
@@ -83,5 +83,6 @@ def warn_of_inputs(columns: Columns, given: InputValues, filled: InputValues) ->
         if not column.levels and (outside := (values < column.low) | (values > column.high)).any():
             warn(
                 f"The input {column.name!r} is {values[outside][0]:g} at a target, outside the range that "
-                f"training saw, {column.low:g} to {column.high:g}."
+                f"training saw, {column.low:g} to {column.high:g}. Its overall slope is carried on, and the interval "
+                "widens."
             )

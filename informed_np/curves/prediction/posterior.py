@@ -18,7 +18,7 @@ from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
 from informed_np.curves.prediction.query import Query
 from informed_np.curves.prediction.weighing import case_chances, weighed
-from informed_np.curves.prediction.what_if import Change, prior_moments
+from informed_np.curves.prediction.what_if import Change, prior_moments, warn_if_idle
 from informed_np.models.robust import PRIOR_TRUST
 
 _CACHED_BYTES = 2**28  # Up to here the marginals are cached. Past it they are computed again when needed.
@@ -129,4 +129,5 @@ class Posterior:
             Posterior(self._fitted, prior, prior).gather(lambda piece: prior_moments(piece.marginals, is_robust), 3)
             for prior in priors
         )
+        warn_if_idle(self._fitted.columns, self._query.known, self._asked.known, old, new)
         return Change.between(old, new)

@@ -171,7 +171,7 @@ def _warn_if_out_of_range(query: Query, columns: Columns, follows_trends: bool) 
         if count := (np.abs(axis.standardise(targets)) > limits.EDGE).sum():
             skew = " That alone raises the mean of a positive quantity, so read q50." if columns.units.log else ""
             course = "the curve carries its trend on" if follows_trends else "the median stays level"
-            course = "the events act as before" if columns.events else course
+            course = "events act as before on a level baseline," if columns.events else course
             warn(f"{count:,} target(s) lie {outside}. There {course} and the interval widens.{skew}")
         distance = np.abs(axis.standardise(context)) - limits.EDGE
         if count := (distance > 0).sum():
@@ -200,6 +200,7 @@ def warn_of_context(columns: Columns, query: Query, slipped: Flags, beyond: Flag
     if slipped.any():
         named, count = columns.name_readings(slipped, *whose, query.context_x, query.context_y), slipped.sum()
         doubt = "Are the units the same? " if count > 1 and count > np.isfinite(query.context_y).sum() / 2 else ""
+        doubt += "Or is an event wrong or missing? " if columns.events else ""
         what, remedy = (
             ("a slip, since nothing explains it", "it is")
             if count == 1

@@ -12,10 +12,10 @@ import jax
 import numpy as np
 from jaxtyping import Float
 
-from informed_np.core.errors import InputError, check_choice, some
+from informed_np.core.errors import InputError, check_choice, some, warn
 from informed_np.core.marginals import Marginals
 from informed_np.curves.columns.columns import Columns
-from informed_np.curves.columns.fields import by_field
+from informed_np.curves.columns.fields import FieldValues, by_field
 from informed_np.curves.columns.known import KnowledgeSource, add_knowledge, knowledge_tables
 from informed_np.curves.prediction.circumstances import after_doses, warn_of_inputs, warn_of_new_events
 from informed_np.curves.prediction.query import Query, warn_of_fields
@@ -25,6 +25,7 @@ from informed_np.tables.table import Source
 Moments = Float[np.ndarray, "3 targets outputs"]  # The curve's mean and variance, and the noise's variance.
 PerTarget = Float[np.ndarray, "*targets outputs"]
 _KEPT_SPREAD = 0.7  # The power of the change in the prior's spread that an individual's departure follows.
+_IDLE = 0.4  # Of the spread between tasks.
 _DOUBT = 0.1  # An individual's own effect differs from the usual one, by about this share of it.
 
 
@@ -60,6 +61,16 @@ def prior_moments(marginals: Marginals, is_robust: bool) -> Float[np.ndarray, "3
     mean = np.asarray(marginals.means) @ weights
     variance = (np.asarray(marginals.function_var) + (np.asarray(marginals.means) - mean) ** 2) @ weights
     return np.stack([mean, variance, np.exp(np.log(np.asarray(marginals.noise_var)) @ weights)])[..., 0]
+
+
+def warn_if_idle(columns: Columns, actual: FieldValues, asked: FieldValues, old: Moments, new: Moments) -> None:
+    """A field is shrunk unless training shows its effect, so no change may only mean no evidence."""
+    changed = [field.name for field, view in by_field(columns.fields, np.nan_to_num(asked - actual)) if view.any()]
+    if changed and np.mean((new[0] - old[0]) ** 2 / (old[1] + 1e-12)) < _IDLE**2:
+        warn(
+            f"Training showed little effect of such a change in {some(changed)}. That may only mean that its tasks "
+            "were too few, or too alike. An amount that is given, such as a dose, is better made an event."
+        )
 
 
 def altered(

@@ -13,7 +13,7 @@ from informed_np.core.limits import EDGE
 from informed_np.models.empirical.basis import Basis, X
 
 _SIDES = np.array([-1.0, 1.0])
-_TRIAL = 0.4 * EDGE
+_TRIAL, _SWING = 0.4 * EDGE, 2.0
 _WINDOWS = np.array([0.15, 0.5]) * EDGE  # Over which the latest slopes are taken.
 # The weights that those slopes may get: none is negative, and together they may speed the curve up a little.
 _WEIGHTS = np.array([(a / 10, b / 10) for a in range(14) for b in range(14 - a)])
@@ -67,7 +67,12 @@ def fit_beyond(basis: Basis, root: Float[np.ndarray, "outputs nodes columns"], l
         carried[column, side] = _WEIGHTS[losses.argmin()]
         missed = change - np.tensordot(carried[column, side], trends, 1)
         # The trial is kinder than the truth will be, since it lies where the curves were learnt.
-        errors[column, side] = np.sqrt((1.3 * missed**2 + 0.06 * change**2).sum(axis=2).mean(axis=1) + 0.02**2)
+        squares = (1.3 * missed**2 + 0.06 * change**2).sum(axis=2).mean(axis=1)
+        # A curve that swings, as over a week, may happen to end where it began.
+        shares = np.linspace(0, 1, 9)[1:-1, None, None]
+        swings = [(basis(start + share * (end - start)) - basis(start)) @ root - share * change for share in shares]
+        squares = np.maximum(squares, _SWING * np.square(swings).sum(axis=3).mean(axis=(0, 2)))
+        errors[column, side] = np.sqrt(squares + 0.02**2)
     return Beyond(carried, np.sqrt((errors**2).mean(axis=0)).T, np.array(_LIMITS_OF_LOG if log_y else _LIMITS))
 
 

@@ -20,7 +20,8 @@ from informed_np.models.empirical.slips import FAR, FREEDOM, likeliest, log_odds
 
 MOST_CASES = 8  # Of one context, besides the one with no slip.
 _MARGIN = 5.0  # In log odds, by which a case may trail the best one. The exact filter may judge otherwise.
-_FREEDOM = 12.0  # The mixture has lighter tails than tasks are allowed in training.
+_FREEDOM = 4.0  # Heavier tails than the mixture has, so that readings which are far out but agree are believed.
+_CHORUS = 4  # If so many readings would all be slips, they are believed instead.
 _ROWS = 64  # A longer context is dealt into pieces, and has only one case with slips.
 _ROUNDS_OF_SITES, _ROUNDS_OF_EVENTS = 3, 7
 
@@ -67,7 +68,7 @@ def make_cases(
         # Suspects are the readings that lie far out, or on a second path all that the prior alone would call slips.
         distances = np.abs(errors) / deviation
         suspicions = distances - FAR, np.where(slack.any(axis=2), 0, as_slip + distances**2 / 2 + np.log(deviation))
-        found = [paths(precision, errors, suspicion, as_slip, slack, odds, _FREEDOM) for suspicion in suspicions]
+        found = [paths(precision, errors, suspicion, as_slip, y, slack, odds, _FREEDOM) for suspicion in suspicions]
         if step == rounds - 1:
             break
         sets, log_odds = likeliest(found, 1)
@@ -82,6 +83,7 @@ def make_cases(
 
     sets, log_odds = likeliest(found, MOST_CASES)
     near = log_odds > np.maximum(log_odds[:, :1], 0) - _MARGIN
+    near &= ~((sets[:, 0] == real).all(axis=1) & (real.sum(axis=1) >= _CHORUS))[:, None]
     piece, rank = np.nonzero(np.where(is_whole[:, None], near, (log_odds > 2) & (np.arange(MOST_CASES) == 0)))
     keys, case = np.unique(owner[piece] * MOST_CASES + rank, return_inverse=True)
     entry, row = np.nonzero(sets[piece, rank])

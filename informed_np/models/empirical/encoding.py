@@ -84,7 +84,7 @@ class Encoder:
         self,
         points: Float[np.ndarray, "items points columns"],
         events: Events | None,
-        deviations: Float[np.ndarray, "items outputs 6"],
+        deviations: Float[np.ndarray, "items outputs 7"],
     ) -> Float[np.ndarray, "items points encoded"]:
         """The features, and then the logarithm of each output's noise."""
         flat, (outputs, features) = points.reshape(-1, points.shape[2]), self.mean.shape
@@ -118,7 +118,7 @@ class Encoder:
 
     def deviations(
         self, scores: Float[np.ndarray, "items scores"], others: Float[np.ndarray, "items others"]
-    ) -> Float[np.ndarray, "items outputs 6"]:
+    ) -> Float[np.ndarray, "items outputs 7"]:
         """The parameters of each task's responses, less the usual ones."""
         outputs = np.arange(len(self.mean))[:, None]
         if not self.has_events:

@@ -65,6 +65,9 @@ def fit_empirical(
     )
     moments = np.concatenate([mean[..., None], loadings * np.sqrt(principal.variances), rest], axis=2)
     beyond = fit_beyond(basis, moments[:, : len(basis.nodes)], bool((link.form != LINEAR).any()))
+    if data.events is not None:
+        # Beside events the curve in x is mostly the response's misfit, which has no trend to carry on.
+        beyond = beyond._replace(carried=0 * beyond.carried)
     noise = Noise(plain.noises, plain.shares)
     curves = mean, loadings, rest, log_noise[:, : len(basis.nodes)]
     causes = principal.causes if any(part is not None for part in principal.causes) else None

@@ -12,6 +12,7 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy import linalg
 
+from informed_np.core.limits import EDGE
 from informed_np.models.empirical.basis import Basis, X
 from informed_np.models.empirical.kernels import distances, matern
 
@@ -37,16 +38,19 @@ class InputEffect(NamedTuple):
     variances: Float[np.ndarray, "*outputs known"]
 
     def __call__(self, basis: Basis, x: X, inputs: Inputs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The effect, the features on which tasks have slopes of their own, and the variance that gaps add."""
+        """The effect, the features on which tasks have slopes of their own, and the variance of what is not known."""
         gaps = np.isnan(inputs)
         inputs = np.where(gaps, basis(x) @ self.usual, inputs) if gaps.any() else inputs
+        beyond = inputs - np.clip(inputs, self.knots[0], self.knots[-1])
         rows = np.array_split(np.arange(len(x)), 1 + len(x) // 20_000)
         effect = np.concatenate([self._terms(x[some], inputs[some]) @ self.weights for some in rows])
-        return effect, np.c_[effect, inputs], gaps @ self.variances
+        return effect, np.c_[effect, inputs], (gaps + beyond**2) @ self.variances
 
     def _terms(self, x: X, inputs: Inputs) -> Float[np.ndarray, "points terms"]:
-        curves = matern(np.abs(inputs[..., None] - self.knots.T) / 1.5).reshape(len(x), -1)
-        return np.c_[inputs, curves, matern(distances(np.c_[x, inputs] * self.rates, self.anchors * self.rates))]
+        """Beyond training's range only the slopes go on."""
+        inside, x = np.clip(inputs, self.knots[0], self.knots[-1]), np.clip(x, -EDGE, EDGE)
+        curves = matern(np.abs(inside[..., None] - self.knots.T) / 1.5).reshape(len(x), -1)
+        return np.c_[inputs, curves, matern(distances(np.c_[x, inside] * self.rates, self.anchors * self.rates))]
 
 
 def fit_input_effect(

@@ -20,7 +20,8 @@ from informed_np.models.empirical.basis import Basis
 from informed_np.models.empirical.kernels import distances, matern
 from informed_np.models.empirical.mixture import IMAGINED_TASKS, updated_covariance
 from informed_np.models.empirical.pieces import Pieces, PointColumns
-from informed_np.models.empirical.responses import PARAMETERS, Response, first_guesses
+from informed_np.models.empirical.response_guesses import first_guesses
+from informed_np.models.empirical.responses import PARAMETERS, Response
 from informed_np.models.empirical.screening import training_slips
 from informed_np.models.empirical.sites import Sites, precision_of, times, with_noise
 from informed_np.models.empirical.slips import FREEDOM, LEAST_SLIP_SHARE, Cells, Flags
@@ -32,7 +33,7 @@ _STEPS, _STEPS_WITH_EVENTS, _ROUNDS = 10, 24, 6
 _CHUNK, _BENT_INPUTS = 2048, 8
 _IMAGINED_READINGS, _NOISE_REACH = 5.0, 2.5
 _FIRST_SLIP_SHARE = 0.15
-_ROUGH = 0.01
+_ROUGH, _COST_OF_CURVE = 0.01, 3.0
 
 
 class Beliefs(NamedTuple):
@@ -222,10 +223,11 @@ def _fitted(
     kernels, terms = _kernels(basis), _input_terms(np.zeros((0, columns.inputs))).shape[1]
     smooth, others = kernels.mean(axis=0), [np.eye(terms), np.eye(PARAMETERS if response else 0)]
     shape, block = linalg.block_diag(smooth, *others), np.arange(3).repeat([len(smooth), *map(len, others)])
-    # Where events could explain the mean curve, it must earn its size.
+    # Where events could explain the mean curve, it must earn its size, and it waits for the response to settle.
     sizes = (1e-5, 1e-3, 0.03, 1) if response else (1,)
     of_mean = [1 + kernels[1] + kernels[2] + share * kernel for kernel in kernels[3:] for share in (0.03, 2)]
     priors = np.stack([linalg.block_diag(size * one, *others) for size in sizes for one in of_mean])
+    costs = _COST_OF_CURVE * np.arange(len(sizes)).repeat(len(of_mean))
     start = shape * np.array([0.01 if response else 0.4, 0.01, 0.1])[block]
     share = _FIRST_SLIP_SHARE * has_slips
     model = MixedModel(
@@ -243,7 +245,7 @@ def _fitted(
         pull = (1 / beliefs.scales) @ gradient + scaled @ model.mean
         systems = np.eye(len(shape)) + priors @ scaled
         means = np.linalg.solve(systems, (priors @ pull)[..., None])[..., 0]
-        merits = (means @ pull - np.linalg.slogdet(systems)[1]) / 2
+        merits = (means @ pull - np.linalg.slogdet(systems)[1]) / 2 - costs * (1 if step > 5 else 100)
         change = special.softmax(merits) @ means - model.mean
         change /= max(2 * np.abs(change[block == 2]).max(initial=0), 1)  # A long step would leave the linear range.
         evidence = fit.log_evidence + special.logsumexp(merits) - model.mean @ (pull - scaled @ model.mean / 2)
@@ -262,4 +264,4 @@ def _fitted(
         if has_slips and step > 3:
             share = max((beliefs.slipped.sum() - 3) / pieces.real.sum(), LEAST_SLIP_SHARE)
         model = model._replace(mean=model.mean + change, covariance=covariance, log_noise=log_noise, slip_share=share)
-    return model._replace(log_evidence=evidence - (2 * response.free.sum() if response else 0))
+    return model._replace(log_evidence=evidence - (3 * response.free.sum() if response else 0))

@@ -30,7 +30,7 @@ def training_slips(
     # If more than half of a task's readings are odd, it is the task that is odd.
     allowed = np.where(np.arange(max(counts.max() // 2, 1)) < counts[:, None] // 2, log_odds, -np.inf)
     sets, merits = paths(
-        precision, errors, np.abs(errors) / np.sqrt(variance) - FAR, as_slip, pieces.slack, allowed
+        precision, errors, np.abs(errors) / np.sqrt(variance) - FAR, as_slip, pieces.y, pieces.slack, allowed
     ).best(1)
     slipped, some = sets[:, 0] & (merits > 0), merits[:, 0] > 0
 

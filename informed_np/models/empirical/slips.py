@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
+from informed_np.core.likelihoods import wild_slip
+
 FREEDOM = 5.0  # A task that is noisy all over is no slip, so each has its own scale.
 LEAST_SLIP_SHARE = 0.005  # The prior chance of a slip, if training had fewer.
 MOST_SLIPS = 20
@@ -48,6 +50,7 @@ def paths(
     errors: Cells,
     suspicion: Cells,
     log_slip: Cells,
+    y: Cells,
     slack: Float[np.ndarray, "tasks rows 2"],
     log_odds: Float[np.ndarray, "tasks _depth"],
     freedom: float = FREEDOM,
@@ -57,6 +60,7 @@ def paths(
     Readings with positive `suspicion` are taken out first. `log_odds` are the prior's
     for each further slip, and are −∞ once no more are allowed.
     """
+    is_wild = np.exp(log_slip) < wild_slip(y, slack)
     # A narrow interval is weighed by its density, and an open one by its mass, under either account of it.
     widths = slack.sum(axis=2)
     is_open, log_slip = widths > 2, log_slip - np.log(np.where((widths > 0) & (widths <= 2), widths, 1))
@@ -66,7 +70,7 @@ def paths(
     solved = (precision @ errors[..., None])[..., 0]
     squares, counts = (solved * errors).sum(axis=1), np.isfinite(log_slip).sum(axis=1)
     picks, suspicion = np.zeros(log_odds.shape, int), np.where(np.isfinite(log_slip), suspicion, 0)
-    active = np.ones(len(errors), bool)
+    active, allowed = np.ones(len(errors), bool), np.maximum(counts // 3, 2)
     for depth in range(found.shape[1]):
         active &= np.isfinite(log_odds[tasks, depth])
         if not active.any():
@@ -87,7 +91,11 @@ def paths(
         column = precision[pick] / np.sqrt(diagonal[pick])[:, None]
         solved = solved - column * (solved[pick] / np.sqrt(diagonal[pick]))[:, None]
         log_slip[tasks, pick[1]], suspicion[tasks, pick[1]] = -np.inf, 0
-        active = (gain > _HOPELESS) | (squares > 2 * size[:, 0])
+        # Many wild readings are a task that has changed, and not slips.
+        allowed[tasks] -= is_wild[tasks, pick[1]]
+        barred = is_wild & (allowed == 0)[:, None]
+        log_slip[barred], suspicion[barred] = -np.inf, 0
+        active = ((gain > _HOPELESS) | (squares > 2 * size[:, 0])) & np.isfinite(log_slip[tasks]).any(axis=1)
         precision[active] -= column[active, :, None] * column[active, None]
     return Paths(found, picks)
 
