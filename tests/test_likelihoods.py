@@ -87,11 +87,13 @@ def test_the_importance_sampler_agrees_with_scipy():
     assert found == pytest.approx(np.log(both / context), abs=0.005)
 
 
+@pytest.mark.slow
 def test_marks_remove_most_of_the_bias_that_dropping_censored_readings_gives():
     biases = limits.tail_biases(np.random.default_rng(0), ("marks", "dropped"), test_tasks=100)
     assert (biases["marks"].abs() < biases["dropped"] / 2).all()
 
 
+@pytest.mark.slow
 def test_slipped_decimals_cost_little_and_clean_readings_are_left_alone():
     training, test = own_units.simulated(made_up.decay(160, np.random.default_rng(0)), 60)
     scores, counts = slips.measure(training, test, "log", 0)
@@ -101,6 +103,7 @@ def test_slipped_decimals_cost_little_and_clean_readings_are_left_alone():
     assert counts.training_named + counts.context_named <= 2
 
 
+@pytest.mark.slow
 def test_infusions_rise_add_up_and_come_near_the_true_model():
     training, test, events = infusions.patients(0, test=24)
     model = own_units.fit(training, events=infusions.events_of(training, events))
