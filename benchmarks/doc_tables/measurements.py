@@ -1,6 +1,6 @@
 """docs/results.md: counts, censored readings, slips and events."""
 
-from doc_tables.markdown import table
+from doc_tables.markdown import table, verdict
 from doc_tables.result import Result
 
 _QUESTIONS = ("cold", "forecast", "fill")
@@ -54,6 +54,8 @@ def log_scores() -> None:
         for name, way in pairs.itertuples(index=False)
     ]
     table(["set", "gain of", "all", *(f"`{question}`" for question in _QUESTIONS)], rows, run)
+    holds = max(map(abs, run.numbers("gain", way="positive", question="all"))) < 0.02
+    print(verdict("`count` is within 0.02 of `positive`, which already gives zeros a mass of their own.", holds))
 
 
 def slips() -> None:
@@ -65,6 +67,8 @@ def slips() -> None:
         rows.append([name if name == "all" else f"`{name}`", *ratios, *named])
     header = ["set", "in the context", "in training", "in both", "oracle", "clean, guard on over off"]
     table([*header, "false slips in 1,000, training", "and context"], rows, run)
+    worst = max(run.numbers("crps_ratio", question="forecast") + run.numbers("crps_ratio", question="fill"))
+    print(f"The greatest ratio on one set and question is {worst:.2f}.")
 
 
 def infusions() -> None:
