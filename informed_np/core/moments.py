@@ -52,17 +52,23 @@ def relative_moments(marginals: Marginals, limits: Range, fine: bool = False) ->
     """The mean and standard deviation in units that `absolute` undoes, and the logarithm of those units.
 
     Each component gets a few evenly spaced nodes, shifted from one component to the next. That is exact for a straight
-    link, and the errors at a bound or a step cancel between components. Steps need the `fine` spacing.
+    link, and the errors at a bound or a step cancel between components. Steps need the `fine` spacing. The arrays are
+    JAX's for one task, or NumPy's with any batch axes.
     """
     xp: Any = jnp if isinstance(marginals.means, jax.Array) else np
     form, centre, scale, half_gap, origin, log_unit, step, low, high, smallest, largest = (
-        xp.asarray(part)[None, :, None] for part in limits
+        part[..., None, :, None] for part in map(xp.asarray, limits)
     )
-    weights, deviations = xp.exp(marginals.log_weights), xp.sqrt(marginals.variances)
-    nodes, node_weights = _quadrature(len(weights), (7 if len(weights) > 64 else 63) * (4 if fine else 1))
-    with full_precision():
-        mean = (marginals.means @ weights)[..., None]
-        reach = _MOST_DEVIATIONS * xp.sqrt((marginals.variances + (marginals.means - mean) ** 2) @ weights)[..., None]
+    weights, count = xp.exp(marginals.log_weights)[..., None, :], marginals.means.shape[-1]
+    nodes, node_weights = _quadrature(count, (7 if count > 16 else 63) * (4 if fine else 1))
+
+    def average(values: Any, weights: Any) -> Any:
+        with full_precision():
+            flat = values.reshape(*values.shape[:-3], -1, values.shape[-1]) @ weights.mT
+        return flat.reshape(*values.shape[:-1], 1)
+
+    mean = average(marginals.means, weights)
+    reach = _MOST_DEVIATIONS * xp.sqrt(average(marginals.variances + (marginals.means - mean) ** 2, weights))
     typical, margin = xp.clip(mean, low, high), float(np.log(_MOST_FACTOR)) / scale
     reach = reach + margin
     floor = xp.maximum(typical - reach, xp.minimum(smallest, typical) - margin)
@@ -86,12 +92,32 @@ def relative_moments(marginals: Marginals, limits: Range, fine: bool = False) ->
         unit = xp.exp(xp.clip(log_unit + log_size, -30, 30))
         return xp.where((step > 0) & (unit < 1e6), (xp.round(origin + unit * value) - origin) / unit, value)
 
-    values = xp.concatenate([marginals.means + deviations * row[None, None] for row in nodes], axis=2)
-    middle = relative(typical)
-    gaps, weights = relative(values) - middle, (node_weights * weights[None]).ravel()
-    with full_precision():
-        first, second = gaps @ weights, gaps**2 @ weights
-    return xp.stack([middle[..., 0] + first, xp.sqrt(xp.maximum(second - first**2, 0)), log_size[..., 0]])
+    deviations = xp.sqrt(marginals.variances)
+    spread = marginals.means[..., None, :] + deviations[..., None, :] * np.expand_dims(
+        nodes, tuple(range(mean.ndim - 1))
+    )
+    values = relative(xp.concatenate([typical, spread.reshape(*mean.shape[:-1], -1)], axis=-1))
+    weights = (weights * np.expand_dims(node_weights, tuple(range(weights.ndim - 2)))).reshape(*weights.shape[:-1], -1)
+    middle = values[..., :1]
+    first, second = (average((values[..., 1:] - middle) ** power, weights) for power in (1, 2))
+    return xp.stack([middle + first, xp.sqrt(xp.maximum(second - first**2, 0)), log_size], axis=-4)[..., 0]
+
+
+def thinned(marginals: Marginals, count: int) -> Marginals:
+    """A batch with at most so many components each, by systematic resampling, and with the same means. On the host."""
+    log_weights, means, function_var, noise_var = map(np.asarray, jax.tree.leaves(marginals))
+    if log_weights.shape[1] > count:
+        weights, levels = np.exp(log_weights), (np.arange(count)[:, None] + 0.5) / count
+        kept = (np.cumsum(weights, axis=1)[:, None, :-1] < levels).sum(axis=2)
+        mean, items = means @ weights[:, None, :, None], np.arange(len(kept))[:, None]
+        means, function_var, noise_var = (
+            np.moveaxis(part[items, :, :, kept], 1, -1) for part in (means, function_var, noise_var)
+        )
+        log_weights, means = (
+            np.full(kept.shape, -np.log(count), np.float32),
+            means + mean - means.mean(axis=-1, keepdims=True),
+        )
+    return Marginals(log_weights, means, function_var, noise_var)  # type: ignore[arg-type]
 
 
 def absolute(relative: Relative, link: Link) -> Float[np.ndarray, "2 *batch targets outputs"]:

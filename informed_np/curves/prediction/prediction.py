@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Float
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError, check_seed, check_whole, some, warn
-from informed_np.core.moments import absolute
+from informed_np.core.moments import absolute, relative_moments
 from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LOW_TRUST = 0.5
+_ON_THE_HOST = 150_000  # Components of all targets. So few take less time than a compilation would.
 # Of the density that lies beyond a bound which was only inferred, the share that stays there.
 _PAST_INFERRED = 1e-3
 
@@ -213,9 +215,10 @@ class Prediction:
 
     def _moments(self, piece: Piece) -> Float[np.ndarray, "2 items width outputs"]:
         ranges = self._units.range(self._lifted_by_task[piece.tasks])
-        return absolute(
-            batches.moments_batch(piece.marginals, ranges, bool(self._units.is_whole.any())), self._units.link
-        )
+        marginals, fine = piece.marginals, bool(self._units.is_whole.any())
+        if marginals.means.size > _ON_THE_HOST:
+            return absolute(batches.moments_batch(marginals, ranges, fine), self._units.link)
+        return absolute(relative_moments(jax.tree.map(np.asarray, marginals), ranges, fine), self._units.link)
 
     def _for_targets(self, y: ArrayLike) -> Float[np.ndarray, "targets outputs"]:
         values = np.asarray(y, float)

@@ -19,7 +19,7 @@ from informed_np.core.likelihoods import truncated
 from informed_np.core.limits import EDGE
 from informed_np.core.linalg import full_precision
 from informed_np.core.marginals import Marginals
-from informed_np.core.moments import Range, absolute, relative_moments
+from informed_np.core.moments import absolute, relative_moments, thinned
 from informed_np.core.pipeline import Events, Pipeline
 from informed_np.core.system.compilation import QUICK_TO_COMPILE
 from informed_np.curves.columns.standardisation import Standardiser
@@ -33,7 +33,8 @@ _CHUNK, _BLOCK = 32, 512
 _ENCODED = 2560  # States of knowledge at a time. One of the default model's takes 30 KB.
 # Episodes are padded to few shapes, so that data sets share their compiled programs.
 _CONTEXTS, _TARGETS = (16, LONGEST_CONTEXT), (16, 48)
-_HALVINGS = 14
+_HALVINGS, _FOR_THE_MEAN = 14, 24
+PerTarget = Float[Array, "episodes targets outputs"]
 
 
 class Part(NamedTuple):
@@ -129,9 +130,9 @@ def _on_the_host(model: Gaussian, episodes: Episode, units: Standardiser) -> tup
     slack = np.zeros((*mean.shape, 2)) if targets.slack is None else np.asarray(targets.slack)
     z, (below, above) = (np.asarray(targets.y) - mean) / deviation, np.moveaxis(slack, -1, 0) / deviation
     log_prob = truncated(z, below, above).log_chance - np.log(deviation) * ~slack.any(axis=-1)
-    means, variances = (part.reshape(-1, mean.shape[2], 1).astype(np.float32) for part in (mean, deviation**2))
-    relative = relative_moments(Marginals(np.zeros(1, np.float32), means, variances, 0 * means), units.range())  # type: ignore[arg-type]
-    return np.moveaxis(np.asarray(relative).reshape(3, *mean.shape), 0, 1), mean, log_prob, special.ndtr(z - below)
+    means, variances = (part[..., None].astype(np.float32) for part in (mean, deviation**2))
+    marginals = Marginals(np.zeros((len(mean), 1), np.float32), means, variances, 0 * means)  # type: ignore[arg-type]
+    return np.asarray(relative_moments(marginals, units.range())), mean, log_prob, special.ndtr(z - below)
 
 
 def _on_the_device(
@@ -141,12 +142,18 @@ def _on_the_device(
     context, targets = _padded(episodes.context, _CONTEXTS), _padded(episodes.targets, _TARGETS)
     cases = pipeline.cases(context, episodes.knowledge, np.asarray(targets.x), events)
     found, limits = weighed(pipeline.predictor, cases, episodes.knowledge, _CHUNK), units.range()
-    halvings, y, slack = np.int32(_HALVINGS if medians else 0), targets.y, targets.slack
-    chunks = [
-        _answer(one.marginals, y[rows], None if slack is None else slack[rows], limits, halvings)
-        for rows, one in zip(chunk_indices(count, _CHUNK), found, strict=True)
-    ]
-    return tuple(np.concatenate(part)[:count, ..., :width, :] for part in zip(*chunks, strict=True))
+    halvings, y = np.int32(_HALVINGS if medians else 0), np.asarray(targets.y)
+    slack = np.zeros((*y.shape, 2), np.float32) if targets.slack is None else np.asarray(targets.slack)
+    chunks = []
+    for rows, (marginals, *_) in zip(chunk_indices(count, _CHUNK), found, strict=True):
+        scores = _answer(marginals, y[rows], y[rows] - slack[rows, ..., 0], y[rows] + slack[rows, ..., 1], halvings)
+        chunks.append((relative_moments(thinned(marginals, _FOR_THE_MEAN), limits), *scores))
+    relative, median, log_density, low, high = (np.concatenate(part)[:count] for part in zip(*chunks, strict=True))
+    # Far out in a tail, float32 can't tell the two ends apart, and the density stands in.
+    guess = log_density + np.log(np.clip(slack.sum(axis=-1), 1e-30, 0.1))
+    log_mass = np.where(high - low > 1e-5, np.log(np.maximum(high - low, 1e-30)), np.minimum(guess, np.log(1e-5)))
+    log_prob = np.where(slack.any(axis=-1), log_mass, log_density)
+    return tuple(part[..., :width, :] for part in (relative, median, log_prob, low))
 
 
 def _padded(points: Points, sizes: Sequence[int]) -> Points:
@@ -157,19 +164,12 @@ def _padded(points: Points, sizes: Sequence[int]) -> Points:
 
 @functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
 def _answer(
-    marginals: Marginals,
-    y: Float[Array, "episodes targets outputs"],
-    slack: Array | None,
-    limits: Range,
-    halvings: Int[Array, ""],
-) -> tuple[Array, ...]:
-    def one(episode: tuple[Marginals, Array, Array | None]) -> tuple[Array, ...]:
-        marginals, y, slack = episode
-        log_prob = marginals.log_prob(y) if slack is None else marginals.log_chance(y, slack)
-        below = marginals.cdf(y if slack is None else y - slack[..., 0])
-        return jnp.asarray(relative_moments(marginals, limits)), _median(marginals, halvings), log_prob, below
+    marginals: Marginals, y: PerTarget, low: PerTarget, high: PerTarget, halvings: Int[Array, ""]
+) -> tuple[PerTarget, ...]:
+    def one(marginals: Marginals, y: Array, low: Array, high: Array) -> tuple[Array, ...]:
+        return _median(marginals, halvings), marginals.log_prob(y), marginals.cdf(low), marginals.cdf(high)
 
-    return jax.lax.map(one, (marginals, y, slack))
+    return jax.vmap(one)(marginals, y, low, high)
 
 
 def _median(marginals: Marginals, halvings: Int[Array, ""]) -> Float[Array, "targets outputs"]:

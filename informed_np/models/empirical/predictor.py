@@ -26,6 +26,8 @@ from informed_np.models.empirical.regressions import SCALES
 
 Encoded = Float[Array, "points features_and_outputs"]  # The features of x, then the log of each output's noise.
 
+_truncated = jax.jit(truncated)  # So that it is traced once, however often the loop around it is batched.
+
 
 class Posterior(NamedTuple):
     """Given the scores a, the rest has the mean `offsets` − `coupling` · a and the root `rest_root`.
@@ -67,7 +69,7 @@ class Posterior(NamedTuple):
             log_joint, pushed = self.log_joint + gaussian.log_pdf(move, 0.0, variances), residual
         else:
             rates = jax.lax.rsqrt(variances)
-            tilted = truncated((residual - expected) * rates, slack[0] * rates, slack[1] * rates)
+            tilted = _truncated((residual - expected) * rates, slack[0] * rates, slack[1] * rates)
             log_joint = self.log_joint + tilted.log_chance + jnp.where(slack.any(), 0, jnp.log(rates))
             weights, move = jnp.exp(log_joint - log_joint.max()) + 1e-20, tilted.mean / rates
             shown = 1 - (weights * tilted.variance).sum(axis=0) / weights.sum(axis=0)
