@@ -109,6 +109,9 @@ def test_inputs_act_as_they_did_in_training_and_each_target_by_its_own(with_inpu
     np.testing.assert_allclose(with_inputs.predict(at[2:3], context).mean, prediction.mean[2:3], atol=1e-4)
     changed = prediction.what_if(inputs={"pump": "off", "heat": [18, 18, 18, 26]})
     np.testing.assert_allclose(changed.mean, load(at.hour, np.array([18, 18, 18, 26]), "off", 1.0), atol=0.15)
+    with pytest.warns(inp.InputWarning, match="Its trend is carried on"):
+        hotter = [prediction.what_if(inputs={"heat": heat}) for heat in (30, 40, 50)]
+    assert (np.diff([[one.mean, one.std] for one in hotter], axis=0) > 0).all()
     with pytest.raises(inp.InputError, match="Unknown input 'wind'"):
         prediction.what_if(inputs={"wind": 3})
 
@@ -143,9 +146,10 @@ def test_the_level_rises_throughout_an_infusion_of_a_new_length_and_falls_after_
 def test_effects_add_and_none_comes_before_its_cause(with_events, slow_patient):
     hours, first, second = np.array([2.0, 9, 12, 15, 20]), (0, 100, 1), (12, 150, 2)
     actual = with_events.predict(hours, slow_patient, events=plan(first))
-    both, later, double = (
-        actual.what_if(events=plan(*doses)).quantile(0.5) for doses in ([first, second], [second], [first, first])
-    )
+    with pytest.warns(inp.InputWarning, match="as if the earlier ones had never been"):
+        both, later, double = (
+            actual.what_if(events=plan(*doses)).quantile(0.5) for doses in ([first, second], [second], [first, first])
+        )
     np.testing.assert_allclose(both[:3], actual.quantile(0.5)[:3], rtol=1e-5)
     np.testing.assert_allclose([both, double], np.add(actual.quantile(0.5), [later, actual.quantile(0.5)]), rtol=0.02)
     assert (later[:3] < 0.02).all()
@@ -153,7 +157,9 @@ def test_effects_add_and_none_comes_before_its_cause(with_events, slow_patient):
 
 def test_a_plan_takes_over_from_a_contexts_dose_rows_at_its_first_event(with_events, slow_patient):
     rows = pd.concat([pd.DataFrame(slow_patient), pd.DataFrame({"hour": [0, 12], "AMT": 100, "DUR": 1})])
-    found = with_events.predict([11, 16], rows, events=plan((10, 50, 1)))
+    with pytest.warns(inp.InputWarning, match="1 of the context's dose rows are not used"):
+        found = with_events.predict([11, 16], rows, events=plan((10, 50, 1)))
+    assert found.what_if(events={}).mean.max() < 0.02
     wanted = with_events.predict([11, 16], slow_patient, events=plan((0, 100, 1), (10, 50, 1)))
     np.testing.assert_allclose(found.mean, wanted.mean, rtol=1e-5)
 
@@ -189,6 +195,26 @@ def test_promotions_that_lower_a_seasonal_curve_are_found_beside_it():
     found = model.predict(HOURS, {"hour": HOURS[:4], "y": sales(10, 1)[:4]}, events={"hour": 10, "amount": 1})
     np.testing.assert_allclose(found.mean, sales(10, 1), atol=0.4)
     assert "an event lowers it" in model.verdict
+
+
+def test_a_study_of_one_tablet_foretells_a_later_one():
+    rng, hours = np.random.default_rng(0), np.array([0, 0.25, 0.5, 1, 2, 4, 6, 8, 12, 24])
+
+    def tablet(absorption=1.2, rate=0.15, volume=30):
+        since = np.maximum(hours - 0.5, 0)
+        return absorption / (absorption - rate) * (np.exp(-rate * since) - np.exp(-absorption * since)) / volume
+
+    amounts = np.tile([100, 200], 6)
+    curves = [amount * tablet(*rng.lognormal(np.log([1.2, 0.15, 30]), 0.2)) for amount in amounts]
+    readings = {
+        "id": np.arange(12).repeat(10),
+        "hour": np.tile(hours, 12),
+        "y": np.ravel(curves) * rng.lognormal(0, 0.1, 120),
+    }
+    model = inp.fit(readings, events={"id": range(12), "hour": 0, "amount": amounts})
+    with pytest.warns(inp.InputWarning, match="outside the range"):
+        median = model.predict(100 + hours, events={"hour": 100, "amount": 200}).quantile(0.5)
+    np.testing.assert_allclose(median, 200 * tablet(), rtol=0.25, atol=0.05)
 
 
 def test_repeated_doses_give_the_level_after_the_next_one():

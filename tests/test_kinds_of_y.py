@@ -195,6 +195,20 @@ def test_a_slipped_decimal_is_named_and_outweighed_and_the_knowledge_is_not_blam
     pd.testing.assert_frame_equal(*advice, rtol=0.05)
 
 
+def test_three_readings_in_a_row_are_a_change_and_no_slips():
+    context = pd.read_csv(FILES / "sigmoid.csv").query("id == 't0_0'")
+    stepped = context.assign(y=context.y + 5 * (context.t >= 9))
+    assert fitted("sigmoid").predict([11], stepped).mean[0] > 12
+
+
+def test_outcomes_that_are_stated_to_be_a_proportion_give_its_chance():
+    rng, x = np.random.default_rng(0), np.arange(10)
+    model = inp.fit(table(rng.random((80, 10)) < x / 9, x).astype(int), y_kind="proportion")
+    prediction = model.predict([1, 4.5, 8])
+    np.testing.assert_allclose(prediction.mean, [1 / 9, 0.5, 8 / 9], atol=0.08)
+    assert set(prediction.sample(50).ravel()) == {0, 1} and "slip" not in model.verdict
+
+
 def test_each_of_many_tasks_loses_only_its_own_slips():
     readings = pd.read_csv(FILES / "sigmoid.csv").query("3 < t < 10").sample(frac=1, random_state=0)
     slipped = (readings.t == 7) & readings.id.str.endswith("3")
@@ -223,5 +237,5 @@ def test_a_narrow_peak_that_its_neighbours_bear_out_is_no_slip():
     curves = rng.normal(0, 0.02, (12, 200)) + rng.normal(0, 1, (12, 1))
     curves[3] += 4 * np.exp(-(((x - 77) / 2.5) ** 2))
     curves[5, 120] += 4
-    with pytest.warns(inp.InputWarning, match=r"explains them: y [\d.]+ at x 120 of id '5'\. If"):
+    with pytest.warns(inp.InputWarning, match=r"explains it: y [\d.]+ at x 120 of id '5'\. To"):
         inp.fit(table(curves, x), model="gaussian")

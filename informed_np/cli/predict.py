@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from informed_np.cli.flags import Known, Reading, Texts, pairs
 from informed_np.cli.outputs import check_outputs, check_table_name, write_table
 from informed_np.core.choices import PICTURE_FORMATS
-from informed_np.core.errors import check_choice, check_range
+from informed_np.core.errors import InputError, check_choice, check_range
 
 if TYPE_CHECKING:
     from informed_np.curves.model import Model
@@ -43,6 +43,8 @@ def predict(
     if plot is not None:
         check_choice("picture format", plot.suffix.lower(), PICTURE_FORMATS)
     changes, fitted = pairs("--what-if", what_if), _open(model, known.tower)
+    if "" in changes.values():
+        raise InputError("--what-if takes NAME=VALUE, and a value is missing.")
     prediction = fitted.predict(**known.arguments(), **dataclasses.asdict(reading or Reading()))
     if changes or what_if_events:
         from informed_np.tables.table import matching

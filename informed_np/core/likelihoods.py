@@ -48,6 +48,17 @@ def truncated(value: Values, below: Values, above: Values) -> Truncated:
     return Truncated(log_chance, xp.where(is_narrow, lean, sign * mean), xp.where(is_narrow, width**2 / 12, variance))
 
 
+def truncated_draws(value: Cells, below: Cells, above: Cells, rng: np.random.Generator) -> Cells:
+    """Of a standard normal within each interval."""
+    from scipy import special  # Slow to import.
+
+    low, high, share = value - below, value + above, rng.uniform(1e-9, 1 - 1e-9, value.shape)
+    sign = np.where(low + high > 0, -1, 1)  # Only the lower tail can be told from zero.
+    ends = special.log_ndtr(np.sort([sign * low, sign * high], axis=0))
+    drawn = special.ndtri_exp(np.logaddexp(ends[0] + np.log(share), ends[1] + np.log1p(-share)))
+    return np.clip(sign * drawn, low, high)
+
+
 def _mills(z: Values, xp: Any) -> Values:
     """Φ(z) / φ(z). Far below zero both underflow, and a continued fraction takes over."""
     if xp is np:

@@ -15,7 +15,7 @@ from informed_np.core.episode import Layout, Points
 from informed_np.core.errors import InputError, check_choice, some
 from informed_np.core.knowledge import Schema
 from informed_np.curves.columns.axes import Axis
-from informed_np.curves.columns.events import EventsColumn, as_table, moments
+from informed_np.curves.columns.events import EventsColumn, as_table, timing
 from informed_np.curves.columns.fields import FieldColumn, FieldValues, to_knowledge
 from informed_np.curves.columns.inputs import InputColumn, InputValues
 from informed_np.curves.columns.kinds_of_y import check_stated
@@ -161,7 +161,7 @@ class Columns:
         parts = [self.standard_x(x)]
         if inputs is not None:
             parts += [column.encode(values) for column, values in zip(self.inputs, inputs.T, strict=True)]
-        return np.hstack(parts if events is None else [*parts, moments(events, task, x[:, 0])])
+        return np.hstack(parts if events is None else [*parts, timing(events, task, x[:, 0])])
 
     def ragged(
         self,

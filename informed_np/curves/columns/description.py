@@ -25,7 +25,9 @@ def describe_columns(columns: Columns, tasks: int, readings: int) -> str:
             " to ".join(f"{end:.6g}" for end in dict.fromkeys(ends)) for ends in (events.amounts, events.durations)
         )
         lasting = f", lasting {durations}" if events.durations[1] else ""
-        rows.append(("events", "amount", f"{events.count:,} of {amounts} {events.unit}".rstrip() + lasting))
+        rows.append(
+            ("events", "amount", f"{events.count:,} event(s), each of {amounts} {events.unit}".rstrip() + lasting)
+        )
     for field in columns.fields:
         known = f", known for {field.known:,} tasks" if 0 < field.known < tasks else ""
         reason = "it shows no relation to the curves" if field.varies else "it never varies"

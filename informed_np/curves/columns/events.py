@@ -51,7 +51,7 @@ def renumbered(events: Events, numbers: Int[np.ndarray, " tasks"]) -> Events:
     return events._replace(task=numbers[events.task]).only(numbers[events.task] >= 0).in_order()
 
 
-def moments(
+def timing(
     events: Events, task: Int[np.ndarray, " rows"], x: Float[np.ndarray, " rows"]
 ) -> Float[np.ndarray, "rows 3"]:
     """Each row's x, its task's first event, and how many of those have begun."""

@@ -54,33 +54,18 @@ class Kind:
     @classmethod
     def of(cls, values: Numbers, stated: Stated, unit: str, log: bool) -> Self:
         """`values` has no gaps, and includes the limits of censored readings."""
-        is_piled = values.max() == 100 and (values == 100).sum() >= max(3, 0.02 * len(values))
-        lowest, highest, full = float(values.min()), float(values.max()), 100.0 if unit == "%" or is_piled else 1.0
-        is_count = lowest >= 0 and lowest <= SMALL_COUNT and (values == np.round(values)).all() and not log
-        is_share = lowest >= 0 and full / 2 < highest <= full and not log and stated.kind is None
-        if stated == ("proportion", None) and np.isin(values, (0, 1)).all():  # Outcomes, whose mean is the proportion.
-            return cls.of(values, Stated("count", (0, 1)), unit, log)
-        if stated.kind is not None:
-            name = stated.kind
-        elif stated.bounds is not None:
-            name = "count" if is_count and all(b is None or b == round(b) for b in stated.bounds) else "bounded"
-        else:
-            name = "count" if is_count else "proportion" if is_share else "positive" if lowest >= 0 else "real"
-        top = full if name == "proportion" or (is_share and stated.bounds is None) else None
-        implied, given = (None if name in ("real", "bounded") and not log else 0.0, top), stated.bounds or (None, None)
-        low, high = (own if own is not None else other for own, other in zip(given, implied, strict=True))
-        if stated.kind is None and stated.bounds is not None and not log:
-            low, high = given
-        is_stated = [own is not None or stated.kind is not None for own in given]
-        edges, reached = [], []
-        for bound in (low, high):
-            gaps = np.abs(values - (np.inf if bound is None else bound))
-            nearest = gaps.min(initial=np.ptp(values), where=gaps > 0)
-            edge = 0.5 if name == "count" else min(nearest / 2, 0.02 * values.std())
-            edges.append(0.0 if bound is None or (log and bound == 0) else float(edge))
-            reached.append(bool((gaps == 0).any()))
-        flags = (is_stated[0] or log, is_stated[1]), stated.kind == "count"
-        return cls(name, (low, high), *flags, (edges[0], edges[1]), (reached[0], reached[1]), (lowest, highest))
+        if stated.kind == "proportion" and stated.bounds in (None, (0, 1)) and np.isin(values, (0, 1)).all():
+            stated = Stated("count", (0, 1))  # Outcomes, whose mean is the proportion.
+        name, implied = _named(values, stated, unit, log)
+        given = stated.bounds or (None, None)
+        low, high = (other if own is None else own for own, other in zip(given, implied, strict=True))
+        edges, reached = zip(*(_edge(values, bound, name, log) for bound in (low, high)), strict=True)
+        is_stated = (
+            log or stated.kind is not None or given[0] is not None,
+            stated.kind is not None or given[1] is not None,
+        )
+        span = float(values.min()), float(values.max())
+        return cls(name, (low, high), is_stated, stated.kind == "count", edges, reached, span)
 
     def bends(self, values: Numbers) -> list[list[Self]]:
         """The scales to try besides the linear one: for each place to bend at, from mild to sharp."""
@@ -145,6 +130,33 @@ class Kind:
         return all(abs(end - point) > 10 * self.bend[2] for end in ends for point in self.bend[:2])
 
 
+def _named(values: Numbers, stated: Stated, unit: str, log: bool) -> tuple[str, Bounds]:
+    """The kind, and the bounds that go with it."""
+    is_piled = values.max() == 100 and (values == 100).sum() >= max(3, 0.02 * len(values))
+    full = 100.0 if unit == "%" or is_piled else 1.0
+    is_count = 0 <= values.min() <= SMALL_COUNT and (values == np.round(values)).all()
+    if stated.kind is not None:
+        return stated.kind, (None if stated.kind == "real" else 0.0, full if stated.kind == "proportion" else None)
+    if log:
+        return "positive", (0.0, None)
+    if stated.bounds is not None:
+        is_count = is_count and all(bound is None or bound == round(bound) for bound in stated.bounds)
+        return "count" if is_count else "bounded", (None, None)
+    if values.min() < 0:
+        return "real", (None, None)
+    top = full if full / 2 < values.max() <= full else None
+    return "count" if is_count else "positive" if top is None else "proportion", (0.0, top)
+
+
+def _edge(values: Numbers, bound: float | None, name: str, log: bool) -> tuple[float, bool]:
+    """How near to the bound counts as at it, and whether any reading is."""
+    if bound is None or (log and bound == 0):
+        return 0.0, False
+    gaps = np.abs(values - bound)
+    nearest = gaps.min(initial=np.ptp(values), where=gaps > 0)
+    return 0.5 if name == "count" else float(min(nearest / 2, 0.02 * values.std())), bool((gaps == 0).any())
+
+
 def statements(outputs: Sequence[str], kinds: YKind, ranges: YRange, log: bool) -> list[Stated]:
     """For each output, from the arguments of `fit`."""
     found = []
@@ -152,9 +164,8 @@ def statements(outputs: Sequence[str], kinds: YKind, ranges: YRange, log: bool) 
         if kind is not None:
             check_choice("kind of y", kind, Y_KINDS)
         low, high = checked = (None, None) if bounds is None else _bounds(bounds)
-        if (log or kind in ("positive", "count", "proportion")) and min(
-            low or 0, 1 if high is None else high - 1e-300
-        ) < 0:
+        goes_below = (low is not None and low < 0) or (high is not None and high <= 0)
+        if goes_below and (log or kind not in (None, "real")):
             raise InputError(f"y_range goes below 0, which {'log_y' if log else f'the kind {kind}'} does not allow.")
         if kind == "count" and any(bound is not None and bound != round(bound) for bound in checked):
             raise InputError(f"The y_range of a count takes whole numbers, not {bounds}.")

@@ -32,6 +32,12 @@ def knowledge_tables(knowledge: KnowledgeSource, columns: Columns, ids: pd.Index
         found = {table.find(name) for name in (columns.task, *columns.task.split(","), *names)}
         absent = [name for name in names if not table.find(name)]
         others = [name for name in table.columns if name not in found]
+        if inputs := [
+            column.name for column in columns.inputs if table.find(column.name) and isinstance(source, Mapping)
+        ]:
+            raise InputError(
+                f"{some(inputs)} is an input, and no field. Give it in the context and in at, or to what_if as inputs."
+            )
         if others and (isinstance(source, Mapping) or len(absent) == len(names)):
             check_choice("knowledge field", others[0], names, where=table.name)
         if others and absent:

@@ -13,7 +13,7 @@ from jaxtyping import Bool, Float, Int
 
 from informed_np.core.likelihoods import UNBOUNDED
 from informed_np.core.link import BENT, LINEAR, LOG, Link
-from informed_np.core.moments import Range
+from informed_np.core.link_moments import Range
 from informed_np.curves.columns.kinds_of_y import SMALL_COUNT, Kind
 
 Values = Float[np.ndarray, "*batch outputs"]

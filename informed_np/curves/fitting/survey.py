@@ -13,8 +13,9 @@ from informed_np.curves.columns.columns import row_order
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.kinds_of_y import Kind, Stated
 from informed_np.curves.columns.standardisation import Standardiser, quantise
-from informed_np.models.empirical.mixed_model import ROWS, MixedModel, fit_mixed_model
 from informed_np.models.empirical.pieces import Pieces
+from informed_np.models.empirical.pilot import ROWS, Pilot
+from informed_np.models.empirical.pilot_fit import fit_pilot
 from informed_np.models.empirical.preparation import PIECES
 from informed_np.models.empirical.screening import COMMON
 from informed_np.tasks.ragged import Ragged
@@ -47,15 +48,16 @@ class _Output(NamedTuple):
         """Standardised by quantiles, which slips hardly move."""
         y, sides = (part[pieces.rows[pieces.real], None] for part in (self.y, self.sides))
         units = Standardiser((0.0,), (1.0,), self.dataset.columns.units.log, (kind,))
-        low, middle, high = np.quantile(values := units.standardise(y), [0.15, 0.5, 0.85])
+        values = units.standardise(y)
+        low, middle, high = np.quantile(values, [0.15, 0.5, 0.85])
         units = dataclasses.replace(units, centre=(middle,), scale=(max((high - low) / 2, values.std() / 20) or 1.0,))
         standard, slack = np.zeros_like(pieces.y), np.zeros_like(pieces.slack)
         standard[pieces.real], slack[pieces.real] = quantise(units.standardise(y))[:, 0], units.slack(y, sides)[:, 0]
         return pieces._replace(y=standard, slack=slack), units.link.of_output(0)
 
-    def model(self, pieces: Pieces, link: Link) -> MixedModel:
+    def model(self, pieces: Pieces, link: Link) -> Pilot:
         columns, rng = self.dataset.columns.of_points, np.random.default_rng(self.seed)
-        return fit_mixed_model(pieces, columns, self.data.events, link, self.guard, rng)
+        return fit_pilot(pieces, columns, self.data.events, link, self.guard, rng)
 
     def sample(self, pieces: Pieces, count: int) -> Pieces:
         return pieces.only(
@@ -88,7 +90,10 @@ def describe_slips(dataset: Dataset) -> str:
     if dataset.slipped is None or not dataset.slipped.any():
         return ""
     named = dataset.columns.name_readings(dataset.slipped, dataset.ids, dataset.task, dataset.x, dataset.y)
-    return f"Left out as slips, since nothing explains them: {named}. If they are right, fit with --no-slip-guard."
+    count, share = dataset.slipped.sum(), dataset.slipped.sum() / np.isfinite(dataset.y).sum()
+    what = "a slip, since nothing explains it" if count == 1 else "slips, since nothing explains them"
+    extent = f" That is {share:.0%} of the readings, and no score counts them." if share >= 0.01 else ""
+    return f"Left out as {what}: {named}.{extent} To keep every reading, fit with --no-slip-guard."
 
 
 def _best_scale(output: _Output, linear: Kind, values: Float[np.ndarray, " values"]) -> Kind:
@@ -103,7 +108,7 @@ def _best_scale(output: _Output, linear: Kind, values: Float[np.ndarray, " value
 
     margin = _MARGIN + _MARGIN_FOR_EACH * pieces.real.sum()
     # The scatter of counts is expected to grow with them.
-    found = [(evidence(linear) + margin * (linear.name != "count" or linear.bounds[1] is not None), linear)]
+    found = [(evidence(linear) + (0 if linear.name == "count" and linear.bounds[1] is None else margin), linear)]
     for family in linear.bends(values):
         # A mild bend may show nothing of a sharp one's worth, so those two come first.
         ends = [(evidence(kind), kind) for kind in dict.fromkeys(family[:1] + family[-1:])]
@@ -120,21 +125,22 @@ def _slips(output: _Output, kind: Kind, sound: Bool[np.ndarray, " readings"]) ->
     sample = output.sample(pieces, PIECES)
     model = output.model(sample._replace(real=sample.real & sound[sample.rows]), link)
     model = model._replace(slip_share=max(model.slip_share, 1 - sound.sum() / pieces.real.sum()))
-    beliefs = model.beliefs(pieces)
+    estimates = model.estimates(pieces)
     slipped, errors, is_long = np.zeros(len(output.y), bool), np.zeros(len(output.y)), np.bincount(pieces.owner) > 1
-    slipped[pieces.rows[beliefs.slipped]] = True
+    slipped[pieces.rows[estimates.slipped]] = True
     # A piece lacks a reading's nearest neighbours. If they bear it out, it is part of a narrow peak.
-    doubted = is_long[pieces.owner] & np.isin(pieces.owner, pieces.owner[beliefs.slipped.any(axis=1)])
+    doubted = is_long[pieces.owner] & np.isin(pieces.owner, pieces.owner[estimates.slipped.any(axis=1)])
     if doubted.any():
         some = pieces.only(doubted)
-        errors[some.rows[some.real]] = (some.y - model.curves(some, beliefs.weights[doubted]))[some.real]
+        errors[some.rows[some.real]] = (some.y - model.curves(some, estimates.weights[doubted]))[some.real]
         rows = np.sort(some.rows[some.real])
         around = np.lib.stride_tricks.sliding_window_view(np.pad(errors[rows], 2), 5) * np.sign(errors[rows, None])
         is_borne_out = (around[:, [1, 3]].min(axis=1) > around[:, 2] / 4) | (
             (around > around[:, 2:3] / 3).sum(axis=1) > 2
         )
         slipped[rows[is_borne_out]] = False
-    # A value that many readings have is no slip. Nor are so many that the model must be at fault.
+    # An unknown input may explain a reading. A common value is no slip, and very many slips are the model's fault.
+    slipped &= ~np.isnan(output.data.points.x).any(axis=1)
     _, index, repeats = np.unique(output.y, return_inverse=True, return_counts=True)
     slipped &= repeats[index] < max(_USUAL_VALUE * pieces.real.sum(), 5)
     rest = output.y[~slipped & ~np.isnan(output.y)]

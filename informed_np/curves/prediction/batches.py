@@ -12,8 +12,8 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from informed_np.core.batching import chunk_indices
 from informed_np.core.episode import Points
 from informed_np.core.knowledge import Knowledge
+from informed_np.core.link_moments import Range, relative_moments
 from informed_np.core.marginals import Marginals
-from informed_np.core.moments import Range, relative_moments
 from informed_np.core.pipeline import Cases, Pipeline
 from informed_np.core.predictor import Predictor
 from informed_np.core.system.compilation import QUICK_TO_COMPILE

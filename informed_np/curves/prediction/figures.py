@@ -1,7 +1,7 @@
 """Figures of predictive intervals. Every name in them is the user's text."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -13,7 +13,7 @@ from informed_np.report.style import PALETTE, legend, panels, plain
 
 SLIP = 2
 _MARKS = {
-    0: ("o", "readings given"),
+    0: ("o", ""),
     -1: ("v", "below a limit"),
     1: ("^", "above a limit"),
     SLIP: ("X", "taken for a slip"),
@@ -38,6 +38,7 @@ class Band(NamedTuple):
     marks: np.ndarray | int = 0
     is_log: bool = False
     events: np.ndarray | None = None
+    given: str = "readings given"
     truth: tuple[np.ndarray, np.ndarray] | None = None
 
 
@@ -69,10 +70,12 @@ def _draw(ax: Axes, band: Band) -> None:
     for mark, (marker, label) in _MARKS.items():
         if (chosen := np.broadcast_to(band.marks, len(band.context[0])) == mark).any():
             x, y = (values[chosen] for values in band.context)
-            ax.plot(x, y, marker, color="black", mec="white", mew=0.5, ms=7 if mark else 5.5, label=label)
+            if mark == SLIP:  # A far one stands at the edge, and does not flatten the curve.
+                y = np.clip(y, *ax.get_ylim())
+            ax.plot(x, y, marker, color="black", mec="white", mew=0.5, ms=7 if mark else 5.5, label=label or band.given)
     if band.events is not None and len(band.events):
-        place = {"transform": ax.get_xaxis_transform(), "clip_on": False}
-        ax.plot(band.events, np.zeros(len(band.events)), "^", color=PALETTE[2], ms=6, label="events", **place)
+        place: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
+        ax.plot(band.events, np.zeros(len(band.events)), "|", color=PALETTE[2], ms=12, mew=2, label="events", **place)
     if band.is_log:
         ax.set_yscale("log")
     if band.x.dtype.kind == "M":

@@ -71,6 +71,18 @@ def _is_log(columns: Columns, output: int) -> bool:
 
 
 def plot_prediction(
-    columns: Columns, query: Query, quantiles: np.ndarray, curves: np.ndarray, slipped: np.ndarray, path: Path | None
+    columns: Columns,
+    query: Query,
+    quantiles: np.ndarray,
+    curves: np.ndarray,
+    slipped: np.ndarray,
+    path: Path | None,
+    is_what_if: bool,
 ) -> Figure:
-    return shown_or_saved(functools.partial(band_figure, bands(columns, query, quantiles, curves, slipped)), path)
+    found = bands(columns, query, quantiles, curves, slipped)
+    if is_what_if:
+        found = [
+            band._replace(title=f"What if{': ' if band.title else ''}{band.title}", given="actual readings")
+            for band in found
+        ]
+    return shown_or_saved(functools.partial(band_figure, found), path)

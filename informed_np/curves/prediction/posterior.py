@@ -17,7 +17,7 @@ from informed_np.curves.columns.events import as_table
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
 from informed_np.curves.prediction.query import Query
-from informed_np.curves.prediction.weighing import case_chances, weighed
+from informed_np.curves.prediction.slip_mixture import case_chances, weighed
 from informed_np.curves.prediction.what_if import Change, prior_moments, warn_if_idle
 from informed_np.models.robust import PRIOR_TRUST
 

@@ -13,13 +13,14 @@ from numpy.typing import ArrayLike
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError, check_seed, check_whole, some, warn
-from informed_np.core.moments import absolute, relative_moments
+from informed_np.core.link_moments import absolute, relative_moments
 from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
+from informed_np.curves.prediction.doubts import warn_if_held_back, warn_of_context
 from informed_np.curves.prediction.posterior import Piece, Posterior
-from informed_np.curves.prediction.query import Query, warn_of_context
+from informed_np.curves.prediction.query import Query
 from informed_np.curves.prediction.what_if import altered
 from informed_np.tables.table import Source
 
@@ -80,6 +81,7 @@ class Prediction:
         bounds = self._units.bounds(self._lifted)
         self.mean, self.std = self._squeezed(np.stack([moments[0].clip(bounds[..., 0], bounds[..., 1]), moments[1]]))
         self.trust = self._reported_trust(self._posterior.trust, is_quiet=asked is not None)
+        warn_if_held_back(fitted.columns, moments[0], self._lifted)
         if asked is None:
             warn_of_context(fitted.columns, query, self._is_slip, np.asarray(beyond.any(axis=2)))
 
@@ -204,7 +206,15 @@ class Prediction:
 
         curves = self.sample(samples, seed=seed, noise=False) if samples else np.empty((0, *self.mean.shape))
         target = None if path is None else Path(path)
-        return plot_prediction(self._fitted.columns, self._asked, self._quantiles, curves, self._is_slip, target)
+        return plot_prediction(
+            self._fitted.columns,
+            self._asked,
+            self._quantiles,
+            curves,
+            self._is_slip,
+            target,
+            self._asked is not self._query,
+        )
 
     def __repr__(self) -> str:
         return f"<Prediction of {len(self._query.known):,} task(s) at {len(self.mean):,} target(s)>"

@@ -6,11 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Float, Int
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError, some, warn
-from informed_np.core.link import LINEAR
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.events import renumbered
 from informed_np.curves.columns.fields import FieldValues, by_field, unknown
@@ -22,7 +21,13 @@ from informed_np.curves.columns.known import (
     knowledge_tables,
 )
 from informed_np.curves.fitted import Fitted
-from informed_np.curves.prediction.circumstances import Calendar, planned, warn_of_inputs, with_gaps_bridged
+from informed_np.curves.prediction.inputs_and_events import (
+    Calendar,
+    planned,
+    warn_of_context_inputs,
+    warn_of_inputs,
+    with_gaps_bridged,
+)
 from informed_np.curves.prediction.targets import read_targets, target_table, usual_targets_for
 from informed_np.models.extrapolation import MARGIN
 from informed_np.tables.choices import Choices
@@ -34,8 +39,6 @@ from informed_np.tables.parsing.kinds import in_words
 from informed_np.tables.readings import Readings
 from informed_np.tables.table import Source, Table
 from informed_np.tables.task_ids import count_parts, match_ids, read_ids
-
-Flags = Bool[np.ndarray, "context outputs"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -115,6 +118,7 @@ def read_query(
         values[:] = np.nan if targets is None else np.resize(column.read(targets, spelling), len(values))
     inputs, filled = with_gaps_bridged(columns, [(task, x, inputs), (chosen.task, chosen.x, given)], others)
     warn_of_inputs(columns, given, filled)
+    warn_of_context_inputs(columns, inputs)
 
     calendar = Calendar(ids, axes[0], starts[:, 0], choices)
     plan = None if events is None else calendar.read(events, columns)
@@ -191,28 +195,3 @@ def warn_of_fields(columns: Columns, known: FieldValues, ids: pd.Index | None) -
     given = [field for field, values in fields if np.isfinite(values).any()]
     if given and not any(field.used for field in given):
         warn(f"The model does not use {some(field.name for field in given)}, so this knowledge changes nothing.")
-
-
-def warn_of_context(columns: Columns, query: Query, slipped: Flags, beyond: Flags) -> None:
-    """`beyond` are the sound readings outside a bound that was inferred."""
-    whose = query.ids if query.ids is not None and len(query.ids) > 1 else None, query.context_task
-    is_far = np.abs(columns.units.standardise(query.context_y)) > np.where(columns.units.link.form == LINEAR, 20, 5)
-    if slipped.any():
-        named, count = columns.name_readings(slipped, *whose, query.context_x, query.context_y), slipped.sum()
-        doubt = "Are the units the same? " if count > 1 and count > np.isfinite(query.context_y).sum() / 2 else ""
-        doubt += "Or is an event wrong or missing? " if columns.events else ""
-        what, remedy = (
-            ("a slip, since nothing explains it", "it is")
-            if count == 1
-            else ("slips, since nothing explains them", "they are")
-        )
-        warn(f"Outweighed as {what}: {named}. {doubt}If {remedy} right, give --no-slip-guard.")
-    if beyond.any():
-        named = columns.name_readings(beyond, *whose, query.context_x, query.context_y)
-        kind = columns.units.kinds[np.nonzero(beyond)[1][0]]
-        warn(
-            f"Outside the bounds that training suggested ({kind.in_words()}): {named}. It is used, and that "
-            "task's prediction may cross the bound too."
-        )
-    if count := (is_far & ~slipped & ~columns.units.at_edge(query.context_y).any(axis=2)).sum():
-        warn(f"{count:,} context reading(s) lie far outside the training readings. Are the units the same?")

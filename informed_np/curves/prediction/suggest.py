@@ -14,7 +14,7 @@ from informed_np.curves.prediction import batches
 from informed_np.curves.prediction.information_gain import best_readings, value_of_answers
 from informed_np.curves.prediction.posterior import Posterior
 from informed_np.curves.prediction.query import Query
-from informed_np.curves.prediction.weighing import weighed
+from informed_np.curves.prediction.slip_mixture import weighed
 from informed_np.tables.parsing.kinds import for_table
 
 MOST_READINGS = 10

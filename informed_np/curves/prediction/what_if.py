@@ -6,7 +6,7 @@ them. Other fields move the curve by as much as they move the prior, and keep th
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import jax
 import numpy as np
@@ -17,8 +17,10 @@ from informed_np.core.marginals import Marginals
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.fields import FieldValues, by_field
 from informed_np.curves.columns.known import KnowledgeSource, add_knowledge, knowledge_tables
-from informed_np.curves.prediction.circumstances import after_doses, warn_of_inputs, warn_of_new_events
+from informed_np.curves.prediction.inputs_and_events import Calendar, after_doses, warn_of_inputs
 from informed_np.curves.prediction.query import Query, warn_of_fields
+from informed_np.tables.choices import Choices
+from informed_np.tables.events import Events
 from informed_np.tables.files.sources import read_table
 from informed_np.tables.table import Source
 
@@ -55,7 +57,7 @@ class Change(NamedTuple):
 
 def prior_moments(marginals: Marginals, is_robust: bool) -> Float[np.ndarray, "3 items width outputs"]:
     """Were the fields true. A robust model's later half of the components allows for their being wrong."""
-    marginals = jax.tree.map(lambda a: np.asarray(a)[..., : a.shape[-1] // (1 + is_robust)], marginals)
+    marginals = jax.tree.map(lambda a: np.asarray(a)[..., : a.shape[-1] // 2 if is_robust else None], marginals)
     weights = np.exp(np.asarray(marginals.log_weights, float))[:, None, :, None]
     weights /= weights.sum(axis=2, keepdims=True)
     mean = np.asarray(marginals.means) @ weights
@@ -65,7 +67,8 @@ def prior_moments(marginals: Marginals, is_robust: bool) -> Float[np.ndarray, "3
 
 def warn_if_idle(columns: Columns, actual: FieldValues, asked: FieldValues, old: Moments, new: Moments) -> None:
     """A field is shrunk unless training shows its effect, so no change may only mean no evidence."""
-    changed = [field.name for field, view in by_field(columns.fields, np.nan_to_num(asked - actual)) if view.any()]
+    changes = by_field(columns.fields, np.abs(np.nan_to_num(asked - actual)))
+    changed = [field.name for field, view in changes if (view > (0 if field.levels else field.scale)).any()]
     if changed and np.mean((new[0] - old[0]) ** 2 / (old[1] + 1e-12)) < _IDLE**2:
         warn(
             f"Training showed little effect of such a change in {some(changed)}. That may only mean that its tasks "
@@ -79,8 +82,8 @@ def altered(
     """`current` with these changes. It is `actual`, or an earlier change of it."""
     if knowledge is None and inputs is None and events is None:
         raise InputError("what_if needs something to change: knowledge, inputs or events.")
-    assert actual.calendar is not None
-    choices, changes = actual.calendar.choices, dict[str, Any]()
+    calendar = cast(Calendar, actual.calendar)
+    choices, changes = calendar.choices, dict[str, Any]()
     if knowledge is not None:
         tables = knowledge_tables(knowledge, columns, actual.ids)
         changes["known"] = add_knowledge(current.known, tables, actual.ids, columns, choices.spelling)
@@ -89,11 +92,23 @@ def altered(
     if inputs is not None:
         changes["target_inputs"] = _inputs(columns, current, inputs, choices)
     if events is not None:
-        plan = actual.calendar.read(events, columns)
-        assert columns.events is not None and actual.doses is not None
-        warn_of_new_events(columns.events, plan)
-        changes["events"] = after_doses(actual.doses, plan, len(actual.known))
+        plan = calendar.read(events, columns)
+        changes["events"] = after_doses(actual.doses or Events.none(), plan, len(actual.known))
+        _warn_if_history_is_lost(actual, changes["events"])
     return dataclasses.replace(current, **changes)
+
+
+def _warn_if_history_is_lost(actual: Query, events: Events) -> None:
+    """A table that starts after the readings was probably meant to follow the events so far."""
+    last, first = np.full((2, len(actual.known)), [[-np.inf], [np.inf]])
+    np.maximum.at(last, actual.context_task, actual.context_x[:, 0])
+    np.minimum.at(first, events.task, events.x)
+    if actual.events is not None:
+        task = actual.events.task
+        if ((actual.events.x < last[task]) & (last[task] <= first[task]) & np.isfinite(first[task])).any():
+            warn(
+                "The new events replace all the old, so this is as if the earlier ones had never been. To keep them, list them too."
+            )
 
 
 def _check_was_known(columns: Columns, actual: Query, known: np.ndarray) -> None:
@@ -109,7 +124,7 @@ def _check_was_known(columns: Columns, actual: Query, known: np.ndarray) -> None
             )
 
 
-def _inputs(columns: Columns, current: Query, given: Any, choices: Any) -> np.ndarray:
+def _inputs(columns: Columns, current: Query, given: Any, choices: Choices) -> np.ndarray:
     names, targets = [column.name for column in columns.inputs], len(current.target_x)
     if not names:
         raise InputError("The model was fitted without inputs, so it can't know what they do. Fit with --inputs.")
@@ -123,9 +138,11 @@ def _inputs(columns: Columns, current: Query, given: Any, choices: Any) -> np.nd
         raise InputError(f"{table.name} has none of the model's inputs, {some(names)}.")
     if len(table.cells) not in (1, targets):
         raise InputError(
-            f"{table.name} must have one row, or one for each of the {targets:,} targets, not {len(table.cells):,}."
+            f"Give {table.name} one row, or one for each of the {targets:,} targets, not {len(table.cells):,}."
         )
     values = np.column_stack([column.read(table, choices.spelling) for column in columns.inputs])
+    if np.isnan(values).all():
+        raise InputError(f"In {table.name}, every value is missing, so nothing would change.")
     values = np.where(np.isnan(values), current.target_inputs, values)
     warn_of_inputs(columns, values, values)
     return values

@@ -18,12 +18,12 @@ from informed_np.core.knowledge import Knowledge
 from informed_np.core.likelihoods import truncated
 from informed_np.core.limits import EDGE
 from informed_np.core.linalg import full_precision
+from informed_np.core.link_moments import absolute, relative_moments, thinned
 from informed_np.core.marginals import Marginals
-from informed_np.core.moments import absolute, relative_moments, thinned
 from informed_np.core.pipeline import Events, Pipeline
 from informed_np.core.system.compilation import QUICK_TO_COMPILE
 from informed_np.curves.columns.standardisation import Standardiser
-from informed_np.curves.prediction.weighing import weighed
+from informed_np.curves.prediction.slip_mixture import weighed
 from informed_np.curves.scoring.episodes import EVERY_FIELD, LONGEST_CONTEXT, Question
 from informed_np.models.extrapolation import MARGIN, Extrapolated
 from informed_np.tasks.held_out import Tasks

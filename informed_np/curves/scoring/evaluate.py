@@ -20,7 +20,7 @@ from informed_np.curves.columns.known import (
     knowledge_tables,
 )
 from informed_np.curves.fitted import Fitted
-from informed_np.curves.prediction.circumstances import Calendar, planned
+from informed_np.curves.prediction.inputs_and_events import Calendar, planned
 from informed_np.curves.scoring.answers import Part
 from informed_np.curves.scoring.assessment import assess
 from informed_np.curves.scoring.error_tables import forecast_table

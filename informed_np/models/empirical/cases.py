@@ -7,10 +7,10 @@ import dataclasses
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 
 from informed_np.core.episode import Points
-from informed_np.core.likelihoods import log_slip
+from informed_np.core.likelihoods import log_slip, wild_slip
 from informed_np.core.link import Link
 from informed_np.core.pipeline import Cases, Events, Targets
 from informed_np.models.empirical.encoding import Encoder
@@ -21,7 +21,7 @@ from informed_np.models.empirical.slips import FAR, FREEDOM, likeliest, log_odds
 MOST_CASES = 8  # Of one context, besides the one with no slip.
 _MARGIN = 5.0  # In log odds, by which a case may trail the best one. The exact filter may judge otherwise.
 _FREEDOM = 4.0  # Heavier tails than the mixture has, so that readings which are far out but agree are believed.
-_CHORUS = 4  # If so many readings would all be slips, they are believed instead.
+_WILD_RUN, _ANY_RUN = 3, 4  # So many odd readings in a row are a change in the curve, and are believed.
 _ROWS = 64  # A longer context is dealt into pieces, and has only one case with slips.
 _ROUNDS_OF_SITES, _ROUNDS_OF_EVENTS = 3, 7
 
@@ -63,7 +63,7 @@ def make_cases(
         if not step:
             deviation = np.sqrt(np.diagonal(covariance, 0, 1, 2) + noise * sketch.noise[owner, None])
             as_slip = np.where(real, log_slip(y, slack, mean, deviation, link), -np.inf)
-        errors, variances = (sites.values - mean) * real, noise * sketch.noise[owner, None] + sites.doubts
+        errors, variances = (sites.values - mean) * real, noise * sketch.noise[owner, None] + sites.variances
         precision = precision_of(covariance, variances, real)
         # Suspects are the readings that lie far out, or on a second path all that the prior alone would call slips.
         distances = np.abs(errors) / deviation
@@ -83,8 +83,14 @@ def make_cases(
 
     sets, log_odds = likeliest(found, MOST_CASES)
     near = log_odds > np.maximum(log_odds[:, :1], 0) - _MARGIN
-    near &= ~((sets[:, 0] == real).all(axis=1) & (real.sum(axis=1) >= _CHORUS))[:, None]
-    piece, rank = np.nonzero(np.where(is_whole[:, None], near, (log_odds > 2) & (np.arange(MOST_CASES) == 0)))
+    odd, wild = np.zeros((2, mask.size), bool)
+    odd[cell[sets[:, 0] & (log_odds[:, :1] > 0)]], wild[cell[real & (np.exp(as_slip) < wild_slip(y, slack))]] = (
+        True,
+        True,
+    )
+    changed = _in_runs(odd.reshape(mask.shape), _ANY_RUN) | _in_runs((odd & wild).reshape(mask.shape), _WILD_RUN)
+    near &= ~(sets & changed.ravel()[cell][:, None]).any(axis=2)
+    piece, rank = np.nonzero(np.where(is_whole[:, None], near, near & (log_odds > 2) & (np.arange(MOST_CASES) == 0)))
     keys, case = np.unique(owner[piece] * MOST_CASES + rank, return_inverse=True)
     entry, row = np.nonzero(sets[piece, rank])
     slipped = np.zeros((len(keys), *mask.shape[1:]), bool)
@@ -93,3 +99,10 @@ def make_cases(
     log_slips = np.bincount(case[entry], each, len(keys)).astype(float)
     encoded = dataclasses.replace(context, x=features)  # type: ignore[arg-type]
     return Cases(encoded, encoder(x, events, deviations), keys // MOST_CASES, slipped, log_slips)
+
+
+def _in_runs(flags: Bool[np.ndarray, "items points outputs"], length: int) -> Bool[np.ndarray, "items points outputs"]:
+    """Those that are among at least so many in a row."""
+    padded = np.pad(flags, ((0, 0), (length - 1, length - 1), (0, 0)))
+    whole = np.lib.stride_tricks.sliding_window_view(padded, length, axis=1).all(axis=3)
+    return np.asarray(np.lib.stride_tricks.sliding_window_view(whole, length, axis=1).any(axis=3))

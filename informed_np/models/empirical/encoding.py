@@ -36,12 +36,12 @@ class Causes(NamedTuple):
     ) -> tuple[PerPoint, Float[np.ndarray, "points terms"], PerPoint]:
         """For one output: the offset, the terms that tasks weigh differently, and the variance that gaps add."""
         columns = PointColumns(basis.nodes.shape[1], 0 if self.inputs is None else len(self.inputs.variances))
-        x, inputs, moments = columns.split(points)
+        x, inputs, timing = columns.split(points)
         offset, terms, variance = np.zeros(len(x)), x[:, :0], np.zeros(len(x))
         if self.inputs is not None:
             offset, terms, variance = self.inputs(basis, x, inputs)
         if self.events is not None and events is not None:
-            level, slopes = self.events.linearised(moments, events, deviations)
+            level, slopes = self.events.linearised(timing, events, deviations)
             offset, terms = offset + level, np.c_[terms, slopes]
         return offset, terms, variance
 

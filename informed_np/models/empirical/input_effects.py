@@ -41,16 +41,22 @@ class InputEffect(NamedTuple):
         """The effect, the features on which tasks have slopes of their own, and the variance of what is not known."""
         gaps = np.isnan(inputs)
         inputs = np.where(gaps, basis(x) @ self.usual, inputs) if gaps.any() else inputs
-        beyond = inputs - np.clip(inputs, self.knots[0], self.knots[-1])
-        rows = np.array_split(np.arange(len(x)), 1 + len(x) // 20_000)
-        effect = np.concatenate([self._terms(x[some], inputs[some]) @ self.weights for some in rows])
+        inside = np.clip(inputs, self.knots[0], self.knots[-1])
+        beyond, effect = inputs - inside, self._effect(x, inside)
+        # Beyond training's range the effect goes on as it went over the last quarter of that.
+        steps = 4 * (np.abs(beyond) / (self.knots[-1] - self.knots[0] + 1e-12)).max(axis=1)
+        out = steps > 0
+        effect[out] += steps[out] * (effect[out] - self._effect(x[out], inside[out] - beyond[out] / steps[out, None]))
         return effect, np.c_[effect, inputs], (gaps + beyond**2) @ self.variances
 
+    def _effect(self, x: X, inputs: Inputs) -> Float[np.ndarray, " points"]:
+        rows = np.array_split(np.arange(len(x)), 1 + len(x) // 20_000)
+        return np.concatenate([self._terms(x[some], inputs[some]) @ self.weights for some in rows])
+
     def _terms(self, x: X, inputs: Inputs) -> Float[np.ndarray, "points terms"]:
-        """Beyond training's range only the slopes go on."""
-        inside, x = np.clip(inputs, self.knots[0], self.knots[-1]), np.clip(x, -EDGE, EDGE)
-        curves = matern(np.abs(inside[..., None] - self.knots.T) / 1.5).reshape(len(x), -1)
-        return np.c_[inputs, curves, matern(distances(np.c_[x, inside] * self.rates, self.anchors * self.rates))]
+        curves = matern(np.abs(inputs[..., None] - self.knots.T) / 1.5).reshape(len(x), self.knots.size)
+        places = np.c_[np.clip(x, -EDGE, EDGE), inputs] * self.rates
+        return np.c_[inputs, curves, matern(distances(places, self.anchors * self.rates))]
 
 
 def fit_input_effect(

@@ -10,12 +10,13 @@ from informed_np.core.link import Link
 from informed_np.models.empirical.basis import Basis
 from informed_np.models.empirical.encoding import Causes
 from informed_np.models.empirical.input_effects import fit_input_effect
-from informed_np.models.empirical.mixed_model import ROWS, fit_mixed_model
 from informed_np.models.empirical.pieces import Pieces, PointColumns
+from informed_np.models.empirical.pilot import ROWS
+from informed_np.models.empirical.pilot_fit import fit_pilot
 from informed_np.models.empirical.responses import PARAMETERS
 from informed_np.tasks.ragged import Ragged
 
-PIECES = 150  # That the mixed model is fitted on.
+PIECES = 150  # That the pilot is fitted on.
 _PIECES_FOR_INPUTS = 2000
 _ON_EFFECT, _ON_INPUT = 0.02, 0.002  # First guesses at the variances of tasks' own slopes.
 
@@ -44,22 +45,22 @@ def prepared(
         return Prepared(readings, Causes(), np.zeros((*shape, 0)), np.zeros((0, 0)))
     pieces, place = readings.dealt(ROWS)
     shuffled = rng.permutation(np.flatnonzero(pieces.real.any(axis=1)))
-    model = fit_mixed_model(pieces.only(shuffled[:PIECES]), columns, data.events, link, False, rng)
+    model = fit_pilot(pieces.only(shuffled[:PIECES]), columns, data.events, link, False, rng)
     deviations, causes, spread = np.zeros((len(pieces.y), PARAMETERS)), Causes(), np.zeros((0, 0))
     if model.response or pieces.slack.any():
-        beliefs = model.beliefs(pieces)
-        pieces = pieces._replace(y=model.imputed(pieces, beliefs, rng))
+        estimates = model.estimates(pieces)
+        pieces = pieces._replace(y=model.imputed(pieces, estimates, rng))
     if model.response:
         usual, free = model.mean[-PARAMETERS:], model.response.free
         causes = Causes(events=model.response._replace(logs=model.response.logs + usual * free))
-        deviations = (beliefs.weights[:, -PARAMETERS:] - usual)[np.searchsorted(pieces.owner, pieces.owner)]
+        deviations = (estimates.weights[:, -PARAMETERS:] - usual)[np.searchsorted(pieces.owner, pieces.owner)]
         spread = model.covariance[-PARAMETERS:, -PARAMETERS:] * np.outer(free, free) + 1e-9 * np.eye(PARAMETERS)
     own = deviations[np.nonzero(pieces.real)[0]]
     if columns.inputs:
         left = pieces.y.copy()
         if causes.events is not None:
-            moments = columns.split(pieces.x[pieces.real])[2]
-            offset, slopes = causes.events.linearised(moments, np.asarray(data.events), own)
+            timing = columns.split(pieces.x[pieces.real])[2]
+            offset, slopes = causes.events.linearised(timing, np.asarray(data.events), own)
             left[pieces.real] -= offset + (slopes * own).sum(axis=1)
         some = pieces._replace(y=left).only(shuffled[:_PIECES_FOR_INPUTS])
         x, inputs, _ = columns.split(some.x)

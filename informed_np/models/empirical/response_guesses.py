@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
+from informed_np.core.likelihoods import UNBOUNDED
 from informed_np.core.link import BENT, LINEAR, Link
 from informed_np.core.pipeline import Events
-from informed_np.models.empirical.responses import Moments, Response, decayed
+from informed_np.models.empirical.responses import Response, Timing, decayed
 
 PerPoint = Float[np.ndarray, " points"]
+Slack = Float[np.ndarray, "points 2"]
 _RATES, _MOST_POINTS = 12, 1500
 # The share of the loss that a baseline, and a lag, may leave at most. A baseline is a floor that washout never passes.
 _WORTH_A_BASELINE, _WORTH_A_LAG = 0.9, 0.97
@@ -21,19 +23,19 @@ class _Guess(NamedTuple):
     response: Response
 
 
-def first_guesses(moments: Moments, events: Events, standard: PerPoint, link: Link) -> list[Response]:
-    moments, standard = (part[:: 1 + len(standard) // _MOST_POINTS] for part in (moments, standard))
-    begun = moments[moments[:, 2] > 0]
+def first_guesses(timing: Timing, events: Events, standard: PerPoint, slack: Slack, link: Link) -> list[Response]:
+    timing, standard, slack = (part[:: 1 + len(standard) // _MOST_POINTS] for part in (timing, standard, slack))
+    begun = timing[timing[:, 2] > 0]
     when, _, durations = events[(begun[:, 1] + begun[:, 2] - 1).astype(int)].T
     since = begun[:, 0] - when
-    span = np.ptp(np.r_[moments[:, 0], begun[:, 0] - since]) or 1.0
+    span = np.ptp(np.r_[timing[:, 0], begun[:, 0] - since]) or 1.0
     shortest = np.quantile(since[since > 0], 0.03) if (since > 0).any() else span / 10
     grid, found = np.geomspace(0.1 / span, 2 / shortest, _RATES), []
     leads = [0.0, *np.unique(np.where(durations[since == 0] > 0, shortest, 1e-6 * shortest))]
 
     def best(decays: int, is_delayed: bool, lead: float = 0.0, lag: float = 0.0) -> _Guess:
-        sums = decayed(moments, events, grid[None], lag - lead)
-        return _on_the_grid(sums, grid, standard, link, decays, is_delayed, lead, lag)
+        sums = decayed(timing, events, grid[None], lag - lead)
+        return _on_the_grid(sums, grid, standard, slack, link, decays, is_delayed, lead, lag)
 
     for decays in (1, 2):
         found += [best(decays, False, lead) for lead in leads]
@@ -47,6 +49,7 @@ def _on_the_grid(
     sums: Float[np.ndarray, "points rates"],
     grid: Float[np.ndarray, " rates"],
     standard: PerPoint,
+    slack: Slack,
     link: Link,
     decays: int,
     is_delayed: bool,
@@ -63,8 +66,8 @@ def _on_the_grid(
         shapes = (shapes - sums.T[chosen[:, -1], :, None]) / (1 - grid[chosen[:, :decays]] / grid[chosen[:, -1:]])[
             :, None
         ]
-    # Errors count as on the link's scale, but a very small reading must not decide everything.
-    weights = 1 / (slopes + np.quantile(slopes, 0.15))
+    # Errors count as on the link's scale, but a very small reading, or a limit, must not decide everything.
+    weights = np.where(slack.max(axis=1) < UNBOUNDED, 1, 0.05) / (slopes + np.quantile(slopes, 0.15))
     guesses = []
     for has_baseline in (False, True):
         design = np.dstack([np.full(shapes.shape[:2], float(has_baseline)), shapes]) * weights[:, None]
@@ -73,7 +76,8 @@ def _on_the_grid(
         signs, baselines = np.where(largest < 0, -1.0, 1.0), np.maximum(baselines, least)
         sizes = np.maximum(signs * sizes, 0.02 * np.abs(largest) + 1e-200)
         levels = origin + baselines + signs * (shapes @ sizes[..., None])[..., 0]
-        losses = np.minimum(np.abs(link(levels) - standard), 3).mean(axis=1)
+        errors = link(levels) - standard
+        losses = np.clip(np.maximum(-errors - slack[:, 0], errors - slack[:, 1]), 0, 3).mean(axis=1)
         at = losses.argmin()
         logs = np.log([*baselines[at], *sizes[at, [0, -1]], *grid[chosen[at, [0, decays - 1, -1]]], lag or 1])
         free = np.array([has_baseline, True, decays > 1, True, decays > 1, is_delayed, lag > 0])

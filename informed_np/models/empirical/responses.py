@@ -15,7 +15,7 @@ from jaxtyping import Bool, Float
 from informed_np.core.link import LOG, Link
 from informed_np.core.pipeline import Events
 
-Moments = Float[np.ndarray, "points 3"]  # Each point's x, its task's first event, and how many have begun by then.
+Timing = Float[np.ndarray, "points 3"]  # Each point's x, its task's first event, and how many have begun by then.
 PARAMETERS = 7
 BASELINE, SIZES, RATES, LAG = 0, [1, 2], [3, 4, 5], 6  # The last rate is the delay's.
 Deviations = Float[np.ndarray, "points 7"]
@@ -47,23 +47,23 @@ class Response(NamedTuple):
         return f"{'raises' if self.sign > 0 else 'lowers'} it in proportion to its amount. That {', then '.join(steps)}"
 
     def linearised(
-        self, moments: Moments, events: Events, deviations: Deviations
+        self, timing: Timing, events: Events, deviations: Deviations
     ) -> tuple[Float[np.ndarray, " points"], Deviations]:
         """Near `deviations`, the standardised level is offset + slopes · (the parameters − `logs`)."""
         deviations = np.clip(deviations, -_FARTHEST, _FARTHEST) * self.free
         values, slopes = np.exp(self.logs + deviations), np.zeros_like(deviations)
-        sums = self._sums(moments, events, values)
-        faster = self._sums(moments, events, values * np.exp(_STEP * np.isin(np.arange(PARAMETERS), RATES)))
+        sums = self._sums(timing, events, values)
+        faster = self._sums(timing, events, values * np.exp(_STEP * np.isin(np.arange(PARAMETERS), RATES)))
         level = self._level(values, sums)
         for index in np.flatnonzero(self.free):
             moved = values * np.exp(_STEP * (np.arange(PARAMETERS) == index))
-            own = self._sums(moments, events, moved) if index == LAG else np.where(np.equal(RATES, index), faster, sums)
+            own = self._sums(timing, events, moved) if index == LAG else np.where(np.equal(RATES, index), faster, sums)
             slopes[:, index] = (self._level(moved, own) - level) / _STEP
         return level - (slopes * deviations).sum(axis=1), slopes
 
-    def _sums(self, moments: Moments, events: Events, values: Deviations) -> Float[np.ndarray, "points 3"]:
-        sums, used, lags = np.zeros((len(moments), len(RATES))), self.free[RATES], values[:, LAG] * self.free[LAG]
-        sums[:, used] = decayed(moments, events, values[:, RATES][:, used], lags - self.lead)
+    def _sums(self, timing: Timing, events: Events, values: Deviations) -> Float[np.ndarray, "points 3"]:
+        sums, used, lags = np.zeros((len(timing), len(RATES))), self.free[RATES], values[:, LAG] * self.free[LAG]
+        sums[:, used] = decayed(timing, events, values[:, RATES][:, used], lags - self.lead)
         return sums
 
     def _level(self, values: Deviations, sums: Float[np.ndarray, "points 3"]) -> Float[np.ndarray, " points"]:
@@ -78,16 +78,16 @@ class Response(NamedTuple):
 
 
 def decayed(
-    moments: Moments, events: Events, rates: Float[np.ndarray, "_points rates"], lags: np.ndarray | float
+    timing: Timing, events: Events, rates: Float[np.ndarray, "_points rates"], lags: np.ndarray | float
 ) -> Float[np.ndarray, "points rates"]:
     """What is left of the amounts so far, if they act after `lags` and decay at these rates."""
-    rates, counts = np.broadcast_to(rates, (len(moments), rates.shape[1])), moments[:, 2].astype(int)
-    sums, x = np.zeros(rates.shape), moments[:, 0] - lags
+    rates, counts = np.broadcast_to(rates, (len(timing), rates.shape[1])), timing[:, 2].astype(int)
+    sums, x = np.zeros(rates.shape), timing[:, 0] - lags
     cuts = np.flatnonzero(np.diff(np.cumsum(counts) * rates.shape[1] // _PAIRS)) + 1
-    for points in np.split(np.arange(len(moments)), cuts):
+    for points in np.split(np.arange(len(timing)), cuts):
         points = points[counts[points] > 0]
         point, starts = points.repeat(counts[points]), np.cumsum(counts[points]) - counts[points]
-        index = moments[point, 1].astype(int) + np.arange(len(point)) - starts.repeat(counts[points])
+        index = timing[point, 1].astype(int) + np.arange(len(point)) - starts.repeat(counts[points])
         when, amount, duration = events[index].T[..., None]
         since = np.maximum(x[point, None] - when, 0)
         running, rate = np.minimum(since, duration), rates[point]

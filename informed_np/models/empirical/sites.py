@@ -14,10 +14,10 @@ Matrices = Float[np.ndarray, "tasks rows rows"]
 
 
 class Sites(NamedTuple):
-    """A reading counts as one of `values`, with `doubts` added to its noise's variance. An exact one has none."""
+    """A reading counts as one of `values`, with `variances` added to its noise's variance. An exact one has none."""
 
     values: Cells
-    doubts: Cells
+    variances: Cells
 
     @classmethod
     def of(cls, y: Cells, slack: Slack) -> Self:
@@ -35,19 +35,19 @@ class Sites(NamedTuple):
         moving = slack.any(axis=2) & (diagonal > 0)
         if not moving.any():
             return self, 0.0
-        value, doubt, total = self.values[moving], self.doubts[moving], 1 / diagonal[moving]
+        value, added, total = self.values[moving], self.variances[moving], 1 / diagonal[moving]
         scale, error = scales[np.nonzero(moving)[0]], solved[moving] * total
-        mean, variance = value - error, np.maximum(total - doubt, 1e-9)
+        mean, variance = value - error, np.maximum(total - added, 1e-9)
         deviation = np.sqrt(scale * variance)
         tilted = truncated((y[moving] - mean) / deviation, *(slack[moving].T / deviation))
         left = np.clip(tilted.variance, 1e-9, 1 - 1e-4)
         # All sites move at once, so each keeps some of its past.
-        new, old = 0.7 / (variance * left / (1 - left) + variance / 2), 0.3 / (doubt + variance / 2)
-        values, doubts = self.values.copy(), self.doubts.copy()
+        new, old = 0.7 / (variance * left / (1 - left) + variance / 2), 0.3 / (added + variance / 2)
+        values, variances = self.values.copy(), self.variances.copy()
         values[moving] = (new * (mean + tilted.mean * deviation / (1 - left)) + old * value) / (new + old)
-        doubts[moving] = np.maximum(1 / (new + old) - variance / 2, 0)
+        variances[moving] = np.maximum(1 / (new + old) - variance / 2, 0)
         as_gaussian = -(np.log(scale * total) + LOG_2PI + error**2 / (scale * total)) / 2
-        return type(self)(values, doubts), (tilted.log_chance - as_gaussian).sum()
+        return type(self)(values, variances), (tilted.log_chance - as_gaussian).sum()
 
 
 def with_noise(covariance: Matrices, noise: Cells, kept: Flags) -> Matrices:

@@ -49,27 +49,27 @@ def paths(
     precision: Float[np.ndarray, "tasks rows rows"],
     errors: Cells,
     suspicion: Cells,
-    log_slip: Cells,
+    as_slip: Cells,
     y: Cells,
     slack: Float[np.ndarray, "tasks rows 2"],
     log_odds: Float[np.ndarray, "tasks _depth"],
     freedom: float = FREEDOM,
 ) -> Paths:
-    """`log_slip` is a slip's log density or mass, or −∞ for padding, whose `errors` are 0.
+    """`as_slip` is a slip's log density or mass, or −∞ for padding, whose `errors` are 0.
 
     Readings with positive `suspicion` are taken out first. `log_odds` are the prior's
     for each further slip, and are −∞ once no more are allowed.
     """
-    is_wild = np.exp(log_slip) < wild_slip(y, slack)
+    is_wild = np.exp(as_slip) < wild_slip(y, slack)
     # A narrow interval is weighed by its density, and an open one by its mass, under either account of it.
     widths = slack.sum(axis=2)
-    is_open, log_slip = widths > 2, log_slip - np.log(np.where((widths > 0) & (widths <= 2), widths, 1))
+    is_open, as_slip = widths > 2, as_slip - np.log(np.where((widths > 0) & (widths <= 2), widths, 1))
     found = np.full((*log_odds.shape, errors.shape[1]), -np.inf)
     tasks: np.ndarray = np.arange(len(errors))
     total: np.ndarray = np.zeros(len(errors))
     solved = (precision @ errors[..., None])[..., 0]
-    squares, counts = (solved * errors).sum(axis=1), np.isfinite(log_slip).sum(axis=1)
-    picks, suspicion = np.zeros(log_odds.shape, int), np.where(np.isfinite(log_slip), suspicion, 0)
+    squares, counts = (solved * errors).sum(axis=1), np.isfinite(as_slip).sum(axis=1)
+    picks, suspicion = np.zeros(log_odds.shape, int), np.where(np.isfinite(as_slip), suspicion, 0)
     active, allowed = np.ones(len(errors), bool), np.maximum(counts // 3, 2)
     for depth in range(found.shape[1]):
         active &= np.isfinite(log_odds[tasks, depth])
@@ -81,7 +81,7 @@ def paths(
         left = np.maximum(squares[:, None] - solved**2 / diagonal, 0)
         gains = size * np.log1p(squares[:, None] / freedom) - (size - 1) * np.log1p(left / freedom)
         gains += np.where(is_open[tasks], 0, np.log(2 * np.pi * freedom / (size - 1.5) / diagonal))
-        found[tasks, depth] = total[:, None] + gains / 2 + log_slip[tasks] + log_odds[tasks, depth, None]
+        found[tasks, depth] = total[:, None] + gains / 2 + as_slip[tasks] + log_odds[tasks, depth, None]
 
         # Slips side by side bear each other out, so suspects go first.
         has_suspect = suspicion[tasks].max(axis=1) > 0
@@ -90,12 +90,12 @@ def paths(
         gain, total, squares = found[tasks, depth][pick] - total, found[tasks, depth][pick], left[pick]
         column = precision[pick] / np.sqrt(diagonal[pick])[:, None]
         solved = solved - column * (solved[pick] / np.sqrt(diagonal[pick]))[:, None]
-        log_slip[tasks, pick[1]], suspicion[tasks, pick[1]] = -np.inf, 0
+        as_slip[tasks, pick[1]], suspicion[tasks, pick[1]] = -np.inf, 0
         # Many wild readings are a task that has changed, and not slips.
         allowed[tasks] -= is_wild[tasks, pick[1]]
         barred = is_wild & (allowed == 0)[:, None]
-        log_slip[barred], suspicion[barred] = -np.inf, 0
-        active = ((gain > _HOPELESS) | (squares > 2 * size[:, 0])) & np.isfinite(log_slip[tasks]).any(axis=1)
+        as_slip[barred], suspicion[barred] = -np.inf, 0
+        active = ((gain > _HOPELESS) | (squares > 2 * size[:, 0])) & np.isfinite(as_slip[tasks]).any(axis=1)
         precision[active] -= column[active, :, None] * column[active, None]
     return Paths(found, picks)
 

@@ -29,7 +29,9 @@ class Calendar(NamedTuple):
     def read(self, source: Source, columns: Columns) -> Events:
         if columns.events is None:
             raise InputError("The model was fitted without events, so it can't know what they do. Fit with --events.")
-        return read_events(source, columns.task, self.ids, self.axis, self.starts, self.choices, columns.events.unit)
+        events = read_events(source, columns.task, self.ids, self.axis, self.starts, self.choices, columns.events.unit)
+        warn_of_new_events(columns.events, events)
+        return events
 
 
 def planned(column: EventsColumn, doses: Events, plan: Events | None, tasks: int) -> Events:
@@ -41,20 +43,24 @@ def planned(column: EventsColumn, doses: Events, plan: Events | None, tasks: int
             f"{column.sharing:,} task(s) had. Give --events, with an empty table if there are none."
         )
         return column.usual_for(tasks)
+    warn_of_new_events(column, doses)
     events = doses if plan is None else after_doses(doses, plan, tasks)
-    warn_of_new_events(column, events)
+    if lost := len(events.joined(doses).task) - len(events.task):
+        warn(f"{lost:,} of the context's dose rows are not used, since the table of events takes over at its first.")
     return events
 
 
 def after_doses(doses: Events, plan: Events, tasks: int) -> Events:
-    takes_over = np.full(tasks, np.inf)
+    """An empty plan says that there are no events at all."""
+    takes_over = np.full(tasks, np.inf if len(plan.task) else -np.inf)
     np.minimum.at(takes_over, plan.task, plan.x)
     return doses.only(doses.x < takes_over[doses.task]).joined(plan)
 
 
 def warn_of_new_events(column: EventsColumn, events: Events) -> None:
     sizes, (smallest, largest) = np.abs(events.amount[events.amount != 0]), column.amounts
-    if (strange := (sizes > 5 * largest) | (sizes < smallest / 10)).any():
+    strange = (sizes > 5 * largest) | (sizes < smallest / 10)
+    if strange.any():
         warn(
             f"An event's amount is {sizes[strange][0]:g}, where training's were {smallest:g} to {largest:g}. The "
             "effect is taken to be in proportion. Are the units the same?"
@@ -80,9 +86,22 @@ def warn_of_inputs(columns: Columns, given: InputValues, filled: InputValues) ->
             )
         elif np.isnan(own).all():
             warn(f"The targets have no {column.name!r}, so the context's nearest values stand in.")
-        if not column.levels and (outside := (values < column.low) | (values > column.high)).any():
+        outside = (values < column.low) | (values > column.high)
+        if not column.levels and outside.any():
             warn(
                 f"The input {column.name!r} is {values[outside][0]:g} at a target, outside the range that "
-                f"training saw, {column.low:g} to {column.high:g}. Its overall slope is carried on, and the interval "
+                f"training saw, {column.low:g} to {column.high:g}. Its trend is carried on, and the interval "
                 "widens."
             )
+
+
+def warn_of_context_inputs(columns: Columns, filled: InputValues) -> None:
+    for column, values in zip(columns.inputs, filled.T, strict=True):
+        if count := np.isnan(values).sum():
+            warn(
+                f"The input {column.name!r} is unknown at {count:,} context reading(s), which therefore count for less."
+            )
+        extent = column.high - column.low
+        far = (values < column.low - extent / 2) | (values > column.high + extent / 2)
+        if far.any():
+            warn(f"The input {column.name!r} is {values[far][0]:g} in the context, far from any in training.")

@@ -1,0 +1,50 @@
+"""Warnings about a context's readings and a prediction's bounds."""
+
+import numpy as np
+from jaxtyping import Bool, Float
+
+from informed_np.core.errors import warn
+from informed_np.core.link import LINEAR
+from informed_np.curves.columns.columns import Columns
+from informed_np.curves.prediction.query import Query
+
+Flags = Bool[np.ndarray, "context outputs"]
+
+
+def warn_of_context(columns: Columns, query: Query, slipped: Flags, beyond: Flags) -> None:
+    """`beyond` are the sound readings outside a bound that was inferred."""
+    whose = query.ids if query.ids is not None and len(query.ids) > 1 else None, query.context_task
+    is_far = np.abs(columns.units.standardise(query.context_y)) > np.where(columns.units.link.form == LINEAR, 20, 5)
+    if slipped.any():
+        named, count = columns.name_readings(slipped, *whose, query.context_x, query.context_y), slipped.sum()
+        doubt = "Are the units the same? " if count > 1 and count > np.isfinite(query.context_y).sum() / 2 else ""
+        doubt += "Or is an event wrong or missing? " if columns.events else ""
+        what, remedy = (
+            ("a slip, since nothing explains it", "it is")
+            if count == 1
+            else ("slips, since nothing explains them", "they are")
+        )
+        warn(f"Outweighed as {what}: {named}. {doubt}If {remedy} right, give --no-slip-guard.")
+    if beyond.any():
+        named = columns.name_readings(beyond, *whose, query.context_x, query.context_y)
+        kind = columns.units.kinds[np.nonzero(beyond)[1][0]]
+        warn(
+            f"Outside the bounds that training suggested ({kind.in_words()}): {named}. It is used, and that "
+            "task's prediction may cross the bound too."
+        )
+    if count := (is_far & ~slipped & ~columns.units.at_edge(query.context_y).any(axis=2)).sum():
+        warn(f"{count:,} context reading(s) lie far outside the training readings. Are the units the same?")
+
+
+def warn_if_held_back(columns: Columns, mean: Float[np.ndarray, "targets outputs"], lifted: np.ndarray | bool) -> None:
+    """An upper bound that training never touched may be no more than where its readings happened to end."""
+    tops = columns.units.bounds(lifted)[..., 1]
+    for output, (name, kind) in enumerate(zip(columns.outputs, columns.units.kinds, strict=True)):
+        (_, top), largest = kind.bounds, kind.span[1]
+        if top is None or largest is None or kind.stated[1] or top - largest < 0.05 * top:
+            continue
+        if (tops[..., output] - mean[:, output] < (top - largest) / 4).any():
+            warn(
+                f"{name!r} is held below {top:g}, since it was taken to be {kind.in_words()}. If it is not, "
+                "fit with --y-kind=positive."
+            )
