@@ -67,8 +67,9 @@ def relative_moments(marginals: Marginals, limits: Range, fine: bool = False) ->
             flat = values.reshape(*values.shape[:-3], -1, values.shape[-1]) @ weights.mT
         return flat.reshape(*values.shape[:-1], 1)
 
+    variances = marginals.function_var + marginals.noise_var
     mean = average(marginals.means, weights)
-    reach = _MOST_DEVIATIONS * xp.sqrt(average(marginals.variances + (marginals.means - mean) ** 2, weights))
+    reach = _MOST_DEVIATIONS * xp.sqrt(average(variances + (marginals.means - mean) ** 2, weights))
     typical, margin = xp.clip(mean, low, high), float(np.log(_MOST_FACTOR)) / scale
     reach = reach + margin
     floor = xp.maximum(typical - reach, xp.minimum(smallest, typical) - margin)
@@ -92,7 +93,7 @@ def relative_moments(marginals: Marginals, limits: Range, fine: bool = False) ->
         unit = xp.exp(xp.clip(log_unit + log_size, -30, 30))
         return xp.where((step > 0) & (unit < 1e6), (xp.round(origin + unit * value) - origin) / unit, value)
 
-    deviations = xp.sqrt(marginals.variances)
+    deviations = xp.sqrt(variances)
     spread = marginals.means[..., None, :] + deviations[..., None, :] * np.expand_dims(
         nodes, tuple(range(mean.ndim - 1))
     )

@@ -107,7 +107,8 @@ def _warn_if_history_is_lost(actual: Query, events: Events) -> None:
         task = actual.events.task
         if ((actual.events.x < last[task]) & (last[task] <= first[task]) & np.isfinite(first[task])).any():
             warn(
-                "The new events replace all the old, so this is as if the earlier ones had never been. To keep them, list them too."
+                "The new events replace all the old, so this is as if the earlier ones had never been. To keep them, "
+                "list them too."
             )
 
 

@@ -23,7 +23,7 @@ Weights = Float[np.ndarray, " weights"]
 Covariance = Float[np.ndarray, "weights weights"]
 _CURVE, _INPUTS, _RESPONSE = range(3)  # The blocks of the weights.
 _NODES, _NODES_OF_SURFACE = 20, 40
-_STEPS, _STEPS_WITH_LIMITS, _STEPS_WITH_EVENTS = 10, 18, 24
+_STEPS, _STEPS_WITH_LIMITS, _STEPS_WITH_EVENTS = 10, 18, 22
 # For the first steps, slips are expected to be common, and events must explain the mean curve by themselves.
 _FIRST_SLIP_SHARE, _SETTLING_SLIPS, _SETTLING_EVENTS = 0.15, 4, 6
 _CHANCE_SLIPS = 3  # So many don't yet make slips common, however few the readings.
@@ -82,26 +82,32 @@ def fit_pilot(
     guess = np.zeros(len(covariance)), covariance, np.full(len(basis.nodes), -3.0)
     start = Pilot(basis, columns, link, None, events, *guess, slip_share)
     if events is None:
-        return _fitted(start, pieces, priors, _STEPS_WITH_LIMITS if pieces.slack.max() > 1 else _STEPS)
-    found = []
-    for response in first_guesses(timing, events, pieces.y[pieces.real], pieces.slack[pieces.real], link):
-        model = _fitted(start._replace(response=response), pieces, priors, _STEPS_WITH_EVENTS)
-        found.append(model._replace(log_evidence=model.log_evidence - _COST * response.free.sum()))
-    return max(found, key=lambda model: model.log_evidence)
+        steps = _STEPS_WITH_LIMITS if pieces.slack.max() > 1 else _STEPS
+        return _fitted(start, start.start(pieces), pieces, priors, range(steps))[0]
+    guesses = first_guesses(timing, events, pieces.y[pieces.real], pieces.slack[pieces.real], link)
+    found = [(start._replace(response=response), start.start(pieces)) for response in guesses]
+    # Only the two most promising forms are fitted to the end.
+    for steps in (range(_STEPS), range(_STEPS, _STEPS_WITH_EVENTS)):
+        found = [_fitted(model, estimates, pieces, priors, steps) for model, estimates in found]
+        found = sorted(found, key=lambda one: -np.nan_to_num(one[0].log_evidence, nan=-np.inf))[:2]
+    return found[0][0]
 
 
-def _fitted(model: Pilot, pieces: Pieces, priors: _Priors, steps: int) -> Pilot:
-    fixed, estimates = model.fixed(pieces), model.start(pieces)
-    for step in range(steps):
+def _fitted(
+    model: Pilot, estimates: Estimates, pieces: Pieces, priors: _Priors, steps: range
+) -> tuple[Pilot, Estimates]:
+    fixed = model.fixed(pieces)
+    for step in steps:
         # Until there is a mean curve, any reading may look like a slip.
         current = model if step else model._replace(slip_share=0.0)
-        estimates, fit = current.improved(pieces, fixed, estimates, weigh=step == steps - 1)
+        estimates, fit = current.improved(pieces, fixed, estimates, weigh=step == steps[-1])
         costs = priors.costs if step >= _SETTLING_EVENTS else 100 * priors.costs
         model, estimates = _maximised(model, estimates, fit, priors._replace(costs=costs))
         if model.slip_share and step >= _SETTLING_SLIPS:
             share = (estimates.slipped.sum() - _CHANCE_SLIPS) / pieces.real.sum()
             model = model._replace(slip_share=max(share, LEAST_SLIP_SHARE))
-    return model
+    parameters = 0 if model.response is None else model.response.free.sum()
+    return model._replace(log_evidence=model.log_evidence - _COST * parameters), estimates
 
 
 def _maximised(model: Pilot, estimates: Estimates, fit: Solved, priors: _Priors) -> tuple[Pilot, Estimates]:
