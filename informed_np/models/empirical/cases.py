@@ -18,10 +18,11 @@ from informed_np.models.empirical.pieces import deal
 from informed_np.models.empirical.sites import Sites, precision_of, times
 from informed_np.models.empirical.slips import FAR, FREEDOM, likeliest, log_odds_of_another, paths
 
+Flags = Bool[np.ndarray, "items points outputs"]
 MOST_CASES = 8  # Of one context, besides the one with no slip.
 _MARGIN = 5.0  # In log odds, by which a case may trail the best one. The exact filter may judge otherwise.
 _FREEDOM = 4.0  # Heavier tails than the mixture has, so that readings which are far out but agree are believed.
-_WILD_RUN, _ANY_RUN = 3, 4  # So many odd readings in a row are a change in the curve, and are believed.
+_WILD_RUN, _ANY_RUN = 3, 4
 _ROWS = 64  # A longer context is dealt into pieces, and has only one case with slips.
 _ROUNDS_OF_SITES, _ROUNDS_OF_EVENTS = 3, 7
 
@@ -83,13 +84,13 @@ def make_cases(
 
     sets, log_odds = likeliest(found, MOST_CASES)
     near = log_odds > np.maximum(log_odds[:, :1], 0) - _MARGIN
-    odd, wild = np.zeros((2, mask.size), bool)
-    odd[cell[sets[:, 0] & (log_odds[:, :1] > 0)]], wild[cell[real & (np.exp(as_slip) < wild_slip(y, slack))]] = (
-        True,
-        True,
-    )
-    changed = _in_runs(odd.reshape(mask.shape), _ANY_RUN) | _in_runs((odd & wild).reshape(mask.shape), _WILD_RUN)
-    near &= ~(sets & changed.ravel()[cell][:, None]).any(axis=2)
+    odd, wild, error = np.zeros(mask.size, bool), np.zeros(mask.size, bool), np.zeros(mask.size)
+    odd[cell[sets[:, 0] & (log_odds[:, :1] > 0)]] = True
+    wild[cell[real]], error[cell[real]] = (np.exp(as_slip) < wild_slip(y, slack))[real], errors[real]
+    changed = _changes(*(part.reshape(mask.shape) for part in (odd, odd & wild, error, np.asarray(context.y))))
+    # In a curve that has changed, only a slipped decimal can still be told.
+    believed = changed | (wild.reshape(mask.shape) & changed.any(axis=1, keepdims=True))
+    near &= ~(sets & believed.ravel()[cell][:, None]).any(axis=2)
     piece, rank = np.nonzero(np.where(is_whole[:, None], near, near & (log_odds > 2) & (np.arange(MOST_CASES) == 0)))
     keys, case = np.unique(owner[piece] * MOST_CASES + rank, return_inverse=True)
     entry, row = np.nonzero(sets[piece, rank])
@@ -101,7 +102,14 @@ def make_cases(
     return Cases(encoded, encoder(x, events, deviations), keys // MOST_CASES, slipped, log_slips)
 
 
-def _in_runs(flags: Bool[np.ndarray, "items points outputs"], length: int) -> Bool[np.ndarray, "items points outputs"]:
+def _changes(odd: Flags, wild: Flags, errors: np.ndarray, y: np.ndarray) -> Flags:
+    """The odd readings that show a change in the curve: a run of them, or two wild ones that agree but are no code."""
+    agree = (np.abs(np.diff(errors, axis=1)) < np.abs(errors[:, 1:]) / 4) & (np.diff(y, axis=1) != 0)
+    pairs = np.pad(wild[:, 1:] & wild[:, :-1] & agree, ((0, 0), (1, 1), (0, 0)))
+    return _in_runs(odd, _ANY_RUN) | _in_runs(wild, _WILD_RUN) | pairs[:, 1:] | pairs[:, :-1]
+
+
+def _in_runs(flags: Flags, length: int) -> Flags:
     """Those that are among at least so many in a row."""
     padded = np.pad(flags, ((0, 0), (length - 1, length - 1), (0, 0)))
     whole = np.lib.stride_tricks.sliding_window_view(padded, length, axis=1).all(axis=3)

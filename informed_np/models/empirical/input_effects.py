@@ -67,8 +67,8 @@ def fit_input_effect(
     precision: Float[np.ndarray, "pieces rows rows"],
     groups: Int[np.ndarray, " pieces"],
     rng: np.random.Generator,
-) -> tuple[InputEffect, bool]:
-    """And whether the effect has the same size within tasks as between them.
+) -> tuple[InputEffect, bool, Float[np.ndarray, "pieces rows"]]:
+    """The effect, whether it has the same size within tasks as between them, and its change without a piece's group.
 
     `precision` is that of each piece's readings, and is zero for padding.
 
@@ -107,7 +107,10 @@ def fit_input_effect(
         return np.log(np.einsum("ka,kgab,kb->g", errors, grams, errors, optimize=True) + 1e-12) @ _SAYS
 
     best = _coordinate_search(loss, (_WITHIN_TASKS, *_PENALTIES))
-    weights = solved(np.tensordot([1 - best[0], best[0]], grams.sum(axis=0), 1), best[1:])
+    blended = np.tensordot(grams, [1 - best[0], best[0]], (1, 0))
+    weights = solved(blended.sum(axis=0), best[1:])
+    changes = solved(blended.sum(axis=0) - blended, best[1:]) - weights
+    held_out = (table[..., :-1] @ changes[fold, :, None])[..., 0]
     # The effect and the mean curve, each with its size free, against the readings within tasks.
     basis_of = linalg.block_diag(weights[: -len(basis.nodes), None], np.eye(len(basis.nodes) + 1))
     within = basis_of.T @ grams[:, 1].sum(axis=0) @ basis_of
@@ -117,9 +120,8 @@ def fit_input_effect(
     some = rng.permutation(len(at))[:2000]
     hidden = [np.where(np.arange(count) == column, np.nan, filled[some]) for column in range(-1, count)]
     whole, *without = (effect(basis, at[some], each)[0] for each in hidden)
-    return effect._replace(variances=((np.array(without) - whole) ** 2).mean(axis=1)), bool(
-        abs(size - 1) < _AGREEMENT + 3 * error
-    )
+    effect = effect._replace(variances=((np.array(without) - whole) ** 2).mean(axis=1))
+    return effect, bool(abs(size - 1) < _AGREEMENT + 3 * error), held_out
 
 
 def _grams(table: np.ndarray, precision: np.ndarray) -> Float[np.ndarray, "2 columns columns"]:

@@ -64,7 +64,11 @@ def prepared(
             left[pieces.real] -= offset + (slopes * own).sum(axis=1)
         some = pieces._replace(y=left).only(shuffled[:_PIECES_FOR_INPUTS])
         x, inputs, _ = columns.split(some.x)
-        effect, agrees = fit_input_effect(basis, x, inputs, some.y, model.precision(some), groups[some.owner], rng)
+        effect, agrees, held_out = fit_input_effect(
+            basis, x, inputs, some.y, model.precision(some), groups[some.owner], rng
+        )
+        # So that the prior's spread includes the effect's own error.
+        pieces.y[shuffled[:_PIECES_FOR_INPUTS]] -= held_out
         # A task's own slopes are learnt within it. If that is another effect, they would undo the one between tasks.
         slopes = np.diag([_ON_EFFECT, *[_ON_INPUT] * columns.inputs]) * (1 if agrees else 1e-7)
         causes, spread = causes._replace(inputs=effect), linalg.block_diag(slopes, spread)
