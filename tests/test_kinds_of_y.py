@@ -69,7 +69,9 @@ def test_an_inferred_count_keeps_a_density_whose_cells_are_the_stated_counts_mas
         [[inferred.log_prob(count + step)[0] for step in np.arange(-0.475, 0.5, 0.05)] for count in range(4)]
     )
     np.testing.assert_allclose(cells.mean(axis=1), np.exp([stated.log_prob(count)[0] for count in range(4)]), rtol=0.01)
-    assert (inferred.sample(20) % 1 != 0).any()
+    assert (inferred.sample(20) % 1 != 0).any() and inferred.cdf(0) == pytest.approx(stated.cdf(0), abs=1e-5)
+    late = fitted("counts").predict([9])
+    assert late.mean[0] == pytest.approx(late.sample(20_000).mean(), abs=0.02)
 
 
 def test_a_proportion_stays_within_its_bounds_however_far_it_is_carried(shares):

@@ -23,7 +23,7 @@ Relative = Float[Array | np.ndarray, "*batch 3 targets outputs"]
 class Range(NamedTuple):
     """A link's numbers, and in standardised units each output's bounds and the span of its training readings.
 
-    `step` is 1 for an output that is rounded to whole numbers, and otherwise 0.
+    `step` is 1 for an output that is rounded to whole numbers, and otherwise 0. Past an edge, y is at its bound.
     """
 
     form: PerOutput
@@ -35,12 +35,14 @@ class Range(NamedTuple):
     step: PerOutput
     low: PerOutput
     high: PerOutput
+    low_edge: PerOutput
+    high_edge: PerOutput
     smallest: PerOutput
     largest: PerOutput
 
     @classmethod
     def of(cls, link: Link, whole: np.ndarray, *limits: np.ndarray) -> "Range":
-        """`limits` are the last four. Whatever would not fit float32 is left out, since it is not used then."""
+        """`limits` are the last six. Whatever would not fit float32 is left out, since it is not used then."""
         origin, unit = _origin_and_unit(link)
         half_gap, centre = (link.second - link.first) / (2 * link.width), link.centre * (link.form != LINEAR)
         scale = np.where(link.form == LINEAR, 1, link.scale)
@@ -56,7 +58,7 @@ def relative_moments(marginals: Marginals, limits: Range, fine: bool = False) ->
     JAX's for one task, or NumPy's with any batch axes.
     """
     xp: Any = jnp if isinstance(marginals.means, jax.Array) else np
-    form, centre, scale, half_gap, origin, log_unit, step, low, high, smallest, largest = (
+    form, centre, scale, half_gap, origin, log_unit, step, low, high, low_edge, high_edge, smallest, largest = (
         part[..., None, :, None] for part in map(xp.asarray, limits)
     )
     weights, count = xp.exp(marginals.log_weights)[..., None, :], marginals.means.shape[-1]
@@ -82,6 +84,7 @@ def relative_moments(marginals: Marginals, limits: Range, fine: bool = False) ->
     log_size = xp.where(form == LINEAR, 0, xp.where(form == LOG, level, xp.abs(level)))
 
     def relative(standard: Any) -> Any:
+        standard = xp.where(standard < low_edge, low, xp.where(standard > high_edge, high, standard))
         t = xp.clip(standard, low, high) * scale + centre
         large = xp.exp(xp.clip(xp.where(form == LOG, t, xp.abs(t)) - log_size, -40, 40))
         shrink = xp.exp(-xp.abs(log_size))

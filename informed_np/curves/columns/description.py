@@ -1,9 +1,16 @@
 """A model's columns in words, as `fit` and `info` list them."""
 
+import numpy as np
+
 from informed_np.core.errors import some
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.kinds_of_y import Kind
 from informed_np.curves.reading.account import list_columns
+from informed_np.models.empirical.model import EmpiricalPrior
+from informed_np.models.empirical.responses import PARAMETERS
+from informed_np.tasks.ragged import Ragged
+
+_NOTICEABLE = 0.1  # In standard deviations of y.
 
 
 def describe_columns(columns: Columns, tasks: int, readings: int) -> str:
@@ -41,6 +48,23 @@ def describe_kinds(columns: Columns) -> list[str]:
     """A sentence on each output that is more than any number on a linear scale."""
     log, kinds = columns.units.log, zip(columns.outputs, columns.units.kinds, strict=True)
     return [f"{name!r} is {_taken_as(kind, log)}." for name, kind in kinds if kind.bend or kind.bounds != (None, None)]
+
+
+def describe_responses(columns: Columns, prior: EmpiricalPrior, data: Ragged) -> list[str]:
+    """A sentence on what events do to each output. A response is fitted even if they do nothing."""
+    sentences = []
+    for index, name in enumerate(columns.outputs):
+        response = None if prior.causes is None else prior.causes.of_output(index).events
+        if response is None or data.events is None:
+            continue
+        timing = columns.of_points.split(np.asarray(data.points.x)[:: 1 + len(data.points.x) // 2000])[2]
+        usual = np.zeros((len(timing), PARAMETERS))
+        dosed, undosed = (response.linearised(timing, data.events * [1, share, 1], usual)[0] for share in (1, 0))
+        if np.quantile(np.abs(dosed - undosed), 0.99) < _NOTICEABLE:
+            sentences.append(f"For {name!r}, the events show hardly any effect.")
+        else:
+            sentences.append(f"For {name!r}, an event {response.in_words()} (in units of {columns.axes[0].name!r}).")
+    return sentences
 
 
 def _taken_as(kind: Kind, log: bool) -> str:

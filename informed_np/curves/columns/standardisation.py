@@ -59,6 +59,7 @@ class Standardiser:
         return self.link(y)
 
     def restore(self, standard: Values, lifted: Lifted = False, rounded: bool = True) -> Values:
+        """A reading is `rounded`: to a bound that it is near, or to a whole count. The curve beneath it is not."""
         y, bounds = self.link.inverse(standard), self.bounds(lifted)
         for side, sign in enumerate(_SIDES):
             bound, edge = bounds[..., side], self._soft_edges[:, side]
@@ -66,6 +67,7 @@ class Standardiser:
                 with np.errstate(invalid="ignore", divide="ignore"):
                     inside = sign * (bound - y)
                     y = np.where(inside < edge, bound - sign * np.nan_to_num(edge**2 / (2 * edge - inside)), y)
+                y = np.where(inside < self._hard_edges[:, side] * rounded, bound, y)
         return np.where(self.is_whole & rounded, np.floor(y + 0.5), y)
 
     def threshold(self, y: Values, lifted: Lifted = False) -> Values:
@@ -76,6 +78,9 @@ class Standardiser:
             inside, edge = sign * (bounds[..., side] - y), self._soft_edges[:, side]
             with np.errstate(invalid="ignore", divide="ignore"):
                 raw = np.where(inside < edge, y + sign * (edge - inside) ** 2 / np.maximum(inside, 0), raw)
+            raw = np.where(
+                inside < self._hard_edges[:, side], bounds[..., side] - sign * self._hard_edges[:, side], raw
+            )
         raw = np.where(y < bounds[..., 0], -np.inf, np.where(y >= bounds[..., 1], np.inf, raw))
         return np.clip(self.link(raw), -UNBOUNDED, UNBOUNDED)
 
@@ -120,7 +125,12 @@ class Standardiser:
         bounds = np.moveaxis(self.bounds(lifted) - _SIDES * self._soft_edges / 2, -1, 0)
         spans = np.array([kind.span for kind in self.kinds], float).T
         spans = np.where(np.isnan(spans), 2 * _SIDES[:, None], self.link(spans))
-        return Range.of(self.link, self.is_whole, *self.link(bounds), *spans)
+        edges = np.moveaxis(self.bounds(lifted) - _SIDES * self._hard_edges, -1, 0)
+        return Range.of(self.link, self.is_whole, *self.link(bounds), *self.link(edges), *spans)
+
+    @property
+    def _hard_edges(self) -> Float[np.ndarray, "outputs 2"]:
+        return self._each("edges") * self._each("reached") * ~self.is_whole[:, None]
 
     @property
     def _soft_edges(self) -> Float[np.ndarray, "outputs 2"]:

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from informed_np.core.pipeline import Pipeline
 from informed_np.core.system.progress import progress_bar, say
 from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.dataset import Dataset
-from informed_np.curves.columns.description import describe_columns, describe_kinds
+from informed_np.curves.columns.description import describe_columns, describe_kinds, describe_responses
 from informed_np.curves.columns.kinds_of_y import Y_SCALES, Kind, YKind, YRange, check_stated, statements
 from informed_np.curves.columns.training_tables import training_dataset
 from informed_np.curves.fitted import BASELINE, DEFAULT_MODEL, Fitted, refusal
@@ -196,23 +197,23 @@ def _refitted(
     `learn` is the whole procedure, with every choice that it makes, so the held-out tasks choose nothing. With a
     `label`, a bar counts the fits.
     """
-    with progress_bar(label, 1 + len(splits)) as report:
-        shipped, parts = learn(np.arange(tasks)), []
-        for done, (training, held) in enumerate(splits, 1):
-            report(done, "again without some tasks, for the verdict")
+    # NumPy lets go of the interpreter for long enough that a second thread pays.
+    with progress_bar(label, 1 + len(splits)) as report, ThreadPoolExecutor(1) as pool:
+        shipped, parts = pool.submit(learn, np.arange(tasks)), []
+        for done, (training, held) in enumerate(splits):
+            report(done, "also without some tasks, for the verdict")
             parts.append(as_shipped(learn(training), held))
+        learnt = shipped.result()
         report(1 + len(splits), "")
-    return shipped, parts
+    return learnt, parts
 
 
 def _empirical(
     dataset: Dataset, steps: int, seed: int, progress: bool, rng: np.random.Generator, guard: bool
 ) -> Outcome:
     data, splits = dataset.ragged(), verdict_folds(dataset.groups, rng)
-    columns, share = (
-        dataset.columns,
-        guard * max(np.count_nonzero(np.asarray(dataset.slipped)) / np.isfinite(dataset.y).sum(), LEAST_SLIP_SHARE),
-    )
+    columns, slips = dataset.columns, np.count_nonzero(np.asarray(dataset.slipped))
+    share = max(slips / np.isfinite(dataset.y).sum(), LEAST_SLIP_SHARE) if guard else 0.0
 
     def learn(tasks: Tasks) -> EmpiricalPrior:
         return fit_empirical(data, tasks, dataset.groups, steps, seed, columns.units.link, columns.of_points, share)
@@ -221,7 +222,5 @@ def _empirical(
     prior, parts = _refitted(learn, lambda model, held: Part(model.pipeline, held), splits, len(dataset.ids), label)
     lacking = " or ".join(what for what in ("inputs", "events") if getattr(columns, what))
     caveats = [f"The mixed model takes no {lacking}."] if lacking else []
-    for index, name in enumerate(columns.outputs):
-        if prior.causes and (response := prior.causes.of_output(index).events):
-            caveats.append(f"For {name!r}, an event {response.in_words()} (in units of {columns.axes[0].name!r}).")
+    caveats += describe_responses(columns, prior, data)
     return Outcome(prior, splits, parts, {"options": {}, "best_step": steps, "members": 0}, caveats)
