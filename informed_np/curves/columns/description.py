@@ -1,14 +1,17 @@
 """A model's columns in words, as `fit` and `info` list them."""
 
+from typing import cast
+
 import numpy as np
 
 from informed_np.core.errors import some
 from informed_np.curves.columns.columns import Columns
+from informed_np.curves.columns.dataset import Dataset
+from informed_np.curves.columns.events import as_table, timing
 from informed_np.curves.columns.kinds_of_y import Kind
 from informed_np.curves.reading.account import list_columns
 from informed_np.models.empirical.model import EmpiricalPrior
-from informed_np.models.empirical.responses import PARAMETERS
-from informed_np.tasks.ragged import Ragged
+from informed_np.models.empirical.responses import PARAMETERS, Response
 
 _NOTICEABLE = 0.1  # In standard deviations of y.
 
@@ -50,16 +53,15 @@ def describe_kinds(columns: Columns) -> list[str]:
     return [f"{name!r} is {_taken_as(kind, log)}." for name, kind in kinds if kind.bend or kind.bounds != (None, None)]
 
 
-def describe_responses(columns: Columns, prior: EmpiricalPrior, data: Ragged) -> list[str]:
+def describe_responses(dataset: Dataset, prior: EmpiricalPrior) -> list[str]:
     """A sentence on what events do to each output. A response is fitted even if they do nothing."""
-    sentences = []
+    if dataset.events is None or prior.causes is None:
+        return []
+    columns, events, rows = dataset.columns, as_table(dataset.events), slice(None, None, 1 + len(dataset.x) // 2000)
+    when, sentences = timing(dataset.events, dataset.task[rows], dataset.x[rows, 0]), []
     for index, name in enumerate(columns.outputs):
-        response = None if prior.causes is None else prior.causes.of_output(index).events
-        if response is None or data.events is None:
-            continue
-        timing = columns.of_points.split(np.asarray(data.points.x)[:: 1 + len(data.points.x) // 2000])[2]
-        usual = np.zeros((len(timing), PARAMETERS))
-        dosed, undosed = (response.linearised(timing, data.events * [1, share, 1], usual)[0] for share in (1, 0))
+        response, usual = cast(Response, prior.causes.of_output(index).events), np.zeros((len(when), PARAMETERS))
+        dosed, undosed = (response.linearised(when, events * [1, share, 1], usual)[0] for share in (1, 0))
         if np.quantile(np.abs(dosed - undosed), 0.99) < _NOTICEABLE:
             sentences.append(f"For {name!r}, the events show hardly any effect.")
         else:

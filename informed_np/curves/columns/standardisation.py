@@ -67,7 +67,7 @@ class Standardiser:
                 with np.errstate(invalid="ignore", divide="ignore"):
                     inside = sign * (bound - y)
                     y = np.where(inside < edge, bound - sign * np.nan_to_num(edge**2 / (2 * edge - inside)), y)
-                y = np.where(inside < self._hard_edges[:, side] * rounded, bound, y)
+                y = np.where((inside >= 0) & (inside < self._hard_edges[:, side]) & rounded, bound, y)
         return np.where(self.is_whole & rounded, np.floor(y + 0.5), y)
 
     def threshold(self, y: Values, lifted: Lifted = False) -> Values:

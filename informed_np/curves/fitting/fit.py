@@ -4,7 +4,6 @@ import dataclasses
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 
@@ -37,8 +36,6 @@ from informed_np.tables.notes import in_brief
 from informed_np.tables.table import Source
 from informed_np.tables.tidy import Tidy, read_tidy
 from informed_np.tasks.held_out import Split, Tasks, verdict_folds
-
-Learnt = TypeVar("Learnt")
 
 
 def fit(
@@ -159,7 +156,7 @@ def _fit(
     # Before the baseline, so that a model which can't take this table says so at once.
     if name == BASELINE:
         outcome = Outcome(
-            None, verdict_folds(dataset.groups, rng), [], {"options": {}, "best_step": 0, "members": 0}, []
+            lambda: None, verdict_folds(dataset.groups, rng), [], {"options": {}, "best_step": 0, "members": 0}, []
         )
     elif name == DEFAULT_MODEL and simulated is None:
         outcome = _empirical(dataset, min(steps or STEPS, STEPS), seed, progress, rng, guard)
@@ -174,38 +171,33 @@ def _fit(
     def learn_baseline(tasks: Tasks) -> Gaussian:
         return fit_gaussian(whole, tasks, grid, np.random.default_rng(seed), dataset.groups)
 
-    def as_shipped(model: Gaussian, held: Tasks) -> Part:
-        return Part(Pipeline(Extrapolated(model)), held)
-
-    baseline, baselines = _refitted(learn_baseline, as_shipped, outcome.splits, len(dataset.ids))
-    assessment = assess(name, outcome.parts or baselines, baselines, dataset, seed)
-    findings = [*verdict(assessment), *outcome.caveats, *describe_kinds(dataset.columns), *filter(None, [slips])]
+    baseline = learn_baseline(np.arange(len(dataset.ids)))
+    baselines = _held_out(lambda tasks: Pipeline(Extrapolated(learn_baseline(tasks))), outcome.splits)
+    # The verdict spends most of its time in the compiler and on the device, which leave the interpreter free.
+    with ThreadPoolExecutor(1) as pool:
+        learning = pool.submit(outcome.learner)
+        assessment = assess(name, outcome.parts or baselines, baselines, dataset, seed)
+        learner = learning.result()
+    responses = describe_responses(dataset, learner) if isinstance(learner, EmpiricalPrior) else []
+    findings = [*verdict(assessment), *outcome.caveats, *responses, *describe_kinds(dataset.columns)]
+    findings += [slips] if slips else []
     metrics = summarise_scores(assessment.standard, dataset.columns, "val")
     settings = {"model": name, **outcome.settings, "seed": seed}
-    return Fitted.of(dataset, outcome.learner, baseline, settings, findings, metrics, rng)
+    return Fitted.of(dataset, learner, baseline, settings, findings, metrics, rng)
 
 
-def _refitted(
-    learn: Callable[[Tasks], Learnt],
-    as_shipped: Callable[[Learnt, Tasks], Part],
-    splits: Sequence[Split],
-    tasks: int,
-    label: str | None = None,
-) -> tuple[Learnt, list[Part]]:
-    """For a learner that is cheap to fit: one of all tasks to ship, and for the verdict one of each split.
+def _held_out(learn: Callable[[Tasks], Pipeline], splits: Sequence[Split], label: str | None = None) -> list[Part]:
+    """For a learner that is cheap to fit: one for each split, for the verdict.
 
     `learn` is the whole procedure, with every choice that it makes, so the held-out tasks choose nothing. With a
     `label`, a bar counts the fits.
     """
-    # NumPy lets go of the interpreter for long enough that a second thread pays.
-    with progress_bar(label, 1 + len(splits)) as report, ThreadPoolExecutor(1) as pool:
-        shipped, parts = pool.submit(learn, np.arange(tasks)), []
-        for done, (training, held) in enumerate(splits):
-            report(done, "also without some tasks, for the verdict")
-            parts.append(as_shipped(learn(training), held))
-        learnt = shipped.result()
-        report(1 + len(splits), "")
-    return learnt, parts
+    with progress_bar(label, len(splits)) as report:
+        parts = []
+        for training, held in splits:
+            parts.append(Part(learn(training), held))
+            report(len(parts), "")
+    return parts
 
 
 def _empirical(
@@ -219,8 +211,13 @@ def _empirical(
         return fit_empirical(data, tasks, dataset.groups, steps, seed, columns.units.link, columns.of_points, share)
 
     label = f"Fitting {DEFAULT_MODEL}" if progress else None
-    prior, parts = _refitted(learn, lambda model, held: Part(model.pipeline, held), splits, len(dataset.ids), label)
+    parts = _held_out(lambda tasks: learn(tasks).pipeline, splits, label)
     lacking = " or ".join(what for what in ("inputs", "events") if getattr(columns, what))
     caveats = [f"The mixed model takes no {lacking}."] if lacking else []
-    caveats += describe_responses(columns, prior, data)
-    return Outcome(prior, splits, parts, {"options": {}, "best_step": steps, "members": 0}, caveats)
+    return Outcome(
+        lambda: learn(np.arange(len(dataset.ids))),
+        splits,
+        parts,
+        {"options": {}, "best_step": steps, "members": 0},
+        caveats,
+    )

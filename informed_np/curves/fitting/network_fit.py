@@ -48,4 +48,4 @@ def fit_networks(
             "All these scores are on real curves."
         )
     settings = {"options": chosen.options, "best_step": trained.step, "members": trained.model.size}
-    return Outcome(Networks(trained.model, layout), splits, parts, settings, caveats)
+    return Outcome(lambda: Networks(trained.model, layout), splits, parts, settings, caveats)

@@ -1,5 +1,6 @@
 """What learning a model leaves for its verdict."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from informed_np.curves.scoring.answers import Part
@@ -11,9 +12,9 @@ if TYPE_CHECKING:
 
 
 class Outcome(NamedTuple):
-    """The learner to ship, and for the verdict some splits of the tasks, each with a predictor for those held out."""
+    """What gives the learner to ship, and for the verdict some splits, each with a predictor for the held-out tasks."""
 
-    learner: "EmpiricalPrior | Networks | None"
+    learner: Callable[[], "EmpiricalPrior | Networks | None"]
     splits: list[Split]
     parts: list[Part]
     settings: dict[str, Any]

@@ -82,8 +82,8 @@ def fit_pilot(
     guess = np.zeros(len(covariance)), covariance, np.full(len(basis.nodes), -3.0)
     start = Pilot(basis, columns, link, None, events, *guess, slip_share)
     if events is None:
-        steps = _STEPS_WITH_LIMITS if pieces.slack.max() > 1 else _STEPS
-        return _fitted(start, start.start(pieces), pieces, priors, range(steps))[0]
+        steps = range(_STEPS_WITH_LIMITS if pieces.slack.max() > 1 else _STEPS)
+        return _fitted(start, start.start(pieces), pieces, priors, steps)[0]
     guesses = first_guesses(timing, events, pieces.y[pieces.real], pieces.slack[pieces.real], link)
     found = [(start._replace(response=response), start.start(pieces)) for response in guesses]
     # Only the two most promising forms are fitted to the end.
