@@ -25,8 +25,8 @@ def against_rivals() -> None:
     rows.append(["`fit`, over the data's own rivals", *published, "", ""])
     table(["method", "all", *_HEADER, "`coverage90`", "median fit (s)"], rows, run)
     ours = {each: run.number("ratio", method="fit", set="all", question=each) for each in _QUESTIONS}
-    holds = ours["fill"] < 0.9 and all(abs(ours[each] - 1) < 0.05 for each in ("cold", "forecast"))
-    print(verdict("`fit` wins at filling gaps, and is within 5% of the best rival on the other two.", holds))
+    holds = max(ours.values()) < 1 and min(ours, key=ours.__getitem__) == "fill"
+    print(verdict("`fit` is ahead of the best rival on all three questions, and by most in filling gaps.", holds))
 
 
 def by_set() -> None:

@@ -67,10 +67,10 @@ class Kind:
         span = float(values.min()), float(values.max())
         return cls(name, (low, high), is_stated, stated.kind == "count", edges, reached, span)
 
-    def bends(self, values: Numbers) -> list[list[Self]]:
+    def bends(self, values: Numbers, at_the_top: bool) -> list[list[Self]]:
         """The scales to try besides the linear one: for each place to bend at, from mild to sharp."""
-        low, high = self.bounds
-        places = [(point, point) for point in self.bounds if point is not None] or [(0.0, 0.0)]
+        low, high = self.bounds[0], self.bounds[1] if at_the_top else None
+        places = [(point, point) for point in (low, high) if point is not None] or [(0.0, 0.0)]
         if low is not None and high is not None:
             places.append((low, high))
         families = []

@@ -21,6 +21,7 @@ from informed_np.models.empirical.screening import COMMON
 from informed_np.tasks.ragged import Ragged
 
 _READINGS_FOR_SCALE, _ROWS_FOR_SCALE = 1000, 16
+_TASKS_FOR_THE_TOP = 50  # With fewer, a bend at an upper bound fits their scatter but predicts new tasks worse.
 _USUAL_VALUE, _MOST_SLIPS = 0.05, 0.25
 # What a bent scale must gain in log evidence, in all and for each reading. A linear one is the safer far from the data.
 _MARGIN, _MARGIN_FOR_EACH = 8.0, 0.02
@@ -109,7 +110,7 @@ def _best_scale(output: _Output, linear: Kind, values: Float[np.ndarray, " value
     margin = _MARGIN + _MARGIN_FOR_EACH * pieces.real.sum()
     # The scatter of counts is expected to grow with them.
     found = [(evidence(linear) + (0 if linear.name == "count" and linear.bounds[1] is None else margin), linear)]
-    for family in linear.bends(values):
+    for family in linear.bends(values, at_the_top=len(output.data.counts) >= _TASKS_FOR_THE_TOP):
         # A mild bend may show nothing of a sharp one's worth, so those two come first.
         ends = [(evidence(kind), kind) for kind in dict.fromkeys(family[:1] + family[-1:])]
         is_promising = (

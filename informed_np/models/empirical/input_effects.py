@@ -19,6 +19,7 @@ from informed_np.models.empirical.kernels import distances, matern
 Inputs = Float[np.ndarray, "points known"]
 Setting = tuple[float, ...]
 _KNOTS, _ANCHORS, _FOLDS = 8, 96, 5
+_X_RATE, _INPUT_RATE = 0.8, 0.5  # Inverse length scales of the surface.
 _PENALTIES = ((1e-4, 0.1), (1e-4, 3e-3, 0.1, 1e3), (1e-4, 3e-3, 0.1, 1e3))  # For each part, and each reading.
 _WITHIN_TASKS = (0.0, 0.25, 0.6, 0.99)
 _SAYS = np.array(
@@ -80,7 +81,7 @@ def fit_input_effect(
     usual = np.column_stack([_profile(at_nodes, values) for values in given.T])
     filled = np.where(np.isnan(given), at_nodes @ usual, given)
     knots = np.linspace(filled.min(axis=0), filled.max(axis=0), _KNOTS)
-    rates = np.r_[np.full(x.shape[2], 0.8 / x.shape[2] ** 0.5), np.full(count, 0.5 / count**0.5)]
+    rates = np.r_[np.full(x.shape[2], _X_RATE / x.shape[2] ** 0.5), np.full(count, _INPUT_RATE / count**0.5)]
     anchors = np.c_[at, filled][np.resize(rng.permutation(len(at)), _ANCHORS)]
     effect = InputEffect(usual, knots, rates, anchors, np.zeros(0), np.zeros(count))
 
