@@ -203,6 +203,14 @@ def test_three_readings_in_a_row_are_a_change_and_no_slips():
     assert fitted("sigmoid").predict([11], stepped).mean[0] > 12
 
 
+def test_two_slipped_decimals_side_by_side_are_no_change_even_in_a_task_far_below_the_usual():
+    rng, x = np.random.default_rng(0), np.arange(10)
+    model = inp.fit(table(rng.normal(10, 1.5, (40, 1)) + rng.normal(0, 0.05, (40, 10)), x), y_scale="linear")
+    y = (4 + rng.normal(0, 0.05, 8)) * np.where(x[:8] > 5, 10, 1)
+    with pytest.warns(inp.InputWarning, match="Outweighed as slips"):
+        assert model.predict([9], {"x": x[:8], "y": y}).mean[0] == pytest.approx(4, abs=0.2)
+
+
 def test_outcomes_that_are_stated_to_be_a_proportion_give_its_chance():
     rng, x = np.random.default_rng(0), np.arange(10)
     model = inp.fit(table(rng.random((80, 10)) < x / 9, x).astype(int), y_kind="proportion")

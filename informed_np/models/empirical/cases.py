@@ -70,12 +70,12 @@ def make_cases(
         distances = np.abs(errors) / deviation
         suspicions = distances - FAR, np.where(slack.any(axis=2), 0, as_slip + distances**2 / 2 + np.log(deviation))
         found = [paths(precision, errors, suspicion, as_slip, y, slack, odds, _FREEDOM) for suspicion in suspicions]
-        if step == rounds - 1:
-            break
         sets, log_odds = likeliest(found, 1)
         some = log_odds[:, 0] > 0
         precision[some] = precision_of(covariance[some], variances[some], (real & ~sets[:, 0])[some])
         solved = times(precision, errors)
+        if step == rounds - 1:
+            break
         scales = (FREEDOM + (solved * errors).sum(axis=1)) / (FREEDOM + real.sum(axis=1))
         sites = sites.propagated(y, slack, precision, solved, scales)[0]
         scores, others = np.split(times(design.mT, solved)[first], [sketch.mean.shape[1]], axis=1)
@@ -86,7 +86,10 @@ def make_cases(
     near = log_odds > np.maximum(log_odds[:, :1], 0) - _MARGIN
     odd, wild, error = np.zeros(mask.size, bool), np.zeros(mask.size, bool), np.zeros(mask.size)
     odd[cell[sets[:, 0] & (log_odds[:, :1] > 0)]] = True
-    wild[cell[real]], error[cell[real]] = (np.exp(as_slip) < wild_slip(y, slack))[real], errors[real]
+    # A reading is wild if no slipped decimal brings it near the prior, nor near the curve that the others give.
+    near_curve = log_slip(y, slack, mean + times(covariance, solved), deviation / 4, link)
+    is_wild = np.exp(np.maximum(as_slip, near_curve)) < wild_slip(y, slack)
+    wild[cell[real]], error[cell[real]] = is_wild[real], errors[real]
     changed = _changes(*(part.reshape(mask.shape) for part in (odd, odd & wild, error, np.asarray(context.y))))
     # In a curve that has changed, only a slipped decimal can still be told.
     believed = changed | (wild.reshape(mask.shape) & changed.any(axis=1, keepdims=True))
@@ -103,9 +106,13 @@ def make_cases(
 
 
 def _changes(odd: Flags, wild: Flags, errors: np.ndarray, y: np.ndarray) -> Flags:
-    """The odd readings that show a change in the curve: a run of them, or two wild ones that agree but are no code."""
+    """The odd readings that show a change in the curve: a run of them, or two wild ones that agree but are no code.
+
+    Two are too few if a sound reading follows them. Padding has no error.
+    """
+    is_sound = np.pad(~odd & (errors != 0), ((0, 0), (0, 1), (0, 0)))
     agree = (np.abs(np.diff(errors, axis=1)) < np.abs(errors[:, 1:]) / 4) & (np.diff(y, axis=1) != 0)
-    pairs = np.pad(wild[:, 1:] & wild[:, :-1] & agree, ((0, 0), (1, 1), (0, 0)))
+    pairs = np.pad(wild[:, 1:] & wild[:, :-1] & agree & ~is_sound[:, 2:], ((0, 0), (1, 1), (0, 0)))
     return _in_runs(odd, _ANY_RUN) | _in_runs(wild, _WILD_RUN) | pairs[:, 1:] | pairs[:, :-1]
 
 
