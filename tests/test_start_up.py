@@ -48,8 +48,8 @@ def test_no_library_is_imported_that_only_networks_or_pictures_need(runs, comman
 
 
 @pytest.mark.slow
-def test_fit_compiles_one_program_and_predict_two(runs):
-    assert runs["fit"][1] == ["jit__answer"]
+def test_fit_and_predict_each_compile_two_programs(runs):
+    assert runs["fit"][1] == ["jit__answer", "jit_predict_batch"]
     assert runs["predict"][1] == ["jit_predict_batch", "jit_quantile_batch"]
 
 

@@ -138,7 +138,7 @@ def test_no_scored_task_is_fitted_on_and_the_shipped_model_has_them_all(model, l
         mock.patch.object(fit, "assess", wraps=fit.assess) as scored,
     ):
         inp.fit(walks(20)[0], **COLUMNS, model=model)
-    shipped, *trained = (set(call.args[1]) for call in learn.call_args_list)
+    shipped, *trained = sorted((set(call.args[1]) for call in learn.call_args_list), key=len, reverse=True)
     assert [shipped - set(part.tasks) for part in scored.call_args.args[1]] == trained and len(shipped) == 20
 
 

@@ -1,4 +1,4 @@
-"""What a predictor says of each target of a question. A learner takes one compiled program, and the baseline none."""
+"""What a predictor says of each target of a question. A learner takes two compiled programs, and the baseline none."""
 
 import functools
 from collections.abc import Sequence
