@@ -85,8 +85,12 @@ def split_unit(header: str) -> tuple[str, str]:
     return header, header.lower() if len(header) > 2 and re.fullmatch(_TIME_UNIT, header.lower()) else ""
 
 
+def is_time_unit(text: str) -> bool:
+    return bool(re.fullmatch(_TIME_UNIT, text.lower()))
+
+
 def has_time_unit(header: str) -> bool:
-    return bool(re.fullmatch(_TIME_UNIT, split_unit(header)[1].lower()))
+    return is_time_unit(split_unit(header)[1])
 
 
 def x_rank(header: str) -> int | None:

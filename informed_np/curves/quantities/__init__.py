@@ -1,0 +1,1 @@
+"""Functions of a whole curve, and curves that are drawn under conditions on them."""

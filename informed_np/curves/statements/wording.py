@@ -1,0 +1,67 @@
+"""How a statement or a question was read, in words that leave nothing open."""
+
+import math
+
+from informed_np.curves.statements.condition import SHAPES, X_MEASURES, Condition, Statement
+from informed_np.curves.statements.frame import Frame
+from informed_np.models.robust import PRIOR_TRUST
+from informed_np.tables.parsing.kinds import in_words
+
+# By measure, for the signs 1, −1 and 0.
+_NAMES = {
+    "value": ["{y} at {end}"],
+    "peak": ["peak of {y}", "trough of {y}"],
+    "peak_time": ["time of peak of {y}", "time of trough of {y}"],
+    "crossing": ["time for {y} to rise to {level}", "time for {y} to fall to {level}", "time for {y} to reach {level}"],
+    "time_above": ["time with {y} above {level}", "time with {y} below {level}"],
+    "area": ["area under {y}"],
+    "mean": ["mean of {y}"],
+    "change": ["change in {y}"],
+    "slope": ["slope of {y}"],
+    "steepest": ["steepest rise of {y}", "steepest fall of {y}", "steepest slope of {y}"],
+    "steepest_time": ["time of steepest rise of {y}", "time of steepest fall of {y}", "time of steepest slope of {y}"],
+    "settling": ["time at which {y} has levelled off"],
+    "swing": ["peak less trough of {y}"],
+    "reversal": ["{y} never falls", "{y} never rises"],
+    "second_peak": ["{y} has one peak", "{y} has one trough"],
+    "slowing": ["{y} gets ever steeper", "{y} gets ever less steep"],
+    "bending": ["{y} is convex", "{y} is concave"],
+}
+
+
+def read_as(statement: Statement, frame: Frame) -> str:
+    hedge = "" if statement.weight == PRIOR_TRUST else f" ({statement.weight:.1%} sure)".replace(".0%", "%")
+    return ", and ".join(_in_words(condition, frame) for condition in statement.conditions) + hedge
+
+
+def _in_words(condition: Condition, frame: Frame) -> str:
+    measure, axis, is_x = condition.measure, frame.axis, condition.measure in X_MEASURES
+
+    def number(value: float) -> str:
+        return _x_in_words(value, frame) if is_x else f"{value + 0:.6g}"
+
+    start, end = (_x_in_words(x, frame) for x in (condition.start, condition.end))
+    names = _NAMES[measure]
+    name = names[(1, -1, 0).index(condition.sign) % len(names)].format(
+        y=frame.outputs[condition.output].name, end=f"{axis.name} {end}", level=f"{condition.level:.6g}"
+    )
+    if measure != "value":
+        name += f" at {axis.name} {end}" if start == end else f" from {axis.name} {start} to {end}"
+    low, high = condition.low, condition.high
+    if measure in SHAPES:
+        return name if math.isfinite(high) else f"it is not so that {name}"
+    if measure == "crossing" and (low, high) in ((-math.inf, condition.end), (condition.end, math.inf)):
+        name = name.removeprefix("time for ").replace(" to ", " does " if math.isfinite(high) else " does not ", 1)
+        return name
+    if math.isfinite(low) and math.isfinite(high):
+        return f"{name} is {'not ' if condition.outside else ''}between {number(low)} and {number(high)}"
+    if math.isfinite(low):
+        return f"{name} is {'after' if is_x else 'above'} {number(low)}{', or never' if measure == 'crossing' else ''}"
+    return f"{name} is {'before' if is_x else 'below'} {number(high)}" if math.isfinite(high) else name
+
+
+def _x_in_words(x: float, frame: Frame) -> str:
+    """To the minute or the day, where finer steps would be noise."""
+    kind, length = frame.axis.shown_as, frame.end - frame.start
+    steps = 1 if kind == "date" and length > 20 else 1440 if kind == "date" else 60 if kind == "time" else 0
+    return in_words(kind, round(x * steps) / steps if steps else float(f"{x:.10g}"))
