@@ -20,7 +20,21 @@ def _shape(slots: Slots, measure: str, sign: int) -> Condition:
 def one_extreme(slots: Slots) -> list[Condition]:
     sign = slots.sign("one_peak", "one_trough")
     slots.take(*_ADVERBS)
-    if slots.find("y") or any(slots.is_point(figure) for figure in slots.find("x", "")):
+    if (
+        slots.find("y")
+        or slots.find("", where=lambda f: f.relation in (*LOWER_BOUNDS, *UPPER_BOUNDS))
+        or slots.find(
+            "x",
+            "",
+            where=lambda f: (
+                slots.is_point(f)
+                or f.terms[0].kind == "position"
+                and len(f.terms) == 1
+                or f.lead == ""
+                and f.relation == "between"
+            ),
+        )
+    ):
         shape = Condition("second_peak", slots.output, slots.frame.start, slots.frame.end, sign, high=0.0)
         slots.words.append(Word("peak" if sign > 0 else "trough", "", 0, 0))
         return [shape, *levels.extreme(slots)]

@@ -201,7 +201,10 @@ class Frame:
             return (read(term.text)[0],) * 2
         date, first = Date.of(term.text), self.origin if self.axis.since_start else self.start
         year = 2001 if self.axis.kind == "day_of_year" else np.datetime64(int(first or 0), "D").item().year
-        spans = [read(*date.days(each)) for each in ([date.year] if date.year else (year, year + 1))]
+        years = [each for each in ([date.year] if date.year else (year, year + 1)) if date.exists_in(each)]
+        if not years:
+            raise Unreadable(f"there is no {term.text!r}")
+        spans = [read(*date.days(each)) for each in years]
         inside = [span for span in spans if span[0] <= self.end and span[1] >= self.start]
         if len(inside) > 1 and self.axis.kind == "date":
             raise Unreadable(f"{term.text!r} comes more than once in the curve, so give its year")

@@ -10,7 +10,7 @@ _ROUGH = ("is", "about", "exactly", "around", "between")
 
 def timed(slots: Slots, measure: str, sign: int, level: float = 0.0) -> Condition:
     """A quantity that is an x. Its last figure bounds it, and any others give the part of the curve."""
-    slots.take("time", "when", "occur", "take", "duration", "reach", "first", "until", "before")
+    slots.take("time", "when", "occur", "take", "duration", "reach", "first", "until", "before", "ever")
     found = [] if slots.wants_number else slots.find("x", "")
     if slots.is_question and found and found[-1].lead in ("from", "since"):
         found = []
@@ -22,11 +22,9 @@ def timed(slots: Slots, measure: str, sign: int, level: float = 0.0) -> Conditio
         return condition
     is_outside = bound.relation == "outside"
     low, high = slots.x_bounds(bound._replace(relation="between") if is_outside else bound)
-    if bound.is_vague:
-        low, high = (
-            (low if low > condition.start else -math.inf),
-            (high if high < condition.end or measure == "crossing" else math.inf),
-        )
+    if math.isfinite(low) and math.isfinite(high) and not is_outside:
+        low = low if low > condition.start else -math.inf
+        high = high if high < condition.end or measure == "crossing" or low == -math.inf else math.inf
     # A time past the curve's end can be told only by following the curve there.
     end = max([condition.end, *(x for x in (low, high) if math.isfinite(x) and not slots.is_point(bound))])
     return condition._replace(end=end, low=low, high=high, outside=is_outside)
@@ -158,10 +156,13 @@ def crossing(slots: Slots) -> list[Condition]:
     if not is_exact and not places:
         return [slots.compared(slots.over_part("peak", sign or 1), level)]
     is_deadline = any(
-        f.lead in ("by", "until", "before", "at") and not f.is_vague or f.relation in ("about", *UPPER_BOUNDS)
+        f.lead in ("by", "until", "before", "at")
+        and not (f.is_vague and f.lead == "at")
+        or f.relation in ("about", *UPPER_BOUNDS)
         for f in places
     )
-    is_negated, is_ever = slots.has("not"), slots.take("ever")
+    is_negated = slots.has("not")
+    is_ever = slots.take("ever") and is_negated and is_passed
     if places and not is_ever and (is_deadline or not (is_negated or (is_passed and places[-1].lead != "after"))):
         timing = _time_to(slots, level, sign)
         return [timing._replace(high=timing.end) if timing.high == math.inf and not is_negated else timing]

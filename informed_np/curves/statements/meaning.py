@@ -5,6 +5,7 @@ from collections.abc import Callable
 from informed_np.curves.statements import courses, levels
 from informed_np.curves.statements.condition import Condition, Unreadable
 from informed_np.curves.statements.slots import LOWER_BOUNDS, UPPER_BOUNDS, Slots
+from informed_np.text.english.grammar import Word
 
 _BOUNDS = (*LOWER_BOUNDS, *UPPER_BOUNDS)
 
@@ -12,7 +13,7 @@ _BOUNDS = (*LOWER_BOUNDS, *UPPER_BOUNDS)
 def conditions_of(slots: Slots) -> tuple[Condition, ...]:
     if sum(word.tag == "not" for word in slots.words) > 1:
         raise Unreadable("it has a double negative")
-    _name_the_time(slots)
+    _settle_words(slots)
     found = _reader(slots)(slots)
     if slots.take("not"):
         if len(found) > 1 or not found[0].is_bounded:
@@ -22,19 +23,25 @@ def conditions_of(slots: Slots) -> tuple[Condition, ...]:
     return tuple(found)
 
 
-def _name_the_time(slots: Slots) -> None:
-    """Without a number, x's name or unit stands for the time, as in "day of peak" and "hours above 5"."""
-    first = min(
-        [figure.index for figure in slots.figures]
-        + [word.index for word in slots.words if word.tag not in ("ask", "be", "output", "chance")],
-        default=0,
-    )
-    for place, word in enumerate(slots.words):
+def _settle_words(slots: Slots) -> None:
+    """Give its tag to each word whose meaning depends on its neighbours."""
+    indices = [word.index for word in slots.words if word.tag not in ("ask", "be", "output", "chance")]
+    first = min([figure.index for figure in slots.figures] + indices, default=0)
+
+    def settled(word: Word) -> str:
+        before, after = ({other.tag for other in slots.words if other.index == word.index + step} for step in (-1, 1))
+        figure = next((each for each in slots.figures if each.index == word.index + 1), None)
+        if word.text.lower() == "top" and before - {"ask"} and figure and not figure.lead and figure.dimension != "x":
+            return "exceed"
+        if word.tag in ("first", "last") and after & {"value", "output"}:
+            return "start" if word.tag == "first" else "end"
         if word.tag in ("unit", "x_name"):
-            follows_extreme = any(
-                other.tag in ("peak", "trough") and other.index == word.index - 1 for other in slots.words
-            )
-            slots.words[place] = word._replace(tag="time" if word.index == first or follows_extreme else "of")
+            # "Day of peak" and "hours above 5" are about time, and "the day ends cold" is not.
+            is_subject = after & {"start", "end", "rise", "fall", "stay", "get", "modal"}
+            return "time" if (word.index == first and not is_subject) or before & {"peak", "trough"} else "of"
+        return word.tag
+
+    slots.words = [word._replace(tag=settled(word)) for word in slots.words]
 
 
 def _reader(slots: Slots) -> Callable[[Slots], list[Condition]]:
@@ -50,10 +57,12 @@ def _reader(slots: Slots) -> Callable[[Slots], list[Condition]]:
         return courses.level_off
     if has("speed_up", "slow_down", "convex", "concave"):
         return courses.bend
+    if has("peak") and slots.index("rise", "fall") - slots.index("peak") == 1 and slots.is_noun("rise", "fall"):
+        return courses.slope
     if (
         has("steepest", "slope")
         or slots.find("rate")
-        or (has("daily") and has("rise", "fall", "change") and slots.figures)
+        or (has("daily") and has("rise", "fall", "change") and (slots.figures or has("peak", "mean")))
     ):
         return courses.slope
     if has("area", "mean"):

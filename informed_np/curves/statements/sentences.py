@@ -41,7 +41,7 @@ _ASIDES = {
     "unit",
     "x_name",
 }
-_SHAPE_TAGS = {"rise", "fall", "flat", "speed_up", "slow_down", "convex", "concave"}
+_EXTREMES = ("peak", "trough", "one_peak", "one_trough")
 _NOT_CARRIED = {*HEDGES, "sure", "not", "ever", "output"}
 
 
@@ -81,61 +81,93 @@ def _statements(text: str, tokens: Sequence[Token], frame: Frame, is_question: b
     clauses = _joined(parse_clauses(tokens), frame)
     if not clauses:
         raise Unreadable("it names no quantity or shape that the reader knows")
-    found, output = list[Statement](), None
-    for index, clause in enumerate(clauses):
+    found, output, earlier = list[Statement](), None, None
+    for clause in clauses:
         output = _output(clause, frame, output)
+        if earlier and _is_about_the_extreme(clause, earlier):
+            extremes = [
+                word._replace(tag=word.tag.removeprefix("one_"), index=-1)
+                for word in earlier.words
+                if word.tag in _EXTREMES
+            ]
+            words = [word._replace(tag="occur") if word.tag == "fall" else word for word in clause.words]
+            clause = dataclasses.replace(clause, words=extremes + words)
         slots = Slots(clause, frame, output, is_question)
         weight = _weight(slots)
-        conditions = conditions_of(slots)
-        if "then" in clause.joint and index:
-            found[-1:] = _in_turn(found[-1], Statement(text, conditions, weight), frame, bool(clause.amounts))
+        statement = Statement(text, conditions_of(slots), weight)
+        leads = bool(
+            "comma" not in clause.joint
+            and earlier
+            and earlier.amounts
+            and earlier.amounts[0].relation == "between"
+            and earlier.amounts[0].index < min(w.index for w in earlier.words or clause.words or [Word("", "", 0, 0)])
+        )
+        earlier = clause
+        if found and "then" in clause.joint:
+            found[-1:] = _in_turn(found[-1], statement, frame, leads)
         else:
-            found.append(Statement(text, conditions, weight))
+            found.append(statement)
     if is_question and all(condition.is_bounded for each in found for condition in each.conditions):
         return (Statement(text, tuple(condition for each in found for condition in each.conditions), PRIOR_TRUST),)
     return tuple(found)
 
 
 def _joined(pieces: list[Clause], frame: Frame) -> list[Clause]:
-    clauses: list[Clause] = []
-    waiting, fronted = None, list[Amount]()
+    """A piece that is no clause by itself joins a neighbour, or borrows its words."""
+    clauses, waiting, fronted = list[Clause](), None, list[Amount]()
+
+    def heights(piece: Clause) -> list[Amount]:
+        return [amount for amount in piece.amounts if _could_be_y(amount, frame)]
+
+    def places(piece: Clause) -> list[Amount]:
+        return [amount for amount in piece.amounts if not _could_be_y(amount, frame)]
+
     for piece in pieces:
         if waiting:
-            fronted = waiting.amounts
-            piece, waiting = (
-                Clause(
-                    waiting.joint | (piece.joint & {"then"}),
-                    waiting.words + piece.words,
-                    waiting.amounts + piece.amounts,
-                ),
-                None,
-            )
-        elif "stop" in piece.joint or "then" in piece.joint or not clauses:
+            piece, waiting, fronted = waiting.followed_by(piece), None, waiting.amounts
+        elif piece.joint & {"stop", "then"}:
             fronted = []
         last = clauses[-1] if clauses and not piece.joint & {"stop", "question"} else None
-        heights = [a for a in piece.amounts if a.lead in ("", "at", "to", "by") and _could_be_y(a, frame)]
-        is_aside = (
-            piece.tags <= _ASIDES | {"be"}
-            and not (heights and piece.tags & {"be", "output"})
-            or (not piece.amounts and piece.tags <= _ASIDES | {"be", "modal"})
-        )
+        is_aside = piece.tags <= _ASIDES | ({"not", "ever"} if piece.amounts and last else set())
+        is_aside |= piece.tags <= _ASIDES | {"be", "modal", "ask"} and not heights(piece)
         is_listed = bool(piece.joint & {"and", "but", "then"})
-        if not is_aside:
-            if last and fronted and "and" in piece.joint and not any(not _could_be_y(a, frame) for a in piece.amounts):
+        if (
+            last
+            and "with" in piece.joint
+            and last.tags <= {"time", "duration", "unit", "ask", "be", "start", "end"}
+            and not last.amounts
+        ):
+            clauses[-1] = last.followed_by(piece)
+        elif not is_aside or (heights(piece) and "output" in piece.tags):
+            if last and "and" in piece.joint and not places(piece):
                 piece = dataclasses.replace(piece, amounts=[*fronted, *piece.amounts])
             clauses.append(piece)
-        elif last and heights and any(_could_be_y(amount, frame) for amount in last.amounts):
+        elif last and (
+            heights(piece)
+            and heights(last)
+            or (is_listed and piece is pieces[-1] and places(piece) and places(last) and not _is_range(last, piece))
+        ):
             # As in "the mean is above 5 early, and below 3 late".
-            places = [] if len(piece.amounts) > len(heights) else [a for a in last.amounts if not _could_be_y(a, frame)]
-            words = [word for word in last.words if word.tag not in _NOT_CARRIED]
-            clauses.append(Clause(piece.joint, words + piece.words, places + piece.amounts))
-        elif last and (not is_listed or piece is pieces[-1] or heights):
-            clauses[-1] = Clause(last.joint, last.words + piece.words, last.amounts + piece.amounts)
-        elif heights and len(piece.amounts) > 1:
+            kept = [*([] if places(piece) else places(last)), *([] if heights(piece) else heights(last))]
+            words = [
+                word
+                for word in last.words
+                if word.tag not in _NOT_CARRIED
+                or (word.tag in ("not", "ever") and not heights(piece) and not piece.tags & {"not"})
+            ]
+            clauses.append(Clause(piece.joint, words + piece.words, kept + piece.amounts))
+        elif last and (not is_listed or piece is pieces[-1] or heights(piece)):
+            clauses[-1] = last.followed_by(piece)
+        elif heights(piece) and len(piece.amounts) > 1:
             clauses.append(piece)
         else:
             waiting = piece
     return [*clauses, waiting] if waiting else clauses
+
+
+def _is_range(first: Clause, second: Clause) -> bool:
+    """As in "after day 3 but before day 8"."""
+    return {first.amounts[-1].lead, second.amounts[0].lead} in ({"after", "before"}, {"after", "by"})
 
 
 def _could_be_y(amount: Amount, frame: Frame) -> bool:
@@ -153,13 +185,26 @@ def _is_x(term: Term, frame: Frame) -> bool:
         return False
 
 
-def _in_turn(first: Statement, second: Statement, frame: Frame, has_place: bool) -> list[Statement]:
+def _is_about_the_extreme(clause: Clause, earlier: Clause) -> bool:
+    """As in "it has one peak, and it comes early" or "..., which falls between 3 and 5"."""
+    tags = clause.tags - {*HEDGES, "sure", "modal", "ask", "be"}
+    is_placed = tags == {"occur"} or (
+        tags == {"fall"}
+        and "be" in clause.tags
+        and [a.relation for a in clause.amounts] == ["between"]
+        and not clause.amounts[0].lead
+    )
+    return is_placed and bool(earlier.tags & set(_EXTREMES))
+
+
+def _in_turn(first: Statement, second: Statement, frame: Frame, first_leads: bool) -> list[Statement]:
     """After "then", a shape starts where the statement before it ended."""
     before, after = first.conditions[-1], second.conditions[0]
     is_whole = [(each.start, each.end) == (frame.start, frame.end) for each in (before, after)]
     turning = before.measure in ("reversal", "peak", "peak_time", "change") and after.measure in ("reversal", "change")
-    if turning and all(is_whole) and _direction(before) == -_direction(after) and before.output == after.output:
-        shape = Condition("second_peak", before.output, frame.start, frame.end, _direction(before), high=0.0)
+    is_open = all(is_whole) or (is_whole[1] and before.measure == "reversal" and first_leads)
+    if turning and is_open and _direction(before) == -_direction(after) and before.output == after.output:
+        shape = Condition("second_peak", before.output, before.start, before.end, _direction(before), high=0.0)
         return (
             [first._replace(conditions=(shape,))]
             if before.measure in ("reversal", "change")

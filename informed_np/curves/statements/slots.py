@@ -12,6 +12,7 @@ LOWER_BOUNDS, UPPER_BOUNDS = ("above", "at_least"), ("below", "at_most", "within
 _X_LEADS = ("from", "since", "after", "before", "until", "in", "for")
 # These change no meaning once the rest is read.
 _IDLE = {"be", "modal", "get", "value", "output", "at", "in", "of", "to", "for", "by", "from", "over", "about", "ask"}
+_NOUNS = ("growth", "warming", "cooling", "absorption", "elimination")
 _FARTHEST = 3  # Lengths of the curve beyond its ends, past which a number is more likely a mistake than an x.
 
 
@@ -36,7 +37,7 @@ class Slots:
         self.frame, self.output, self.is_question = frame, output, is_question
         self.words = list(clause.words)
         self.figures = [self._figure(amount) for amount in clause.amounts]
-        self.wants_number = is_question and self.has("ask", "when")
+        self.wants_number = is_question and (self.has("when") or (self.has("ask") and not self.has("chance")))
 
     def has(self, *tags: str) -> bool:
         return any(word.tag in tags for word in self.words)
@@ -49,6 +50,9 @@ class Slots:
     def index(self, *tags: str) -> float:
         """Where the first such word stands."""
         return min((word.index for word in self.words if word.tag in tags), default=math.inf)
+
+    def is_noun(self, *tags: str) -> bool:
+        return any(word.tag in tags and word.text.lower() in _NOUNS for word in self.words)
 
     def sign(self, up: str, down: str) -> int:
         """Takes either word. With both it is unreadable, and with neither 0."""
@@ -116,7 +120,7 @@ class Slots:
         if relation == "around":
             margin = self.frame.duration(figure.terms[1])
             first, last = first - margin, last + margin
-        if is_upper and not (relation == "within" and first < last):
+        if is_upper and not (relation == "within" and first < last and term.kind != "number"):
             return -math.inf, first if lead == "before" and relation != "between" else last
         if lead == "after" or relation in LOWER_BOUNDS:
             return (first, last) if relation == "between" and lead == "after" else (last, math.inf)

@@ -14,7 +14,7 @@ import pyparsing as pp
 from informed_np.text.english.tokens import Token
 
 POSITIONS = {"start": 0.0, "early": 0.0, "middle": 0.5, "end": 1.0, "late": 1.0}
-JOINTS = ("stop", "question", "comma", "and", "but", "then")
+JOINTS = ("with", "stop", "question", "comma", "and", "but", "then")
 _FRACTIONS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "tenth": 10}
 _ORDINALS = {"first": 0, "start": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "end": -1}
 _RELATIONS = {"or_more": "at_least", "or_less": "at_most", "or_so": "about", "over": "above"}
@@ -63,6 +63,9 @@ class Clause:
     words: list[Word]
     amounts: list[Amount]
 
+    def followed_by(self, other: "Clause") -> "Clause":
+        return Clause(self.joint | (other.joint & {"then"}), self.words + other.words, self.amounts + other.amounts)
+
     @property
     def tags(self) -> set[str]:
         return {word.tag for word in self.words}
@@ -76,6 +79,8 @@ def parse_clauses(tokens: Sequence[Token]) -> list[Clause]:
         item, last = build(tokens), clauses[-1]
         if isinstance(item, Amount):
             last.amounts.append(item)
+        elif item.tag == "afterwards":
+            last.joint.add("then")
         elif item.tag not in JOINTS:
             last.words.append(item)
         elif last.words or last.amounts:
@@ -192,8 +197,12 @@ def _sentence() -> pp.ParserElement:
     comparison = (
         _rule(tag("between") + loose + term("a") + tag("and", "to") + loose + term("b"), _amount("between"))
         | _rule(tag("outside") + term("a") + tag("and", "to") + term("b"), _amount("outside"))
-        | _rule(low + measured("a") + maybe(tag("and", "but", "comma")) + high + measured("b"), _amount("between"))
-        | _rule(high + measured("b") + maybe(tag("and", "but", "comma")) + low + measured("a"), _amount("between"))
+        | _rule(
+            low + measured("a") + pp.OneOrMore(tag("and", "but", "comma")) + high + measured("b"), _amount("between")
+        )
+        | _rule(
+            high + measured("b") + pp.OneOrMore(tag("and", "but", "comma")) + low + measured("a"), _amount("between")
+        )
         | _rule(tag("within") + number("b") + tag("of") + measured("a"), _amount("around"))
         | _rule(loose + measured("a") + maybe(tag("comma")) + tag("plus_minus") + number("b"), _amount("around"))
         | _rule((low | high)("word") + loose + measured("a") + maybe(tag("or_so")), _amount(""))
@@ -223,6 +232,7 @@ def _sentence() -> pp.ParserElement:
         here + (
             tag("from", "since")("lead") + span("amount")
             | tag("from")("lead") + _rule(loose + term("a"), _amount(""))("amount") + tag("at")("after") + ~(loose + term)
+            | maybe(tag("in", "within")) + span("amount") + tag("range")
             | tag("over")("lead") + (span | _rule((share | stretch | dated)("a"), _amount("")))("amount")
             | lead("lead") + maybe(tag("after")) + (comparison | _rule(position("a"), _amount("")))("amount") + tail
             | comparison("amount") + tail

@@ -50,6 +50,10 @@ _REWRITES = [
         (rf"\b(for|than|within|least|most|about|under|over|after|takes?) an? ({_TIME_UNIT})", r"\1 1 \2"),
         (rf"(?<!than )\b(?:an?|each|every) ({_TIME_UNIT})", r"per \1"),
         (r"\b(?:1st|2nd|3rd|4th)(?= (?:half|third|quarter))", lambda found: _ORDINALS[int(found[0][0]) - 1]),
+        (r"(\d)(?: o'clock)? (?:in the morning|this morning)", r"\1am"),
+        (r"(\d)(?: o'clock)? (?:(?:in the|this) (?:afternoon|evening)|tonight)", r"\1pm"),
+        (r"\bQ([1-4])\b", lambda found: f"{_NAMES[3 * int(found[1]) - 3]} to {_NAMES[3 * int(found[1]) - 1]}"),
+        (r"\b(?:whole|entire|full) (?=\d)", "first "),
         (r"\bfortnight\b", "2 weeks"),
         (r"(?<=\d)(?-i:k)\b", "e3"),
         (r"(?<![\d:])(\d:\d\d)\b", r"0\1"),
@@ -88,6 +92,9 @@ class Date(NamedTuple):
             max((n for n in numbers if n > 99), default=0), month, max((n for n in numbers if n < 99), default=0)
         )
 
+    def exists_in(self, year: int) -> bool:
+        return self.day <= calendar.monthrange(year, self.month)[1]
+
     def days(self, year: int) -> tuple[str, str]:
         """Its first and last, in ISO's spelling."""
         first, last = (self.day,) * 2 if self.day else (1, calendar.monthrange(year, self.month)[1])
@@ -122,6 +129,11 @@ def tokenise(
 
 def _pieces(text: str, decimal: str | None) -> Iterator[Token]:
     """Numbers, and words without a tag yet."""
+    # Only a word makes "5 below" negative, as in "5 below zero". In "time to 5 below 0.5" it compares.
+    first, *others = re.split(r"(?i)(?<=\S) (?=below\b(?! zero| freezing))", text, maxsplit=1)
+    if others:
+        yield from (*_pieces(first, decimal), *_pieces(others[0], decimal))
+        return
     parsed, done = parse_text(text, decimal), 0
     for number in (*parsed.numbers, None):
         for word in _WORD.findall(
