@@ -20,6 +20,7 @@ def fit(
     y_range: Texts = (),
     y_scale: Literal["auto", "linear"] = "auto",
     log_y: bool = False,
+    expect: Texts = (),
     slip_guard: SlipGuard = True,
     tower: str = DEFAULT_TEXT_ENCODER,
     prototypes: Path | None = None,
@@ -41,6 +42,7 @@ def fit(
             Only a stated count has whole quantiles and samples.
         y_range: Other bounds, such as 1,9 or 0,inf, or COLUMN=LOW,HIGH for one y column.
         y_scale: With auto, a logarithmic or logit scale is chosen if the readings favour one.
+        expect: A statement that holds for every task, such as "never falls". The model keeps it. Repeatable.
         slip_guard: Leave out a reading that nothing explains, and let the model outweigh one in a context.
         log_y: Model the logarithm of y, which must be positive. Results stay in y's units.
         tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.
@@ -64,7 +66,7 @@ def fit(
     fitted = fit_model(
         [readings, *more], **arguments, group=group, all_fields=all_fields, log_y=log_y, tower=tower,
         prototypes=prototypes, model=model, steps=steps, seed=seed, progress=True,
-        y_scale=y_scale, slip_guard=slip_guard,
+        y_scale=y_scale, expect=expect, slip_guard=slip_guard,
         **dataclasses.asdict(reading or Reading()),
     )  # fmt: skip
     fitted.save(out)

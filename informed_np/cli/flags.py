@@ -2,12 +2,14 @@
 
 import dataclasses
 import math
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from informed_np.core.choices import DRAWS
 from informed_np.core.errors import InputError
 
 Texts = Annotated[Sequence[str], Parameter(allow_leading_hyphen=True, show_default=False, json_list=False)]
@@ -87,6 +89,9 @@ class Known:
         at: A table of the x to consider, with any inputs. Or a list such as 6,12,24, or a range such as 0..48. By
             default, they span the training range.
         events: A table of the events, past and planned. It takes over from the context's dose rows at its first.
+        expect: What you know of the curve, in plain English, such as "never falls". Or a table of the task and a
+            statement. Repeatable.
+        draws: How many curves stand for the prediction under statements. More are slower and more exact.
         slip_guard: Outweigh a context reading that nothing explains.
         tower: A folder with a copy of the pretrained encoder that the model was fitted with, if that can't be fetched.
     """
@@ -96,8 +101,15 @@ class Known:
     knowledge: Path | None = None
     at: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None
     events: Path | None = None
+    expect: Texts = ()
+    draws: int = DRAWS
     slip_guard: SlipGuard = True
     tower: str | None = None
+
+    @property
+    def statements(self) -> list[str | Path]:
+        """A file of that name wins."""
+        return [Path(text) if os.path.isfile(text) else text for text in self.expect]  # noqa: PTH113 (Any text is safe.)
 
     def arguments(self) -> dict[str, Any]:
         knowledge = [source for source in (self.knowledge, pairs("--know", self.know)) if source]
@@ -106,6 +118,8 @@ class Known:
             "context": self.context,
             "knowledge": knowledge,
             "events": self.events,
+            "expect": self.statements,
+            "draws": self.draws,
             "slip_guard": self.slip_guard,
         }
 

@@ -1,6 +1,7 @@
-"""`informed-np predict`, `suggest` and `evaluate`: the commands that put a fitted model to use."""
+"""`informed-np predict`, `ask`, `suggest` and `evaluate`: the commands that put a fitted model to use."""
 
 import dataclasses
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -10,7 +11,10 @@ from informed_np.core.choices import PICTURE_FORMATS
 from informed_np.core.errors import InputError, check_choice, check_range
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from informed_np.curves.model import Model
+    from informed_np.curves.prediction.prediction import Prediction
 
 
 def predict(
@@ -37,24 +41,42 @@ def predict(
         samples: Add this many sampled curves: with noise to the table, and without it to the plot.
         seed: Fixes the sampled curves.
     """
-    known = known or Known()
     check_range("--samples", samples, 0)
-    _check_outputs(model, known, out, plot, what_if_events)
-    if plot is not None:
-        check_choice("picture format", plot.suffix.lower(), PICTURE_FORMATS)
-    changes, fitted = pairs("--what-if", what_if), _open(model, known.tower)
-    if "" in changes.values():
-        raise InputError("--what-if takes NAME=VALUE, and a value is missing.")
-    prediction = fitted.predict(**known.arguments(), **dataclasses.asdict(reading or Reading()))
-    if changes or what_if_events:
-        from informed_np.tables.table import matching
-
-        inputs = {name: changes.pop(name) for name in list(changes) if matching(name, fitted.inputs)}
-        prediction = prediction.what_if(changes or None, inputs=inputs or None, events=what_if_events)
+    prediction = _predicted(model, known or Known(), what_if, what_if_events, out, plot, reading)
     table = prediction.to_frame(samples=samples, seed=seed)
     if plot is not None:
         prediction.plot(plot, samples=samples, seed=seed)
     write_table(table, out)
+
+
+def ask(
+    model: Path,
+    /,
+    *questions: str,
+    known: Known | None = None,
+    what_if: Texts = (),
+    what_if_events: Path | None = None,
+    out: Path | None = None,
+    plot: Path | None = None,
+    reading: Reading | None = None,
+) -> None:
+    """Answer questions about one task's curve or many: a time, a peak, an area or a chance.
+
+    probability answers a yes-or-no question. For a time to a level, it is the chance of getting there at all.
+
+    Args:
+        model: The folder that fit wrote.
+        questions: In plain English, such as "time to 10" or "peak above 20".
+        what_if: FIELD=VALUE or INPUT=VALUE: ask about the same individual, had that been otherwise. Repeatable.
+        what_if_events: Ask about the same individual under this table of events, in place of --events.
+        out: Write the CSV table here, and not to standard output.
+        plot: Also draw the prediction with the answers, as .png, .svg, .pdf or .jpg.
+    """
+    prediction = _predicted(model, known or Known(), what_if, what_if_events, out, plot, reading)
+    answers = prediction.ask(*questions, plot=plot)
+    if out is not None:
+        _say_how_read(answers)
+    write_table(answers, out)
 
 
 def suggest(
@@ -62,6 +84,7 @@ def suggest(
     /,
     *,
     known: Known | None = None,
+    question: Texts = (),
     count: int = 3,
     out: Path | None = None,
     seed: int = 0,
@@ -74,6 +97,7 @@ def suggest(
 
     Args:
         model: The folder that fit wrote.
+        question: What the readings should settle, such as "time to 10". By default, the whole curve. Repeatable.
         count: How many readings to suggest.
         out: Write the CSV table here, and not to standard output.
         seed: Fixes the sampled curves that the gains are averaged over.
@@ -81,7 +105,11 @@ def suggest(
     known = known or Known()
     options = dataclasses.asdict(reading or Reading())
     _check_outputs(model, known, out)
-    advice = _open(model, known.tower).suggest(**known.arguments(), count=count, seed=seed, **options)
+    advice = _open(model, known.tower).suggest(
+        **known.arguments(), question=question, count=count, seed=seed, **options
+    )
+    for line in advice.attrs["read_as"]:
+        print(line, file=sys.stderr)
     write_table(advice.round({"gain": 4}), out)
 
 
@@ -93,6 +121,7 @@ def evaluate(
     knowledge: Path | None = None,
     events: Path | None = None,
     given: Literal["random", "first"] = "random",
+    question: Texts = (),
     tower: str | None = None,
     out: Path = Path("report"),
     seed: int = 0,
@@ -108,6 +137,7 @@ def evaluate(
         events: A table of the tasks' events, besides any dose rows among the readings.
         given: With first, the verdict and the examples are about forecasts from each task's first readings. The tables
             are the same either way.
+        question: Also score the answers to this, such as "peak" or "time to 10". Repeatable.
         tower: A folder with a copy of the pretrained encoder that the model was fitted with, if that can't be fetched.
         out: The folder for the report and its tables.
         seed: Fixes which readings are given and which are predicted.
@@ -116,17 +146,57 @@ def evaluate(
 
     options = dataclasses.asdict(reading or Reading())
     result = _open(model, tower).evaluate(
-        [readings, *more], knowledge, events=events, given=given, out=out, seed=seed, **options
+        [readings, *more], knowledge, events=events, given=given, question=question, out=out, seed=seed, **options
     )
     verdict = result.verdict.partition(f"\n{SEEN}")[0]  # That was a warning already.
     print(f"{verdict}\n\nReport: {result.report}")
+
+
+def _predicted(
+    model: Path,
+    known: Known,
+    what_if: Texts,
+    plan: Path | None,
+    out: Path | None,
+    plot: Path | None,
+    reading: Reading | None,
+) -> "Prediction":
+    _check_outputs(model, known, out, plot, plan)
+    if plot is not None:
+        check_choice("picture format", plot.suffix.lower(), PICTURE_FORMATS)
+    changes, fitted = pairs("--what-if", what_if), _open(model, known.tower)
+    if "" in changes.values():
+        raise InputError("--what-if takes NAME=VALUE, and a value is missing.")
+    prediction = fitted.predict(**known.arguments(), **dataclasses.asdict(reading or Reading()))
+    _say_how_read(prediction.expectations)
+    if not changes and not plan:
+        return prediction
+    from informed_np.tables.table import matching
+
+    inputs = {name: changes.pop(name) for name in list(changes) if matching(name, fitted.inputs)}
+    return prediction.what_if(changes or None, inputs=inputs or None, events=plan)
+
+
+def _say_how_read(table: "pd.DataFrame") -> None:
+    from informed_np.curves.prediction.expectations import in_lines
+
+    for line in in_lines(table):
+        print(line, file=sys.stderr)
 
 
 def _check_outputs(
     model: Path, known: Known, table: Path | None, plot: Path | None = None, plan: Path | None = None
 ) -> None:
     check_table_name(table)
-    check_outputs([table, plot], [known.at, known.context, known.knowledge, known.events, plan, *model.glob("*")])
+    tables = [
+        known.at,
+        known.context,
+        known.knowledge,
+        known.events,
+        plan,
+        *(each for each in known.statements if isinstance(each, Path)),
+    ]
+    check_outputs([table, plot], [*tables, *model.glob("*")])
 
 
 def _open(folder: Path, tower: str | None) -> "Model":

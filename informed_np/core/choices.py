@@ -13,3 +13,4 @@ PICTURE_FORMATS = (".png", ".svg", ".pdf", ".jpg")
 TEXT_FORMATS = (".csv", ".tsv", ".txt", ".tab", ".dat", ".asc")
 SPREADSHEET_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_FORMATS = (".parquet", ".pq")
+DRAWS = 2048  # Curves that stand for a prediction under statements.

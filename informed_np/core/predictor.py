@@ -3,13 +3,16 @@
 import abc
 from typing import Generic, NamedTuple, TypeVar
 
+import jax
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from informed_np.core.episode import Points
+from informed_np.core.gaussian_curves import GaussianCurves
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
 
 Posterior = TypeVar("Posterior")
+_DRAWS = 2048
 
 
 class Draw(NamedTuple):
@@ -58,6 +61,15 @@ class Predictor(abc.ABC, Generic[Posterior]):
     @abc.abstractmethod
     def log_joint(self, posterior: Posterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
         """The joint log density of the targets: exact where the model allows, else estimated."""
+
+    def curves(self, posterior: Posterior, x: Float[Array, "targets inputs"], key: PRNGKeyArray) -> GaussianCurves:
+        """The joint distribution at all x, as a mixture of Gaussians. By default it is estimated from samples."""
+        draws = jax.lax.map(lambda one: self.sample(posterior, x, one), jax.random.split(key, _DRAWS), batch_size=64)
+        found, evidence = (
+            GaussianCurves.around(draws.function, draws.noise_var.mean(axis=0)),
+            self.log_evidence(posterior),
+        )
+        return found if evidence is None else found._replace(log_weights=found.log_weights + evidence)
 
     def log_evidence(self, posterior: Posterior) -> Float[Array, ""] | None:
         """log p(context | knowledge), or None if the model can't give it."""

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from typing import TYPE_CHECKING, Any, Self, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, Self, TypedDict
 
 import msgspec
 import numpy as np
@@ -36,6 +36,13 @@ def refusal(model: str, what: str) -> InputError:
     return InputError(f"The model {model} can't take {what}. The default model, {DEFAULT_MODEL}, can.")
 
 
+def curve_sizes(dataset: Dataset) -> dict[str, np.ndarray]:
+    """The x at which the shortest training curves stop, and how far a typical one moves in each output."""
+    by_task = pd.DataFrame(np.c_[dataset.x[:, 0], dataset.y]).groupby(dataset.task)
+    swings = (by_task.max() - by_task.min()).median().to_numpy()[1:]
+    return {"earliest_end": np.array([by_task.max()[0].quantile(0.02, "lower")]), "swings": swings}
+
+
 class _Metrics(TypedDict):
     model: list[str]
     knowledge: list[str]
@@ -57,13 +64,15 @@ class Record(TypedDict):
     readings: int
     verdict: list[str]
     metrics: _Metrics
+    expect: NotRequired[list[str]]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Fitted:
     """`learner` is None if the model is the baseline itself. `record` is a `Record`.
 
-    `arrays` holds `usual_targets`, `example_knowledge` (the knowledge of some training tasks) and `fingerprints`.
+    `arrays` holds `usual_targets`, `example_knowledge` (the knowledge of some training tasks) and `fingerprints`,
+    and since format 2 the `curve_sizes`.
     """
 
     columns: Columns
@@ -91,7 +100,7 @@ class Fitted:
             "fingerprints": np.sort(dataset.fingerprints()),
         }
         record = settings | counts | {"verdict": verdict, "metrics": metrics.to_dict("list")}
-        return cls(dataset.columns, learner, baseline, record, arrays)
+        return cls(dataset.columns, learner, baseline, record, arrays | curve_sizes(dataset))
 
     def check(self) -> None:
         """Raise if the record has a wrong type, or if the columns are not those that the arrays were made for."""

@@ -2,15 +2,18 @@
 
 import dataclasses
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from informed_np.core.choices import DRAWS
 from informed_np.curves import model_folder
 from informed_np.curves.columns.description import describe_columns
 from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
+from informed_np.curves.prediction.expectations import Expect, in_lines, listed
 from informed_np.curves.prediction.prediction import Prediction
 from informed_np.curves.prediction.query import read_query
 from informed_np.tables.choices import Censored, Choices, Where
@@ -62,6 +65,8 @@ class Model:
         knowledge: KnowledgeSource = None,
         *,
         events: Source | None = None,
+        expect: Expect = (),
+        draws: int = DRAWS,
         slip_guard: bool = True,
         missing: object = (),
         censored: Censored = (),
@@ -80,6 +85,9 @@ class Model:
             knowledge: A dict of the fields that are known, or a table with a row for each task. In a list of these,
                 later values replace earlier ones.
             events: A table of the events, past and planned. It takes over from the context's dose rows at its first.
+            expect: Statements in plain English, such as "never falls": one or a list. For several tasks, also a dict
+                of those by task, or a table of the task and a `statement`.
+            draws: How many curves stand for the prediction under statements. More are slower and more exact.
             slip_guard: Outweigh a context reading that nothing explains, if the model was fitted with the guard.
             missing, censored, decimal, date_order, layout, block, where: As in `read`.
 
@@ -91,7 +99,8 @@ class Model:
             (3,)
         """
         choices = self._choices(missing, decimal, date_order, layout, block, where, None, censored)
-        return Prediction(self._fitted, read_query(self._fitted, at, context, knowledge, choices, events, slip_guard))
+        query = read_query(self._fitted, at, context, knowledge, choices, events, slip_guard)
+        return Prediction(self._fitted, query, expect=expect, draws=draws)
 
     def suggest(
         self,
@@ -100,7 +109,10 @@ class Model:
         knowledge: KnowledgeSource = None,
         *,
         events: Source | None = None,
+        expect: Expect = (),
+        draws: int = DRAWS,
         slip_guard: bool = True,
+        question: str | Sequence[str] = (),
         count: int = 3,
         seed: int = 0,
         missing: object = (),
@@ -113,12 +125,15 @@ class Model:
     ) -> pd.DataFrame:
         """What to find out next about one task: `count` readings among `at`, and each missing field, best first.
 
-        `gain` is the expected drop in epistemic uncertainty, in nats, averaged over `at`. A reading's gain assumes
-        that those ranked above it are taken too. A field's gain assumes nothing else.
+        `gain` is the expected drop in epistemic uncertainty, in nats, averaged over `at` or over the questions. A
+        reading's gain assumes that those ranked above it are taken too. A field's gain assumes nothing else. The
+        table's `attrs["read_as"]` says how each sentence was read.
 
         Args:
-            at: The x that could be read, which are also the x that matter. By default, across the training range.
-            context, knowledge, events, slip_guard: What is known of the task so far, as in `predict`.
+            at: The x that could be read, which are also the x that matter. By default, across the training range,
+                but on a curve in time only later readings are proposed.
+            context, knowledge, events, expect, draws, slip_guard: What is known of the task so far, as in `predict`.
+            question: What the readings should settle, as `ask` takes it: one or a list. By default, the whole curve.
             count: How many readings to suggest, up to 10.
             seed: Fixes the sampled curves that the expectation is taken over.
             missing, censored, decimal, date_order, layout, block, where: As in `read`.
@@ -130,11 +145,19 @@ class Model:
             >>> list(model.suggest(at=[12, 18, 24], context=tables["today"], count=1).columns)
             ['kind', 'rank', 'hour', 'field', 'gain']
         """
-        from informed_np.curves.prediction.suggest import suggest
+        from informed_np.curves.prediction.suggest import check_request, suggest
 
         choices = self._choices(missing, decimal, date_order, layout, block, where, None, censored)
         query = read_query(self._fitted, at, context, knowledge, choices, events, slip_guard)
-        return suggest(self._fitted, query, count, seed)
+        check_request(query, count, seed)
+        curves, lines = None, []
+        if question or listed(expect) or self._fitted.record.get("expect"):
+            prediction = Prediction(self._fitted, query, expect=expect, draws=draws)
+            curves = prediction._curves
+            lines = in_lines(prediction.expectations) + (in_lines(prediction.ask(question)) if question else [])
+        advice = suggest(self._fitted, query, count, seed, curves, question, past=at is not None)
+        advice.attrs["read_as"] = lines
+        return advice
 
     def evaluate(
         self,
@@ -143,6 +166,7 @@ class Model:
         *,
         events: Source | None = None,
         given: str = "random",
+        question: str | Sequence[str] = (),
         out: str | os.PathLike[str] | None = None,
         seed: int = 0,
         missing: object = (),
@@ -161,6 +185,7 @@ class Model:
             events: A table of the tasks' events, besides any dose rows among the readings.
             given: With `first`, the verdict and the examples are about forecasts from each task's first readings.
                 The tables are the same either way.
+            question: Also score the answers to this, as `ask` takes it: one or a list.
             out: A folder to write the report to. By default nothing is written.
             seed: Fixes which readings are context and which are targets.
             missing, censored, decimal, date_order, layout, block, where: As in `read`.
@@ -176,7 +201,15 @@ class Model:
 
         choices = self._choices(missing, decimal, date_order, layout, block, where, None, censored)
         return evaluate(
-            self._fitted, readings, knowledge, None if out is None else Path(out), choices, seed, given, events
+            self._fitted,
+            readings,
+            knowledge,
+            None if out is None else Path(out),
+            choices,
+            seed,
+            given,
+            events,
+            question,
         )
 
     def info(self) -> str:

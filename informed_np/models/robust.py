@@ -9,6 +9,7 @@ from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
 from informed_np.core.episode import Points
 from informed_np.core.errors import InputError
+from informed_np.core.gaussian_curves import GaussianCurves
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.predictor import Predictor
 from informed_np.models.mixture import Mixture, MixturePosterior
@@ -50,6 +51,14 @@ class Robust(Mixture):
         if evidence is None:
             raise InputError(f"{type(self.model).__name__} gives no evidence, so it can't weigh the knowledge.")
         return MixturePosterior(both, evidence + jnp.log(jnp.array([self.prior_trust, 1 - self.prior_trust])))
+
+    def curves(
+        self, posterior: MixturePosterior, x: Float[Array, "targets inputs"], key: PRNGKeyArray
+    ) -> GaussianCurves:
+        if type(self.model).curves is Predictor.curves:  # Estimated members would not share their directions.
+            return super().curves(posterior, x, key)
+        each = self._map(lambda model, one: model.curves(one, x, key), posterior.each)
+        return each.merged(jnp.log(jnp.array([self.prior_trust, 1 - self.prior_trust])))
 
     def trust(self, posterior: MixturePosterior) -> Float[Array, ""]:
         """The probability that the knowledge holds, given the context."""

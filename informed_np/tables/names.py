@@ -38,6 +38,10 @@ X_WORDS = (
     _words("timestamp", "datetime", "wavelength", "wavenumber", "frequency", "cycle", "step", "epoch", "^h$"),
     _words("date", "day", "week", "wk", "month", "year", "age", "dose", "conc", "concentration", "dilution", "depth"),
 )
+_TIME_WORDS = _words(
+    "time", "elapsed", "timestamp", "datetime", "date", "hour", "hr", "minute", "second", "day", "week", "month", "year",
+    "age", "cycle", "epoch", "step", "zeit", "temps", "tiempo", "^[th]$", "^tad$",
+)  # fmt: skip
 TASK_WORDS = _words(
     "id", "task", "well", "subject", "subj", "usubjid", "patient", "sample", "individual", "animal", "mouse", "curve"
 )
@@ -87,6 +91,10 @@ def split_unit(header: str) -> tuple[str, str]:
 
 def is_time_unit(text: str) -> bool:
     return bool(re.fullmatch(_TIME_UNIT, text.lower()))
+
+
+def is_time_name(header: str) -> bool:
+    return has_time_unit(header) or bool(_TIME_WORDS.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)))
 
 
 def has_time_unit(header: str) -> bool:

@@ -8,6 +8,7 @@ import pandas as pd
 from jaxtyping import Int
 
 from informed_np.core.errors import check_choice, warn
+from informed_np.tables.names import is_time_name, is_time_unit
 from informed_np.tables.parsing.cells import Spelling, distinct, is_missing, sample
 from informed_np.tables.parsing.dates import utc_offsets
 from informed_np.tables.parsing.durations import hour_of_day, looks_like_time
@@ -121,6 +122,10 @@ class XColumn:
         if self.kind in ("number", "ratio"):
             return self.unit
         return "d" if self.kind == "day_of_year" or (self.kind == "date" and not self.since_start) else "h"
+
+    @property
+    def is_time(self) -> bool:
+        return self.kind not in ("number", "ratio") or is_time_unit(self.unit) or is_time_name(self.name)
 
     @property
     def label(self) -> str:

@@ -44,11 +44,11 @@ class Axis(XColumn):
         return quantise(np.interp(values, knots, self.places) + 2 * EDGE * beyond)
 
     def restore(self, standard: Values) -> Values:
-        """The inverse of `standardise`, within the training range."""
-        if self.bend is None:
-            return np.interp(standard, self.places, self.knots)
-        inside = self.bend.inverse(np.interp(standard, self.places, self.bend(np.array(self.knots))))
-        return np.where(np.abs(standard) < EDGE, inside, np.interp(standard, self.places, self.knots))
+        """The inverse of `standardise`."""
+        knots, beyond = bent(self.bend, np.array(self.knots)), (standard - np.clip(standard, -EDGE, EDGE)) / (2 * EDGE)
+        values = np.interp(standard, self.places, knots) + beyond * np.ptp(knots)
+        values = values if self.bend is None else self.bend.inverse(values)
+        return np.where(np.abs(standard) == EDGE, np.interp(standard, self.places, self.knots), values)
 
     @property
     def span(self) -> str:

@@ -62,7 +62,7 @@ class Standardiser:
         """A reading is `rounded`: to a bound that it is near, or to a whole count. The curve beneath it is not."""
         y, bounds = self.link.inverse(standard), self.bounds(lifted)
         for side, sign in enumerate(_SIDES):
-            bound, edge = bounds[..., side], self._soft_edges[:, side]
+            bound, edge = bounds[..., side], self.soft_edges[:, side]
             if np.isfinite(bound).any():
                 with np.errstate(invalid="ignore", divide="ignore"):
                     inside = sign * (bound - y)
@@ -75,7 +75,7 @@ class Standardiser:
         y, bounds = np.where(self.is_whole, np.floor(y), y), self.bounds(lifted)
         raw = y + self.is_whole / 2
         for side, sign in enumerate(_SIDES):
-            inside, edge = sign * (bounds[..., side] - y), self._soft_edges[:, side]
+            inside, edge = sign * (bounds[..., side] - y), self.soft_edges[:, side]
             with np.errstate(invalid="ignore", divide="ignore"):
                 raw = np.where(inside < edge, y + sign * (edge - inside) ** 2 / np.maximum(inside, 0), raw)
             raw = np.where(
@@ -122,7 +122,7 @@ class Standardiser:
 
     def range(self, lifted: Lifted = False) -> Range:
         """For the moments. A model of format 1 has no span, and two standard deviations stand in."""
-        bounds = np.moveaxis(self.bounds(lifted) - _SIDES * self._soft_edges / 2, -1, 0)
+        bounds = np.moveaxis(self.bounds(lifted) - _SIDES * self.soft_edges / 2, -1, 0)
         spans = np.array([kind.span for kind in self.kinds], float).T
         spans = np.where(np.isnan(spans), 2 * _SIDES[:, None], self.link(spans))
         edges = np.moveaxis(self.bounds(lifted) - _SIDES * self._hard_edges, -1, 0)
@@ -133,7 +133,7 @@ class Standardiser:
         return self._each("edges") * self._each("reached") * ~self.is_whole[:, None]
 
     @property
-    def _soft_edges(self) -> Float[np.ndarray, "outputs 2"]:
+    def soft_edges(self) -> Float[np.ndarray, "outputs 2"]:
         return self._each("edges") * ~self._each("reached") * ~self.is_whole[:, None]
 
     def _each(self, name: str) -> np.ndarray:

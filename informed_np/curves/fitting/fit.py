@@ -19,6 +19,7 @@ from informed_np.curves.columns.description import describe_columns, describe_ki
 from informed_np.curves.columns.kinds_of_y import Y_SCALES, Kind, YKind, YRange, check_stated, statements
 from informed_np.curves.columns.training_tables import training_dataset
 from informed_np.curves.fitted import BASELINE, DEFAULT_MODEL, Fitted, refusal
+from informed_np.curves.fitting.kept import readable, with_statements
 from informed_np.curves.fitting.outcome import Outcome
 from informed_np.curves.fitting.prototypes import Prototypes, with_prototypes
 from informed_np.curves.fitting.survey import describe_slips, surveyed
@@ -57,6 +58,7 @@ def fit(
     log_y: bool = False,
     inputs: Names = None,
     events: Source | None = None,
+    expect: str | Sequence[str] = (),
     slip_guard: bool = True,
     decimal: str | None = None,
     date_order: str | None = None,
@@ -85,6 +87,7 @@ def fit(
             Only a stated count has whole quantiles and samples, and a `log_prob` that is a mass.
         y_range: Other bounds, such as (1, 9) or (None, 100), or a dict of those by y column.
         y_scale: With auto, a logarithmic or logit scale is chosen if the readings favour one. With linear, none is.
+        expect: Statements that hold for every task, such as "never falls". The model keeps them for each prediction.
         slip_guard: Leave out a reading that nothing explains, and let the model outweigh one in a context.
         log_y: Model the logarithm of y, which must be positive. All results are still in y's units.
         tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.
@@ -124,11 +127,13 @@ def fit(
     each = zip(tidy.readings.y.T, stated, tidy.readings.y_units, strict=True)
     check_stated(tidy.readings, tidy.outputs, [Kind.of(y[~np.isnan(y)], s, unit, log_y) for y, s, unit in each])
     dataset = surveyed(dataset, stated, y_scale == "auto", slip_guard, int(seed))
+    kept = readable(expect, dataset)
     dataset, simulated = (dataset, None) if prototypes is None else with_prototypes(dataset, prototypes, int(seed))
     if progress:
         notes = in_brief(note for note in tidy.notes if not note.serious)  # The serious ones were warnings.
         say("\n".join([describe_columns(dataset.columns, len(dataset.ids), len(dataset.x)), *notes]))
-    return Model(_fit(dataset, simulated, model, steps, int(seed), progress, slip_guard))
+    fitted = _fit(dataset, simulated, model, steps, int(seed), progress, slip_guard)
+    return Model(with_statements(fitted, dataset, kept, int(seed)) if kept else fitted)
 
 
 def _plain(tidy: Tidy, model: str) -> Tidy:

@@ -1,13 +1,17 @@
-"""Warnings about a context's readings and a prediction's bounds."""
+"""Warnings about a context's readings, a task's fields and a prediction's bounds."""
 
 import numpy as np
+import pandas as pd
 from jaxtyping import Bool, Float
 
-from informed_np.core.errors import warn
+from informed_np.core.errors import some, warn
 from informed_np.core.link import LINEAR
 from informed_np.curves.columns.columns import Columns
+from informed_np.curves.fitted import Fitted
+from informed_np.curves.prediction.posterior import Posterior
 from informed_np.curves.prediction.query import Query
 
+LOW_TRUST = 0.5
 Flags = Bool[np.ndarray, "context outputs"]
 
 
@@ -48,3 +52,20 @@ def warn_if_held_back(columns: Columns, mean: Float[np.ndarray, "targets outputs
                 f"{name!r} is held below {top:g}, since it was taken to be {kind.in_words()}. If it is not, "
                 "fit with --y-kind=positive."
             )
+
+
+def reported_trust(fitted: Fitted, query: Query, posterior: Posterior, is_quiet: bool) -> float | pd.Series | None:
+    """In the fields, with a warning if it is low."""
+    ids, trust = query.ids, posterior.trust
+    informed = np.asarray(posterior.data.knowledge.present).any(axis=1)
+    if not fitted.gives_trust or not informed.any():
+        return None
+    if (low := trust < LOW_TRUST).any() and not is_quiet:
+        tasks = f" for task {some(ids[low], 3)}" if ids is not None else ""
+        warn(
+            f"Trust in the knowledge is low{tasks} ({trust.min():.2f}): the readings contradict it, so the "
+            "prediction relies on them instead."
+        )
+    if ids is None or len(ids) == 1:
+        return float(trust[0])
+    return pd.Series(np.where(informed, trust, np.nan), ids.rename(fitted.columns.task), name="trust")

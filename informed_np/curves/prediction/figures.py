@@ -1,5 +1,7 @@
 """Figures of predictive intervals. Every name in them is the user's text."""
 
+import itertools
+import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -8,8 +10,11 @@ from jaxtyping import Float
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
+from informed_np.curves.prediction.marks import Mark
 from informed_np.report.style import PALETTE, legend, panels, plain
+from informed_np.tables.parsing.kinds import for_plot
 
 SLIP = 2
 _MARKS = {
@@ -24,6 +29,7 @@ class Band(NamedTuple):
     """One output of one task. `joined` says that the targets lie along a line, and `clock` that x is in hours.
 
     `marks` says of each context reading whether it is below or above a limit (−1 or 1), a `SLIP`, or ordinary (0).
+    `notes` are the statements and answers, whose x is of the `x_kind`.
     """
 
     title: str
@@ -40,6 +46,8 @@ class Band(NamedTuple):
     events: np.ndarray | None = None
     given: str = "readings given"
     truth: tuple[np.ndarray, np.ndarray] | None = None
+    notes: Sequence[Mark] = ()
+    x_kind: str = "number"
 
 
 def band_figure(bands: Sequence[Band], make: Callable[..., Figure] = Figure) -> Figure:
@@ -76,6 +84,8 @@ def _draw(ax: Axes, band: Band) -> None:
     if band.events is not None and len(band.events):
         place: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
         ax.plot(band.events, np.zeros(len(band.events)), "|", color=PALETTE[2], ms=12, mew=2, label="events", **place)
+    if band.notes:
+        _annotate(ax, band)
     if band.is_log:
         ax.set_yscale("log")
     if band.x.dtype.kind == "M":
@@ -84,3 +94,21 @@ def _draw(ax: Axes, band: Band) -> None:
         ax.xaxis.set_major_formatter(lambda hours, _: "{:02}:{:02}".format(*divmod(round(hours * 60), 60)))
     ax.set(xlabel=plain(band.x_name), ylabel=plain(band.y_name))
     ax.set_title(plain(band.title), fontsize="medium")
+
+
+def _annotate(ax: Axes, band: Band) -> None:
+    """Each note has a colour, and an entry in the panel's own legend. Those without a y lie in rows along the foot."""
+    handles, rows = [], 0
+    for note, color in zip(band.notes, itertools.cycle(PALETTE[1:])):
+        rows += any(y is None for _, y in note.lines)
+        for line in filter(None, (*note.lines, note.point)):
+            x, y = for_plot(band.x_kind, np.array(line[0])), line[1]
+            marker = "D" if line is note.point else "_" if x[0] == x[-1] and y is not None else "|"
+            style: dict[str, Any] = {"marker": marker, "ms": 4 if line is note.point else 9, "mew": 1.6, "lw": 1.6}
+            if y is None:
+                style["transform"] = ax.get_xaxis_transform()
+            ax.plot(x, np.full(len(x), 0.03 * rows) if y is None else y, color=color, **style)
+        handles.append(
+            Line2D([], [], color=color, lw=1.6, label=plain(textwrap.fill(note.label, 48, max_lines=3), 200))
+        )
+    ax.legend(handles=handles, fontsize="x-small", handlelength=1.2, framealpha=0.7, frameon=True, edgecolor="none")

@@ -7,8 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from informed_np.curves.columns.columns import Columns
+from informed_np.curves.prediction.answers import Asked
 from informed_np.curves.prediction.figures import SLIP, Band, band_figure
+from informed_np.curves.prediction.marks import marks_of
 from informed_np.curves.prediction.query import Query
+from informed_np.curves.quantities.whole_curves import WholeCurves
 from informed_np.report.style import shown_or_saved
 from informed_np.tables.parsing.kinds import for_plot
 
@@ -71,18 +74,19 @@ def _is_log(columns: Columns, output: int) -> bool:
 
 
 def plot_prediction(
-    columns: Columns,
-    query: Query,
+    whole: WholeCurves,
     quantiles: np.ndarray,
     curves: np.ndarray,
     slipped: np.ndarray,
+    asked: Asked | None,
     path: Path | None,
-    is_what_if: bool,
 ) -> Figure:
-    found = bands(columns, query, quantiles, curves, slipped)
-    if is_what_if:
-        found = [
-            band._replace(title=f"What if{': ' if band.title else ''}{band.title}", given="actual readings")
-            for band in found
-        ]
+    columns, found = whole.fitted.columns, []
+    for number, band in enumerate(bands(columns, whole.asked, quantiles, curves, slipped)):
+        task, output = divmod(number, len(columns.outputs))
+        notes = [mark for mark in marks_of(whole, task, asked) if mark.output == output]
+        band = band._replace(notes=notes, x_kind=columns.axes[0].shown_as)
+        if whole.asked is not whole.query:
+            band = band._replace(title=f"What if{': ' if band.title else ''}{band.title}", given="actual readings")
+        found.append(band)
     return shown_or_saved(functools.partial(band_figure, found), path)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import jax
@@ -15,7 +15,7 @@ from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.columns import row_order
 from informed_np.curves.columns.events import as_table
 from informed_np.curves.fitted import Fitted
-from informed_np.curves.prediction import batches
+from informed_np.curves.prediction.batches import TargetBatch, sample_batch, target_batches
 from informed_np.curves.prediction.query import Query
 from informed_np.curves.prediction.slip_mixture import case_chances, weighed
 from informed_np.curves.prediction.what_if import Change, prior_moments, warn_if_idle
@@ -61,14 +61,12 @@ class Posterior:
             yield from self._cached
             return
         kept, size = list[Piece](), 0
-        for batch in self._batches():
+        for batch in self.batches():
             (found,) = weighed(self.pipeline.predictor, batch.cases, batch.knowledge, len(batch.tasks))
             item, point = np.nonzero(found.slips.any(axis=2))
             self.trust[batch.tasks] = found.trust
             self.slips[self._order[np.asarray(self.data.starts)[batch.tasks[item]] + point]] = found.slips[item, point]
-            marginals = (
-                found.marginals if self._change is None else self._change.at(batch.rows).applied(found.marginals)
-            )
+            marginals = found.marginals if self.change is None else self.change.at(batch.rows).applied(found.marginals)
             size += sum(part.nbytes for part in jax.tree.leaves(marginals))
             piece = Piece(batch.tasks, batch.rows, batch.real, marginals)
             kept = [*kept, piece] if size <= _CACHED_BYTES else []
@@ -76,31 +74,33 @@ class Posterior:
         self._cached = kept
 
     @one_blas_thread()
-    def gather(self, compute: Callable[[Piece], np.ndarray], count: int) -> Float[np.ndarray, "count targets outputs"]:
+    def gather(
+        self, compute: Callable[[Piece], np.ndarray], count: int, pieces: Iterable[Piece] | None = None
+    ) -> Float[np.ndarray, "count targets outputs"]:
         results = np.empty((count, len(self.x), len(self._fitted.columns.outputs)))
-        for piece in self.pieces():
+        for piece in pieces or self.pieces():
             results[:, piece.rows[piece.real]] = compute(piece)[:, piece.real]
         return results
 
     @one_blas_thread()
     def sample(self, count: int, seed: int, noise: bool) -> Float[np.ndarray, "count targets outputs"]:
         curves, rng = np.empty((count, len(self.x), len(self._fitted.columns.outputs))), np.random.default_rng(seed)
-        for number, batch in enumerate(self._batches(whole=True)):
+        for number, batch in enumerate(self.batches(whole=True)):
             functions, noises = self._drawn(batch, count, jax.random.fold_in(jax.random.key(seed), number), rng)
-            if self._change is not None:
-                shift, factor, doubt, louder = self._change.at(batch.rows)
+            if self.change is not None:
+                shift, factor, doubt, louder = self.change.at(batch.rows)
                 functions = shift + factor * functions + doubt * rng.normal(size=(count, len(batch.tasks), 1, 1))
                 noises = noises * np.sqrt(louder)
             curves[:, batch.rows[batch.real]] = (functions + noises if noise else functions)[:, batch.real]
         return curves
 
-    def _batches(self, whole: bool = False) -> Iterator[batches.TargetBatch]:
-        return batches.target_batches(self.pipeline, self.data, self._query.target_task, self.x, whole)
+    def batches(self, whole: bool = False) -> Iterator[TargetBatch]:
+        return target_batches(self.pipeline, self.data, self._query.target_task, self.x, whole)
 
-    def _drawn(self, batch: batches.TargetBatch, count: int, key: jax.Array, rng: np.random.Generator) -> np.ndarray:
+    def _drawn(self, batch: TargetBatch, count: int, key: jax.Array, rng: np.random.Generator) -> np.ndarray:
         """Functions and their noise. Each sample takes one case of which readings are slips, by its probability."""
         cases, items = batch.cases, np.arange(len(batch.tasks))
-        draw = functools.partial(batches.sample_batch, self.pipeline.predictor, count=count, key=key)
+        draw = functools.partial(sample_batch, self.pipeline.predictor, count=count, key=key)
         drawn, plain = map(np.array, draw(cases.context, batch.knowledge, cases.x))
         if not len(cases.owner):
             return drawn
@@ -118,7 +118,7 @@ class Posterior:
         return drawn
 
     @functools.cached_property
-    def _change(self) -> Change | None:
+    def change(self) -> Change | None:
         if np.array_equal(self._query.known, self._asked.known, equal_nan=True):
             return None
         is_robust = self._fitted.gives_trust and bool(self._fitted.columns.layout.schema.fields)

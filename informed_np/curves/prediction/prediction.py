@@ -1,7 +1,9 @@
 """A fitted model's predictive distribution, in the user's units."""
 
+import contextlib
 import functools
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,22 +14,26 @@ from jaxtyping import Float
 from numpy.typing import ArrayLike
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError, check_seed, check_whole, some, warn
+from informed_np.core.choices import DRAWS
+from informed_np.core.errors import InputError, check_range, check_seed, check_whole, no_warnings
 from informed_np.core.link_moments import absolute, relative_moments
 from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
-from informed_np.curves.prediction.doubts import warn_if_held_back, warn_of_context
+from informed_np.curves.prediction.answers import Asked, answers_table, asked_of
+from informed_np.curves.prediction.doubts import reported_trust, warn_if_held_back, warn_of_context
+from informed_np.curves.prediction.expectations import Expect, expectations_of, in_lines, said_of, warn_of_doubts
 from informed_np.curves.prediction.posterior import Piece, Posterior
 from informed_np.curves.prediction.query import Query
+from informed_np.curves.prediction.stated import Stated
 from informed_np.curves.prediction.what_if import altered
+from informed_np.curves.quantities.whole_curves import WholeCurves
 from informed_np.tables.table import Source
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LOW_TRUST = 0.5
 _ON_THE_HOST = 150_000  # Components of all targets. So few take less time than a compilation would.
 # Of the density that lies beyond a bound which was only inferred, the share that stays there.
 _PAST_INFERRED = 1e-3
@@ -58,6 +64,8 @@ class Prediction:
         (5, 3)
         >>> list(prediction.to_frame().columns)
         ['hour', 'mean', 'std', 'q05', 'q50', 'q95']
+        >>> list(prediction.ask("time to 1", "peak above 1.5").columns)
+        ['question', 'mean', 'q05', 'q50', 'q95', 'probability', 'read_as']
         >>> figure = prediction.plot("today.png")
     """
 
@@ -66,24 +74,55 @@ class Prediction:
     trust: float | pd.Series | None
 
     @one_blas_thread()
-    def __init__(self, fitted: Fitted, query: Query, asked: Query | None = None) -> None:
-        self._fitted, self._query, self._asked = fitted, query, asked or query
-        self._units, self._posterior = fitted.columns.units, Posterior(fitted, query, self._asked)
+    def __init__(
+        self, fitted: Fitted, query: Query, asked: Query | None = None, expect: Expect = None, draws: int = DRAWS
+    ) -> None:
+        check_whole("draws", draws, 1)
+        check_range("draws", draws, *limits.DRAWS)
+        self._fitted, self._query, self._asked, self._expect = fitted, query, asked or query, expect
+        with no_warnings() if asked else contextlib.nullcontext():
+            said = said_of(fitted, query, expect)
+        self._units, posterior = fitted.columns.units, Posterior(fitted, query, self._asked)
         self._lifted_by_task = np.zeros((len(query.known), len(self._units.scale), 2), bool)
-        moments = self._posterior.gather(self._moments, 2)
-        self._is_slip = self._posterior.slips > 0.5
+        moments = posterior.gather(self._moments, 2)
+        self._is_slip = posterior.slips > 0.5
         # A bound that was only inferred gives way, for a task whose sound readings lie beyond it.
         beyond = self._units.outside(np.where(self._is_slip | (query.context_sides != 0), np.nan, query.context_y))
-        if beyond.any():
-            np.logical_or.at(self._lifted_by_task, query.context_task, beyond)
+        np.logical_or.at(self._lifted_by_task, query.context_task, beyond)
+        self._curves = WholeCurves(fitted, query, self._asked, self._lifted_by_task, said, int(draws))
+        self._posterior = Stated(posterior, self._curves) if any(said) else posterior
+        if beyond.any() or any(said):
             moments = self._posterior.gather(self._moments, 2)
         self._lifted = self._lifted_by_task[query.target_task] if beyond.any() else False
         bounds = self._units.bounds(self._lifted)
         self.mean, self.std = self._squeezed(np.stack([moments[0].clip(bounds[..., 0], bounds[..., 1]), moments[1]]))
-        self.trust = self._reported_trust(self._posterior.trust, is_quiet=asked is not None)
+        self.trust = reported_trust(fitted, query, posterior, is_quiet=asked is not None)
         warn_if_held_back(fitted.columns, moments[0], self._lifted)
         if asked is None:
             warn_of_context(fitted.columns, query, self._is_slip, np.asarray(beyond.any(axis=2)))
+            if any(said):
+                warn_of_doubts(self._curves)
+
+    @functools.cached_property
+    def expectations(self) -> pd.DataFrame:
+        """A row for each task and statement: `statement`, `read_as`, and `trust`, the probability that it is right."""
+        return expectations_of(self._curves)
+
+    @one_blas_thread()
+    def ask(self, *questions: str | Sequence[str], plot: str | os.PathLike[str] | None = None) -> pd.DataFrame:
+        """A row for each task and question: `question`, `mean`, `q05`, `q50`, `q95`, `probability` and `read_as`.
+
+        Quantities are of the curve beneath the noise. `probability` answers a yes-or-no question. For a time to a level
+        it is the chance of getting there, a quantile beyond the curve's end is infinite, and the mean is of the rest.
+
+        Args:
+            questions: In plain English, such as "time to 10" or "peak above 20".
+            plot: Also draw the prediction with the answers, to this file.
+        """
+        asked = asked_of(self._curves, questions)
+        if plot is not None:
+            self._plot(Path(plot), 0, 0, asked)
+        return answers_table(self._curves, asked)
 
     def quantile(self, level: ArrayLike) -> Float[np.ndarray, "..."]:
         """The value that a reading falls below with probability `level`.
@@ -159,7 +198,8 @@ class Prediction:
     ) -> "Prediction":
         """The same individual, treated otherwise. What the context showed of it is kept.
 
-        The answer is causal only if, in training, the treatment did not depend on anything else that shapes a curve.
+        Any statements are about the actual curve, and so tell of the individual too. The answer is causal only if, in
+        training, the treatment did not depend on anything else that shapes a curve.
 
         Args:
             knowledge: The fields to change, as in `predict`. The prediction must have been given their actual values.
@@ -168,7 +208,7 @@ class Prediction:
                 stay, up to this table's first event.
         """
         asked = altered(self._fitted.columns, self._query, self._asked, knowledge, inputs, events)
-        return Prediction(self._fitted, self._query, asked)
+        return Prediction(self._fitted, self._query, asked, self._expect, self._curves.draws)
 
     def to_frame(self, *, samples: int = 0, seed: int = 0) -> pd.DataFrame:
         """A table with a row for each target and output.
@@ -194,30 +234,36 @@ class Prediction:
             parts += [(f"sample_{number}", curve) for number, curve in enumerate(self.sample(samples, seed=seed), 1)]
         return pd.concat([pd.Series(values.ravel(), name=name) for name, values in parts], axis=1)
 
-    def plot(self, path: str | os.PathLike[str] | None = None, *, samples: int = 0, seed: int = 0) -> "Figure":
-        """The median, the 90% interval, the context and any sampled curves, for the first twelve tasks.
+    def plot(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        samples: int = 0,
+        seed: int = 0,
+        questions: str | Sequence[str] = (),
+    ) -> "Figure":
+        """The median, the 90% interval, the context, the statements and any sampled curves, for the first twelve tasks.
 
         Args:
             path: Save the figure there. Without it, the result is a pyplot figure, ready to show.
             samples: Draw this many sampled curves, without noise.
             seed: Fixes those curves.
+            questions: Mark the answers to these, as `ask` gives them.
         """
+        asked = asked_of(self._curves, questions) if questions else None
+        return self._plot(None if path is None else Path(path), samples, seed, asked)
+
+    def __repr__(self) -> str:
+        lines = in_lines(self.expectations) if any(self._curves.said) else []
+        return "\n".join(
+            [f"<Prediction of {len(self._query.known):,} task(s) at {len(self.mean):,} target(s)>", *lines]
+        )
+
+    def _plot(self, path: Path | None, samples: int, seed: int, asked: Asked | None) -> "Figure":
         from informed_np.curves.prediction.plotting import plot_prediction  # Matplotlib is slow to import.
 
         curves = self.sample(samples, seed=seed, noise=False) if samples else np.empty((0, *self.mean.shape))
-        target = None if path is None else Path(path)
-        return plot_prediction(
-            self._fitted.columns,
-            self._asked,
-            self._quantiles,
-            curves,
-            self._is_slip,
-            target,
-            self._asked is not self._query,
-        )
-
-    def __repr__(self) -> str:
-        return f"<Prediction of {len(self._query.known):,} task(s) at {len(self.mean):,} target(s)>"
+        return plot_prediction(self._curves, self._quantiles, curves, self._is_slip, asked, path)
 
     @functools.cached_property
     def _quantiles(self) -> np.ndarray:
@@ -238,18 +284,3 @@ class Prediction:
 
     def _squeezed(self, values: np.ndarray) -> np.ndarray:
         return values[..., 0] if len(self._units.scale) == 1 else values
-
-    def _reported_trust(self, trust: np.ndarray, is_quiet: bool) -> float | pd.Series | None:
-        ids = self._query.ids
-        informed = np.asarray(self._posterior.data.knowledge.present).any(axis=1)
-        if not self._fitted.gives_trust or not informed.any():
-            return None
-        if (low := trust < LOW_TRUST).any() and not is_quiet:
-            tasks = f" for task {some(ids[low], 3)}" if ids is not None else ""
-            warn(
-                f"Trust in the knowledge is low{tasks} ({trust.min():.2f}): the readings contradict it, so the "
-                "prediction relies on them instead."
-            )
-        if ids is None or len(ids) == 1:
-            return float(trust[0])
-        return pd.Series(np.where(informed, trust, np.nan), ids.rename(self._fitted.columns.task), name="trust")

@@ -68,6 +68,23 @@ class Query:
         names = ("context_task", "context_x", "context_y", "context_sides", "context_inputs")
         return dataclasses.replace(self, **{name: getattr(self, name)[:0] for name in names})
 
+    def repeated(self, known: FieldValues) -> Self:
+        """One task, once for each row of `known`."""
+        count = len(known)
+
+        def tiled(*names: str) -> dict[str, Any]:
+            return {name: np.concatenate([getattr(self, name)] * count) for name in names}
+
+        tasks = {name: np.arange(count).repeat(len(getattr(self, name))) for name in ("context_task", "target_task")}
+        rows = tiled("context_x", "context_y", "context_sides", "context_inputs", "target_x", "target_inputs")
+        events = self.events and Events(
+            np.arange(count).repeat(len(self.events.task)),
+            *(np.tile(part, count) for part in self.events[1:4]),
+            self.events.unit,
+        )
+        calendar = self.calendar and self.calendar._replace(starts=self.calendar.starts.repeat(count))
+        return dataclasses.replace(self, ids=None, known=known, events=events, calendar=calendar, **tasks, **rows)
+
 
 def read_query(
     fitted: Fitted,

@@ -1,67 +1,64 @@
 """`suggest`: which reading to take next, and which missing knowledge to ask for."""
 
 import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any
 
 import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Float
 
-from informed_np.core.errors import InputError, check_range, check_seed, some
+from informed_np.core.errors import InputError, check_range, check_seed, some, warn
 from informed_np.curves.columns.fields import FieldValues, by_field, to_knowledge
 from informed_np.curves.fitted import Fitted
-from informed_np.curves.prediction import batches
+from informed_np.curves.prediction import batches, narrowing
 from informed_np.curves.prediction.information_gain import best_readings, value_of_answers
 from informed_np.curves.prediction.posterior import Posterior
 from informed_np.curves.prediction.query import Query
 from informed_np.curves.prediction.slip_mixture import weighed
+from informed_np.curves.prediction.stated import noisy
+from informed_np.curves.quantities.whole_curves import WholeCurves
 from informed_np.tables.parsing.kinds import for_table
 
 MOST_READINGS = 10
 CANDIDATES = 32
 REFERENCES = 16
-ANSWERS = 32
+ANSWERS, FEW_ANSWERS = 32, 12  # Under statements, each answer costs a search.
 
 
-def suggest(fitted: Fitted, query: Query, count: int, seed: int) -> pd.DataFrame:
-    """The query's targets are both the candidates to read and the reference points at which the gain is measured."""
-    check_range("The number of readings to suggest", count, 1, MOST_READINGS)
-    check_seed(seed)
-    if query.ids is not None and len(query.ids) > 1:
-        raise InputError(f"suggest takes one task at a time, and was given {some(query.ids)}.")
-    columns, key = fitted.columns, jax.random.key(seed)
+def suggest(
+    fitted: Fitted, query: Query, count: int, seed: int, curves: WholeCurves | None, question: object, past: bool
+) -> pd.DataFrame:
+    """The query's targets are both the candidates to read and the reference points at which the gain is measured.
+
+    A question or a statement needs the whole `curves`. On a curve in time, only the `past` allows an x that has gone.
+    """
+    columns, rng = fitted.columns, np.random.default_rng(seed)
     distinct, first_rows = np.unique(query.target_x, axis=0, return_index=True)
-    candidates = first_rows[_spread(distinct, CANDIDATES, ends=True)]
-    wanted = np.r_[candidates, first_rows[_spread(distinct, REFERENCES, ends=False)]]
+    latest = query.context_x[:, 0].max(initial=-np.inf) if columns.axes[0].is_time and not past else -np.inf
+    is_open = distinct[:, 0] > latest
+    if not is_open.any():
+        warn(f"The readings already reach the end of training's {columns.axes[0].name!r}. Give --at to look elsewhere.")
+    candidates = first_rows[is_open][_spread(distinct[is_open], CANDIDATES * (2 if curves else 1), ends=True)]
+    reference, count = first_rows[_spread(distinct, REFERENCES, ends=False)], min(count, len(candidates))
 
-    posterior = Posterior(fitted, query, query)
-    pipeline, data = posterior.pipeline, posterior.data
-    size = min(int(batches.bucket(len(query.context_x), 8)), max(fitted.most_context - 64, len(query.context_x)))
-    known = pipeline.knowledge(data.knowledge)
-    padded = batches.padded_context(data, np.zeros(1, int), size)
-    cases = pipeline.cases(padded, known, posterior.x[None, wanted], data.events)
-    context, told = cases.context[0], jax.tree.map(lambda a: a[0], known)
-    if len(cases.owner):
-        (found,) = weighed(pipeline.predictor, cases, known, 1)
-        context = dataclasses.replace(context, mask=context.mask & (found.slips[0] <= 0.5))
-    candidate_x, reference = np.split(cases.x[0], [len(candidates)])
-    count = min(count, len(candidates))
-    chosen, gains = best_readings(pipeline.predictor, context, told, candidate_x, reference, count, key)
-    rows = candidates[np.asarray(chosen)]
-
-    gain_of = {}
-    answered = np.tile(query.known, (ANSWERS, 1))
-    for index, (field, view) in enumerate(by_field(columns.fields, answered)):
-        if not np.isnan(view).all():
-            continue
-        gain_of[field.name] = 0.0
-        answers = _likely_answers(fitted, query.known, index) if field.used else ()
-        if len(answers):
-            view[:] = np.resize(answers, view.shape)
-            knowledge = pipeline.knowledge(to_knowledge(columns.fields, answered, only_used=True))
-            valid = np.arange(ANSWERS) < len(answers)
-            gain_of[field.name] = float(value_of_answers(pipeline.predictor, context, knowledge, valid, reference, key))
-            view[:] = np.nan
+    if curves is None:
+        chosen, gains, value = _by_entropy(fitted, query, candidates, reference, count, jax.random.key(seed))
+    else:
+        curves, goals = narrowing.goals_of(curves, question, reference, rng)
+        chosen, gains = narrowing.best_readings(goals[0], noisy(curves, slice(None), rng)[:, candidates], count)
+        value = functools.partial(narrowing.value_of_answers, curves, question=question, reference=reference, rng=rng)
+    rows, gain_of = candidates[np.asarray(chosen, int)], {}
+    for index, (field, view) in enumerate(by_field(columns.fields, query.known)):
+        if np.isnan(view).all():
+            answers = _likely_answers(fitted, query.known, index)[
+                : FEW_ANSWERS if curves and any(curves.said) else None
+            ]
+            answered = query.known.repeat(len(answers), axis=0)
+            by_field(columns.fields, answered)[index][1][:] = answers
+            gain_of[field.name] = value(answered) if field.used and len(answers) else 0.0
     ranked = sorted(gain_of, key=lambda name: -gain_of[name])
 
     parts = [
@@ -75,6 +72,39 @@ def suggest(fitted: Fitted, query: Query, count: int, seed: int) -> pd.DataFrame
         ("gain", [*np.asarray(gains, float), *map(gain_of.get, ranked)]),
     ]
     return pd.concat([pd.Series(values, name=name) for name, values in parts], axis=1)
+
+
+def check_request(query: Query, count: int, seed: int) -> None:
+    check_range("The number of readings to suggest", count, 1, MOST_READINGS)
+    check_seed(seed)
+    if query.ids is not None and len(query.ids) > 1:
+        raise InputError(f"suggest takes one task at a time, and was given {some(query.ids)}.")
+
+
+def _by_entropy(
+    fitted: Fitted, query: Query, candidates: np.ndarray, reference: np.ndarray, count: int, key: jax.Array
+) -> tuple[Any, Any, Callable[[FieldValues], float]]:
+    """The best candidates with their gains, and a function for the value of learning which of some fields hold."""
+    posterior = Posterior(fitted, query, query)
+    pipeline, data = posterior.pipeline, posterior.data
+    size = min(int(batches.bucket(len(query.context_x), 8)), max(fitted.most_context - 64, len(query.context_x)))
+    known = pipeline.knowledge(data.knowledge)
+    padded = batches.padded_context(data, np.zeros(1, int), size)
+    cases = pipeline.cases(padded, known, posterior.x[None, np.r_[candidates, reference]], data.events)
+    context, told = cases.context[0], jax.tree.map(lambda a: a[0], known)
+    if len(cases.owner):
+        (found,) = weighed(pipeline.predictor, cases, known, 1)
+        context = dataclasses.replace(context, mask=context.mask & (found.slips[0] <= 0.5))
+    candidate_x, reference_x = np.split(cases.x[0], [len(candidates)])
+
+    def value(answered: FieldValues) -> float:
+        padded = np.resize(answered, (ANSWERS, answered.shape[1]))
+        knowledge = pipeline.knowledge(to_knowledge(fitted.columns.fields, padded, only_used=True))
+        valid = np.arange(ANSWERS) < len(answered)
+        return float(value_of_answers(pipeline.predictor, context, knowledge, valid, reference_x, key))
+
+    best = best_readings(pipeline.predictor, context, told, candidate_x, reference_x, count, key) if count else ([], [])
+    return *best, value
 
 
 def _spread(x: Float[np.ndarray, "rows inputs"], count: int, ends: bool) -> np.ndarray:

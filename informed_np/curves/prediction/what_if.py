@@ -13,6 +13,7 @@ import numpy as np
 from jaxtyping import Float
 
 from informed_np.core.errors import InputError, check_choice, some, warn
+from informed_np.core.gaussian_curves import GaussianCurves
 from informed_np.core.marginals import Marginals
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.fields import FieldValues, by_field
@@ -53,6 +54,16 @@ class Change(NamedTuple):
         shift, factor, doubt, noise = (part[..., None] for part in self)
         log_weights, means, function_var, noise_var = map(np.asarray, jax.tree.leaves(marginals))
         return Marginals(log_weights, shift + factor * means, factor**2 * function_var + doubt**2, noise * noise_var)  # type: ignore[arg-type]
+
+    def applied_to_curves(self, curves: GaussianCurves) -> GaussianCurves:
+        """For a batch. The doubt becomes one more direction of the rest."""
+        shift, factor, doubt, noise = self
+        return curves._replace(
+            means=shift[:, None] + factor[:, None] * curves.means,
+            loadings=factor[..., None] * curves.loadings,
+            rest=np.concatenate([factor[..., None] * curves.rest, doubt[..., None]], axis=3),
+            noise_var=noise * curves.noise_var,
+        )
 
 
 def prior_moments(marginals: Marginals, is_robust: bool) -> Float[np.ndarray, "3 items width outputs"]:

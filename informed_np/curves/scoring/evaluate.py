@@ -25,6 +25,7 @@ from informed_np.curves.scoring.answers import Part
 from informed_np.curves.scoring.assessment import assess
 from informed_np.curves.scoring.error_tables import forecast_table
 from informed_np.curves.scoring.overlap import count_seen
+from informed_np.curves.scoring.questions import COLUMNS, questions_verdict, score_questions
 from informed_np.curves.scoring.report import evaluation_page, examples
 from informed_np.curves.scoring.scores import LEVELS, best_informed, summarise_scores
 from informed_np.curves.scoring.verdict import forecast_verdict, verdict
@@ -47,7 +48,8 @@ class Evaluation:
     """The findings in words, the content of each CSV file that is named like an attribute, and the report's path.
 
     `tasks` has each task's scores, averaged over context sizes. `forecasts` has the scores from each task's first
-    readings, overall and by horizon. `report` is None if no folder was given.
+    readings, overall and by horizon, and `questions` those of the answers to any questions. `report` is None if no
+    folder was given.
     """
 
     verdict: str
@@ -56,6 +58,7 @@ class Evaluation:
     tasks: pd.DataFrame
     report: Path | None
     forecasts: pd.DataFrame = dataclasses.field(default_factory=pd.DataFrame)
+    questions: pd.DataFrame = dataclasses.field(default_factory=pd.DataFrame)
 
 
 @one_blas_thread()
@@ -68,6 +71,7 @@ def evaluate(
     seed: int,
     given: str,
     events: Source | None = None,
+    question: object = (),
 ) -> Evaluation:
     errors.check_seed(seed)
     errors.check_choice("value of given", given, ("random", "first"))
@@ -87,6 +91,9 @@ def evaluate(
     dataset = Dataset.of(columns, readings, known, events=_events(columns, readings, events, choices))
 
     tasks = np.random.default_rng(seed).permutation(len(dataset.ids))[:MOST_TASKS]
+    answers = pd.DataFrame(columns=COLUMNS)
+    if question:
+        answers = score_questions(fitted, dataset, tasks, question, given == "first", seed)
     parts, baselines = [Part(fitted.pipeline, tasks)], [Part(Pipeline(Extrapolated(fitted.baseline)), tasks)]
     assessment = assess(name, parts, baselines, dataset, seed, detailed=True)
     scores, forecasts = assessment.standard, forecast_table(assessment)
@@ -96,6 +103,11 @@ def evaluate(
             "nothing to forecast."
         )
     findings = (forecast_verdict if given == "first" else verdict)(assessment, "tasks")
+    findings += questions_verdict(answers, given == "first")
+    if fitted.record.get("expect"):
+        findings.append(
+            "The statements that the model keeps count in the examples and the answers, and in no other score."
+        )
     seen = count_seen(dataset, fitted.arrays["fingerprints"])
     if seen:
         findings.append(f"{SEEN} {seen:,} of these tasks, so these scores flatter it.")
@@ -103,7 +115,7 @@ def evaluate(
     metrics, calibration = summarise_scores(scores, columns, "test"), _calibration(scores)
     by_task = scores.groupby(["task", "model", "knowledge"], as_index=False)[["nll", "rmse", "coverage90"]].mean()
     tables = {"metrics": metrics, "calibration": calibration, "tasks": by_task.assign(task=dataset.ids[by_task.task])}
-    tables["forecasts"] = forecasts
+    tables |= {"forecasts": forecasts, "questions": answers}
 
     if out is not None:
         config = {"kind": _KIND, "readings": readings.table.name, "seed": seed, "given": given}

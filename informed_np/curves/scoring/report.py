@@ -6,15 +6,14 @@ import pandas as pd
 from informed_np.core import errors
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
-from informed_np.curves.columns.events import renumbered
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.figures import Band, band_figure
 from informed_np.curves.prediction.plotting import bands
 from informed_np.curves.prediction.prediction import Prediction
-from informed_np.curves.prediction.query import Query
 from informed_np.curves.scoring.assessment import Assessment
 from informed_np.curves.scoring.error_tables import ALL_HORIZONS, typical_size
 from informed_np.curves.scoring.figures import calibration_figure, forecast_figure, held_out_figure
+from informed_np.curves.scoring.queries import query_of
 from informed_np.report.page import Page, Section
 from informed_np.report.tables import by_context_size, pivot_text, select
 from informed_np.tables.parsing.kinds import for_plot
@@ -41,10 +40,7 @@ def _example_bands(fitted: Fitted, dataset: Dataset, tasks: Tasks, n: int, first
     index = pd.Index(tasks).get_indexer(dataset.task[rows])
     given = pd.Series(index).groupby(index).cumcount().to_numpy() < n
     x, y = dataset.x[rows], dataset.y[rows]
-    sides, inputs = dataset.sides[rows], dataset.inputs[rows]
-    events = dataset.events and renumbered(dataset.events, pd.Index(tasks).get_indexer(pd.RangeIndex(len(dataset.ids))))
-    places = index[given], x[given], y[given], index, x, list(x.T)
-    query = Query(dataset.ids[tasks], dataset.known[tasks], *places, sides[given], inputs[given], inputs, events)
+    query = query_of(dataset, tasks, rows, given)
     with errors.no_warnings():
         quantiles = Prediction(fitted, query).quantile([0.05, 0.5, 0.95])
     result = bands(fitted.columns, query, quantiles, np.empty(0))
@@ -81,8 +77,20 @@ def evaluation_page(
     ]
     if len(forecasts):
         sections.insert(0 if given == "first" else 1, _forecast_section(forecasts, columns))
+    if len(tables["questions"]):
+        sections.insert(len(sections) - 1, _questions_section(tables["questions"]))
     title = f"{', '.join(columns.outputs)} against {', '.join(axis.name for axis in columns.axes)}"
     return Page(title, introduction, findings, sections)
+
+
+def _questions_section(questions: pd.DataFrame) -> Section:
+    caption = (
+        "Each question is put to a task's readings, and to noisy samples at the same x. Lower crps and brier are "
+        "better, and blind is the score of one answer for all tasks."
+    )
+    text = [f"{row.value:.3g} ± {row.stderr:.2g}" for row in questions.itertuples()]
+    table = pivot_text(questions.assign(text=text), ["question"], "metric", "{}")
+    return Section("questions", "How well does it answer?", caption, None, table)
 
 
 def _forecast_section(forecasts: pd.DataFrame, columns: Columns) -> Section:

@@ -2,13 +2,16 @@
 
 import dataclasses
 import functools
+from collections.abc import Mapping
+from typing import Self
 
 import numpy as np
 
 from informed_np.core.errors import warn
 from informed_np.core.limits import EDGE
 from informed_np.curves.columns.axes import Axis
-from informed_np.curves.statements.condition import Unreadable
+from informed_np.curves.columns.columns import Columns
+from informed_np.curves.statements.condition import Statement, Unreadable
 from informed_np.tables.files.sources import read_table
 from informed_np.tables.names import is_time_unit, name_key, split_unit
 from informed_np.tables.parsing.cells import Spelling
@@ -48,6 +51,23 @@ class Frame:
     task: str = ""
     others: tuple[str, ...] = ()
     spelling: Spelling = dataclasses.field(default_factory=Spelling)
+
+    @classmethod
+    def of(cls, columns: Columns, arrays: Mapping[str, np.ndarray]) -> Self:
+        """Over training's range. Format 1 kept no spans or swings, and the standard deviation stands in."""
+        units, axis = columns.units, columns.axes[0]
+        spans = np.array([kind.span for kind in units.kinds], float)
+        spans = np.where(np.isnan(spans), units.link.inverse(np.array([[-2.0], [2.0]])).T, spans)
+        swings = arrays.get("swings", np.zeros(1))
+        sizes = map(tuple, spans.tolist()), np.where(swings > 0, swings, np.ptp(spans, axis=1) / 2).tolist()
+        outputs = tuple(map(Output, columns.outputs, columns.output_units or [""] * len(spans), *sizes))
+        others = tuple(each.name for each in (*columns.fields, *columns.inputs, *columns.axes[1:]))
+        return cls(axis, outputs, axis.knots[0], axis.knots[-1], None, columns.task, others, columns.choices.spelling)
+
+    @functools.cached_property
+    def known_texts(self) -> dict[tuple[str, bool], tuple[Statement, ...]]:
+        """What has been read in this frame, by its text and whether it is a question."""
+        return {}
 
     @functools.cached_property
     def names(self) -> dict[Phrase, Token]:

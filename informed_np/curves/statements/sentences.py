@@ -1,13 +1,16 @@
 """A text's statements or questions: its clauses, with what each takes over from its neighbours."""
 
+import contextlib
 import dataclasses
 import difflib
 import functools
+import itertools
 import math
+import re
 from collections.abc import Sequence
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError, some
+from informed_np.core.errors import InputError, no_warnings, some
 from informed_np.curves.statements.condition import Condition, Statement, Unreadable
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.meaning import conditions_of
@@ -41,12 +44,28 @@ _ASIDES = {
     "unit",
     "x_name",
 }
+_CUT = re.compile(r"(?:[,;.?]\s+|\s+(?=and |but ))(?:(?:and|but)\s+)?", re.IGNORECASE)
 _EXTREMES = ("peak", "trough", "one_peak", "one_trough")
 _NOT_CARRIED = {*HEDGES, "sure", "not", "ever", "output"}
 
 
 def read(text: object, frame: Frame, is_question: bool = False) -> tuple[Statement, ...]:
-    """Several yes-or-no questions in one text become one, which asks for all of them together."""
+    """Each statement has its own part of the text, where that part alone means the same.
+
+    Several yes-or-no questions in one text become one, which asks for all of them together.
+    """
+    found = _read_whole(text, frame, is_question)
+    cuts = [(0, 0), *(match.span() for match in _CUT.finditer(str(text))), (len(str(text)),) * 2]
+    parts = {}
+    if len(found) > 1 and len(cuts) <= limits.CONDITIONS:
+        for first, last in sorted(itertools.combinations(cuts, 2), key=lambda pair: pair[0][1] - pair[1][0]):
+            with contextlib.suppress(InputError), no_warnings():
+                alone = _read_whole(str(text)[first[1] : last[0]], frame, is_question)
+                parts |= {alone[0][1:]: alone[0]} if len(alone) == 1 else {}
+    return tuple(parts.get(statement[1:], statement) for statement in found)
+
+
+def _read_whole(text: object, frame: Frame, is_question: bool) -> tuple[Statement, ...]:
     what = "question" if is_question else "statement"
     if not isinstance(text, str) or not text.strip():
         raise InputError(

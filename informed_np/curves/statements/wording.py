@@ -20,7 +20,7 @@ _NAMES = {
     "slope": ["slope of {y}"],
     "steepest": ["steepest rise of {y}", "steepest fall of {y}", "steepest slope of {y}"],
     "steepest_time": ["time of steepest rise of {y}", "time of steepest fall of {y}", "time of steepest slope of {y}"],
-    "settling": ["time at which {y} has levelled off"],
+    "settling": ["time for {y} to level off"],
     "swing": ["peak less trough of {y}"],
     "reversal": ["{y} never falls", "{y} never rises"],
     "second_peak": ["{y} has one peak", "{y} has one trough"],
@@ -38,9 +38,9 @@ def _in_words(condition: Condition, frame: Frame) -> str:
     measure, axis, is_x = condition.measure, frame.axis, condition.measure in X_MEASURES
 
     def number(value: float) -> str:
-        return _x_in_words(value, frame) if is_x else f"{value + 0:.6g}"
+        return x_in_words(value, frame) if is_x else f"{value + 0:.6g}"
 
-    start, end = (_x_in_words(x, frame) for x in (condition.start, condition.end))
+    start, end = (x_in_words(x, frame) for x in (condition.start, condition.end))
     names = _NAMES[measure]
     name = names[(1, -1, 0).index(condition.sign) % len(names)].format(
         y=frame.outputs[condition.output].name, end=f"{axis.name} {end}", level=f"{condition.level:.6g}"
@@ -50,6 +50,9 @@ def _in_words(condition: Condition, frame: Frame) -> str:
     low, high = condition.low, condition.high
     if measure in SHAPES:
         return name if math.isfinite(high) else f"it is not so that {name}"
+    if measure == "settling" and math.isinf(low) != math.isinf(high):
+        whether = "levels off by" if math.isfinite(high) else "has not levelled off by"
+        return f"{frame.outputs[condition.output].name} {whether} {axis.name} {number(min(low, high, key=abs))}"
     if measure == "crossing" and (low, high) in ((-math.inf, condition.end), (condition.end, math.inf)):
         name = name.removeprefix("time for ").replace(" to ", " does " if math.isfinite(high) else " does not ", 1)
         return name
@@ -60,7 +63,7 @@ def _in_words(condition: Condition, frame: Frame) -> str:
     return f"{name} is {'before' if is_x else 'below'} {number(high)}" if math.isfinite(high) else name
 
 
-def _x_in_words(x: float, frame: Frame) -> str:
+def x_in_words(x: float, frame: Frame) -> str:
     """To the minute or the day, where finer steps would be noise."""
     kind, length = frame.axis.shown_as, frame.end - frame.start
     steps = 1 if kind == "date" and length > 20 else 1440 if kind == "date" else 60 if kind == "time" else 0

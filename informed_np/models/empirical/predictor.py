@@ -17,6 +17,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from informed_np.core import gaussian
 from informed_np.core.episode import Points
+from informed_np.core.gaussian_curves import GaussianCurves
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.likelihoods import truncated
 from informed_np.core.linalg import full_precision
@@ -145,6 +146,17 @@ class EmpiricalPredictor(Predictor[Posterior]):
             scores = means + jnp.sqrt(scale) * root @ jax.random.normal(scores_key, means.shape)
             others = jnp.sqrt(noise_scale) * jax.random.normal(rest_key, rest.shape[2:])
             return Draw(offset[..., 0, 0] + loadings @ scores + rest @ others, noise_scale * noise)
+
+    def curves(self, posterior: Posterior, x: Encoded, key: PRNGKeyArray) -> GaussianCurves:
+        loadings, offset, rest, noise = self._at(posterior, x)
+        with full_precision():
+            means = jnp.tensordot(loadings, posterior.means, 1) + offset
+        means = jnp.broadcast_to(means, means.shape[:2] + posterior.log_joint.shape).reshape(*means.shape[:2], -1)
+        roots = jnp.concatenate([float(scale) ** 0.5 * jnp.moveaxis(posterior.roots, 2, 0) for scale in SCALES])
+        sizes = jnp.sqrt(jnp.outer(SCALES.astype(np.float32), posterior.noises)).ravel()
+        return GaussianCurves(
+            posterior.log_joint.ravel(), jnp.moveaxis(means, 2, 0), roots, sizes, loadings, rest, noise
+        )
 
     def log_joint(self, posterior: Posterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
         return self.log_evidence(self._given(posterior, targets)) - self.log_evidence(posterior)

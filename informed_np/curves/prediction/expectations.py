@@ -1,0 +1,155 @@
+"""What an expert expects of each task: from the argument `expect` to statements, and from their trust to a table."""
+
+import functools
+import itertools
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from informed_np.core import limits
+from informed_np.core.errors import InputError, some, warn
+from informed_np.curves.fitted import Fitted
+from informed_np.curves.prediction.query import Query
+from informed_np.curves.quantities.grid import frames
+from informed_np.curves.quantities.whole_curves import Said, WholeCurves
+from informed_np.curves.statements.condition import Statement
+from informed_np.curves.statements.frame import Frame
+from informed_np.curves.statements.sentences import read
+from informed_np.curves.statements.wording import read_as
+from informed_np.tables.files.sources import read_table
+from informed_np.tables.parsing.cells import Spelling, as_text
+from informed_np.tables.task_ids import count_parts, match_ids, read_ids, with_task
+
+Expect = Any  # A sentence, a dict of sentences by task, a table of the task and a sentence, or a list of these.
+COLUMNS = ["statement", "read_as", "trust"]
+_CLASH = np.log(1e-6)  # Two statements contradict each other if together they are so much rarer than by chance.
+
+
+def said_of(fitted: Fitted, query: Query, expect: Expect) -> Said:
+    """Each task's statements, after those that the model keeps. One that is repeated counts once."""
+    texts: list[list[object]] = [list(fitted.record.get("expect", ())) for _ in query.known]
+    for source in listed(expect):
+        for task, text in _by_task(source, fitted, query):
+            texts[task].append(text)
+    if not any(texts):
+        return [()] * len(texts)
+    return [statements(own, frame) for own, frame in zip(texts, frames(fitted, query), strict=True)]
+
+
+def listed(given: Any) -> list[Any]:
+    is_one = (
+        isinstance(given, str | Mapping | os.PathLike | pd.Series)
+        or hasattr(given, "columns")
+        or not isinstance(given, Iterable)
+    )
+    return [] if given is None else [given] if is_one else list(given)
+
+
+def statements(texts: Sequence[object], frame: Frame) -> tuple[Statement, ...]:
+    found: dict[object, Statement] = {}
+    for statement in (each for text in texts for each in read_once(text, frame, False)):
+        found[statement.conditions] = statement
+    limits.check("statements about one task", len(found), limits.STATEMENTS)
+    limits.check("conditions in one task's statements", sum(map(len, found)), limits.CONDITIONS)  # type: ignore[arg-type]
+    return tuple(found.values())
+
+
+def read_once(text: object, frame: Frame, is_question: bool) -> tuple[Statement, ...]:
+    """Many tasks share a frame, which remembers what it has read."""
+    if not isinstance(text, str) or (text, is_question) not in frame.known_texts:
+        frame.known_texts[str(text), is_question] = read(text, frame, is_question)
+    return frame.known_texts[str(text), is_question]
+
+
+def _by_task(source: Any, fitted: Fitted, query: Query) -> Iterable[tuple[int, object]]:
+    columns, count = fitted.columns, len(query.known)
+    if isinstance(source, Mapping | pd.Series):
+        rows = [(task, text) for task, own in source.items() for text in listed(own)]
+        source = pd.DataFrame(rows, columns=[columns.task, "statement"])
+    elif not (isinstance(source, os.PathLike) or hasattr(source, "columns")):
+        return itertools.product(range(count), [source])
+    table = with_task(read_table(source, "the statements", [columns.task, "statement"]), columns.task)
+    task = table.find(columns.task)
+    others = [name for name in table.columns if name != task]
+    cells = as_text(table.column(others[0] if len(others) == 1 else "statement"))
+    given = np.flatnonzero(cells.str.strip() != "")
+    if not task or not len(given):
+        return itertools.product(range(count), cells.iloc[given])
+    if query.ids is None:
+        raise InputError(f"{table.name} names tasks, and the context, knowledge and at name none.")
+    row_task, ids = read_ids(table, columns.task)
+    spelling = query.calendar.choices.spelling if query.calendar else Spelling()
+    index = match_ids(ids, query.ids, spelling.date_order, count_parts(columns.task))
+    if (index < 0).all():
+        raise InputError(f"No task of {table.name} ({some(ids, 3)}) is among those to predict ({some(query.ids, 3)}).")
+    if (index < 0).any():
+        warn(f"The statements about {some(ids[index < 0], 3)} are not used, since no such task is predicted.")
+    return [(index[row_task[row]], cells.iloc[row]) for row in given if index[row_task[row]] >= 0]
+
+
+def by_task_table(curves: WholeCurves, tasks: Sequence[int], table: pd.DataFrame) -> pd.DataFrame:
+    """With the task as its first column, if there are several."""
+    ids = curves.query.ids
+    if ids is None or len(ids) == 1:
+        return table
+    return pd.concat([pd.Series(ids[list(tasks)], name=curves.fitted.columns.task), table], axis=1)
+
+
+def expectations_of(curves: WholeCurves) -> pd.DataFrame:
+    places = [(task, index) for task, own in enumerate(curves.said) for index in range(len(own))]
+    in_words = functools.cache(read_as)
+    trust = curves.drawn.trust if places else np.zeros((0, 0))
+    rows = [(curves.said[t][i].text, in_words(curves.said[t][i], curves.frames[t]), trust[t, i]) for t, i in places]
+    return by_task_table(
+        curves, [task for task, _ in places], pd.DataFrame(rows, columns=COLUMNS).astype({"trust": float})
+    )
+
+
+def warn_of_doubts(curves: WholeCurves) -> None:
+    """One warning for each statement or pair of them, however many tasks it concerns."""
+    drawn, ids, found = curves.drawn, curves.query.ids, dict[str, list[int]]()
+    trust = drawn.trust
+    for task, own in enumerate(curves.said):
+        logs, names = drawn.log_priors[task], [repr(each.text) for each in own]
+        is_explained = np.zeros(len(own), bool)
+        for i in np.flatnonzero(np.isneginf(logs[1 << np.arange(len(own))])):
+            is_explained[i] = True
+            found.setdefault(
+                f"No curve that the model can make keeps to {names[i]}{{}}, so that is not used.", []
+            ).append(task)
+        for i, j in itertools.combinations(np.flatnonzero(~is_explained), 2):
+            if logs[1 << i | 1 << j] < logs[1 << i] + logs[1 << j] + _CLASH:
+                is_explained[[i, j]] = True
+                found.setdefault(
+                    f"{names[i]} and {names[j]} contradict each other{{}}, so they share their trust.", []
+                ).append(task)
+        for i in np.flatnonzero(
+            ~is_explained & (trust[task, : len(own)] < [min(0.5, each.weight / 2 + 0.025) for each in own])
+        ):
+            is_read = task in curves.query.context_task
+            alone = drawn.weights[task, 1 << i] / max(drawn.weights[task, 0] + drawn.weights[task, 1 << i], 1e-300)
+            by = (
+                "The readings contradict"
+                if is_read and alone < own[i].weight / 2 + 0.025
+                else "The other statements, with any readings, contradict"
+            )
+            found.setdefault(
+                f"{by} {names[i]}{{}}, so its trust is low, and the prediction relies on them instead.", []
+            ).append(task)
+    for message, tasks in found.items():
+        start, _, end = message.rpartition("{}")
+        warn(start + ("" if ids is None or len(ids) == 1 else f" for task {some(ids[tasks], 3)}") + end)
+
+
+def in_lines(table: pd.DataFrame, most: int = 12) -> list[str]:
+    """How each distinct sentence of a table of expectations or answers was read, with any trust."""
+    text = "statement" if "statement" in table else "question"
+    lines = []
+    for (sentence, reading), rows in table.groupby([text, "read_as"], sort=False):
+        low, high = (f"{end(rows['trust']):.2f}" for end in (min, max)) if "trust" in rows else ("", "")
+        trust = low and f" Trust {low}{'' if low == high else f' to {high}'}."
+        lines.append(f"Read {sentence!r} as: {reading}.{trust}")
+    return lines[:most] + [f"And {len(lines) - most:,} more readings."] * (len(lines) > most)

@@ -1,0 +1,73 @@
+"""A posterior under statements: its own mixture for the case that all are wrong, and the drawn curves for the others."""
+
+from collections.abc import Callable, Iterator
+
+import jax
+import numpy as np
+from jaxtyping import Float
+
+from informed_np.core.marginals import Marginals
+from informed_np.curves.prediction.posterior import Piece, Posterior
+from informed_np.curves.quantities.whole_curves import WholeCurves
+
+_VALUES = 2**21  # Of the components of one piece.
+# Where the noise is less than this share of the curves' spread, it could not join their points into a smooth density.
+_BANDWIDTH = 0.08
+
+
+class Stated:
+    """With the methods of `Posterior` that give a distribution."""
+
+    def __init__(self, posterior: Posterior, curves: WholeCurves) -> None:
+        self._posterior, self._curves = posterior, curves
+        self._cached: list[Piece] = []
+
+    def gather(self, compute: Callable[[Piece], np.ndarray], count: int) -> Float[np.ndarray, "count targets outputs"]:
+        return self._posterior.gather(compute, count, self._cached or self._pieces())
+
+    def sample(self, count: int, seed: int, noise: bool) -> Float[np.ndarray, "count targets outputs"]:
+        """No curve repeats until all have been used."""
+        functions, rng = self._curves.at_targets.functions, np.random.default_rng(seed)
+        chosen = np.resize(rng.permutation(len(functions)), count)
+        return noisy(self._curves, chosen, rng) if noise else functions[chosen].astype(float)
+
+    def _pieces(self) -> Iterator[Piece]:
+        for piece in self._posterior.pieces():
+            size = 2 ** int(np.log2(max(_VALUES / (piece.marginals.means[0, ..., 0].size * self._curves.draws), 1)))
+            piece = jax.tree.map(np.asarray, piece)
+            for start in range(0, len(piece.tasks), size):
+                some = jax.tree.map(lambda a: a[start : start + size], piece)  # noqa: B023
+                if some.real.any():
+                    found = some._replace(marginals=self._mixed(some))
+                    self._cached = (
+                        [found] if len(self._curves.grid) == 1 and found.real.sum() == len(self._posterior.x) else []
+                    )
+                    yield found
+
+    def _mixed(self, piece: Piece) -> Marginals:
+        (functions, sizes, noise_var), drawn = self._curves.at_targets, self._curves.drawn
+        means = np.moveaxis(functions[:, piece.rows], 0, -1)
+        noises = noise_var[piece.rows][..., None] * sizes[:, piece.tasks].T[:, None, None] ** 2
+        spread = np.ptp(np.quantile(means[..., :: len(functions) // 256 + 1], [0.25, 0.75], axis=-1), axis=0) / 1.35
+        blur = np.maximum((_BANDWIDTH * spread[..., None]) ** 2 - noises, 0)
+        is_stated = drawn.subset[piece.tasks] > 0
+        all_wrong = np.where(is_stated.any(axis=1, keepdims=True), drawn.weights[piece.tasks, :1], 1)
+        weights = is_stated * (1 - all_wrong) / np.maximum(is_stated.sum(axis=1, keepdims=True), 1)
+        own = Marginals(np.log(weights + 1e-300), means, blur, noises)  # type: ignore[arg-type]
+        plain = jax.tree.leaves(piece.marginals)
+        plain[0] = plain[0] + np.log(all_wrong + 1e-300)
+        return Marginals(
+            *(
+                np.concatenate(parts, axis=-1, dtype=np.float32)
+                for parts in zip(plain, jax.tree.leaves(own), strict=True)
+            )
+        )  # type: ignore[arg-type]
+
+
+def noisy(
+    curves: WholeCurves, chosen: np.ndarray | slice, rng: np.random.Generator
+) -> Float[np.ndarray, "chosen targets outputs"]:
+    """Standardised readings of some of the draws."""
+    functions, sizes, noise_var = curves.at_targets
+    deviations = sizes[chosen][:, curves.query.target_task, None] * np.sqrt(noise_var)
+    return functions[chosen] + deviations * rng.standard_normal(deviations.shape)

@@ -1,0 +1,169 @@
+"""Each task's whole curve: where it starts and ends, the grid that it is measured on, and the model's curves there."""
+
+import dataclasses
+import functools
+from collections.abc import Iterator, Sequence
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+from informed_np.core import limits
+from informed_np.core.batching import chunk_indices
+from informed_np.core.episode import Points
+from informed_np.core.errors import InputError, some
+from informed_np.core.gaussian_curves import GaussianCurves
+from informed_np.core.knowledge import Knowledge
+from informed_np.core.predictor import Predictor
+from informed_np.core.system.compilation import QUICK_TO_COMPILE
+from informed_np.curves.columns.inputs import bridged
+from informed_np.curves.fitted import Fitted
+from informed_np.curves.prediction import batches
+from informed_np.curves.prediction.posterior import Posterior
+from informed_np.curves.prediction.query import Query
+from informed_np.curves.prediction.slip_mixture import case_chances
+from informed_np.curves.statements.condition import Statement
+from informed_np.curves.statements.frame import Frame
+from informed_np.models.empirical.model import EmpiricalPrior
+from informed_np.tables.inputs import InputRows
+
+Grid = Float[np.ndarray, "tasks points"]
+LEAST_POINTS, POINTS_A_NODE = 128, 4
+# Where a response is measured, as shares of the way from an event to the next.
+_AFTER_AN_EVENT = np.array([0, 0.005, 0.01, 0.02, 0.035, 0.055, 0.08, 0.11, 0.15, 0.2, 0.3, 0.45, 0.7, 0.9995])
+
+
+def frames(fitted: Fitted, query: Query) -> list[Frame]:
+    """A curve spans training's range, and any targets and readings beyond it.
+
+    Where training's curves were of different lengths, one whose targets stop where some of those did stops there too.
+    """
+    columns, count = fitted.columns, len(query.known)
+    axis, task = columns.axes[0], np.r_[query.context_task, query.target_task]
+    if varying := [each.name for each, x in zip(columns.axes[1:], query.target_x.T[1:], strict=True) if np.ptp(x)]:
+        raise InputError(
+            f"Statements and questions are about a curve along {axis.name!r}, so at must hold {some(varying)} at one value."
+        )
+    first, last = np.full(count, axis.knots[0]), np.full(count, -np.inf)
+    np.minimum.at(first, task, np.r_[query.context_x[:, 0], query.target_x[:, 0]])
+    np.maximum.at(last, query.target_task, query.target_x[:, 0])
+    last = np.where(last >= fitted.arrays.get("earliest_end", axis.knots[-1]), last, axis.knots[-1])
+    np.maximum.at(last, query.context_task, query.context_x[:, 0])
+    calendar, usual = query.calendar, Frame.of(columns, fitted.arrays)
+    usual = dataclasses.replace(usual, spelling=calendar.choices.spelling) if calendar else usual
+    origins = calendar.starts if calendar and axis.since_start else np.full(count, np.nan)
+    frame = functools.cache(lambda start, end, origin: dataclasses.replace(usual, start=start, end=end, origin=origin))
+    rows = np.c_[first, last, origins].tolist()
+    return [frame(start, end, None if np.isnan(origin) else origin) for start, end, origin in rows]
+
+
+def grid_for(
+    fitted: Fitted, queries: Sequence[Query], frames: Sequence[Frame], said: Sequence[Sequence[Statement]]
+) -> Grid:
+    """Even on the model's scale of x, with more points where an input is known or an event begins."""
+    axis = fitted.columns.axes[0]
+    ends = np.array([
+        (min([frame.start, *(c.start for s in own for c in s.conditions)]), max([frame.end, *(c.end for s in own for c in s.conditions)]))
+        for frame, own in zip(frames, said, strict=True)
+    ])  # fmt: skip
+    standard = axis.standardise(ends).astype(float)
+    nodes = len(fitted.learner.basis.nodes) if isinstance(fitted.learner, EmpiricalPrior) else 0
+    wanted = POINTS_A_NODE * nodes * np.ptp(standard, axis=1).max() / (2 * limits.EDGE) / len(fitted.columns.axes) ** 2
+    shares = np.linspace(0, 1, min(int(batches.bucket(int(wanted), LEAST_POINTS)), limits.GRID // 2))
+    grid = axis.restore(standard[:, :1] + shares * np.ptp(standard, axis=1, keepdims=True)).clip(
+        ends[:, :1], ends[:, 1:]
+    )
+    grid[:, [0, -1]] = ends
+    marks = [mark for query in queries for mark in _marks(query, ends[:, 1])]
+    return _with_marks(grid, *map(np.concatenate, zip(*marks, strict=True))) if marks else grid
+
+
+def _marks(query: Query, ends: Float[np.ndarray, " tasks"]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    if query.target_inputs.shape[1]:
+        yield from ((query.target_task, query.target_x[:, 0]), (query.context_task, query.context_x[:, 0]))
+    if query.events is not None:
+        task, x = query.events.task, query.events.x
+        gaps = np.where(np.r_[task[1:] == task[:-1], False][: len(task)], np.r_[x[1:], 0][: len(x)], ends[task]) - x
+        after = np.c_[
+            x[:, None] + np.maximum(gaps, 0)[:, None] * _AFTER_AN_EVENT,
+            x - np.abs(gaps) / 2000,
+            x + query.events.duration,
+        ]
+        yield task.repeat(after.shape[1]), after.ravel()
+
+
+def _with_marks(grid: Grid, task: Int[np.ndarray, " marks"], x: Float[np.ndarray, " marks"]) -> Grid:
+    """Points that nearly touch would have slopes of mere rounding, so a mark replaces those. Short rows repeat their end."""
+    inside = (x > grid[task, 0]) & (x < grid[task, -1])
+    task, x = task[inside], x[inside]
+    keys = (np.arange(len(grid))[:, None] + 1j * grid).ravel()
+    after = np.searchsorted(keys, task + 1j * x)
+    is_kept, (left, right) = np.ones(grid.size, bool), grid.ravel()[[after - 1, after]]
+    is_kept[after[right - x < (right - left) / 3]] = is_kept[after[x - left < (right - left) / 3] - 1] = False
+    is_kept.reshape(grid.shape)[:, [0, -1]] = True
+    points = np.unique(np.r_[keys[is_kept], task + 1j * x])
+    owner, length = points.real.astype(int), np.ptp(grid, axis=1)
+    is_apart = (np.diff(points.imag, append=np.inf) > 1e-5 * length[owner]) | (np.diff(owner, append=-1) != 0)
+    owner, x = owner[is_apart], points.imag[is_apart]
+    counts = np.bincount(owner)
+    limits.check(
+        "points of one curve for statements and questions, with its inputs and events", counts.max(), limits.GRID
+    )
+    places = np.minimum(np.arange(-(-counts.max() // LEAST_POINTS) * LEAST_POINTS), counts[:, None] - 1)
+    return x[(np.cumsum(counts) - counts)[:, None] + places]
+
+
+def on_grid(fitted: Fitted, query: Query, grid: Grid) -> Query:
+    task, x = np.arange(len(grid)).repeat(grid.shape[1]), grid.ravel()
+    known = InputRows(
+        np.r_[query.target_task, query.context_task],
+        np.r_[query.target_x[:, 0], query.context_x[:, 0]],
+        np.r_[query.target_inputs, query.context_inputs],
+    )
+    inputs = bridged(fitted.columns.inputs, task, x, np.full((len(x), len(fitted.columns.inputs)), np.nan), known)
+    points = np.c_[x, np.tile(query.target_x[:1, 1:], (len(x), 1))]
+    return dataclasses.replace(query, target_task=task, target_x=points, given_x=[], target_inputs=inputs)
+
+
+def curves_on_grid(
+    fitted: Fitted, query: Query, asked: Query, grid: Grid
+) -> Iterator[tuple[np.ndarray, GaussianCurves]]:
+    """A batch of tasks at a time, given the context of `query`, and under the treatment of `asked`."""
+    posterior = Posterior(fitted, on_grid(fitted, query, grid), on_grid(fitted, asked, grid))
+    for batch in posterior.batches(whole=True):
+        cases, size = batch.cases, len(batch.tasks)
+        run = functools.partial(_curves_batch, posterior.pipeline.predictor)
+        curves = run(cases.context, batch.knowledge, cases.x)
+        if len(cases.owner):
+            others = [
+                run(
+                    cases.context_of(each),
+                    jax.tree.map(lambda a, each=each: a[cases.owner[each]], batch.knowledge),
+                    cases.x[cases.owner[each]],
+                )
+                for each in chunk_indices(len(cases.owner), size)
+            ]
+            stack = jax.tree.map(lambda *parts: np.concatenate(parts), curves, *others)
+            table = case_chances(cases, np.arange(size), np.zeros(size), np.zeros(len(cases.owner)))[0]
+            table = np.pad(table, ((0, 0), (0, -table.shape[1] % 4)), constant_values=-1)
+            logs = np.c_[np.zeros(size), np.where(table < 0, -np.inf, cases.log_slips[table])].astype(np.float32)
+            curves = _merged_batch(jax.tree.map(lambda a: a[np.c_[np.arange(size), size + table]], stack), logs)
+        curves = jax.tree.map(np.asarray, curves)
+        if posterior.change is not None:
+            curves = posterior.change.at(batch.rows).applied_to_curves(curves)
+        is_new = batch.real[:, 0]
+        yield batch.tasks[is_new], jax.tree.map(lambda a: a[is_new], curves)
+
+
+@functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
+def _curves_batch(predictor: Predictor, context: Points, knowledge: Knowledge, x: Array) -> GaussianCurves:
+    def one(context: Points, knowledge: Knowledge, x: Array) -> GaussianCurves:
+        return predictor.curves(predictor.condition(context, knowledge, jax.random.key(0)), x, jax.random.key(1))
+
+    return jax.vmap(one)(context, knowledge, x)
+
+
+@functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
+def _merged_batch(cases: GaussianCurves, log_odds: Float[Array, "items cases"]) -> GaussianCurves:
+    return jax.vmap(lambda each, logs: each.merged(logs, each.sizes.shape[1]))(cases, jnp.asarray(log_odds))
