@@ -98,7 +98,8 @@ def _draw(ax: Axes, band: Band) -> None:
 
 def _annotate(ax: Axes, band: Band) -> None:
     """Each note has a colour, and an entry in the panel's own legend. Those without a y lie in rows along the foot."""
-    handles, rows = [], 0
+    handles, rows, foot = [], 0, sum(any(y is None for _, y in note.lines) for note in band.notes)
+    ax.margins(y=0.05 + 0.03 * foot)
     for note, color in zip(band.notes, itertools.cycle(PALETTE[1:])):
         rows += any(y is None for _, y in note.lines)
         for line in filter(None, (*note.lines, note.point)):
@@ -106,8 +107,8 @@ def _annotate(ax: Axes, band: Band) -> None:
             marker = "D" if line is note.point else "_" if x[0] == x[-1] and y is not None else "|"
             style: dict[str, Any] = {"marker": marker, "ms": 4 if line is note.point else 9, "mew": 1.6, "lw": 1.6}
             if y is None:
-                style["transform"] = ax.get_xaxis_transform()
-            ax.plot(x, np.full(len(x), 0.03 * rows) if y is None else y, color=color, **style)
+                style |= {"transform": ax.get_xaxis_transform(), "ls": ":", "ms": 5}
+            ax.plot(x, np.full(len(x), 0.025 * rows) if y is None else y, color=color, **style)
         handles.append(
             Line2D([], [], color=color, lw=1.6, label=plain(textwrap.fill(note.label, 48, max_lines=3), 200))
         )

@@ -8,7 +8,7 @@ from informed_np.curves.statements.slots import LOWER_BOUNDS, UPPER_BOUNDS, Figu
 from informed_np.text.english.grammar import Word
 
 # As shares of how far a typical training curve moves.
-FLAT, SLIGHT, SHARP = 0.35, 0.5, 0.3
+FLAT, SHARP = 1 / 3, 0.4
 LEVEL_PART = 0.2  # Of the curve's length, at its end.
 _ADVERBS = ("sharp", "slight", "overall", "strict", "stay", "ever", "daily")
 
@@ -56,7 +56,7 @@ def bend(slots: Slots) -> list[Condition]:
 
 def level_off(slots: Slots) -> list[Condition]:
     frame = slots.frame
-    slots.take("level_off", "reach", "occur", "end", "sharp", "slight", "stay", "ever", "start", "flat", "strict")
+    slots.take("level_off", "reach", "occur", "end", "slight", "stay", "ever", "start", "flat", "strict")
     slots.sign("rise", "fall")  # As in "its growth levels off".
     if slots.has("time", "when", "take", "duration"):
         return [levels.timed(slots, "settling", 1)]
@@ -93,7 +93,8 @@ def flat(slots: Slots) -> list[Condition]:
 def local_extreme(slots: Slots) -> list[Condition]:
     """A bump or a dip: the part's extreme lies inside it, and not at its ends."""
     sign = slots.sign("bump", "dip") or slots.sign("peak", "trough")
-    slots.take(*_ADVERBS, "occur", "reach")
+    slots.take(*_ADVERBS, "occur", "reach", *(("rise", "high", "peak") if sign > 0 else ("fall", "low", "trough")))
+    _from_its_start(slots)
     points = slots.find("x", "", where=slots.is_point)
     part = (
         slots.over_part("peak_time", sign)
@@ -165,7 +166,9 @@ def between_places(slots: Slots) -> list[Condition]:
         if word.tag in ("start", "end")
     ]
     side = slots.sign("higher", "lower") or slots.sign("above", "below") or slots.sign("at_least", "at_most")
-    for figure in slots.find("x", where=lambda figure: len(figure.terms) == 1 and figure.lead in ("", "at", "in")):
+    for figure in slots.find(
+        "x", where=lambda figure: len(figure.terms) == 1 and figure.lead in ("", "at", "in", "to", "from")
+    ):
         side = side or (figure.relation in LOWER_BOUNDS) - (figure.relation in UPPER_BOUNDS)
         places.append((figure.index, slots.point(figure)))
     xs = list(dict.fromkeys(x for _, x in sorted(places)))
@@ -190,7 +193,7 @@ def _sized(slots: Slots, change: Condition, sign: int, figure: Figure | None) ->
     elif slots.take("sharp"):
         bounded = change.within(SHARP * swing, math.inf)
     else:
-        bounded = change.within(0.0, SLIGHT * swing if slots.take("slight") else math.inf)
+        bounded = change.within(0.0, math.inf)
     slots.take("sharp", "slight", "overall")
     return _mirrored(bounded) if sign < 0 else bounded
 
@@ -252,7 +255,8 @@ def _from_its_start(slots: Slots) -> None:
     """ "Starts to rise at 5" is "rises after 5", and "ends with a fall" is "falls late"."""
     places = slots.find("x", "")
     if places and slots.take("start"):
-        if places[0].lead in ("", "at", "in") and len(places[0].terms) == 1:
+        is_last = places[0].terms[0].kind == "position" and places[0].terms[0].value == 1
+        if places[0].lead in ("", "at", "in") and len(places[0].terms) == 1 and not is_last:
             slots.figures[slots.figures.index(places[0])] = places[0]._replace(lead="from", dimension="x")
     elif slots.has("start", "end") and not places:
         slots.add_place(0.0 if slots.sign("start", "end") > 0 else 1.0)

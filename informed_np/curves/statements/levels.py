@@ -54,6 +54,9 @@ def extreme(slots: Slots) -> list[Condition]:
     slots.take("overall", "stay", "sharp", "ever", "high" if sign > 0 else "low")
     if slots.index("rise" if sign > 0 else "fall") < head.index and slots.has("to"):
         is_verb = slots.take("rise" if sign > 0 else "fall")
+    if slots.has("start", "end") and not slots.figures:  # As in "ends at its highest".
+        slots.add_place(0.0 if slots.sign("start", "end") > 0 else 1.0)
+        is_verb = True
     if slots.has("time", "when", "take", "duration"):
         heights = slots.find("y")
         timing = timed(slots, "peak_time", sign)
@@ -138,7 +141,7 @@ def crossing(slots: Slots) -> list[Condition]:
     level, is_passed = slots.pop(levels[0]), slots.has("exceed", "undercut")
     side = (level.relation in LOWER_BOUNDS) - (level.relation in UPPER_BOUNDS)
     sign = slots.sign("exceed", "undercut") or slots.sign("rise", "fall") or side
-    slots.take("rise" if sign > 0 else "fall", "sharp", "slight")
+    slots.take("rise" if sign > 0 else "fall", *(("sharp", "slight") if slots.figures else ()))
     if side and side != sign:
         raise Unreadable("its direction and its comparison disagree")
     is_passed, places = is_passed or bool(side), slots.find("x", "")

@@ -33,6 +33,14 @@ def _settle_words(slots: Slots) -> None:
         figure = next((each for each in slots.figures if each.index == word.index + 1), None)
         if word.text.lower() == "top" and before - {"ask"} and figure and not figure.lead and figure.dimension != "x":
             return "exceed"
+        if word.tag == "steady":  # "Holds steady" is a shape, and "a steady rise" only a manner.
+            return (
+                "of"
+                if slots.has("rise", "fall", "dip", "bump", "speed_up", "slow_down") and not slots.has("slope")
+                else "flat"
+            )
+        if word.tag == "take" and after & {"rise", "fall", "dip", "bump", "sharp", "slight"}:
+            return "of"
         if word.tag in ("first", "last") and after & {"value", "output"}:
             return "start" if word.tag == "first" else "end"
         if word.tag in ("unit", "x_name"):
@@ -65,6 +73,8 @@ def _reader(slots: Slots) -> Callable[[Slots], list[Condition]]:
         or (has("daily") and has("rise", "fall", "change") and (slots.figures or has("peak", "mean")))
     ):
         return courses.slope
+    if has("mean") and has("rise", "fall") and not heights:  # As in "rises on average".
+        slots.words = [word._replace(tag="overall") if word.tag == "mean" else word for word in slots.words]
     if has("area", "mean"):
         return levels.total
     if has("bump", "dip") or (has("peak", "trough") and has("slight")):

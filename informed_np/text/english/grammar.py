@@ -174,7 +174,10 @@ def _sentence() -> pp.ParserElement:
     share = _rule(
         (side | tag("second", "third", "fourth", "middle"))("which") + maybe(tag("number")("count")) + fraction("part")
         | side("which") + tag("number")("count") + percent("part")
-        | maybe(tag("number")("count")) + tag("third", "quarter")("part") + maybe(tag("of")) + maybe(tag("in", "to")),
+        | maybe(tag("number")("count"))
+        + tag("third", "quarter", "fourth")("part")
+        + maybe(tag("of"))
+        + maybe(tag("in", "to")),
         _share,
     )
     stretch = _rule(
@@ -188,10 +191,15 @@ def _sentence() -> pp.ParserElement:
         _moment,
     )
     position = _rule(
-        tag(*POSITIONS)("word") + maybe(tag("of") + ~tag("number")) + maybe(name + ~tag("number")), _moment
+        maybe(tag("in") + pp.FollowedBy(tag("middle")))
+        + tag(*POSITIONS)("word")
+        + maybe(tag("of") + ~tag("number"))
+        + maybe(name + ~tag("number")),
+        _moment,
     )
     measured = share | stretch | dated | number
     term = measured | position
+    halfway = _rule(pp.FollowedBy(maybe(tag("in")) + tag("middle")) + position("a"), lambda _, a: a)
     loose = maybe(tag("about", "exactly"))
     low, high = tag("above", "over", "at_least"), tag("below", "at_most")
     comparison = (
@@ -205,7 +213,10 @@ def _sentence() -> pp.ParserElement:
         )
         | _rule(tag("within") + number("b") + tag("of") + measured("a"), _amount("around"))
         | _rule(loose + measured("a") + maybe(tag("comma")) + tag("plus_minus") + number("b"), _amount("around"))
-        | _rule((low | high)("word") + loose + measured("a") + maybe(tag("or_so")), _amount(""))
+        | _rule(
+            (low | high)("word") + loose + (measured | halfway)("a") + maybe(tag("or_so")),
+            _amount(""),
+        )
         | _rule(
             maybe(tag("within")) + loose + measured("a") + tag("to", "until") + loose + measured("b"),
             _amount("between"),
