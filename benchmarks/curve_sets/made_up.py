@@ -20,6 +20,18 @@ def decay(tasks: int, rng: np.random.Generator, readings: int = 10) -> pd.DataFr
     return _table(x, start.T * np.exp(-rate.T * x), 0.15, rng)
 
 
+def pulse(tasks: int, rng: np.random.Generator, readings: int = 10) -> pd.DataFrame:
+    """A drug's level after one oral dose, above a small baseline, with 10% noise."""
+    x = _times(tasks, readings, rng)
+    size, uptake, loss = rng.lognormal(np.log([10, 0.5, 0.12]), [0.25, 0.25, 0.25], (tasks, 1, 3)).T
+    return _table(x, 0.3 + size.T * (np.exp(-loss.T * x) - np.exp(-(loss + uptake).T * x)), 0.1, rng)
+
+
+def thinned(dense: pd.DataFrame, rng: np.random.Generator, readings: int = 10) -> pd.DataFrame:
+    """One reading from each of so many equal stretches, which leaves the others as the truth between them."""
+    return dense.groupby(["task", dense.x * readings // END]).sample(random_state=rng).sort_index()
+
+
 def counts(tasks: int, rng: np.random.Generator, readings: int = 10) -> pd.DataFrame:
     """Poisson, about a mean that falls from 5 or so. About 40% are zeros."""
     x = _times(tasks, readings, rng)

@@ -12,6 +12,8 @@ from jaxtyping import Bool, Float
 QUESTIONS = ("cold", "forecast", "fill")
 LEVELS = np.arange(0.05, 1, 0.1)
 MOST_TEST_TASKS = 200
+# Ordered sets whose last reading is not mostly noise.
+SMOOTH_SETS = ("pigs", "infants", "bacteria", "battery", "cracks", "lcdb")
 SCALES = {"linear": np.asarray, "log": np.log, "log1p": np.log1p}
 
 Context = Bool[np.ndarray, " readings"]

@@ -16,6 +16,9 @@ from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.expectations import Expect, in_lines, listed
 from informed_np.curves.prediction.prediction import Prediction
 from informed_np.curves.prediction.query import read_query
+from informed_np.curves.statements.frame import Frame
+from informed_np.curves.statements.sentences import read
+from informed_np.curves.statements.wording import read_as
 from informed_np.tables.choices import Censored, Choices, Where
 from informed_np.tables.table import Source
 
@@ -101,6 +104,24 @@ class Model:
         choices = self._choices(missing, decimal, date_order, layout, block, where, None, censored)
         query = read_query(self._fitted, at, context, knowledge, choices, events, slip_guard)
         return Prediction(self._fitted, query, expect=expect, draws=draws)
+
+    def interpret(self, *texts: str, as_questions: bool = False) -> pd.DataFrame:
+        """How some statements would be read, over training's range of x. Nothing is predicted.
+
+        Args:
+            texts: In plain English. One that can't be read raises an `InputError`.
+            as_questions: Read them as `ask` would.
+
+        Example:
+            >>> import informed_np as inp
+            >>> tables = inp.example_tables(12)
+            >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
+            >>> model.interpret("probably keeps growing after 6 h").read_as[0]
+            'density never falls from hour 6 to 24 (75% sure)'
+        """
+        frame = Frame.of(self._fitted.columns, self._fitted.arrays)
+        rows = [(each.text, read_as(each, frame)) for text in texts for each in read(text, frame, as_questions)]
+        return pd.DataFrame(rows, columns=["question" if as_questions else "statement", "read_as"])
 
     def suggest(
         self,

@@ -1,0 +1,70 @@
+"""How long statements and questions take, how far the answers move with the grid, and how much is chance.
+
+    python benchmarks/statement_speed.py
+
+The model is that of the example's cultures. A move is the largest in any mean or quantile, as a share of the 90%
+interval. Under statements the grids are compared with many draws, and the usual number of draws is compared with those.
+"""
+
+import statistics
+import time
+from collections.abc import Callable
+from unittest import mock
+
+import numpy as np
+from benchmark import Benchmark
+
+import informed_np as inp
+from informed_np.core import limits
+from informed_np.curves.quantities import grid
+
+STATEMENTS = ["never falls", "levels off between 1.2 and 1.4", "time to 1 between 10 and 13"]
+QUESTIONS = [
+    "value at 12", "final value", "peak", "time of peak from 0 to 20", "trough", "time to 0.6", "time above 0.6", "area",
+    "mean", "change from 3 to 9", "steepest slope", "time of steepest slope", "slope at 8",
+]  # fmt: skip
+REPEATS = 9
+
+
+def seconds(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    benchmark, tables = Benchmark(__doc__), inp.example_tables()
+    model = inp.fit(tables["readings"], task="culture", x="hour", y="density", knowledge=tables["facts"])
+
+    def predict(expect: list[str], **options: int) -> inp.Prediction:
+        return model.predict(None, tables["today"], {"temperature": 30, "medium": "lactose"}, expect=expect, **options)
+
+    calls = {
+        "three statements": lambda: predict(STATEMENTS).to_frame(),
+        "one statement": lambda: predict(STATEMENTS[:1]).to_frame(),
+        "three questions": lambda: predict([]).ask("time to 1", "area", "peak above 1.5"),
+        "suggest for a question": lambda: model.suggest(context=tables["today"], question="time to 1"),
+    }
+    for name, call in calls.items():
+        benchmark.add("seconds", seconds(call), case=name, run="first")
+        benchmark.add("seconds", statistics.median(seconds(call) for _ in range(REPEATS)), case=name, run="warm")
+
+    def answers(expect: list[str], **options: int) -> np.ndarray:
+        return predict(expect, **options).ask(*QUESTIONS)[["mean", "q05", "q50", "q95"]].to_numpy()
+
+    def largest_move(found: np.ndarray, other: np.ndarray) -> float:
+        with np.errstate(invalid="ignore"):
+            moves = np.abs(other - found) / (found[:, 3:] - found[:, 1:2])
+        return np.nanmax(np.where(other == found, 0, moves))
+
+    many = {"draws": limits.DRAWS[1]}
+    for case, (expect, options) in {"none": ([], {}), "three statements": (STATEMENTS, many)}.items():
+        found = answers(expect, **options)
+        with mock.patch.multiple(grid, LEAST_POINTS=2 * grid.LEAST_POINTS, POINTS_A_NODE=2 * grid.POINTS_A_NODE):
+            benchmark.add("grid_move", largest_move(found, answers(expect, **options)), case=case)
+        benchmark.add("draws_move", largest_move(answers(expect, **many), answers(expect)), case=case)
+    benchmark.save()
+
+
+if __name__ == "__main__":
+    main()
