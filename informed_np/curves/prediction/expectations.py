@@ -74,7 +74,7 @@ def _by_task(source: Any, fitted: Fitted, query: Query) -> Iterable[tuple[int, o
     table = with_task(read_table(source, "the statements", [columns.task, "statement"]), columns.task)
     task = table.find(columns.task)
     others = [name for name in table.columns if name != task]
-    cells = as_text(table.column(others[0] if len(others) == 1 else "statement"))
+    cells = table.column(others[0] if len(others) == 1 else "statement").fillna("").map(as_text)
     given = np.flatnonzero(cells.str.strip() != "")
     if not task or not len(given):
         return itertools.product(range(count), cells.iloc[given])
