@@ -25,6 +25,7 @@ collect_ignore_glob = ["tests/fixtures/*", "tests/make_*.py"]
 quick_compilation.share_a_cache()
 os.environ.update(quick_compilation.environment())
 os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # Or the first worker takes most of a GPU's memory.
 os.environ["HF_HUB_OFFLINE"] = "1"  # No test may reach the network.
 
 pytest.register_assert_rewrite("runs")

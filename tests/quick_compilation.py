@@ -13,7 +13,7 @@ _MALLOC = (f"trim_threshold={2**30}", f"mmap_threshold={2**25}", "hugetlb=1")
 
 def environment():
     """Settings that the caller's environment already has take precedence."""
-    flags = ["--xla_cpu_parallel_codegen_split_count=1"]
+    flags = ["--xla_cpu_parallel_codegen_split_count=1", "--xla_gpu_autotune_level=0"]
     # The older code generator takes a third of the time. Later releases lack it, and XLA aborts on an unknown flag.
     if importlib.metadata.version("jaxlib").startswith("0.10."):
         flags.append("--xla_cpu_use_fusion_emitters=false")
