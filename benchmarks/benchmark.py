@@ -48,5 +48,6 @@ class Benchmark:
             return
         flags = [flag for name, flag in _LOCATIONS.items() if arguments.get(name)]
         command = " ".join([f"python benchmarks/{self._name}.py", *flags])
-        path = result_files.write(self._name, rows, result_files.Provenance(command, self._commit, where))
+        provenance = result_files.Provenance(command, self._commit, where)
+        path = result_files.write(machine.result_name(self._name), rows, provenance)
         print(f"Saved {path}. Now run: python benchmarks/update_docs.py")

@@ -18,6 +18,12 @@ def describe() -> str:
     return ", ".join([_processor(), f"{os.cpu_count()} cores", *accelerator, f"JAX {jax.__version__}"])
 
 
+def result_name(name: str) -> str:
+    """An accelerator's results have a folder of their own, such as `gpu`, so that they never replace the CPU's."""
+    backend = jax.default_backend()
+    return name if backend == "cpu" else f"{backend}/{name}"
+
+
 def usable_cores() -> int | None:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 

@@ -4,7 +4,7 @@
 
 Every method gets the same 5 context points and no knowledge, and gives the density of the same 100 targets.
 Compilation is counted apart. PyMC runs one chain at a time, so its time is divided by the number of cores, as if
-tasks were spread over them perfectly.
+tasks were spread over them perfectly. It runs on the CPU, so it is left out on an accelerator.
 """
 
 import importlib.metadata
@@ -83,7 +83,7 @@ def main() -> None:
         "nuts": time_ours(nuts, episodes, 32),
     }
     versions = []
-    if not arguments.without_pymc:
+    if jax.default_backend() == "cpu" and not arguments.without_pymc:
         results |= time_pymc(episodes, nuts, arguments.seed)
         versions.append(f"PyMC {importlib.metadata.version('pymc')}")
 

@@ -61,7 +61,7 @@ def record(name: str, folder: Path, commit: str) -> Path:
     if differing:
         sys.exit(f"{folder} is not a run of `{flags}`. It differs in: {', '.join(differing)}.")
     provenance = result_files.Provenance(f"python run.py {flags}", commit, machine.describe())
-    return result_files.write(name, read(folder), provenance)
+    return result_files.write(machine.result_name(name), read(folder), provenance)
 
 
 def differing_settings(flags: str, settings: dict[str, object]) -> list[str]:

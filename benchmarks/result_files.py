@@ -31,6 +31,7 @@ def write(name: str, rows: pd.DataFrame, provenance: Provenance) -> Path:
     cells = table[labels].map(_label).join(table[FIGURE_COLUMNS].map(_figure))
     header = "".join(f"# {key}: {text}\n" for key, text in vars(provenance).items() if text)
     path = FOLDER / f"{name}.csv"
+    path.parent.mkdir(exist_ok=True)
     path.write_text(header + cells.to_csv(index=False, lineterminator="\n"), encoding="utf-8")
     return path
 

@@ -20,7 +20,9 @@ import update_docs
 from benchmark import Benchmark
 from doc_tables.result import Result
 
-NAMES = sorted(path.stem for path in result_files.FOLDER.glob("*.csv"))
+NAMES = sorted(
+    path.relative_to(result_files.FOLDER).with_suffix("").as_posix() for path in result_files.FOLDER.rglob("*.csv")
+)
 
 
 @pytest.fixture
@@ -29,6 +31,7 @@ def results(tmp_path, monkeypatch):
     folder = shutil.copytree(result_files.FOLDER, tmp_path / "results")
     monkeypatch.setattr(result_files, "FOLDER", folder)
     monkeypatch.setattr(result_files, "current_commit", lambda: "abc1234")
+    monkeypatch.setattr("jax.default_backend", lambda: "cpu")
     return folder
 
 
@@ -77,6 +80,7 @@ def test_a_result_that_contradicts_a_verdict_stops_the_update(readme, results):
 @pytest.mark.parametrize("name", NAMES)
 def test_each_file_names_a_command_that_exists(name):
     _, provenance = result_files.read(name)
+    name = name.rpartition("/")[2]
     if name in record.EXPERIMENTS:
         assert provenance.command == f"python run.py {record.EXPERIMENTS[name][0]}"
     else:
@@ -115,6 +119,17 @@ def test_only_a_benchmark_with_default_settings_is_saved(results, monkeypatch):
     saved = Result("new")
     assert (saved.cell("nll"), saved.cell("tasks")) == ("2.000 ± 1.000", "2")
     assert saved.provenance.command == "python benchmarks/new.py --data-dir=DIR"
+
+
+def test_an_accelerators_result_does_not_replace_the_cpus(results, monkeypatch):
+    before = (results / "training.csv").read_bytes()
+    monkeypatch.setattr("jax.default_backend", lambda: "tpu")
+    monkeypatch.setattr(sys, "argv", ["benchmarks/training.py"])
+    benchmark = Benchmark("")
+    benchmark.add("ms", 1.5)
+    benchmark.save()
+    assert Result("tpu/training").number("ms") == 1.5
+    assert (results / "training.csv").read_bytes() == before
 
 
 def test_only_a_run_with_the_documented_settings_is_recorded(results, tmp_path):
