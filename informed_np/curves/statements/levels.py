@@ -54,6 +54,11 @@ def extreme(slots: Slots) -> list[Condition]:
     slots.take("overall", "stay", "sharp", "ever", "high" if sign > 0 else "low")
     if slots.index("rise" if sign > 0 else "fall") < head.index and slots.has("to"):
         is_verb = slots.take("rise" if sign > 0 else "fall")
+    if (
+        slots.find("x", where=lambda each: each.relation == "between" and each.index == slots.index("fall") + 1)
+        and slots.index("fall") > head.index
+    ):
+        is_verb = slots.take("fall")  # As in "the peak falls between hours 2 and 4".
     if slots.has("start", "end") and not slots.figures:  # As in "ends at its highest".
         slots.add_place(0.0 if slots.sign("start", "end") > 0 else 1.0)
         is_verb = True
@@ -165,8 +170,13 @@ def crossing(slots: Slots) -> list[Condition]:
         for f in places
     )
     is_negated = slots.has("not")
-    is_ever = slots.take("ever") and is_negated and is_passed
-    if places and not is_ever and (is_deadline or not (is_negated or (is_passed and places[-1].lead != "after"))):
+    is_between = bool(places) and places[-1].relation == "between" and not places[-1].lead
+    is_ever = slots.take("ever") and is_passed and (is_negated or is_between)
+    if (
+        places
+        and not is_ever
+        and (is_deadline or not (is_negated or (is_passed and places[-1].lead != "after" and not is_between)))
+    ):
         timing = _time_to(slots, level, sign)
         return [timing._replace(high=timing.end) if timing.high == math.inf and not is_negated else timing]
     if is_passed:

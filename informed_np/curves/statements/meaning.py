@@ -33,6 +33,8 @@ def _settle_words(slots: Slots) -> None:
         figure = next((each for each in slots.figures if each.index == word.index + 1), None)
         if word.text.lower() == "top" and before - {"ask"} and figure and not figure.lead and figure.dimension != "x":
             return "exceed"
+        if word.tag == "make":  # "Makes 8 g" is "reaches 8 g", and "makes a dip" only "dips".
+            return "reach" if figure and not figure.lead else "of"
         if word.tag == "steady":  # "Holds steady" is a shape, and "a steady rise" only a manner.
             return (
                 "of"

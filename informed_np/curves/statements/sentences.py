@@ -30,6 +30,8 @@ FORMS = (
 )  # fmt: skip
 # A piece with only these words adds to a clause beside it, as "by day 3," and ", I think" do.
 _ASIDES = {
+    "over",
+    "stay",
     *HEDGES,
     "sure",
     "chance",
@@ -157,6 +159,14 @@ def _joined(pieces: list[Clause], frame: Frame) -> list[Clause]:
             and not last.amounts
         ):
             clauses[-1] = last.followed_by(piece)
+        elif (
+            last
+            and is_aside
+            and piece.amounts
+            and piece.tags & {*HEDGES, "sure"}
+            and last.tags & {"one_peak", "one_trough"}
+        ):
+            clauses.append(dataclasses.replace(piece, words=[*piece.words, Word("occur", "", 0, 0)]))
         elif not is_aside or (heights(piece) and "output" in piece.tags):
             if last and "and" in piece.joint and not places(piece):
                 piece = dataclasses.replace(piece, amounts=[*fronted, *piece.amounts])
