@@ -9,10 +9,11 @@ from jaxtyping import Float
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError
-from informed_np.curves.prediction.expectations import by_task_table, listed, read_once
+from informed_np.curves.prediction.expectations import by_task_table, listed
 from informed_np.curves.quantities.whole_curves import Answers, Said, WholeCurves
 from informed_np.curves.statements.condition import SHAPES, X_MEASURES, Statement
 from informed_np.curves.statements.frame import Frame
+from informed_np.curves.statements.sentences import read
 from informed_np.curves.statements.wording import read_as
 from informed_np.tables.parsing.kinds import for_table
 
@@ -30,7 +31,7 @@ def questions_of(frames: Sequence[Frame], texts: object) -> Said:
     given = [text for each in listed(texts) for text in listed(each)]
     if not given:
         raise InputError("Give a question, such as 'time to 10' or 'peak above 20'.")
-    questions = [tuple(each for text in given for each in read_once(text, frame, True)) for frame in frames]
+    questions = [tuple(each for text in given for each in read(text, frame, True)) for frame in frames]
     limits.check("conditions in one question", max(len(each.conditions) for each in questions[0]), limits.CONDITIONS)
     return questions
 

@@ -50,18 +50,11 @@ def listed(given: Any) -> list[Any]:
 
 def statements(texts: Sequence[object], frame: Frame) -> tuple[Statement, ...]:
     found: dict[object, Statement] = {}
-    for statement in (each for text in texts for each in read_once(text, frame, False)):
+    for statement in (each for text in texts for each in read(text, frame)):
         found[statement.conditions] = statement
     limits.check("statements about one task", len(found), limits.STATEMENTS)
     limits.check("conditions in one task's statements", sum(map(len, found)), limits.CONDITIONS)  # type: ignore[arg-type]
     return tuple(found.values())
-
-
-def read_once(text: object, frame: Frame, is_question: bool) -> tuple[Statement, ...]:
-    """Many tasks share a frame, which remembers what it has read."""
-    if not isinstance(text, str) or (text, is_question) not in frame.known_texts:
-        frame.known_texts[str(text), is_question] = read(text, frame, is_question)
-    return frame.known_texts[str(text), is_question]
 
 
 def _by_task(source: Any, fitted: Fitted, query: Query) -> Iterable[tuple[int, object]]:

@@ -14,7 +14,6 @@ from informed_np.core.errors import InputError, no_warnings
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.answers import is_yes_or_no, questions_of
-from informed_np.curves.prediction.expectations import read_once
 from informed_np.curves.prediction.prediction import Prediction
 from informed_np.curves.prediction.query import Query
 from informed_np.curves.quantities.drawn import unit_grid
@@ -24,6 +23,7 @@ from informed_np.curves.quantities.whole_curves import Answers, answers_on
 from informed_np.curves.scoring.queries import query_of
 from informed_np.curves.statements.condition import Statement, Unreadable
 from informed_np.curves.statements.frame import Frame
+from informed_np.curves.statements.sentences import read
 from informed_np.curves.statements.wording import read_as
 from informed_np.tasks.held_out import Tasks
 
@@ -85,7 +85,7 @@ def _scores(
 def _for_readings(question: Statement, usual: Frame, start: float, end: float) -> Statement | None:
     try:
         with no_warnings():
-            own = read_once(question.text, dataclasses.replace(usual, start=start, end=end), True)[0]
+            own = read(question.text, dataclasses.replace(usual, start=start, end=end), True)[0]
     except Unreadable:
         return None
     return own if all(start <= each.start and each.end <= end for each in own.conditions) else None

@@ -37,6 +37,9 @@ class Condition(NamedTuple):
     def within(self, low: float, high: float) -> "Condition":
         return self._replace(low=low, high=high)
 
+    def mirrored(self) -> "Condition":
+        return self.within(-self.high, -self.low)
+
     def negation(self) -> "Condition":
         if math.isfinite(self.low) and math.isfinite(self.high):
             return self._replace(outside=not self.outside)

@@ -10,11 +10,15 @@ Phrase = tuple[str, ...]
 
 
 class Lexicon(NamedTuple):
-    """`tags` are what each phrase stands for, and `daytimes` the first and last hour that one covers."""
+    """`tags` are what each phrase stands for, and `daytimes` the first and last hour that one covers.
+
+    The `listed` phrases are those without an added ending.
+    """
 
     tags: dict[Phrase, tuple[str, ...]]
     daytimes: dict[Phrase, tuple[float, float]]
     synonyms: list[list[str]]
+    listed: list[Phrase]
 
 
 @functools.cache
@@ -30,7 +34,8 @@ def lexicon() -> Lexicon:
         for hours, entry in content["daytimes"].items()
         for phrase in _phrases(entry, True)
     }
-    return Lexicon(tags, daytimes, [group.split(", ") for group in content["names"]["synonyms"]])
+    listed = [phrase for entry in content["tags"].values() for phrase in _phrases(entry, False)]
+    return Lexicon(tags, daytimes, [group.split(", ") for group in content["names"]["synonyms"]], listed)
 
 
 def _phrases(entry: str, is_inflected: bool) -> list[Phrase]:

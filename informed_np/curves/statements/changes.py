@@ -1,0 +1,112 @@
+"""Clauses in which a curve rises, falls or differs between two places."""
+
+import math
+
+from informed_np.curves.statements.bounds import compared
+from informed_np.curves.statements.condition import Condition, Unreadable
+from informed_np.curves.statements.places import at_point, over_part, place_from_verb, points
+from informed_np.curves.statements.shapes import FLAT, MANNERS, shape
+from informed_np.curves.statements.slots import Figure, Slots
+
+SHARP = 0.4  # As a share of how far a typical training curve moves.
+_MOVES = ("rise", "fall", "change")
+
+
+def is_between_places(slots: Slots) -> bool:
+    if slots.has("higher", "lower", "same", "above", "below", "at_least", "at_most"):
+        return True
+    starts = slots.find("x", where=lambda figure: figure.is_vague and figure.terms[0].value == 0)
+    return slots.has("end") and (slots.has("start") or bool(starts and not slots.heights())) and not slots.has(*_MOVES)
+
+
+def between_places(slots: Slots) -> list[Condition]:
+    """It ends higher than it starts, or is lower at one x than at another."""
+    frame = slots.frame
+    ends = {"start": frame.start, "end": frame.end}
+    places = [(word.index, ends[word.tag]) for word in slots.words if word.tag in ends]
+    side = slots.sign("higher", "lower") or slots.sign("above", "below") or slots.sign("at_least", "at_most")
+    for figure in slots.find("x", where=lambda each: each.is_single and each.lead in ("", "at", "in", "to", "from")):
+        side = side or figure.side
+        places.append((figure.index, at_point(slots, "value", figure).end))
+    xs = list(dict.fromkeys(x for _, x in sorted(places)))
+    xs += [frame.start] if xs == [frame.end] else []
+    is_same = slots.take("same") or (not side and slots.has("ask", "about"))
+    if len(xs) != 2 or bool(side) == is_same:
+        raise Unreadable("it must compare two places, as in 'ends higher than it starts'")
+    slots.take("start", "end", "than")
+    change, margin = Condition("change", slots.output, min(xs), max(xs)), FLAT / 2 * frame.outputs[slots.output].swing
+    if is_same:
+        return [change.within(-margin, margin)]
+    return [_sized(slots, change, side if xs[0] > xs[1] else -side, slots.comparison("y", ("", "by")))]
+
+
+def is_move(slots: Slots) -> bool:
+    """Not "rises to 10" or "falls below 2", which are about a level, though "the rise exceeds 10" is about a move."""
+    if not slots.has(*_MOVES):
+        return False
+    if slots.has("exceed"):
+        return _is_noun(slots) or (slots.index(*_MOVES) < slots.index("exceed") and not slots.has("to"))
+    is_level = any(figure.lead == "to" or figure.relation in ("above", "below") for figure in slots.heights())
+    return not slots.has("reach", "undercut") and (slots.has("gain") or _is_noun(slots) or not is_level)
+
+
+def _is_noun(slots: Slots) -> bool:
+    """As in "the total rise" and "the drop is under 5"."""
+    verb = slots.index(*_MOVES)
+    return slots.has("change", "overall") or any(word.tag == "be" and word.index > verb for word in slots.words)
+
+
+def move(slots: Slots) -> list[Condition]:
+    """By an amount, from one level to another, or as a shape."""
+    is_noun, is_change, sign = _is_noun(slots), slots.take("change"), slots.sign("rise", "fall")
+    slots.take("gain")
+    if route := slots.find("y", where=lambda figure: figure.lead == "from" and figure.relation == "between"):
+        return _from_level_to_level(slots, slots.pop(route[0]))
+    # In "rises between 2 and 8" the range is of x.
+    sizes = slots.find("y") or slots.find("", where=lambda f: is_noun or not f.is_plain_range or len(slots.figures) > 1)
+    asks_size = slots.wants_number or (slots.is_question and slots.has("overall") and not slots.has("modal", "be"))
+    if not (sizes or asks_size or (is_change and not sign)):
+        return [_course(slots, sign)]
+    slots.take("overall", "start", "end", "stay", "ever")
+    figure = slots.comparison("y", ("", "by", "of", "at"))
+    change = compared(slots, over_part(slots, "change"), figure)
+    if not sign and figure and figure.lead == "by" and figure.side:  # "Changes by less than 2", either way.
+        size = min(abs(change.low), abs(change.high))
+        return [change.within(-size, size)._replace(outside=figure.side > 0)]
+    return [change.mirrored() if sign < 0 else change]
+
+
+def _from_level_to_level(slots: Slots, route: Figure) -> list[Condition]:
+    slots.take(*MANNERS)
+    part, levels = over_part(slots, "value"), [route._replace(relation="is", terms=(term,)) for term in route.terms]
+    ends = zip((part.start, part.end), levels, strict=True)
+    return [compared(slots, part._replace(start=x, end=x), level) for x, level in ends]
+
+
+def _course(slots: Slots, sign: int) -> Condition:
+    """Strictly, unless it has a size or a vague place."""
+    place_from_verb(slots)
+    if found := points(slots):
+        slots.take("sharp", "slight")
+        rising = at_point(slots, "slope", found[0]).within(0.0, math.inf)
+        return rising.mirrored() if sign < 0 else rising
+    is_strict = slots.take("strict", "stay", "daily")
+    is_loose = slots.has("sharp", "slight", "overall") or slots.find("x", where=lambda f: f.is_vague and f.is_single)
+    if not is_strict and slots.has("not", "ever") and not slots.has("sharp", "overall"):
+        is_never, _ = slots.take("not"), slots.take("ever", "slight")
+        other_way = shape(slots, "reversal", -sign)
+        return other_way if is_never else other_way.negation()
+    if is_loose and not is_strict:
+        return _sized(slots, over_part(slots, "change"), sign, None)
+    slots.take("sharp", "slight", "overall")
+    return shape(slots, "reversal", sign)
+
+
+def _sized(slots: Slots, change: Condition, sign: int, figure: Figure | None) -> Condition:
+    """A change in one direction, by a figure or by a word for its size."""
+    if figure is not None or slots.wants_number:
+        change = compared(slots, change, figure)
+    else:
+        change = change.within(SHARP * slots.frame.outputs[slots.output].swing * slots.has("sharp"), math.inf)
+    slots.take("sharp", "slight", "overall")
+    return change.mirrored() if sign < 0 else change

@@ -1,0 +1,47 @@
+"""The words whose sense depends on their neighbours."""
+
+from informed_np.curves.statements.slots import Slots
+from informed_np.text.english.grammar import Word
+
+IDLE = "of"  # A tag that no meaning needs to take.
+_MOVES = ("rise", "fall", "dip", "bump")
+_NOUNS = ("growth", "warming", "cooling", "absorption", "elimination")
+
+
+def settle_senses(slots: Slots) -> None:
+    slots.words = [word._replace(tag=_sense(word, slots)) for word in slots.words]
+
+
+def _sense(word: Word, slots: Slots) -> str:
+    before = {other.tag for other in slots.words if other.index == word.index - 1}
+    following = [other for other in slots.words if other.index == word.index + 1]
+    after, heights = {other.tag for other in following}, slots.heights()
+    has_object = any(figure.index == word.index + 1 and not figure.lead for figure in heights)
+    match word.tag:
+        case "peak" if word.text.lower() == "top" and before - {"ask"} and has_object:
+            return "exceed"  # "Won't top 30"
+        case "peak" if any(other.text.lower() in _NOUNS for other in following):
+            return "steepest"  # "Peak growth"
+        case "make":
+            return "reach" if has_object else IDLE  # "Makes 8 g", or "makes a dip"
+        case "take" if after & {*_MOVES, "sharp", "slight"}:
+            return IDLE  # "Takes a dip"
+        case "steady":
+            is_manner = slots.has(*_MOVES, "speed_up", "slow_down") and not slots.has("slope")
+            return IDLE if is_manner else "flat"  # "A steady rise", or "holds steady"
+        case "dip" | "bump" if heights or slots.has("not", "ever"):
+            return "fall" if word.tag == "dip" else "rise"  # "Dips below 2", "never dips"
+        case "mean" if slots.has("rise", "fall") and not (heights or slots.has("slope", "daily") or slots.find("rate")):
+            return "overall"  # "Rises on average"
+        case "first" | "last" if after & {"value", "output"}:
+            return "start" if word.tag == "first" else "end"
+        case "unit" | "x_name":
+            is_subject = after & {"start", "end", "rise", "fall", "stay", "get", "modal"}  # "The day ends cold"
+            is_time = (_opens(word, slots) and not is_subject) or before & {"peak", "trough"}  # "Hours above 5"
+            return "time" if is_time else IDLE
+    return word.tag
+
+
+def _opens(word: Word, slots: Slots) -> bool:
+    others = [other.index for other in slots.words if other.tag not in ("ask", "be", "output", "chance")]
+    return word.index == min(others + [figure.index for figure in slots.figures])

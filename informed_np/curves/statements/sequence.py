@@ -1,0 +1,42 @@
+"""Two statements that "then" joins: the second's part of the curve begins where the first's ends."""
+
+from informed_np.curves.statements.condition import X_MEASURES, Condition, Statement, Unreadable
+from informed_np.curves.statements.frame import Frame
+
+_MOVES = ("reversal", "change")
+_COURSES = (*_MOVES, "slowing", "bending", "swing")
+_NO_BORDER = "it doesn't say where one part ends and the next begins. Add 'until' and an x"
+
+
+def in_turn(first: Statement, second: Statement, frame: Frame, shares_part: bool) -> list[Statement]:
+    """With `shares_part`, the first's part stood before both, as in "from 6 to 10 it rises and then falls"."""
+    before, after = first.conditions[-1], second.conditions[0]
+    was_whole, is_whole = ((each.start, each.end) == (frame.start, frame.end) for each in (before, after))
+    if is_whole and (was_whole or shares_part) and _turns(before, after):
+        shape = Condition("second_peak", before.output, before.start, before.end, _direction(before), high=0.0)
+        if before.measure in _MOVES:
+            return [first._replace(conditions=(shape,))]
+        return [first, second._replace(conditions=(shape,))]
+
+    border = before.high if before.measure in X_MEASURES else before.end
+    if after.start == frame.start and (after.measure in _COURSES or (after.measure == "peak" and border < after.end)):
+        if not border < after.end:
+            raise Unreadable(_NO_BORDER)
+        return [first, second._replace(conditions=tuple(each._replace(start=border) for each in second.conditions))]
+    if before.measure in _COURSES and before.end == frame.end:
+        if after.measure in _COURSES and before.start < after.start:
+            return [first._replace(conditions=(*first.conditions[:-1], before._replace(end=after.start))), second]
+        if was_whole and after.measure not in ("settling", "value"):
+            raise Unreadable(_NO_BORDER)
+    return [first, second]
+
+
+def _turns(before: Condition, after: Condition) -> bool:
+    is_moving = before.measure in (*_MOVES, "peak", "peak_time") and after.measure in _MOVES
+    return is_moving and before.output == after.output and _direction(before) == -_direction(after)
+
+
+def _direction(condition: Condition) -> int:
+    if condition.measure != "change":
+        return condition.sign
+    return 1 if condition.low >= 0 else -1
