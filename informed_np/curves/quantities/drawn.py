@@ -62,7 +62,7 @@ def drawn_under(
         parts, order = [], []
         for tasks, curves in curves_on_grid(fitted, query, query, grid):
             inputs = curves, *jax.tree.map(lambda a: a[tasks], (*given, log_factors.astype(np.float32)))  # noqa: B023
-            run = functools.partial(_explore_batch, polish=polish, noise=noise_table(count, curves.dimension))
+            run = functools.partial(explore_batch, polish=polish, noise=noise_table(count, curves.dimension))
             evidence = np.logaddexp.reduce(np.asarray(curves.log_weights, float), axis=1)
             found = in_chunks(run, inputs)
             parts.append((found._replace(draws=found.draws if polish else None), evidence))
@@ -105,7 +105,7 @@ def each_real(one: Callable[..., Any], inputs: tuple[Any, ...], is_real: Bool[Ar
 
 
 @functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
-def _explore_batch(
+def explore_batch(
     inputs: tuple[Any, ...], is_real: Bool[Array, " items"], polish: Bool[Array, ""], noise: Noise
 ) -> Explored:
     def one(curves: GaussianCurves, x: Array, heights: Heights, terms: Terms, log_factors: Array) -> Explored:

@@ -93,6 +93,9 @@ class Frame:
         own = (*_OWN_UNITS, self.axis.unit.casefold(), *(output.unit.casefold() for output in self.outputs))
         return word.casefold() in own or is_unit(word.replace("*", "·"))
 
+    def has_unit(self, dimension: str, output: int) -> bool:
+        return bool(self.axis.step_unit if dimension == "x" else self.outputs[output].unit)
+
     def dimension(self, term: Term, output: int) -> str:
         """`x`, `y`, `rate` or `area`, if the term shows which it is of."""
         if term.kind != "number" or term.is_point:
@@ -201,7 +204,7 @@ class Frame:
             if (
                 term.kind == "clock"
                 or self.axis.kind == "time"
-                or self.axis.knots[-1] <= convert(np.array(24.0), "h", self.axis.step_unit)
+                or self.axis.knots[-1] <= _converted(24, "h", self.axis.step_unit, "")
             ):
                 return self._unwrapped(_converted(hours, "h", self.axis.step_unit, self.axis.name))
         raise Unreadable(f"{self.axis.name!r} is no time of day")
@@ -234,7 +237,7 @@ class Frame:
     def _elapsed(self, value: float) -> float:
         if self.origin is None:
             raise Unreadable(f"the model counts {self.axis.name!r} from a task's first reading, and there is none")
-        return float(self.axis.elapsed(np.array(value), np.array(self.origin)))
+        return self.axis.elapsed(np.array([value]), np.array([self.origin])).item()
 
     def _unwrapped(self, value: float) -> float:
         return value + (24 if self.axis.kind == "time" else 365) * (self.axis.cut is not None and value < self.axis.cut)
@@ -246,4 +249,4 @@ def _converted(value: float, unit: str, own: str, column: str) -> float:
         return value
     if not convertible([unit, own]):
         raise Unreadable(f"{unit!r} can't be converted to {own!r}, the unit of {column!r}")
-    return float(convert(np.array(value), unit, own))
+    return convert(np.array([value], float), unit, own).item()

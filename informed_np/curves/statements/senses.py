@@ -22,6 +22,8 @@ def _sense(word: Word, slots: Slots) -> str:
             return "exceed"  # "Won't top 30"
         case "peak" if any(other.text.lower() in _NOUNS for other in following):
             return "steepest"  # "Peak growth"
+        case "below" if before & {"area"}:
+            return IDLE  # "The area under it"
         case "make":
             return "reach" if has_object else IDLE  # "Makes 8 g", or "makes a dip"
         case "take" if after & {*_MOVES, "sharp", "slight"}:

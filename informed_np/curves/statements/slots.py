@@ -125,6 +125,10 @@ class Slots:
         dimensions = {self.frame.dimension(term, self.output) for term in terms} - {""}
         if len(dimensions) > 1:
             raise Unreadable(f"{terms[0].text!r} and {terms[1].text!r} are not of one kind")
+        if len({term.unit.removesuffix("s") for term in terms} - {""}) > 1 and not self.frame.has_unit(
+            *dimensions, self.output
+        ):
+            raise Unreadable("it has two units, and the column's name has none to convert them to")
         dimension = dimensions.pop() if dimensions else "x" if amount.lead in _X_LEADS else ""
         return Figure(amount.lead, amount.relation, terms, amount.index, dimension)
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import pyparsing as pp
+from pyparsing import FollowedBy, Opt
 
 from informed_np.text.english.tokens import Token
 
@@ -159,107 +160,98 @@ def _led(
     return amount._replace(lead="in" if found == "over" else found, index=here)
 
 
+def _number_rule() -> pp.ParserElement:
+    """As "5", "day 5", "5 mg/L", "5 g a day" and "5 g days"."""
+    name, word = _tag("unit", "x_name")("name"), _tag("measure", "percent", "unit", "x_name")
+    # In "5 day 8" the word names the next number, and in "5 days 8 g" it does not.
+    unit = _tag("measure", "percent")("unit") | word("unit") + ~(_tag("number") + ~word)
+    product, quotient = word("times") + ~_tag("number"), _tag("per") + word("per")
+    return _rule(
+        Opt(name + Opt(_tag("be"))) + _tag("number")("number") + Opt(unit) + Opt(product) + Opt(quotient), _number
+    )
+
+
+def _measured_rule() -> pp.ParserElement:
+    """A number, a date, a time of day, or a stretch such as "the last third" or "the first 2 hours"."""
+    side, count, unit = (
+        _tag("first", "start", "last", "end"),
+        _tag("number")("count"),
+        _tag("measure", "unit", "x_name"),
+    )
+    nth = (side | _tag("second", "third", "fourth", "middle"))("which") + Opt(count) + _tag(*_FRACTIONS)("part")
+    of_the_way = Opt(count) + _tag("third", "quarter", "fourth")("part") + Opt(_tag("of")) + Opt(_tag("in", "to"))
+    share = _rule(nth | side("which") + count + _tag("percent")("part") | of_the_way, _share)
+    one_unit = _tag("first", "last", "end")("which") + unit("unit") + ~_tag("number")
+    stretch = _rule(side("which") + count + Opt(unit("unit")) | one_unit, _stretch)
+    period = Opt(_tag(*POSITIONS)("side") + Opt(_tag("of", "in"))) + _tag("date", "daytime")("word")
+    return share | stretch | _rule(period | _tag("figures", "clock")("word"), _moment) | _number_rule()
+
+
+def _position_rule() -> pp.ParserElement:
+    """As "the end", "halfway" and "the start of the day"."""
+    of_what = Opt(_tag("of") + ~_tag("number")) + Opt(_tag("unit", "x_name") + ~_tag("number"))
+    return _rule(Opt(_tag("in") + FollowedBy(_tag("middle"))) + _tag(*POSITIONS)("word") + of_what, _moment)
+
+
+def _comparison_rule(measured: pp.ParserElement, position: pp.ParserElement) -> pp.ParserElement:
+    """Without a word that leads to it, "end" is no place but a verb, as in "it ends at 5"."""
+    a, b, term, number = measured("a"), measured("b"), measured | position, _number_rule()("b")
+    loose, joint = Opt(_tag("about", "exactly")), pp.OneOrMore(_tag("and", "but", "comma"))
+    low, high = _tag("above", "over", "at_least"), _tag("below", "at_most")
+    halfway = FollowedBy(Opt(_tag("in")) + _tag("middle")) + position("a")
+    forms = [
+        ("between", _tag("between") + loose + term("a") + _tag("and", "to") + loose + term("b")),
+        ("outside", _tag("outside") + term("a") + _tag("and", "to") + term("b")),
+        ("between", low + a + joint + high + b | high + b + joint + low + a),
+        (
+            "around",
+            _tag("within") + number + _tag("of") + a | loose + a + Opt(_tag("comma")) + _tag("plus_minus") + number,
+        ),
+        ("", (low | high)("word") + loose + (a | halfway) + Opt(_tag("or_so"))),
+        ("between", Opt(_tag("within")) + loose + a + _tag("to", "until") + loose + b),
+        ("", loose + a + _tag("or_more", "or_less", "or_so", "at_least", "at_most")("word") + ~(loose + measured)),
+        ("", _tag("about", "exactly", "within")("word") + loose + term("a")),
+        ("", a | FollowedBy(_tag("early", "late", "middle")) + position("a")),
+    ]
+    whole = _rule(_tag("start") + _tag("to") + _tag("end"), lambda _: Amount("", "is", (Term("share", "all", 0, 1),)))
+    signed = _rule(_tag("positive", "negative")("word"), _signed)
+    return pp.MatchFirst([whole, signed, *(_rule(form, _amount(relation)) for relation, form in forms)])
+
+
+def _hedge_rule() -> pp.ParserElement:
+    """As "80% sure" and "with probability 0.8"."""
+    number, percent = _tag("number")("number"), _tag("percent")
+    before = Opt(_tag("about")) + number + percent + _tag("definitely", "probably", "chance")
+    after = _tag("chance") + Opt(_tag("of", "be")) + number + (percent | FollowedBy(_tag(*JOINTS)) | pp.StringEnd())
+    return _rule(before | after, _sure)
+
+
 @functools.cache
 def _sentence() -> pp.ParserElement:
-    maybe, tag = pp.Opt, _tag
-    percent, any_word = tag("percent"), tag(r"\w+")
-    name, unit = tag("unit", "x_name"), tag("measure", "percent", "unit", "x_name")
-    number = _rule(
-        maybe(name("name") + maybe(tag("be"))) + tag("number")("number") + maybe(tag("measure", "percent")("unit") | unit("unit") + ~(tag("number") + ~unit))
-        + maybe(unit("times") + ~tag("number"))
-        + maybe(tag("per") + tag("unit", "x_name", "measure")("per")),
-        _number,
-    )  # fmt: skip
-    fraction, side = tag(*_FRACTIONS), tag("first", "start", "last", "end")
-    share = _rule(
-        (side | tag("second", "third", "fourth", "middle"))("which") + maybe(tag("number")("count")) + fraction("part")
-        | side("which") + tag("number")("count") + percent("part")
-        | maybe(tag("number")("count"))
-        + tag("third", "quarter", "fourth")("part")
-        + maybe(tag("of"))
-        + maybe(tag("in", "to")),
-        _share,
+    measured, position, any_word = _measured_rule(), _position_rule(), _tag(r"\w+")
+    comparison, term = (
+        _comparison_rule(measured, position),
+        Opt(_tag("about", "exactly")).suppress() + (measured | position),
     )
-    stretch = _rule(
-        side("which") + tag("number")("count") + maybe(unit("unit"))
-        | tag("first", "last", "end")("which") + unit("unit") + ~tag("number"),
-        _stretch,
-    )
-    dated = _rule(
-        maybe(tag(*POSITIONS)("side") + maybe(tag("of", "in"))) + tag("date", "daytime")("word")
-        | tag("figures", "clock")("word"),
-        _moment,
-    )
-    position = _rule(
-        maybe(tag("in") + pp.FollowedBy(tag("middle")))
-        + tag(*POSITIONS)("word")
-        + maybe(tag("of") + ~tag("number"))
-        + maybe(name + ~tag("number")),
-        _moment,
-    )
-    measured = share | stretch | dated | number
-    term = measured | position
-    halfway = _rule(pp.FollowedBy(maybe(tag("in")) + tag("middle")) + position("a"), lambda _, a: a)
-    loose = maybe(tag("about", "exactly"))
-    low, high = tag("above", "over", "at_least"), tag("below", "at_most")
-    comparison = (
-        _rule(tag("between") + loose + term("a") + tag("and", "to") + loose + term("b"), _amount("between"))
-        | _rule(tag("outside") + term("a") + tag("and", "to") + term("b"), _amount("outside"))
-        | _rule(
-            low + measured("a") + pp.OneOrMore(tag("and", "but", "comma")) + high + measured("b"), _amount("between")
-        )
-        | _rule(
-            high + measured("b") + pp.OneOrMore(tag("and", "but", "comma")) + low + measured("a"), _amount("between")
-        )
-        | _rule(tag("within") + number("b") + tag("of") + measured("a"), _amount("around"))
-        | _rule(loose + measured("a") + maybe(tag("comma")) + tag("plus_minus") + number("b"), _amount("around"))
-        | _rule(
-            (low | high)("word") + loose + (measured | halfway)("a") + maybe(tag("or_so")),
-            _amount(""),
-        )
-        | _rule(
-            maybe(tag("within")) + loose + measured("a") + tag("to", "until") + loose + measured("b"),
-            _amount("between"),
-        )
-        | _rule(tag("start") + tag("to") + tag("end"), lambda tokens: Amount("", "is", (Term("share", "whole", 0, 1),)))
-        | _rule(
-            loose
-            + measured("a")
-            + tag("or_more", "or_less", "or_so", "at_least", "at_most")("word")
-            + ~(loose + measured),
-            _amount(""),
-        )
-        | _rule(tag("about", "exactly", "within")("word") + loose + term("a"), _amount(""))
-        | _rule(measured("a") | pp.FollowedBy(tag("early", "late", "middle")) + position("a"), _amount(""))
-        | _rule(tag("positive", "negative")("word"), _signed)
-    )
-    lead = tag("at", "in", "by", "before", "after", "since", "from", "to", "until", "for", "of")
-    span = _rule(
-        loose + term("a") + maybe(tag("onward")) + tag("to", "until", "at_most") + loose + term("b"), _amount("between")
-    )
-    here = pp.FollowedBy(_rule(any_word("word"), lambda _, word: word.index)("here"))
-    tail = maybe(tag("onward", "or_later", "or_earlier")("after"))
-    amount = _rule(
-        here + (
-            tag("from", "since")("lead") + span("amount")
-            | tag("from")("lead") + _rule(loose + term("a"), _amount(""))("amount") + tag("at")("after") + ~(loose + term)
-            | maybe(tag("in", "within")) + span("amount") + tag("range")
-            | tag("over")("lead") + (span | _rule((share | stretch | dated)("a"), _amount("")))("amount")
-            | lead("lead") + maybe(tag("after")) + (comparison | _rule(position("a"), _amount("")))("amount") + tail
-            | comparison("amount") + tail
-        ),
-        _led,
-    )  # fmt: skip
-    sure = tag("definitely", "probably", "chance")
-    hedge = _rule(
-        maybe(tag("about")) + tag("number")("number") + percent + sure
-        | tag("chance")
-        + maybe(tag("of", "be"))
-        + tag("number")("number")
-        + (percent | pp.FollowedBy(tag(*JOINTS)) | pp.StringEnd()),
-        lambda tokens, number: Word("sure", number.text, number.value / (100 if number.value > 1 else 1), number.index),
-    )
-    return pp.ZeroOrMore(hedge | amount | any_word)
+    span = _rule(term("a") + Opt(_tag("onward")) + _tag("to", "until", "at_most") + term("b"), _amount("between"))
+    period = ~_number_rule() + measured("a")
+    lead = _tag("at", "in", "by", "before", "after", "since", "from", "to", "until", "for", "of")("lead")
+    tail = Opt(_tag("onward", "or_later", "or_earlier")("after"))
+    forms = [
+        _tag("from", "since")("lead") + span("amount"),
+        _tag("from") + _rule(term("a"), _amount(""))("amount") + _tag("at")("after") + ~term,  # "From day 3 on"
+        Opt(_tag("in", "within")) + span("amount") + _tag("range"),
+        _tag("over")("lead") + (span | _rule(period, _amount("")))("amount"),
+        lead + Opt(_tag("after")) + (comparison | _rule(position("a"), _amount("")))("amount") + tail,
+        comparison("amount") + tail,
+    ]
+    here = FollowedBy(_rule(any_word("word"), lambda _, word: word.index)("here"))
+    return pp.ZeroOrMore(_hedge_rule() | _rule(here + pp.MatchFirst(forms), _led) | any_word)
+
+
+def _sure(tokens: Sequence[Token], number: Word) -> Word:
+    is_percent = number.value > 1 or any(token.tag == "percent" for token in tokens[number.index + 1 :][:1])
+    return Word("sure", number.text, number.value / (100 if is_percent else 1), number.index)
 
 
 def _signed(tokens: Sequence[Token], word: Word) -> Amount:
