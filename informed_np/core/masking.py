@@ -80,10 +80,12 @@ def drop_numbers(chance: float) -> Masking:
         parts = knowledge.schema.split(knowledge.values)
         for index, field in enumerate(knowledge.schema.fields):
             if field.text and field.text.slots:
-                kept = _keep_flags(jax.random.fold_in(key, index), field.text.slots, chance).repeat(
-                    4 + field.text.words
-                )
-                parts[index] = parts[index].at[-len(kept) :].multiply(kept)
+                layout, part = field.text, parts[index]
+                kept = _keep_flags(jax.random.fold_in(key, index), layout.slots, chance)
+                # The line that the numbers imply would give the hidden ones away.
+                is_whole = (kept | (layout.unpack(part).flags[:, 0] == 0)).all()
+                part = part.at[layout.of_numbers - layout.levels : layout.of_numbers].multiply(is_whole)
+                parts[index] = part.at[-layout.slots * (4 + layout.words) :].multiply(kept.repeat(4 + layout.words))
         return dataclasses.replace(knowledge, values=jnp.concatenate([knowledge.values[:0], *parts]))
 
     return mask

@@ -29,6 +29,7 @@ from informed_np.curves.fitted import BASELINE, DEFAULT_MODEL, Fitted
 from informed_np.models.empirical.model import EmpiricalPrior
 from informed_np.tables.choices import Choices
 from informed_np.tables.names import split_unit
+from informed_np.text.course import CourseReader
 
 if TYPE_CHECKING:
     from informed_np.curves.networks import Networks
@@ -145,9 +146,15 @@ def _migrated(columns: dict[str, Any], version: int) -> dict[str, Any]:
     def with_unit(column: dict[str, Any]) -> dict[str, Any]:
         return column | {"unit": split_unit(column["name"])[1] if column["kind"] == "number" else ""}
 
+    def with_course(field: dict[str, Any]) -> dict[str, Any]:
+        if field["kind"] != "text":
+            return field
+        course = msgspec.json.decode(msgspec.json.encode(CourseReader()))
+        return field | {"codec": field["codec"] | {"levels": 0, "moves": 0}, "course": course, "respell": False}
+
     return {name: value for name, value in columns.items() if name != "missing"} | {
         "axes": [with_unit(axis) | {"zone": None, "since_start": False, "bend": None} for axis in columns["axes"]],
-        "fields": [with_unit(field) | {"bend": None, "cycles": []} for field in columns["fields"]],
+        "fields": [with_course(with_unit(field)) | {"bend": None, "cycles": []} for field in columns["fields"]],
         "choices": choices,
         "units": columns["units"] | {"kinds": [kind] * len(columns["outputs"])},
         "inputs": [],

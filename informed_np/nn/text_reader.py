@@ -15,6 +15,7 @@ HEADS = 6
 _HIDDEN = 16
 # A rank repeats what the standardised value says, unless the numbers differ in scale, so it is down-weighted.
 _VALUE_GAINS = (1.0, 0.2)
+_COURSE_GAIN = 0.3  # The course has many values, which would otherwise drown the other fields.
 
 
 class TextReader(nnx.Module):
@@ -22,7 +23,7 @@ class TextReader(nnx.Module):
 
     The words decide only the weights, so values pass through unchanged and can leave the range of training. There is no
     positional encoding. A head that finds no number falls back on an estimate from the sentence embedding, and the
-    weight of that fallback is among the outputs.
+    weight of that fallback is among the outputs. The course that the text describes is passed on as it is.
     """
 
     def __init__(self, shape: TextLayout, rngs: nnx.Rngs) -> None:
@@ -38,11 +39,13 @@ class TextReader(nnx.Module):
         # Beside numbers, more of the embedding only helps a model to memorise its training tasks.
         self.gist = linear(shape.meaning, 3 if shape.slots else 12, rngs, gain=0.3, bias=False)
         self.size = self.gist.out_features + (OUTLINE + 3 * HEADS if shape.slots else 0)
+        self.size += shape.levels + shape.moves
 
     def __call__(self, values: Float[Array, " size"]) -> Float[Array, " read"]:
         text = self.shape.unpack(values)
+        course = _COURSE_GAIN * jnp.concatenate([text.levels, text.moves])
         if not self.shape.slots:
-            return self.gist(text.meaning)
+            return jnp.concatenate([self.gist(text.meaning), course])
         summary = outline(text)  # Recomputed, since training hides some numbers.
         _, mean, spread, _ = summary
         filled, is_time = text.flags.T
@@ -54,7 +57,7 @@ class TextReader(nnx.Module):
         weights = jax.nn.softmax(jnp.r_[jnp.where(filled[:, None] > 0, scores, -1e9), self.fallback[...][None]], axis=0)
         read = weights[:-1].T @ text.values + weights[-1][:, None] * self.guess(text.meaning).reshape(HEADS, 2)
         scaled = read * jnp.array([_VALUE_GAINS])
-        return jnp.concatenate([summary, scaled.ravel(), weights[-1], self.gist(text.meaning)])
+        return jnp.concatenate([summary, scaled.ravel(), weights[-1], self.gist(text.meaning), course])
 
 
 class FieldReader(nnx.Module):

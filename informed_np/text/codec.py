@@ -1,6 +1,7 @@
 """Texts to the values of a text field, by a frozen pretrained encoder and statistics of the training texts."""
 
 import dataclasses
+import functools
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Self
 
@@ -10,9 +11,12 @@ from jaxtyping import Float
 
 from informed_np.core import limits
 from informed_np.core.errors import some, warn
-from informed_np.core.text_layout import TextLayout, outline
+from informed_np.core.text_layout import LEVELS, MOVES, TextLayout, outline
 from informed_np.nn.pretrained.hub import EncoderId
 from informed_np.text.clauses import clauses
+from informed_np.text.course import CourseReader
+from informed_np.text.english.cues import Cue, read_cues
+from informed_np.text.english.respelling import plain_numbers
 from informed_np.text.numbers import parse_text
 
 _RANKS = np.linspace(-1.7, 1.7, 65)  # Evenly spread with a variance near 1.
@@ -24,7 +28,7 @@ class EmbeddedTexts(NamedTuple):
     """Texts parsed and embedded. `meanings` embeds each whole text, and the others have a row for each number.
 
     `text_index` says which text a number is in, `slots` its position there, and `clocks` whether it is a time of day.
-    `words` embeds its clause.
+    `words` embeds its clause. `cues` has each text as the plain-English reader sees it.
     """
 
     meanings: Float[np.ndarray, "texts width"]
@@ -34,6 +38,7 @@ class EmbeddedTexts(NamedTuple):
     units: np.ndarray
     numbers: Float[np.ndarray, " numbers"]
     words: Float[np.ndarray, "numbers width"]
+    cues: list[list[Cue]]
 
     def ranges(self) -> dict[str, tuple[float, float]]:
         """The least and greatest number in each unit. A number with no unit could be any of them."""
@@ -54,10 +59,12 @@ def read_texts(
     decimal: str | None,
     units: Collection[str] = (),
     progress: bool = False,
+    respell: bool = False,
 ) -> EmbeddedTexts:
     """`name` is the field's. A text is cut to the limit, and only its first `most` numbers are read.
 
     If `units` names any, a number in another unit is passed over: a 30% chance of snow is no temperature.
+    With `respell`, the "0400" of "3 at 0400" is a time of day.
     """
     from informed_np.text.embedding import embed  # Flax is slow to import.
 
@@ -65,7 +72,8 @@ def read_texts(
     if too_long:
         limit = f"{limits.TEXT_CHARACTERS:,} characters"
         warn(f"{name!r} takes {limit}, so {len(too_long):,} text(s) are cut: {some(too_long, 2)}.")
-    parsed = [parse_text(_truncate(text), decimal) for text in texts]
+    kept = [_truncate(text) for text in texts]
+    parsed = [parse_text(plain_numbers(text) if respell else text, decimal) for text in kept]
     rows = [
         (index, number.clock, number.unit, number.value, text.words[start:end].strip())
         for index, text in enumerate(parsed)
@@ -82,7 +90,8 @@ def read_texts(
     table = table.assign(slot=slots)[slots < most]
     vectors = embed([*(text.words for text in parsed), *table.words], encoder, f"reading {name}" if progress else None)
     columns = (table[column].to_numpy() for column in ("text", "slot", "clock", "unit", "value"))
-    return EmbeddedTexts._make([vectors[: len(texts)], *columns, vectors[len(texts) :]])
+    cues = [read_cues(text, decimal) for text in kept]
+    return EmbeddedTexts._make([vectors[: len(texts)], *columns, vectors[len(texts) :], cues])
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -97,6 +106,7 @@ class TextCodec:
     meaning: Float[np.ndarray, "rows meaning"]
     words: Float[np.ndarray, "rows words"]
     knots: Float[np.ndarray, " knots"]
+    course: CourseReader
 
     @classmethod
     def learn(cls, seen: EmbeddedTexts, tasks: int) -> Self:
@@ -107,7 +117,10 @@ class TextCodec:
         knots = np.quantile(amounts if len(amounts) else [0.0], np.linspace(0, 1, len(_RANKS)))
         slots = min(int(seen.slots.max()) + 3, limits.TEXT_NUMBERS) if len(seen.slots) else 0
         binding = min(10, tasks // 12, words.shape[1]) if slots else 0
-        return cls(TextLayout(binding, meaning.shape[1], slots, words.shape[1]), meaning, words, knots)
+        course = CourseReader.learn(seen.cues, functools.partial(_standardised, knots))
+        levels, moves = LEVELS if course.level_gain else 0, MOVES if course.move_gain else 0
+        shape = TextLayout(binding, meaning.shape[1], slots, words.shape[1], levels, moves)
+        return cls(shape, meaning, words, knots, course)
 
     def encode(self, given: EmbeddedTexts) -> Float[np.ndarray, "texts size"]:
         values = np.zeros((len(given.meanings), self.shape.size))
@@ -122,15 +135,25 @@ class TextCodec:
         text.outline[:] = outline(text)
         deviations = (text.values[..., 0] - text.outline[:, 1:2]) * (text.flags[..., 0] > text.flags[..., 1])
         text.binding[:] = np.einsum("ts,tsw->tw", deviations, text.words[..., : self.shape.binding])
+        if self.shape.levels:
+            text.levels[:] = self.course.levels(given.cues, functools.partial(_standardised, self.knots))
+        if self.shape.moves:
+            text.moves[:] = self.course.moves(given.cues)
         return values
 
     def _scaled(self, numbers: Float[np.ndarray, " numbers"]) -> Float[np.ndarray, "numbers 2"]:
-        # From quantiles, so that a stray year among temperatures leaves their scale alone.
-        low, centre, high = self.knots[[6, 32, 58]]
-        standard = (numbers - centre) / ((high - low) / 2.6 or np.ptp(self.knots) / 2 or 1.0)
         knots, tied = np.unique(self.knots, return_inverse=True)
         ranks = np.interp(numbers, knots, np.bincount(tied, _RANKS) / np.bincount(tied))
-        return np.c_[np.clip(standard, -_MOST_DEVIATIONS, _MOST_DEVIATIONS), ranks]
+        return np.c_[_standardised(self.knots, numbers), ranks]
+
+
+def _standardised(
+    knots: Float[np.ndarray, " knots"], numbers: Float[np.ndarray, " numbers"]
+) -> Float[np.ndarray, " numbers"]:
+    """By quantiles, so that a stray year among temperatures leaves their scale alone."""
+    low, centre, high = knots[[6, 32, 58]]
+    standard = (numbers - centre) / ((high - low) / 2.6 or np.ptp(knots) / 2 or 1.0)
+    return np.clip(standard, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
 
 def _truncate(text: str) -> str:

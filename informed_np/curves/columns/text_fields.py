@@ -21,6 +21,7 @@ from informed_np.tables.fields import FieldReader, one_per_task
 from informed_np.tables.parsing.cells import Spelling, distinct, is_missing
 from informed_np.tables.table import Table
 from informed_np.text.codec import EmbeddedTexts, TextCodec, read_texts
+from informed_np.text.course import CourseReader
 
 Encoded = Float[np.ndarray, "tasks size"]
 _ARRAYS = ("meaning", "words", "knots")
@@ -30,7 +31,8 @@ _ARRAYS = ("meaning", "words", "knots")
 class TextColumn(FieldColumn):
     """Its values are already encoded, so only `read` needs the pretrained encoder, which `tower` identifies.
 
-    `ranges` bounds training's numbers in each unit, and `fewest` is the least count of them in a text.
+    `ranges` bounds training's numbers in each unit, and `fewest` is the least count of them in a text. A field
+    of format 1 does not `respell` loose times and numbers, so it reads what it always did.
     """
 
     tower: EncoderId
@@ -38,6 +40,7 @@ class TextColumn(FieldColumn):
     distinct: int
     ranges: dict[str, tuple[float, float]]
     fewest: int
+    respell: bool
 
     @classmethod
     def learn_texts(
@@ -58,12 +61,12 @@ class TextColumn(FieldColumn):
 
         header = str(table.column(name).name)
         identity = load_tower(encoder).id
-        seen = read_texts(texts, header, identity, limits.TEXT_NUMBERS, spelling.decimal, (), progress)
+        seen = read_texts(texts, header, identity, limits.TEXT_NUMBERS, spelling.decimal, (), progress, respell=True)
         known = int((indices >= 0).sum())
         codec = TextCodec.learn(seen, known)
         field = cls(
             header, "text", known=known, used=len(texts) > 1, tower=identity, codec=codec, distinct=len(texts),
-            ranges=seen.ranges(), fewest=seen.fewest(),
+            ranges=seen.ranges(), fewest=seen.fewest(), respell=True,
         )  # fmt: skip
         return field, _by_task(codec.encode(seen), indices)
 
@@ -71,7 +74,8 @@ class TextColumn(FieldColumn):
         indices, texts = _texts(table, self.name, row_task, tasks, spelling)
         if not texts:
             return np.full((tasks, self.width), np.nan)
-        given = read_texts(texts, self.name, self.tower, self.codec.shape.slots, spelling.decimal, self.ranges)
+        slots = self.codec.shape.slots
+        given = read_texts(texts, self.name, self.tower, slots, spelling.decimal, self.ranges, respell=self.respell)
         if self.used:
             self._warn_if_out_of_range(given)
         return _by_task(self.codec.encode(given), indices)
@@ -107,12 +111,17 @@ class TextColumn(FieldColumn):
         return dataclasses.replace(self, tower=reopen(moved).id)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        record = dataclasses.asdict(self) | {"codec": vars(self.codec.shape)}
+        record = dataclasses.asdict(self) | {
+            "codec": vars(self.codec.shape),
+            "course": dataclasses.asdict(self.codec.course),
+        }
         return record, {name: getattr(self.codec, name) for name in _ARRAYS}
 
     @classmethod
     def restored(cls, record: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
-        codec = TextCodec(msgspec.convert(record["codec"], TextLayout), *(arrays[name] for name in _ARRAYS))
+        shape = msgspec.convert(record["codec"], TextLayout)
+        course = msgspec.convert(record["course"], CourseReader)
+        codec = TextCodec(shape, course=course, **{name: arrays[name] for name in _ARRAYS})
         field = msgspec.convert(record | {"codec": codec}, cls)
         if field.ranges and "" not in field.ranges:
             raise ValueError(f"{field.name!r} has lost the range of all its numbers")

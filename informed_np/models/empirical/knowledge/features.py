@@ -6,7 +6,6 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from informed_np.core.knowledge import Field, Knowledge
-from informed_np.core.text_layout import OUTLINE
 
 Features = Float[np.ndarray, "tasks columns"]
 Numbers = Float[np.ndarray, "tasks slots point"]
@@ -38,7 +37,7 @@ class FeatureMap(NamedTuple):
         for index, field in enumerate(training.schema.fields):
             offset = start
             for size, gain in _parts(field):
-                of_numbers = field.text is not None and offset - start < OUTLINE + field.text.binding
+                of_numbers = field.text is not None and offset - start < field.text.of_numbers
                 for_trees = size == 1 or (field.kind == "category" and size <= _MOST_TREE_LEVELS)
                 for source in range(offset, offset + size):
                     bounds = (values[:, source].min(), values[:, source].max()) if of_numbers else (-np.inf, np.inf)
@@ -87,7 +86,8 @@ def mismatches(
 def _parts(field: Field) -> list[tuple[int, float]]:
     """The size and the gain of each."""
     if field.text:
-        return [(1, 1.0)] * (OUTLINE + field.text.binding) + [(field.text.meaning, field.text.meaning**-0.5)]
+        text = field.text
+        return [(1, 1.0)] * (text.of_numbers + text.moves) + [(text.meaning, text.meaning**-0.5)]
     if field.kind == "category":
         return [(field.size, 2**0.5 if field.size == 2 else 1.0)]
     return [(1, 1.0)] * field.size
