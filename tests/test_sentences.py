@@ -199,7 +199,7 @@ def test_each_statement_of_a_sentence_has_its_own_words_and_hedge():
         ("peaks on 5 March", "holds no dates"),
         ("does not never fall", "double negative"),
         ("does not level off at 20", "which part is denied"),
-        ("peak above 3 or below 1", "doesn't know 'or'"),
+        ("peak above 3 or below 1", "what 'or below' means"),
         ("when does it peak?", "it is a question"),
     ],
 )

@@ -58,7 +58,7 @@ EVENTS = {
     "gains at least 0.5 from hour 8 to 16": lambda y: at_x(y, 16) - at_x(y, 8) > 0.5,
     "steepest slope above 0.18": lambda y: np.abs(np.diff(y)).max(axis=1) / X[1] > 0.18,
     "never falls": never_falls,
-    "has one peak": has_one_peak,
+    "has one peak after hour 17": lambda y: has_one_peak(y[:, X > 16.9]),
     "levels off between 1.2 and 1.4": lambda y: levels_off(y) & between(y[:, -1], 1.2, 1.4),
     "slows down from hour 8 to 14": lambda y: (np.diff(y[:, between(X, 7.9, 14.2)], 2) < 1e-6).all(axis=1),
     "speeds up before hour 4": lambda y: (np.diff(y[:, X < 4.2], 2) > -1e-6).all(axis=1),
@@ -81,6 +81,7 @@ def samples(default_model, predict):
 def brute_force(samples, texts):
     """Each posterior sample's weight, and each statement's trust."""
     prior, posterior = (np.array([EVENTS[text](curves) for text in texts]) for curves in samples[:2])
+    assert posterior.all(axis=0).sum() > 300, "Too rare for brute force."
     subsets = np.array(list(itertools.product([False, True], repeat=len(texts))))
     terms = np.array([
         np.where(right, 0.95, 0.05).prod() * posterior[right].all(axis=0) / prior[right].all(axis=0).mean()
@@ -215,7 +216,6 @@ def test_advice_follows_the_question_and_leaves_the_past_alone(default_model):
     assert suggest(at=[0, 2, 12], question="initial value").hour[0] == 0
     assert (
         suggest(
-            KNOWN and None,
             question="final value",
             knowledge=KNOWN | {"sugar": 3, "shelf": 1},
             expect="ends between 1.2 and 1.25",
@@ -244,12 +244,21 @@ def test_a_network_of_format_1_takes_statements_too(growth_model):
 
 @pytest.mark.slow
 def test_answers_about_doses_follow_the_doses():
-    tables = (
-        inp.example_doses()
-        if hasattr(inp, "example_doses")
-        else __import__("informed_np.curves.example_doses", fromlist=["x"]).example_doses()
+    tables = inp.example_doses()
+    model = inp.fit(tables["study"], task="ID", x="TIME", y="DV")
+    at = np.linspace(0, 72, 721)
+    prediction = model.predict(at, tables["patient"], events=tables["plan"])
+    curves, late = prediction.sample(2000, noise=False), at >= 60
+    questions = "peak after 60", "trough from 49 to 61", "area from 60 to 72"
+    values = (
+        curves[:, late].max(axis=1),
+        curves[:, between(at, 49, 61)].min(axis=1),
+        np.trapezoid(curves[:, late], dx=0.1),
     )
-    assert tables
+    np.testing.assert_allclose(prediction.ask(*questions).q50, np.median(values, axis=1), rtol=0.03)
+    told = model.predict(at, tables["patient"], events=tables["plan"], expect="area from 60 to 72 above 400")
+    actual, lower = (each.ask(questions[2]).q50[0] for each in (told, told.what_if(events=tables["lower_plan"])))
+    assert actual > 400 and 0.7 < lower / actual < 0.85
 
 
 @pytest.mark.slow

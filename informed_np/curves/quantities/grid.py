@@ -67,13 +67,12 @@ def grid_for(
         (min([frame.start, *(c.start for s in own for c in s.conditions)]), max([frame.end, *(c.end for s in own for c in s.conditions)]))
         for frame, own in zip(frames, said, strict=True)
     ])  # fmt: skip
-    standard = axis.standardise(ends).astype(float)
+    standard = axis.standardise(ends.ravel()).astype(float).reshape(ends.shape)
     nodes = len(fitted.learner.basis.nodes) if isinstance(fitted.learner, EmpiricalPrior) else 0
     wanted = POINTS_A_NODE * nodes * np.ptp(standard, axis=1).max() / (2 * limits.EDGE) / len(fitted.columns.axes) ** 2
     shares = np.linspace(0, 1, min(int(batches.bucket(int(wanted), LEAST_POINTS)), limits.GRID // 2))
-    grid = axis.restore(standard[:, :1] + shares * np.ptp(standard, axis=1, keepdims=True)).clip(
-        ends[:, :1], ends[:, 1:]
-    )
+    even = standard[:, :1] + shares * np.ptp(standard, axis=1, keepdims=True)
+    grid = axis.restore(even.ravel()).reshape(even.shape).clip(ends[:, :1], ends[:, 1:])
     grid[:, [0, -1]] = ends
     marks = [mark for query in queries for mark in _marks(query, ends[:, 1])]
     return _with_marks(grid, *map(np.concatenate, zip(*marks, strict=True))) if marks else grid

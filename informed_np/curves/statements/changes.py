@@ -4,7 +4,7 @@ import math
 
 from informed_np.curves.statements.bounds import compared
 from informed_np.curves.statements.condition import Condition, Unreadable
-from informed_np.curves.statements.places import at_point, over_part, place_from_verb, points
+from informed_np.curves.statements.places import TIME_WORDS, at_point, over_part, place_from_verb, points
 from informed_np.curves.statements.shapes import FLAT, MANNERS, shape
 from informed_np.curves.statements.slots import Figure, Slots
 
@@ -42,7 +42,7 @@ def between_places(slots: Slots) -> list[Condition]:
 
 def is_move(slots: Slots) -> bool:
     """Not "rises to 10" or "falls below 2", which are about a level, though "the rise exceeds 10" is about a move."""
-    if not slots.has(*_MOVES):
+    if not slots.has(*_MOVES) or slots.has(*TIME_WORDS):
         return False
     if slots.has("exceed"):
         return _is_noun(slots) or (slots.index(*_MOVES) < slots.index("exceed") and not slots.has("to"))

@@ -10,10 +10,20 @@ from informed_np.curves.statements.slots import Figure, Slots
 
 def is_time_beyond(slots: Slots) -> bool:
     heights = slots.heights()
-    lasts = slots.has("duration", "time") or slots.find("x", where=lambda each: each.lead == "for" and each.is_length)
+    lasts = slots.has("duration", "time") or slots.find("x", where=lambda each: _is_a_spell(each, slots))
     arrives = slots.has("reach", "rise", "fall", "take", "until", "before", "when", "first")
     is_beyond = slots.has("exceed", "undercut") or any(figure.side for figure in heights)
     return bool(lasts) and is_beyond and not arrives and not any(figure.lead == "to" for figure in heights)
+
+
+def _is_a_spell(figure: Figure, slots: Slots) -> bool:
+    """As in "above 5 for 3 hours" and "at least 3 hours above 5"."""
+    following = min((each.index for each in slots.heights() if each.index > figure.index), default=-1)
+    is_beside = following > 0 and not any(figure.index < word.index < following for word in slots.words)
+    is_before_level = is_beside and not figure.lead and figure.is_single
+    return figure.is_length and (
+        figure.lead == "for" or (is_before_level and figure.relation not in ("above", "below"))
+    )
 
 
 def time_beyond(slots: Slots) -> list[Condition]:
@@ -83,7 +93,7 @@ def _is_deadline(place: Figure) -> bool:
 
 
 def _level(slots: Slots) -> Figure:
-    if not (found := slots.find("y") or slots.heights()):
+    if not (found := slots.find("y") or sorted(slots.heights(), key=lambda figure: figure.lead == "at")):
         raise Unreadable("it names no level")
     return slots.pop(found[0])
 

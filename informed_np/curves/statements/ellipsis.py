@@ -61,7 +61,7 @@ def _parted(clause: Clause, frame: Frame) -> tuple[list[Amount], list[Amount]]:
 def _is_aside(piece: Clause, heights: list[Amount], last: Clause | None) -> bool:
     if heights:
         return piece.tags <= (_ASIDES - {"output"}) | (_DENIALS if last else set())
-    return piece.tags <= _ASIDES | _AUXILIARIES | ({"stay"} if not piece.amounts else set())
+    return piece.tags <= _ASIDES | _AUXILIARIES | (set() if piece.amounts else {"stay"})
 
 
 def _repeats(piece: Clause, last: Clause, frame: Frame, ends_a_list: bool) -> bool:

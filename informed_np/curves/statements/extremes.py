@@ -45,10 +45,6 @@ def _took_verb(slots: Slots) -> bool:
     towards = "rise" if head.tag in ("peak", "high") else "fall"
     if slots.index(towards) < head.index and slots.has("to"):
         return slots.take(towards)
-    if slots.find(
-        "x", where=lambda figure: figure.is_plain_range and head.index < slots.index("fall") == figure.index - 1
-    ):
-        return slots.take("fall")  # "The peak falls between hours 2 and 4"
     if slots.has("start", "end") and not slots.figures:
         place_from_verb(slots)
         return True

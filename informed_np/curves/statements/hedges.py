@@ -17,7 +17,7 @@ def taken_weight(slots: Slots) -> float:
     slots.take(*HEDGE_TAGS)
     if slots.is_question or weights:
         slots.take("chance")
-    weight = min(weights, default=PRIOR_TRUST)
+    weight = PRIOR_TRUST if slots.is_question and min(weights, default=1) >= 0.5 else min(weights, default=PRIOR_TRUST)
     if not 0 <= weight <= 1:
         raise Unreadable("a chance lies between 0 and 100%")
     if weight < 0.5:

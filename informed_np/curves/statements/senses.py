@@ -17,6 +17,8 @@ def _sense(word: Word, slots: Slots) -> str:
     following = [other for other in slots.words if other.index == word.index + 1]
     after, heights = {other.tag for other in following}, slots.heights()
     has_object = any(figure.index == word.index + 1 and not figure.lead for figure in heights)
+    next_figure = next((figure for figure in slots.figures if figure.index == word.index + 1), None)
+    is_before_range = next_figure and next_figure.is_plain_range and next_figure.dimension == "x"
     match word.tag:
         case "peak" if word.text.lower() == "top" and before - {"ask"} and has_object:
             return "exceed"  # "Won't top 30"
@@ -24,6 +26,15 @@ def _sense(word: Word, slots: Slots) -> str:
             return "steepest"  # "Peak growth"
         case "below" if before & {"area"}:
             return IDLE  # "The area under it"
+        case "fall" if (
+            slots.index("peak", "trough", "steepest", "high", "low") < word.index
+            and is_before_range
+            and "steepest" not in before
+        ):
+            return "occur"  # "The peak falls between hours 2 and 4"
+        case "exceed" if next_figure and slots.has("time", "duration") and _has_its_level(slots, word):
+            slots.change(next_figure, relation="above")  # "The time to 10 exceeds 7"
+            return IDLE
         case "make":
             return "reach" if has_object else IDLE  # "Makes 8 g", or "makes a dip"
         case "take" if after & {*_MOVES, "sharp", "slight"}:
@@ -42,6 +53,10 @@ def _sense(word: Word, slots: Slots) -> str:
             is_time = (_opens(word, slots) and not is_subject) or before & {"peak", "trough"}  # "Hours above 5"
             return "time" if is_time else IDLE
     return word.tag
+
+
+def _has_its_level(slots: Slots, word: Word) -> bool:
+    return slots.index("peak", "trough", "steepest") < word.index or any(f.index < word.index for f in slots.heights())
 
 
 def _opens(word: Word, slots: Slots) -> bool:

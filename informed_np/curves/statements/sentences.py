@@ -16,6 +16,7 @@ from informed_np.curves.statements.refusals import about_unknown, refusal
 from informed_np.curves.statements.sequence import in_turn
 from informed_np.curves.statements.slots import Slots
 from informed_np.models.robust import PRIOR_TRUST
+from informed_np.tables.parsing.units import convertible
 from informed_np.text.english.grammar import Clause, parse_clauses
 from informed_np.text.english.lexicon import lexicon
 from informed_np.text.english.tokens import UNKNOWN, Token, tokenise
@@ -95,6 +96,10 @@ def _opens_with_range(clause: Clause) -> bool:
     return bool(ranges) and all(word.index > ranges[0] for word in clause.words)
 
 
+def _is_in(unit: str, own: str) -> bool:
+    return bool(own) and convertible([unit, own])
+
+
 def _output(clause: Clause, frame: Frame, earlier: int | None) -> int:
     """The y column that it names, or else that of the clause before it, or else the one in its unit."""
     named = {int(word.value) for word in clause.words if word.tag == "output"}
@@ -103,7 +108,7 @@ def _output(clause: Clause, frame: Frame, earlier: int | None) -> int:
     if named or earlier is not None or len(frame.outputs) == 1:
         return named.pop() if named else earlier or 0
     units = {term.unit for amount in clause.amounts for term in amount.terms if term.unit}
-    matching = [index for index, output in enumerate(frame.outputs) if output.unit in units]
+    matching = [index for index, output in enumerate(frame.outputs) if any(_is_in(unit, output.unit) for unit in units)]
     if len(matching) != 1:
         raise Unreadable(f"it must name one of {some(output.name for output in frame.outputs)}")
     return matching[0]

@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from informed_np.text.english.lexicon import Phrase, _phrases, lexicon
+from informed_np.text.english.lexicon import Phrase, lexicon, phrases_of
 from informed_np.text.english.respelling import plain_numbers
 from informed_np.text.english.tokens import UNKNOWN, Date, Token, tokenise
 from informed_np.text.numbers import parse_text
@@ -58,7 +58,7 @@ def _vocabulary() -> dict[Phrase, Token]:
     entries = [(Token(tag, ""), entry) for tag, entry in content["tags"].items()]
     for table, tag in (("shares", "share"), ("hours", "daytime")):
         entries += [(Token(tag, "", *map(float, span.split())), entry) for span, entry in content[table].items()]
-    return {phrase: token for token, entry in entries for phrase in _phrases(entry, True)}
+    return {phrase: token for token, entry in entries for phrase in phrases_of(entry, True)}
 
 
 @functools.cache

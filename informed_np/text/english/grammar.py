@@ -233,7 +233,7 @@ def _sentence() -> pp.ParserElement:
         _comparison_rule(measured, position),
         Opt(_tag("about", "exactly")).suppress() + (measured | position),
     )
-    span = _rule(term("a") + Opt(_tag("onward")) + _tag("to", "until", "at_most") + term("b"), _amount("between"))
+    span = _rule(term("a") + Opt(_tag("onward")) + _tag("to", "until") + term("b"), _amount("between"))
     period = ~_number_rule() + measured("a")
     lead = _tag("at", "in", "by", "before", "after", "since", "from", "to", "until", "for", "of")("lead")
     tail = Opt(_tag("onward", "or_later", "or_earlier")("after"))
@@ -242,7 +242,10 @@ def _sentence() -> pp.ParserElement:
         _tag("from") + _rule(term("a"), _amount(""))("amount") + _tag("at")("after") + ~term,  # "From day 3 on"
         Opt(_tag("in", "within")) + span("amount") + _tag("range"),
         _tag("over")("lead") + (span | _rule(period, _amount("")))("amount"),
-        lead + Opt(_tag("after")) + (comparison | _rule(position("a"), _amount("")))("amount") + tail,
+        lead
+        + Opt(_tag("after") | _tag("time") + FollowedBy(_tag("number")))
+        + (comparison | _rule(position("a"), _amount("")))("amount")
+        + tail,
         comparison("amount") + tail,
     ]
     here = FollowedBy(_rule(any_word("word"), lambda _, word: word.index)("here"))

@@ -28,17 +28,17 @@ def lexicon() -> Lexicon:
     # A form that is listed wins over one that only an ending makes: `slow` is a size, though `slow* down` is a shape.
     for is_inflected in (True, False):
         for key, entry in content["tags"].items():
-            tags |= dict.fromkeys(_phrases(entry, is_inflected), tuple(key.split()))
+            tags |= dict.fromkeys(phrases_of(entry, is_inflected), tuple(key.split()))
     daytimes = {
         phrase: (float(hours.split()[0]), float(hours.split()[1]))
         for hours, entry in content["daytimes"].items()
-        for phrase in _phrases(entry, True)
+        for phrase in phrases_of(entry, True)
     }
-    listed = [phrase for entry in content["tags"].values() for phrase in _phrases(entry, False)]
+    listed = [phrase for entry in content["tags"].values() for phrase in phrases_of(entry, False)]
     return Lexicon(tags, daytimes, [group.split(", ") for group in content["names"]["synonyms"]], listed)
 
 
-def _phrases(entry: str, is_inflected: bool) -> list[Phrase]:
+def phrases_of(entry: str, is_inflected: bool) -> list[Phrase]:
     def choices(slot: str) -> list[str]:
         words = slot.removesuffix("?").split("|")
         forms = [form for word in words for form in (_inflections(word) if is_inflected else [word.removesuffix("*")])]

@@ -54,6 +54,7 @@ _REWRITES = [
         (r"(\d)(?: o'clock)? (?:(?:in the|this) (?:afternoon|evening)|tonight)", r"\1pm"),
         (r"\bQ([1-4])\b", lambda found: f"{_NAMES[3 * int(found[1]) - 3]} to {_NAMES[3 * int(found[1]) - 1]}"),
         (r"\b(?:whole|entire|full) (?=\d)", "first "),
+        (r"(\bfrom\b[^,;]{1,24}?) up to\b", r"\1 to"),
         (r"\bfortnight\b", "2 weeks"),
         (r"(?<=\d)(?-i:k)\b", "e3"),
         (r"(?<![\d:])(\d:\d\d)\b", r"0\1"),
