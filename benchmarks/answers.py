@@ -1,9 +1,9 @@
 """How often the 90% intervals of `ask` hold the peak, the area and the time to a level.
 
-    python benchmarks/answers.py --data-dir=DIR [--fold=1]
+    python benchmarks/answers.py --data-dir=DIR [--seed=1]
 
 A simulated task is given its first three readings or three at random, and is held to its true curve. A real one is
-scored as `evaluate --question` does. The level is the median of training's readings in the later half of x. A tie, as
+scored as `evaluate --question` does, on each fold in turn. The level is the median of training's readings in the later half of x. A tie, as
 when neither the truth nor a drawn curve gets there, counts at random.
 """
 
@@ -19,7 +19,7 @@ import informed_np as inp
 
 FAMILIES = {"growth": made_up.growth, "decay": made_up.decay, "pulse": made_up.pulse}
 QUESTIONS = ("peak", "area", "time to {level}")
-TRAINING, TEST, DENSE = 100, 300, 480
+TRAINING, TEST, DENSE = 100, 150, 480
 
 
 def level_of(training: Curves) -> float:
@@ -54,25 +54,35 @@ def simulated_coverage(name: str, rng: np.random.Generator) -> dict[str, pd.Data
     return found
 
 
+def real_coverage(training: Curves, test: Curves) -> pd.DataFrame:
+    model, questions = own_units.fit(training), [each.format(level=level_of(training)) for each in QUESTIONS]
+    facts = test.facts if test.facts.shape[1] else None
+    scores = {
+        given: model.evaluate(test.readings, facts, given=given, question=questions).questions
+        for given in ("first", "random")
+    }
+    return pd.concat(scores, names=["given"]).reset_index("given").query("metric == 'coverage90'")
+
+
 def main() -> None:
     benchmark = Benchmark(__doc__, needs_data=True)
-    benchmark.parser.add_argument("--fold", type=int, default=0)
+    benchmark.parser.add_argument("--seed", type=int, default=0)
     arguments = benchmark.parse()
     warnings.simplefilter("ignore", inp.InputWarning)
-    rng = np.random.default_rng(arguments.fold)
     for name in FAMILIES:
-        for given, inside in simulated_coverage(name, rng).items():
-            for question in QUESTIONS:
-                benchmark.add("coverage90", inside[question], set=name, given=given, question=question.split()[0])
+        runs = [pd.concat(simulated_coverage(name, np.random.default_rng([arguments.seed, run]))) for run in range(3)]
+        for (given, question), inside in pd.concat(runs).groupby(level=0).mean().stack().items():
+            benchmark.add("coverage90", inside, set=name, given=given, question=question.split()[0])
+        benchmark.add("tasks", len(runs) * TEST, set=name)
     for name in SMOOTH_SETS:
-        training, test = own_units.read(arguments.data_dir / "curves", name, arguments.fold)
-        model, questions = own_units.fit(training), [each.format(level=level_of(training)) for each in QUESTIONS]
-        for given in ("first", "random"):
-            facts = test.facts if test.facts.shape[1] else None
-            scores = model.evaluate(test.readings, facts, given=given, question=questions).questions
-            for row in scores[scores.metric == "coverage90"].itertuples():
-                benchmark.add("coverage90", row.value, set=name, given=given, question=row.question.split()[0])
-        benchmark.add("tasks", row.n_tasks, set=name)
+        scores = pd.concat(
+            real_coverage(*own_units.read(arguments.data_dir / "curves", name, fold)) for fold in range(3)
+        )
+        for (given, question), rows in scores.groupby(["given", scores.question.str.split().str[0].to_numpy()]):
+            benchmark.add(
+                "coverage90", np.average(rows.value, weights=rows.n_tasks), set=name, given=given, question=question
+            )
+        benchmark.add("tasks", rows.n_tasks.sum(), set=name)
     benchmark.save()
 
 

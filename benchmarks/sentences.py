@@ -2,9 +2,10 @@
 
     python benchmarks/sentences.py
 
-Each set in sentence_sets/ was written by a language model from the guide alone, with no sight of the reader. Beside each
-text it wrote the same meaning in the guide's plain forms. A text is right if both give the same conditions and hedges,
-and any other reading counts as wrong. first_scores.csv keeps each set's score before the reader had learnt from it.
+Each set in sentence_sets/ was written by a language model from the guide alone, with no sight of the reader. Beside
+each text it wrote the same meaning in the guide's plain forms. A text is right if both give the same conditions and
+hedges, and any other reading counts as wrong. first_scores.csv has each set's score before the reader had
+learnt from it.
 """
 
 import dataclasses

@@ -7,15 +7,20 @@ uniformly, and comes with a forecast's readings. A wrong one is centred two devi
 the first two thirds of a simulated growth curve. Choose settings on folds 1 and 2. Fold 0 is for the final figure.
 """
 
+import dataclasses
 import warnings
 
 import numpy as np
 import pandas as pd
 from benchmark import Benchmark
 from curve_sets import made_up, own_units
-from curve_sets.sets import LEVELS, SMOOTH_SETS, Context, Curves
+from curve_sets.sets import LEVELS, SMOOTH_SETS, Context, Curves, Quantiles
+from scipy import special
 
 import informed_np as inp
+
+
+CASES, EXACT_DRAWS = ("plain", "stated"), 400_000
 
 
 def last_readings(curves: Curves) -> pd.Series:
@@ -26,13 +31,46 @@ def compare(training: Curves, test: Curves, context: Context, centres: pd.Series
     """Each task's scores without the range about its centre and with it, and the range's trust."""
     model, half, targets = own_units.fit(training), last_readings(training).std() / 4, test.readings[~context]
     ranges = {task: f"final value between {at - half:.6g} and {at + half:.6g}" for task, at in centres.items()}
-    scores = {}
-    for case, expect in {"plain": (), "stated": ranges}.items():
-        prediction = own_units.predict(model, test, context, expect=expect)
-        quantiles = prediction.quantile(LEVELS).T
-        scores["crps", case] = own_units.crps(quantiles, targets, "linear")
-        scores["coverage90", case] = own_units.coverage90(quantiles, targets)
-    return pd.DataFrame(scores), prediction.expectations.trust
+    plain, stated = (own_units.predict(model, test, context, expect=expect) for expect in ((), ranges))
+    quantiles = {"plain": plain.quantile(LEVELS).T, "stated": stated.quantile(LEVELS).T}
+    return scored(quantiles, targets), stated.expectations.trust
+
+
+def scored(quantiles: dict[str, Quantiles], targets: pd.DataFrame) -> pd.DataFrame:
+    crps = {("crps", case): own_units.crps(each, targets, "linear") for case, each in quantiles.items()}
+    return pd.DataFrame(
+        crps | {("coverage90", case): own_units.coverage90(each, targets) for case, each in quantiles.items()}
+    )
+
+
+def cultures() -> tuple[Curves, Curves]:
+    tables = inp.example_tables(300)
+    training, test = own_units.simulated(tables["readings"].set_axis(["task", "x", "y"], axis=1), 200)
+    facts = tables["facts"].set_index("culture").rename_axis("task")
+    return tuple(dataclasses.replace(part, facts=facts.loc[part.facts.index]) for part in (training, test))
+
+
+def by_exact_bayes(
+    test: Curves, context: Context, centres: pd.Series, half: float, rng: np.random.Generator
+) -> tuple[pd.DataFrame, pd.Series]:
+    """As `compare`, by weighting draws of the generator with the readings' likelihood and the statement's."""
+    parameters, targets, quantiles, trust = made_up.growth_parameters(EXACT_DRAWS, rng), test.readings[~context], [], {}
+    final = made_up.logistic(parameters, np.array([made_up.END]))[:, 0]
+    for task, own in test.readings.assign(given=context).groupby("task"):
+        logs = np.log(made_up.logistic(parameters, own.x.to_numpy()))
+        plain = special.softmax(
+            -((logs - np.log(own.y.to_numpy())) ** 2 @ own.given.to_numpy()) / (2 * made_up.GROWTH_NOISE**2)
+        )
+        inside = np.abs(final - centres[task]) < half
+        right = 0.95 * plain * inside / max(inside.mean(), 1 / EXACT_DRAWS)
+        trust[task], chosen = right.sum() / (right.sum() + 0.05), []
+        for weights in (plain, right + 0.05 * plain):
+            drawn = logs[rng.choice(EXACT_DRAWS, 4000, p=weights / weights.sum())][:, ~own.given.to_numpy()]
+            chosen.append(np.quantile(rng.lognormal(drawn, made_up.GROWTH_NOISE), LEVELS, axis=0).T)
+        quantiles.append(chosen)
+    return scored(dict(zip(CASES, map(np.concatenate, zip(*quantiles, strict=True)), strict=True)), targets), pd.Series(
+        trust
+    )
 
 
 def main() -> None:
@@ -48,7 +86,7 @@ def main() -> None:
         found[name] = compare(training, test, test.context("forecast"), centres)
     ratios = [scores.crps.stated.mean() / scores.crps.plain.mean() for scores, _ in found.values()]
     benchmark.add("crps_ratio", np.exp(np.log(ratios).mean()), set="all")
-    for case in ("plain", "stated"):
+    for case in CASES:
         benchmark.add(
             "coverage90",
             np.mean([scores.coverage90[case].mean() for scores, _ in found.values()]),
@@ -56,14 +94,18 @@ def main() -> None:
             case=case,
         )
 
-    training, test = own_units.simulated(made_up.growth(200, rng, 12), 100)
-    last = last_readings(test)
-    centres = last + 2 * last_readings(training).std() * rng.choice([-1, 1], len(last))
-    found["wrong"] = compare(training, test, (test.readings.x < 2 / 3 * made_up.END).to_numpy(), centres)
+    growth = own_units.simulated(made_up.growth(300, rng, 12), 100)
+    for name, (training, test) in {"wrong": growth, "wrong_cultures": cultures()}.items():
+        last = last_readings(test)
+        centres = last + 2 * last_readings(training).std() * rng.choice([-1, 1], len(last))
+        context = (test.readings.x < 2 / 3 * made_up.END).to_numpy()
+        found[name] = compare(training, test, context, centres)
+        if name == "wrong":
+            found["wrong_exact"] = by_exact_bayes(test, context, centres, last_readings(training).std() / 4, rng)
     for name, (scores, trust) in found.items():
         benchmark.add("crps_ratio", scores.crps.stated.mean() / scores.crps.plain.mean(), set=name)
         benchmark.add("trust", trust.median(), set=name)
-        for case in ("plain", "stated"):
+        for case in CASES:
             benchmark.add("coverage90", scores.coverage90[case], set=name, case=case)
     benchmark.save()
 

@@ -1,6 +1,6 @@
 """How long statements and questions take, how far the answers move with the grid, and how much is chance.
 
-    python benchmarks/statement_speed.py
+    python benchmarks/statement_speed.py [--picture=FILE]
 
 The model is that of the example's cultures. A move is the largest in any mean or quantile, as a share of the 90%
 interval. Under statements the grids are compared with many draws, and the usual number of draws is compared with those.
@@ -9,21 +9,25 @@ interval. Under statements the grids are compared with many draws, and the usual
 import statistics
 import time
 from collections.abc import Callable
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 from benchmark import Benchmark
 
 import informed_np as inp
 from informed_np.core import limits
 from informed_np.curves.quantities import grid
+from informed_np.report.page import to_png
+from informed_np.report.style import PALETTE, legend, panels
 
 STATEMENTS = ["never falls", "levels off between 1.2 and 1.4", "time to 1 between 10 and 13"]
 QUESTIONS = [
-    "value at 12", "final value", "peak", "time of peak from 0 to 20", "trough", "time to 0.6", "time above 0.6", "area",
-    "mean", "change from 3 to 9", "steepest slope", "time of steepest slope", "slope at 8",
+    "value at 12", "final value", "peak", "time of peak from 0 to 20", "trough", "time to 0.6", "time above 0.6",
+    "area", "mean", "change from 3 to 9", "steepest slope", "time of steepest slope", "slope at 8",
 ]  # fmt: skip
-REPEATS = 9
+SENTENCE, REPEATS = "never falls, and levels off between 1.2 and 1.4", 9
 
 
 def seconds(call: Callable[[], object]) -> float:
@@ -32,8 +36,23 @@ def seconds(call: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def draw(model: inp.Model, today: pd.DataFrame, path: Path) -> None:
+    hours, (figure, axes) = np.linspace(0, 24, 97), panels(1, 2, (4.4, 3.2), sharey=True)
+    for ax, expect in zip(axes.flat, ((), SENTENCE), strict=True):
+        low, median, high = model.predict(hours, today, expect=expect).quantile([0.05, 0.5, 0.95])
+        ax.fill_between(hours, low, high, color=PALETTE[0], alpha=0.18, lw=0, label="90% interval of a reading")
+        ax.plot(hours, median, color=PALETTE[0], label="median")
+        ax.plot(today.hour, today.density, "o", color="black", mec="white", label="readings")
+        ax.set_title(f"and “{SENTENCE}”" if expect else "three readings", fontsize="medium")
+        ax.set(xlabel="hour", ylabel="" if expect else "density", xticks=range(0, 25, 6))
+    axes[0, 1].plot([24, 24], [1.2, 1.4], color=PALETTE[1], marker="_", ms=9, mew=1.6, label="the stated range")
+    legend(figure)
+    path.write_bytes(to_png(figure))
+
+
 def main() -> None:
     benchmark, tables = Benchmark(__doc__), inp.example_tables()
+    benchmark.parser.add_argument("--picture", type=Path, help="draw the band before and after one sentence")
     model = inp.fit(tables["readings"], task="culture", x="hour", y="density", knowledge=tables["facts"])
 
     def predict(expect: list[str], **options: int) -> inp.Prediction:
@@ -63,6 +82,8 @@ def main() -> None:
         with mock.patch.multiple(grid, LEAST_POINTS=2 * grid.LEAST_POINTS, POINTS_A_NODE=2 * grid.POINTS_A_NODE):
             benchmark.add("grid_move", largest_move(found, answers(expect, **options)), case=case)
         benchmark.add("draws_move", largest_move(answers(expect, **many), answers(expect)), case=case)
+    if benchmark.parse().picture:
+        draw(model, tables["today"], benchmark.parse().picture)
     benchmark.save()
 
 

@@ -135,6 +135,20 @@ def test_the_guide_to_doses_finds_the_dose_that_keeps_the_trough_in_range(tmp_pa
 
 
 @pytest.mark.slow
+@draft_figures()
+@pytest.mark.usefixtures("optimised")
+def test_the_guide_to_statements_narrows_the_plateau(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    said = run_page("docs/statements.md", monkeypatch)
+    last = pd.read_csv(io.StringIO(said["--plot=pred.png"][0])).iloc[-1]
+    assert 1.1 < last.q05 < last.q95 < 1.5 and "density never falls" in said["--plot=pred.png"][1]
+    assert pd.read_csv(io.StringIO(said["time to 1"][0])).hour[0] > 6
+    names = {}
+    exec(*code("docs/statements.md", "python"), names)
+    assert names["prediction"].expectations.trust.min() > 0.5
+
+
+@pytest.mark.slow
 def test_more_sugar_would_have_raised_the_same_cultures_plateau():
     names = {}
     exec(*code("docs/measurements.md", "python"), names)

@@ -12,6 +12,7 @@ from informed_np.core.gaussian_curves import GaussianCurves
 from informed_np.curves.columns.kinds_of_y import Kind, Stated
 from informed_np.curves.columns.standardisation import Standardiser
 from informed_np.curves.quantities import drawn
+from informed_np.curves.quantities.chunks import in_chunks
 from informed_np.curves.quantities.moves import noise_table
 from informed_np.curves.quantities.scales import Scales
 from informed_np.curves.quantities.whole_curves import answers_on
@@ -113,7 +114,7 @@ def restricted(*conditions):
     terms = scales.terms([[Statement("", (each,), 0.95) for each in conditions]], limits.CONDITIONS)
     factors = np.where(np.arange(2**limits.STATEMENTS) == 2 ** len(conditions) - 1, 0, -1e3).astype(np.float32)
     inputs = curves, drawn.unit_grid(GRID), scales.heights(), terms, factors[None]
-    found = drawn.in_chunks(lambda *chunk: drawn.explore_batch(*chunk, True, noise_table(DRAWS, POINTS)), inputs)
+    found = in_chunks(lambda *chunk: drawn.explore_batch(*chunk, True, noise_table(DRAWS, POINTS)), inputs)
     component, normals = found.draws.component[0], found.draws.normals[0]
     masses = np.where(found.is_possible[0], found.log_masses[0], -np.inf)
     return masses, MEANS[component, None] + SIZES[component, None] * normals

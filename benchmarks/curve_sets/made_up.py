@@ -3,14 +3,22 @@
 import numpy as np
 import pandas as pd
 
-END = 24.0
+END, GROWTH_NOISE = 24.0, 0.05
 
 
 def growth(tasks: int, rng: np.random.Generator, readings: int = 10) -> pd.DataFrame:
     """Logistic, with 5% noise."""
     x = _times(tasks, readings, rng)
-    top, rate, middle = rng.lognormal(np.log([10, 0.4, 9]), [0.2, 0.2, 0.15], (tasks, 1, 3)).T
-    return _table(x, top.T / (1 + np.exp(-rate.T * (x - middle.T))), 0.05, rng)
+    return _table(x, logistic(growth_parameters(tasks, rng), x), GROWTH_NOISE, rng)
+
+
+def growth_parameters(tasks: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.lognormal(np.log([10, 0.4, 9]), [0.2, 0.2, 0.15], (tasks, 3))
+
+
+def logistic(parameters: np.ndarray, x: np.ndarray) -> np.ndarray:
+    top, rate, middle = parameters.T[..., None]
+    return top / (1 + np.exp(-rate * (x - middle)))
 
 
 def decay(tasks: int, rng: np.random.Generator, readings: int = 10) -> pd.DataFrame:

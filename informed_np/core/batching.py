@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import Array, Int
 
 from informed_np.core.system import devices
+from informed_np.core.system.devices import Tree
 
 
 def chunk_indices(count: int, size: int) -> Int[np.ndarray, "chunks size"]:
@@ -40,3 +41,8 @@ def vmap_in_chunks(function: Callable[..., Any], *batched: Any, chunk: int) -> A
         return devices.gather(jax.vmap(function)(*devices.split_tasks(items)))
 
     return map_in_chunks(run, *batched, chunk=chunk * jax.device_count(), multiple_of=jax.device_count())
+
+
+def take(batch: Tree, items: Any) -> Tree:
+    """Some items of a pytree of arrays that share their first axis."""
+    return jax.tree.map(lambda a: a[items], batch)

@@ -205,7 +205,7 @@ class Model:
             knowledge: A table with a row for each task.
             events: A table of the tasks' events, besides any dose rows among the readings.
             given: With `first`, the verdict and the examples are about forecasts from each task's first readings.
-                The tables are the same either way.
+                It also sets the readings that questions are answered from.
             question: Also score the answers to this, as `ask` takes it: one or a list.
             out: A folder to write the report to. By default nothing is written.
             seed: Fixes which readings are context and which are targets.

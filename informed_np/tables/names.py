@@ -39,8 +39,8 @@ X_WORDS = (
     _words("date", "day", "week", "wk", "month", "year", "age", "dose", "conc", "concentration", "dilution", "depth"),
 )
 _TIME_WORDS = _words(
-    "time", "elapsed", "timestamp", "datetime", "date", "hour", "hr", "minute", "second", "day", "week", "month", "year",
-    "age", "cycle", "epoch", "step", "zeit", "temps", "tiempo", "^[th]$", "^tad$",
+    "time", "elapsed", "timestamp", "datetime", "date", "hour", "hr", "minute", "second", "day", "week", "month",
+    "year", "age", "cycle", "epoch", "step", "zeit", "temps", "tiempo", "^[th]$", "^tad$",
 )  # fmt: skip
 TASK_WORDS = _words(
     "id", "task", "well", "subject", "subj", "usubjid", "patient", "sample", "individual", "animal", "mouse", "curve"

@@ -46,8 +46,6 @@ def with_statements(fitted: Fitted, dataset: Dataset, texts: list[str], seed: in
             f"{against or 'none'} of {len(tasks)} training tasks contradict that."
         )
         if against > len(tasks) / 4:
-            warn(
-                f"The readings of {against} of {len(tasks)} training tasks contradict {statement.text!r}. Does it hold for all?"
-            )
+            warn(f"The readings of {against} of {len(tasks)} training tasks contradict {statement.text!r}.")
     verdict = [*fitted.record["verdict"], *lines, "The scores above are without statements."]
     return dataclasses.replace(fitted, record=fitted.record | {"verdict": verdict})

@@ -3,16 +3,18 @@
 import functools
 import itertools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from informed_np.core import limits
+from informed_np.core.batching import take
 from informed_np.core.errors import InputError, some, warn
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.query import Query
+from informed_np.curves.quantities.drawn import Drawn
 from informed_np.curves.quantities.grid import frames
 from informed_np.curves.quantities.whole_curves import Said, WholeCurves
 from informed_np.curves.statements.condition import Statement
@@ -102,39 +104,30 @@ def expectations_of(curves: WholeCurves) -> pd.DataFrame:
 
 
 def warn_of_doubts(curves: WholeCurves) -> None:
-    """One warning for each statement or pair of them, however many tasks it concerns."""
-    drawn, ids, found = curves.drawn, curves.query.ids, dict[str, list[int]]()
-    trust = drawn.trust
+    """One warning for each doubt, however many tasks it concerns."""
+    ids, found = curves.query.ids, dict[tuple[str, str], list[int]]()
+    has_readings = np.bincount(curves.query.context_task, minlength=len(curves.said)) > 0
     for task, own in enumerate(curves.said):
-        logs, names = drawn.log_priors[task], [repr(each.text) for each in own]
-        is_explained = np.zeros(len(own), bool)
-        for i in np.flatnonzero(np.isneginf(logs[1 << np.arange(len(own))])):
-            is_explained[i] = True
-            found.setdefault(
-                f"No curve that the model can make keeps to {names[i]}{{}}, so that is not used.", []
-            ).append(task)
-        for i, j in itertools.combinations(np.flatnonzero(~is_explained), 2):
-            if logs[1 << i | 1 << j] < logs[1 << i] + logs[1 << j] + _CLASH:
-                is_explained[[i, j]] = True
-                found.setdefault(
-                    f"{names[i]} and {names[j]} contradict each other{{}}, so they share their trust.", []
-                ).append(task)
-        for i in np.flatnonzero(
-            ~is_explained & (trust[task, : len(own)] < [min(0.5, each.weight / 2 + 0.025) for each in own])
-        ):
-            is_read = task in curves.query.context_task
-            alone = drawn.weights[task, 1 << i] / max(drawn.weights[task, 0] + drawn.weights[task, 1 << i], 1e-300)
-            by = (
-                "The readings contradict"
-                if is_read and alone < own[i].weight / 2 + 0.025
-                else "The other statements, with any readings, contradict"
-            )
-            found.setdefault(
-                f"{by} {names[i]}{{}}, so its trust is low, and the prediction relies on them instead.", []
-            ).append(task)
-    for message, tasks in found.items():
-        start, _, end = message.rpartition("{}")
-        warn(start + ("" if ids is None or len(ids) == 1 else f" for task {some(ids[tasks], 3)}") + end)
+        for doubt in _doubts(own, take(curves.drawn, task), has_readings[task]):
+            found.setdefault(doubt, []).append(task)
+    for (cause, effect), tasks in found.items():
+        warn(f"{cause}{'' if ids is None or len(ids) == 1 else f' for task {some(ids[tasks], 3)}'}, so {effect}.")
+
+
+def _doubts(said: Sequence[Statement], drawn: Drawn, has_readings: bool) -> Iterator[tuple[str, str]]:
+    """Of one task: each cause, and its effect. A subset of the statements is numbered by its bits."""
+    logs, names = drawn.log_priors, [repr(each.text) for each in said]
+    impossible = {i for i in range(len(said)) if logs[1 << i] == -np.inf}
+    pairs = itertools.combinations(sorted(set(range(len(said))) - impossible), 2)
+    clashes = [(i, j) for i, j in pairs if logs[1 << i | 1 << j] < logs[1 << i] + logs[1 << j] + _CLASH]
+    yield from ((f"No curve that the model can make keeps to {names[i]}", "that is not used") for i in impossible)
+    yield from ((f"{names[i]} and {names[j]} contradict each other", "they share their trust") for i, j in clashes)
+    for i in set(range(len(said))) - impossible - set(itertools.chain(*clashes)):
+        least = min(0.5, 0.55 * said[i].weight)
+        if drawn.trust[i] < least:
+            alone = drawn.weights[1 << i] / max(drawn.weights[0] + drawn.weights[1 << i], 1e-300)
+            by = "The readings" if has_readings and alone < least else "The other statements, with any readings,"
+            yield f"{by} contradict {names[i]}", "its trust is low and the prediction relies on them instead"
 
 
 def in_lines(table: pd.DataFrame, most: int = 12) -> list[str]:

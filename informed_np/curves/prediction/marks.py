@@ -17,7 +17,7 @@ Line = tuple[tuple[float, ...], tuple[float, ...] | None]
 
 
 class Mark(NamedTuple):
-    """Each of its `lines` has x and y, or no y if it lies along the foot of the plot. A `point` is an answer's median."""
+    """A line has x and y, or no y if it lies along the foot of the plot. The `point` is an answer's median."""
 
     output: int
     label: str

@@ -23,7 +23,7 @@ def goals_of(
         each = readings.reshape(len(readings), len(curves.grid), -1, readings.shape[2])[:, :, reference]
         return curves, np.moveaxis(each, 0, 1).reshape(len(curves.grid), len(readings), -1)
     questions = questions_of(curves.frames, question)
-    curves, parts = curves.reaching(questions), {}
+    curves, parts = curves.reaching(questions), dict[int, np.ndarray]()
     for tasks, answers in curves.answers(questions):
         own = [
             each.holds if is_yes_or_no(asked) else each.values

@@ -70,20 +70,19 @@ class Query:
 
     def repeated(self, known: FieldValues) -> Self:
         """One task, once for each row of `known`."""
-        count = len(known)
-
-        def tiled(*names: str) -> dict[str, Any]:
-            return {name: np.concatenate([getattr(self, name)] * count) for name in names}
-
-        tasks = {name: np.arange(count).repeat(len(getattr(self, name))) for name in ("context_task", "target_task")}
-        rows = tiled("context_x", "context_y", "context_sides", "context_inputs", "target_x", "target_inputs")
-        events = self.events and Events(
-            np.arange(count).repeat(len(self.events.task)),
-            *(np.tile(part, count) for part in self.events[1:4]),
-            self.events.unit,
-        )
-        calendar = self.calendar and self.calendar._replace(starts=self.calendar.starts.repeat(count))
-        return dataclasses.replace(self, ids=None, known=known, events=events, calendar=calendar, **tasks, **rows)
+        count, changes = len(known), dict[str, Any]()
+        for name in ("context_task", "target_task"):
+            changes[name] = np.arange(count).repeat(len(getattr(self, name)))
+        for name in ("context_x", "context_y", "context_sides", "context_inputs", "target_x", "target_inputs"):
+            changes[name] = np.concatenate([getattr(self, name)] * count)
+        if self.events is not None:
+            x, amount, duration = np.tile(self.events[1:4], count)
+            changes["events"] = Events(
+                np.arange(count).repeat(len(self.events.x)), x, amount, duration, self.events.unit
+            )
+        if self.calendar is not None:
+            changes["calendar"] = self.calendar._replace(starts=self.calendar.starts.repeat(count))
+        return dataclasses.replace(self, ids=None, known=known, **changes)
 
 
 def read_query(

@@ -1,4 +1,4 @@
-"""A posterior under statements: its own mixture for the case that all are wrong, and the drawn curves for the others."""
+"""A posterior under statements: its own mixture if all are wrong, and otherwise the drawn curves."""
 
 from collections.abc import Callable, Iterator
 
@@ -6,6 +6,7 @@ import jax
 import numpy as np
 from jaxtyping import Float
 
+from informed_np.core.batching import take
 from informed_np.core.marginals import Marginals
 from informed_np.curves.prediction.posterior import Piece, Posterior
 from informed_np.curves.quantities.whole_curves import WholeCurves
@@ -36,7 +37,7 @@ class Stated:
             size = 2 ** int(np.log2(max(_VALUES / (piece.marginals.means[0, ..., 0].size * self._curves.draws), 1)))
             piece = jax.tree.map(np.asarray, piece)
             for start in range(0, len(piece.tasks), size):
-                some = jax.tree.map(lambda a: a[start : start + size], piece)  # noqa: B023
+                some = take(piece, slice(start, start + size))
                 if some.real.any():
                     found = some._replace(marginals=self._mixed(some))
                     self._cached = (
@@ -53,15 +54,10 @@ class Stated:
         is_stated = drawn.subset[piece.tasks] > 0
         all_wrong = np.where(is_stated.any(axis=1, keepdims=True), drawn.weights[piece.tasks, :1], 1)
         weights = is_stated * (1 - all_wrong) / np.maximum(is_stated.sum(axis=1, keepdims=True), 1)
-        own = Marginals(np.log(weights + 1e-300), means, blur, noises)  # type: ignore[arg-type]
-        plain = jax.tree.leaves(piece.marginals)
-        plain[0] = plain[0] + np.log(all_wrong + 1e-300)
-        return Marginals(
-            *(
-                np.concatenate(parts, axis=-1, dtype=np.float32)
-                for parts in zip(plain, jax.tree.leaves(own), strict=True)
-            )
-        )  # type: ignore[arg-type]
+        log_weights, *others = jax.tree.leaves(piece.marginals)
+        plain = log_weights + np.log(all_wrong + 1e-300), *others
+        parts = zip(plain, (np.log(weights + 1e-300), means, blur, noises), strict=True)
+        return Marginals(*[np.concatenate(both, axis=-1, dtype=np.float32) for both in parts])  # type: ignore[arg-type]
 
 
 def noisy(

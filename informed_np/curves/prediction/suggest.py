@@ -103,8 +103,10 @@ def _by_entropy(
         valid = np.arange(ANSWERS) < len(answered)
         return float(value_of_answers(pipeline.predictor, context, knowledge, valid, reference_x, key))
 
-    best = best_readings(pipeline.predictor, context, told, candidate_x, reference_x, count, key) if count else ([], [])
-    return *best, value
+    if not count:
+        return [], [], value
+    chosen, gains = best_readings(pipeline.predictor, context, told, candidate_x, reference_x, count, key)
+    return chosen, gains, value
 
 
 def _spread(x: Float[np.ndarray, "rows inputs"], count: int, ends: bool) -> np.ndarray:

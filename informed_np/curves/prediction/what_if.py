@@ -61,7 +61,7 @@ class Change(NamedTuple):
         return curves._replace(
             means=shift[:, None] + factor[:, None] * curves.means,
             loadings=factor[..., None] * curves.loadings,
-            rest=np.concatenate([factor[..., None] * curves.rest, doubt[..., None]], axis=3),
+            rest=np.concatenate([factor[..., None] * curves.rest, doubt[..., None]], axis=3),  # type: ignore[arg-type]
             noise_var=noise * curves.noise_var,
         )
 

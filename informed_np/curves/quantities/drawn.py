@@ -1,11 +1,13 @@
 """Each task's curves under its statements, and how far each statement is to be trusted.
 
-The expert is right about statement i with probability tᵢ. If just those of a subset A are right, the curve comes from the
-prior P₀, restricted to them. So the statements' likelihood is Σ_A Π_{i ∈ A} tᵢ Π_{i ∉ A} (1 − tᵢ) · 1[f keeps to A] / P₀(A).
+The expert is right about statement i with probability tᵢ. If just those of a subset A are right, the curve comes from
+the prior P₀, restricted to them. So the likelihood of the statements is
+
+    Σ_A  Π_{i ∈ A} tᵢ · Π_{i ∉ A} (1 − tᵢ) · 1[f keeps to A] / P₀(A)
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -14,19 +16,20 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from informed_np.core import limits
-from informed_np.core.batching import chunk_indices
+from informed_np.core.batching import take
 from informed_np.core.gaussian_curves import GaussianCurves
 from informed_np.core.system.compilation import QUICK_TO_COMPILE
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.query import Query
-from informed_np.curves.quantities.grid import Grid, curves_on_grid
+from informed_np.curves.quantities.chunks import each_real, in_chunks
+from informed_np.curves.quantities.grid import Grid
 from informed_np.curves.quantities.measures import Terms, measured
 from informed_np.curves.quantities.moves import Noise, noise_table
+from informed_np.curves.quantities.on_grid import curves_on_grid
 from informed_np.curves.quantities.scales import Heights, Scales
 from informed_np.curves.quantities.splitting import Explored, explore
 from informed_np.curves.statements.condition import Statement
 
-CHUNK = 4  # Tasks in one call. Their number is fixed, so that one program serves any query.
 _BITS = (np.arange(2**limits.STATEMENTS)[:, None] >> np.arange(limits.STATEMENTS)) & 1
 
 
@@ -36,15 +39,15 @@ class Drawn(NamedTuple):
     `weights` are the subsets' posterior. `log_priors` are their log P₀, or −∞ if no curve was found that keeps to one.
     """
 
-    component: Int[np.ndarray, "tasks draws"]
-    normals: Float[np.ndarray, "tasks draws dimension"]
-    subset: Int[np.ndarray, "tasks draws"]
-    weights: Float[np.ndarray, "tasks subsets"]
-    log_priors: Float[np.ndarray, "tasks subsets"]
-    log_evidence: Float[np.ndarray, " tasks"]
+    component: Int[np.ndarray, "*tasks draws"]
+    normals: Float[np.ndarray, "*tasks draws dimension"]
+    subset: Int[np.ndarray, "*tasks draws"]
+    weights: Float[np.ndarray, "*tasks subsets"]
+    log_priors: Float[np.ndarray, "*tasks subsets"]
+    log_evidence: Float[np.ndarray, "*tasks"]
 
     @property
-    def trust(self) -> Float[np.ndarray, "tasks statements"]:
+    def trust(self) -> Float[np.ndarray, "*tasks statements"]:
         return self.weights @ _BITS
 
 
@@ -58,10 +61,10 @@ def drawn_under(
     with np.errstate(divide="ignore"):
         log_shares = np.log(np.where(_BITS, trusts[:, None], 1 - trusts[:, None])).sum(axis=2)
 
-    def explored(query: Query, log_factors: np.ndarray, polish: bool) -> tuple[Explored, np.ndarray]:
+    def explored(query: Query, log_factors: np.ndarray, polish: bool) -> tuple[Any, np.ndarray]:
         parts, order = [], []
         for tasks, curves in curves_on_grid(fitted, query, query, grid):
-            inputs = curves, *jax.tree.map(lambda a: a[tasks], (*given, log_factors.astype(np.float32)))  # noqa: B023
+            inputs = curves, *take((*given, log_factors.astype(np.float32)), tasks)
             run = functools.partial(explore_batch, polish=polish, noise=noise_table(count, curves.dimension))
             evidence = np.logaddexp.reduce(np.asarray(curves.log_weights, float), axis=1)
             found = in_chunks(run, inputs)
@@ -76,32 +79,12 @@ def drawn_under(
     logs = np.where(found.is_possible, found.log_masses + log_factors, -np.inf)
     total = np.logaddexp.reduce(logs, axis=1)
     log_priors = np.where(prior.is_possible | found.is_possible, prior.log_masses, -np.inf)
-    return Drawn(*found.draws[:2], found.subset, np.exp(logs - total[:, None]), log_priors, evidence + total)
+    weights = np.exp(logs - total[:, None])
+    return Drawn(found.draws.component, found.draws.normals, found.subset, weights, log_priors, evidence + total)
 
 
 def unit_grid(grid: Grid) -> Grid:
     return ((grid - grid[:, :1]) / np.ptp(grid, axis=1, keepdims=True)).astype(np.float32)
-
-
-def in_chunks(run: Callable[..., Any], inputs: tuple[Any, ...]) -> Any:
-    """`run` takes a chunk of the inputs, and which of its items are real."""
-    count = len(jax.tree.leaves(inputs)[0])
-    found = [
-        run(jax.tree.map(lambda a, rows=rows: a[rows], inputs), np.diff(rows, prepend=-1) > 0)
-        for rows in chunk_indices(count, CHUNK)
-    ]
-    return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *found)
-
-
-def each_real(one: Callable[..., Any], inputs: tuple[Any, ...], is_real: Bool[Array, " items"]) -> Any:
-    """One task at a time, since they take very different numbers of steps. Padding costs nothing."""
-    one, first = jax.jit(one), jax.tree.map(lambda a: a[0], inputs)
-    empty = jax.tree.map(lambda a: jnp.zeros((len(is_real), *a.shape), a.dtype), jax.eval_shape(one, *first))
-
-    def fill(item: Int[Array, ""], found: Any) -> Any:
-        return jax.tree.map(lambda a, b: a.at[item].set(b), found, one(*jax.tree.map(lambda a: a[item], inputs)))
-
-    return jax.lax.fori_loop(0, is_real.sum(), fill, empty)
 
 
 @functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
@@ -113,7 +96,7 @@ def explore_batch(
             y = heights(curves.at(component, normals))
 
             def add(index: Int[Array, ""], totals: Array) -> Array:
-                own = jax.tree.map(lambda a: a[index], terms)
+                own = take(terms, index)
                 return totals.at[:, own.statement].add(measured(x, y, own)[1])
 
             return jax.lax.fori_loop(0, (terms.statement >= 0).sum(), add, jnp.zeros((len(y), limits.STATEMENTS)))

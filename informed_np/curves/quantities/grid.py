@@ -1,32 +1,20 @@
-"""Each task's whole curve: where it starts and ends, the grid that it is measured on, and the model's curves there."""
+"""Each task's whole curve: where it starts and ends, and the grid that it is measured on."""
 
 import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Float, Int
 
 from informed_np.core import limits
-from informed_np.core.batching import chunk_indices
-from informed_np.core.episode import Points
 from informed_np.core.errors import InputError, some
-from informed_np.core.gaussian_curves import GaussianCurves
-from informed_np.core.knowledge import Knowledge
-from informed_np.core.predictor import Predictor
-from informed_np.core.system.compilation import QUICK_TO_COMPILE
-from informed_np.curves.columns.inputs import bridged
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
-from informed_np.curves.prediction.posterior import Posterior
 from informed_np.curves.prediction.query import Query
-from informed_np.curves.prediction.slip_mixture import case_chances
-from informed_np.curves.statements.condition import Statement
+from informed_np.curves.statements.condition import Condition, Statement
 from informed_np.curves.statements.frame import Frame
 from informed_np.models.empirical.model import EmpiricalPrior
-from informed_np.tables.inputs import InputRows
 
 Grid = Float[np.ndarray, "tasks points"]
 LEAST_POINTS, POINTS_A_NODE = 128, 4
@@ -43,7 +31,7 @@ def frames(fitted: Fitted, query: Query) -> list[Frame]:
     axis, task = columns.axes[0], np.r_[query.context_task, query.target_task]
     if varying := [each.name for each, x in zip(columns.axes[1:], query.target_x.T[1:], strict=True) if np.ptp(x)]:
         raise InputError(
-            f"Statements and questions are about a curve along {axis.name!r}, so at must hold {some(varying)} at one value."
+            f"Statements and questions are along {axis.name!r}, so at must hold {some(varying)} at one value."
         )
     first, last = np.full(count, axis.knots[0]), np.full(count, -np.inf)
     np.minimum.at(first, task, np.r_[query.context_x[:, 0], query.target_x[:, 0]])
@@ -63,10 +51,7 @@ def grid_for(
 ) -> Grid:
     """Even on the model's scale of x, with more points where an input is known or an event begins."""
     axis = fitted.columns.axes[0]
-    ends = np.array([
-        (min([frame.start, *(c.start for s in own for c in s.conditions)]), max([frame.end, *(c.end for s in own for c in s.conditions)]))
-        for frame, own in zip(frames, said, strict=True)
-    ])  # fmt: skip
+    ends = np.array(list(map(_extent, frames, said)))
     standard = axis.standardise(ends.ravel()).astype(float).reshape(ends.shape)
     nodes = len(fitted.learner.basis.nodes) if isinstance(fitted.learner, EmpiricalPrior) else 0
     wanted = POINTS_A_NODE * nodes * np.ptp(standard, axis=1).max() / (2 * limits.EDGE) / len(fitted.columns.axes) ** 2
@@ -76,6 +61,11 @@ def grid_for(
     grid[:, [0, -1]] = ends
     marks = [mark for query in queries for mark in _marks(query, ends[:, 1])]
     return _with_marks(grid, *map(np.concatenate, zip(*marks, strict=True))) if marks else grid
+
+
+def _extent(frame: Frame, statements: Sequence[Statement]) -> tuple[float, float]:
+    parts: list[Frame | Condition] = [frame, *(each for statement in statements for each in statement.conditions)]
+    return min(part.start for part in parts), max(part.end for part in parts)
 
 
 def _marks(query: Query, ends: Float[np.ndarray, " tasks"]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -93,7 +83,7 @@ def _marks(query: Query, ends: Float[np.ndarray, " tasks"]) -> Iterator[tuple[np
 
 
 def _with_marks(grid: Grid, task: Int[np.ndarray, " marks"], x: Float[np.ndarray, " marks"]) -> Grid:
-    """Points that nearly touch would have slopes of mere rounding, so a mark replaces those. Short rows repeat their end."""
+    """A mark replaces any point that it nearly touches, or their slope would be mere rounding. Short rows repeat."""
     inside = (x > grid[task, 0]) & (x < grid[task, -1])
     task, x = task[inside], x[inside]
     keys = (np.arange(len(grid))[:, None] + 1j * grid).ravel()
@@ -111,58 +101,3 @@ def _with_marks(grid: Grid, task: Int[np.ndarray, " marks"], x: Float[np.ndarray
     )
     places = np.minimum(np.arange(-(-counts.max() // LEAST_POINTS) * LEAST_POINTS), counts[:, None] - 1)
     return x[(np.cumsum(counts) - counts)[:, None] + places]
-
-
-def on_grid(fitted: Fitted, query: Query, grid: Grid) -> Query:
-    task, x = np.arange(len(grid)).repeat(grid.shape[1]), grid.ravel()
-    known = InputRows(
-        np.r_[query.target_task, query.context_task],
-        np.r_[query.target_x[:, 0], query.context_x[:, 0]],
-        np.r_[query.target_inputs, query.context_inputs],
-    )
-    inputs = bridged(fitted.columns.inputs, task, x, np.full((len(x), len(fitted.columns.inputs)), np.nan), known)
-    points = np.c_[x, np.tile(query.target_x[:1, 1:], (len(x), 1))]
-    return dataclasses.replace(query, target_task=task, target_x=points, given_x=[], target_inputs=inputs)
-
-
-def curves_on_grid(
-    fitted: Fitted, query: Query, asked: Query, grid: Grid
-) -> Iterator[tuple[np.ndarray, GaussianCurves]]:
-    """A batch of tasks at a time, given the context of `query`, and under the treatment of `asked`."""
-    posterior = Posterior(fitted, on_grid(fitted, query, grid), on_grid(fitted, asked, grid))
-    for batch in posterior.batches(whole=True):
-        cases, size = batch.cases, len(batch.tasks)
-        run = functools.partial(_curves_batch, posterior.pipeline.predictor)
-        curves = run(cases.context, batch.knowledge, cases.x)
-        if len(cases.owner):
-            others = [
-                run(
-                    cases.context_of(each),
-                    jax.tree.map(lambda a, each=each: a[cases.owner[each]], batch.knowledge),
-                    cases.x[cases.owner[each]],
-                )
-                for each in chunk_indices(len(cases.owner), size)
-            ]
-            stack = jax.tree.map(lambda *parts: np.concatenate(parts), curves, *others)
-            table = case_chances(cases, np.arange(size), np.zeros(size), np.zeros(len(cases.owner)))[0]
-            table = np.pad(table, ((0, 0), (0, -table.shape[1] % 4)), constant_values=-1)
-            logs = np.c_[np.zeros(size), np.where(table < 0, -np.inf, cases.log_slips[table])].astype(np.float32)
-            curves = _merged_batch(jax.tree.map(lambda a: a[np.c_[np.arange(size), size + table]], stack), logs)
-        curves = jax.tree.map(np.asarray, curves)
-        if posterior.change is not None:
-            curves = posterior.change.at(batch.rows).applied_to_curves(curves)
-        is_new = batch.real[:, 0]
-        yield batch.tasks[is_new], jax.tree.map(lambda a: a[is_new], curves)
-
-
-@functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
-def _curves_batch(predictor: Predictor, context: Points, knowledge: Knowledge, x: Array) -> GaussianCurves:
-    def one(context: Points, knowledge: Knowledge, x: Array) -> GaussianCurves:
-        return predictor.curves(predictor.condition(context, knowledge, jax.random.key(0)), x, jax.random.key(1))
-
-    return jax.vmap(one)(context, knowledge, x)
-
-
-@functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
-def _merged_batch(cases: GaussianCurves, log_odds: Float[Array, "items cases"]) -> GaussianCurves:
-    return jax.vmap(lambda each, logs: each.merged(logs, each.sizes.shape[1]))(cases, jnp.asarray(log_odds))

@@ -1,7 +1,7 @@
 """The quantities of one curve, which is straight between the points of a grid. Here x and y are of about unit size.
 
-Each measure gives its value and a guide. The guide lies on the same side of the bounds as the value. But where the value
-stands still, as the time to a level that is never reached does, the guide still tells how far the curve is from them.
+Each measure gives its value and a guide, which lies on the same side of the bounds. Where the value stands still, as
+the time to a level that is never reached does, the guide still tells how far the curve is from them.
 """
 
 from collections.abc import Callable

@@ -5,7 +5,6 @@ draws, so it is short where the set is narrow and long where it is not. Some dra
 """
 
 import functools
-import os
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
@@ -17,12 +16,9 @@ from jaxtyping import Array, Bool, Float, Int
 from informed_np.core.gaussian_curves import GaussianCurves
 from informed_np.core.linalg import full_precision
 
-GOLDEN = (5**0.5 - 1) / 2
-_SWAPS = float(os.environ.get("SW", 0.25))  # The share of proposals that try another component.
-_ACCEPTED = float(os.environ.get("AC", 0.3))
-_NARROW = float(
-    os.environ.get("NA", 0.5)
-)  # A direction with more of its variance left than this may only seem narrow, by chance.
+_SWAPS = 0.25  # The share of proposals that try another component.
+_ACCEPTED = 0.3
+_NARROW = 0.5  # A direction with more of its variance left than this may only seem narrow, by chance.
 _UNIFORMS = 4
 SPARE_ROWS = 4  # Of the table of noise, for each draw.
 Violations = Callable[[Int[Array, " draws"], Float[Array, "draws dimension"]], Float[Array, "draws statements"]]
@@ -33,9 +29,6 @@ class Draws(NamedTuple):
     component: Int[Array, "*batch draws"]
     normals: Float[Array, "*batch draws dimension"]
     violations: Float[Array, "*batch draws statements"]
-
-    def take(self, chosen: Int[Array, " draws"]) -> Self:
-        return jax.tree.map(lambda a: a[chosen], self)
 
     def where(self, replaced: Bool[Array, " draws"], other: Self) -> Self:
         return jax.tree.map(

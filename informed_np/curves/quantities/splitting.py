@@ -8,7 +8,6 @@ Each subset starts from the curves of the one that lacks its mildest statement, 
 The curves are measured at one place in one loop, because each such place takes seconds to compile.
 """
 
-import os
 from typing import NamedTuple
 
 import jax
@@ -16,15 +15,13 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from informed_np.core import limits
+from informed_np.core.batching import take
 from informed_np.core.gaussian_curves import GaussianCurves
-from informed_np.curves.quantities.moves import GOLDEN, Draws, Noise, Pace, Violations, moved, plain_draws
+from informed_np.curves.quantities.moves import Draws, Noise, Pace, Violations, moved, plain_draws
 
-_KEPT = float(os.environ.get("KEPT", 0.2))  # The share of the curves that each level keeps.
-_FEWEST_MOVES, _MOST_MOVES, _LAST_MOVES = (
-    int(os.environ.get("MV", 6)),
-    int(os.environ.get("MM", 18)),
-    int(os.environ.get("LM", 10)),
-)
+_KEPT = 0.2  # The share of the curves that each level keeps.
+_FEWEST_MOVES, _MOST_MOVES, _LAST_MOVES = 6, 18, 10  # A deeper level gets more.
+_GOLDEN = (5**0.5 - 1) / 2
 _FIRST_STRIDE = 0.7
 _MOST_LEVELS = 40
 _STALLED = 0.97  # A statement that tightens by less than this from one level to the next is taken to be impossible.
@@ -112,7 +109,7 @@ def explore(
 
         is_last, threshold = search.number == subsets, _threshold(search.broken)
         own = search.own.narrowed(search.broken <= threshold)
-        copies = own.draws.take(_chosen(own.alive, everyone))
+        copies = take(own.draws, _chosen(own.alive, everyone))
         draws = copies.where(is_last & everyone, search.found.draws).where(was_last & everyone, draws)
         loosened = _allowed(search.subset * everyone).at[:, search.statement].set(threshold)
         moves = jnp.minimum(_FEWEST_MOVES + 3 * search.levels, _MOST_MOVES)
@@ -142,15 +139,15 @@ def _settled(search: _Search, log_factors: Float[Array, " subsets"]) -> _Search:
     log_weight = jnp.where(own.alive.any(), own.log_mass + log_factors[subset], -jnp.inf)
     log_total = jnp.logaddexp(search.log_total, log_weight)
     places = jnp.arange(len(own.alive))
-    replaced = (places * ((search.number + 1) * GOLDEN % 1) + GOLDEN) % 1 < jnp.exp(log_weight - log_total)
+    replaced = (places * ((search.number + 1) * _GOLDEN % 1) + _GOLDEN) % 1 < jnp.exp(log_weight - log_total)
     found = Explored(
         found.log_masses.at[subset].set(own.log_mass),
         found.is_possible.at[subset].set(own.alive.any()),
-        found.draws.where(replaced, own.draws.take(_chosen(own.alive, replaced))),
+        found.draws.where(replaced, take(own.draws, _chosen(own.alive, replaced))),
         jnp.where(replaced, subset, found.subset),
     )
     ancestors = jax.tree.map(lambda a, b: a.at[_bits(search.number).sum()].set(b), search.ancestors, own)
-    parent = jax.tree.map(lambda a: a[_bits(search.number + 1).sum() - 1], ancestors)
+    parent = take(ancestors, _bits(search.number + 1).sum() - 1)
     return _Search(
         search.number + 1, parent, jnp.float32(jnp.inf), jnp.int32(0), ancestors, search.order, found, log_total
     )

@@ -11,16 +11,19 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from informed_np.core import limits
+from informed_np.core.batching import take
 from informed_np.core.choices import DRAWS
 from informed_np.core.gaussian_curves import GaussianCurves
 from informed_np.core.link import LINEAR
 from informed_np.core.system.compilation import QUICK_TO_COMPILE
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.query import Query
-from informed_np.curves.quantities.drawn import Drawn, drawn_under, each_real, in_chunks, unit_grid
-from informed_np.curves.quantities.grid import Grid, curves_on_grid, frames, grid_for
+from informed_np.curves.quantities.chunks import each_real, in_chunks
+from informed_np.curves.quantities.drawn import Drawn, drawn_under, unit_grid
+from informed_np.curves.quantities.grid import Grid, frames, grid_for
 from informed_np.curves.quantities.measures import Terms, measured
 from informed_np.curves.quantities.moves import SPARE_ROWS, noise_table
+from informed_np.curves.quantities.on_grid import curves_on_grid
 from informed_np.curves.quantities.scales import Heights, Scales
 from informed_np.curves.statements.condition import Statement
 from informed_np.curves.statements.frame import Frame
@@ -91,7 +94,7 @@ class WholeCurves:
         """For some tasks at a time, to the questions that each task has. The grid must reach them."""
         x, heights = unit_grid(self.grid), self.scales.heights()
         for tasks, curves, draws in self._batches():
-            y = in_chunks(_heights_batch, (curves, *draws, jax.tree.map(lambda a: a[tasks], heights)))  # noqa: B023
+            y = in_chunks(_heights_batch, (curves, *draws, take(heights, tasks)))
             scales, each = self.scales.of_tasks(tasks), zip(*(questions[task] for task in tasks), strict=True)
             yield tasks, [answers_on(scales, x[tasks], y, own) for own in each]
 
@@ -131,7 +134,7 @@ class WholeCurves:
             normals = noise_table(self.draws, curves.dimension)[:, : curves.dimension]
             step = max(limits.KEPT_VALUES // 16 // (len(normals) * curves.noise_var[0].size), 1)
             for start in range(0, len(tasks), step):
-                some, own = jax.tree.map(lambda a: a[start : start + step], (tasks, curves))  # noqa: B023
+                some, own = take((tasks, curves), slice(start, start + step))
                 if any(self.said):
                     # Another treatment may add a direction, which no statement has narrowed.
                     drawn = self.drawn.normals[some]
@@ -185,7 +188,7 @@ def _heights_batch(inputs: tuple[Any, ...], is_real: Bool[Array, " items"]) -> A
 def _measured_batch(inputs: tuple[Any, ...], is_real: Bool[Array, " items"]) -> tuple[Array, Array]:
     def one(x: Array, y: Array, terms: Terms) -> tuple[Array, Array]:
         def add(index: Int[Array, ""], found: tuple[Array, Array]) -> tuple[Array, Array]:
-            values, violations = measured(x, y, jax.tree.map(lambda a: a[index], terms))
+            values, violations = measured(x, y, take(terms, index))
             return jnp.where(index == 0, values, found[0]), found[1] & (violations == 0)
 
         return jax.lax.fori_loop(0, (terms.statement >= 0).sum(), add, (jnp.zeros(len(y)), jnp.ones(len(y), bool)))

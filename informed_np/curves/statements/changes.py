@@ -23,11 +23,11 @@ def between_places(slots: Slots) -> list[Condition]:
     """It ends higher than it starts, or is lower at one x than at another."""
     frame = slots.frame
     ends = {"start": frame.start, "end": frame.end}
-    places = [(word.index, ends[word.tag]) for word in slots.words if word.tag in ends]
+    places = [(word.offset, ends[word.tag]) for word in slots.words if word.tag in ends]
     side = slots.sign("higher", "lower") or slots.sign("above", "below") or slots.sign("at_least", "at_most")
     for figure in slots.find("x", where=lambda each: each.is_single and each.lead in ("", "at", "in", "to", "from")):
         side = side or figure.side
-        places.append((figure.index, at_point(slots, "value", figure).end))
+        places.append((figure.offset, at_point(slots, "value", figure).end))
     xs = list(dict.fromkeys(x for _, x in sorted(places)))
     xs += [frame.start] if xs == [frame.end] else []
     is_same = slots.take("same") or (not side and slots.has("ask", "about"))
@@ -45,15 +45,15 @@ def is_move(slots: Slots) -> bool:
     if not slots.has(*_MOVES) or slots.has(*TIME_WORDS):
         return False
     if slots.has("exceed"):
-        return _is_noun(slots) or (slots.index(*_MOVES) < slots.index("exceed") and not slots.has("to"))
+        return _is_noun(slots) or (slots.offset(*_MOVES) < slots.offset("exceed") and not slots.has("to"))
     is_level = any(figure.lead == "to" or figure.relation in ("above", "below") for figure in slots.heights())
     return not slots.has("reach", "undercut") and (slots.has("gain") or _is_noun(slots) or not is_level)
 
 
 def _is_noun(slots: Slots) -> bool:
     """As in "the total rise" and "the drop is under 5"."""
-    verb = slots.index(*_MOVES)
-    return slots.has("change", "overall") or any(word.tag == "be" and word.index > verb for word in slots.words)
+    verb = slots.offset(*_MOVES)
+    return slots.has("change", "overall") or any(word.tag == "be" and word.offset > verb for word in slots.words)
 
 
 def move(slots: Slots) -> list[Condition]:

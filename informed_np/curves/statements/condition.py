@@ -14,10 +14,10 @@ class Unreadable(InputError):
 
 
 class Condition(NamedTuple):
-    """A `measure` of one output from x = `start` to `end`, in the user's units. Without bounds, it asks for the value.
+    """A `measure` of one output from x = `start` to `end`, in the user's units. Without bounds it is a question.
 
-    `sign` is −1 for a measure's mirror image, such as the trough for the peak, and 0 for either direction. `level` is the
-    y that a time refers to. If `outside`, the condition is that the value lies beyond the bounds.
+    `sign` is −1 for a measure's mirror image, such as the trough for the peak, and 0 for either direction. `level` is
+    the y that a time refers to. If `outside`, the condition is that the value lies beyond the bounds.
     """
 
     measure: str

@@ -15,11 +15,13 @@ _EXTREMES = {"peak": "peak", "trough": "trough", "one_peak": "peak", "one_trough
 
 
 def whole_clauses(pieces: list[Clause], frame: Frame) -> list[Clause]:
-    clauses, waiting, fronted = list[Clause](), None, list[Amount]()
+    clauses, fronted = list[Clause](), list[Amount]()
+    waiting: Clause | None = None
     for piece in pieces:
         is_final = piece is pieces[-1]
         if waiting:
-            piece, waiting, fronted = waiting.followed_by(piece), None, waiting.amounts
+            piece, fronted = waiting.followed_by(piece), waiting.amounts
+            waiting = None
         elif piece.joint & {"stop", "then"}:
             fronted = []
         last = clauses[-1] if clauses and not piece.joint & {"stop", "question"} else None
@@ -92,6 +94,6 @@ def _is_about_an_extreme(piece: Clause, last: Clause) -> bool:
 
 
 def _with_extreme(piece: Clause, last: Clause) -> Clause:
-    extremes = [word._replace(tag=_EXTREMES[word.tag], index=-2) for word in last.words if word.tag in _EXTREMES]
+    extremes = [word._replace(tag=_EXTREMES[word.tag], offset=-2) for word in last.words if word.tag in _EXTREMES]
     words = [word for word in piece.words if word.tag not in ("fall", "occur")]
     return dataclasses.replace(piece, words=[*extremes, Word("occur", "", 0, -1), *words])

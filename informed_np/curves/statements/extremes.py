@@ -43,13 +43,13 @@ def _took_verb(slots: Slots) -> bool:
     """Whether the extreme happens, as in "peaks", "will peak", "rises to a peak" and "ends at its highest"."""
     head = next(word for word in slots.words if word.tag in _WORDS)
     towards = "rise" if head.tag in ("peak", "high") else "fall"
-    if slots.index(towards) < head.index and slots.has("to"):
+    if slots.offset(towards) < head.offset and slots.has("to"):
         return slots.take(towards)
     if slots.has("start", "end") and not slots.figures:
         place_from_verb(slots)
         return True
     is_inflected = head.text.lower().partition(" ")[0].endswith(_VERB_ENDINGS)
-    has_auxiliary = slots.follows(head.tag, "to") or (slots.index("modal") < head.index and not slots.has("ask"))
+    has_auxiliary = slots.follows(head.tag, "to") or (slots.offset("modal") < head.offset and not slots.has("ask"))
     return is_inflected or has_auxiliary or slots.has("reach", "occur")
 
 
@@ -60,7 +60,7 @@ def _gives_its_time(slots: Slots, is_verb: bool, height: Figure | None) -> bool:
         return False
     if height is None and not slots.is_question:
         return True
-    follows_height = height is None or (height.lead == "of" and height.index < places[-1].index)
+    follows_height = height is None or (height.lead == "of" and height.offset < places[-1].offset)
     return is_verb or is_point(slots, places[-1]) or (follows_height and slots.has("be"))
 
 

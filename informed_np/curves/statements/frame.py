@@ -61,7 +61,7 @@ class Frame:
         swings = arrays.get("swings", np.zeros(1))
         sizes = map(tuple, spans.tolist()), np.where(swings > 0, swings, np.ptp(spans, axis=1) / 2).tolist()
         outputs = tuple(map(Output, columns.outputs, columns.output_units or [""] * len(spans), *sizes))
-        others = tuple(each.name for each in (*columns.fields, *columns.inputs, *columns.axes[1:]))
+        others = tuple(each.name for group in (columns.fields, columns.inputs, columns.axes[1:]) for each in group)
         return cls(axis, outputs, axis.knots[0], axis.knots[-1], None, columns.task, others, columns.choices.spelling)
 
     @functools.cached_property
@@ -112,7 +112,7 @@ class Frame:
             return "rate"
         if any(is_time_unit(part) for part in unit.partition("/")[0].split("·")) and not is_time_unit(unit):
             return "area"
-        if own and step or is_time_unit(unit):
+        if (own and step) or is_time_unit(unit):
             raise Unreadable(f"{unit!r} is a unit of neither {self.axis.name!r} nor {self.outputs[output].name!r}")
         return "x" if own else "y"
 
@@ -200,13 +200,10 @@ class Frame:
     def _clock(self, hours: float, term: Term) -> float:
         if self.axis.since_start and self.axis.kind == "time":
             return self._elapsed(hours)
-        if self.axis.kind in HOUR_KINDS or (self.axis.kind == "number" and is_time_unit(self.axis.unit)):
-            if (
-                term.kind == "clock"
-                or self.axis.kind == "time"
-                or self.axis.knots[-1] <= _converted(24, "h", self.axis.step_unit, "")
-            ):
-                return self._unwrapped(_converted(hours, "h", self.axis.step_unit, self.axis.name))
+        if self.axis.kind in HOUR_KINDS or is_time_unit(self.axis.unit):
+            x, day = (_converted(each, "h", self.axis.step_unit, self.axis.name) for each in (hours, 24))
+            if term.kind == "clock" or self.axis.kind == "time" or self.axis.knots[-1] <= day:
+                return self._unwrapped(x)
         raise Unreadable(f"{self.axis.name!r} is no time of day")
 
     def _days(self, term: Term) -> Span:

@@ -13,11 +13,11 @@ def settle_senses(slots: Slots) -> None:
 
 
 def _sense(word: Word, slots: Slots) -> str:
-    before = {other.tag for other in slots.words if other.index == word.index - 1}
-    following = [other for other in slots.words if other.index == word.index + 1]
+    before = {other.tag for other in slots.words if other.offset == word.offset - 1}
+    following = [other for other in slots.words if other.offset == word.offset + 1]
     after, heights = {other.tag for other in following}, slots.heights()
-    has_object = any(figure.index == word.index + 1 and not figure.lead for figure in heights)
-    next_figure = next((figure for figure in slots.figures if figure.index == word.index + 1), None)
+    has_object = any(figure.offset == word.offset + 1 and not figure.lead for figure in heights)
+    next_figure = next((figure for figure in slots.figures if figure.offset == word.offset + 1), None)
     is_before_range = next_figure and next_figure.is_plain_range and next_figure.dimension == "x"
     match word.tag:
         case "peak" if word.text.lower() == "top" and before - {"ask"} and has_object:
@@ -27,7 +27,7 @@ def _sense(word: Word, slots: Slots) -> str:
         case "below" if before & {"area"}:
             return IDLE  # "The area under it"
         case "fall" if (
-            slots.index("peak", "trough", "steepest", "high", "low") < word.index
+            slots.offset("peak", "trough", "steepest", "high", "low") < word.offset
             and is_before_range
             and "steepest" not in before
         ):
@@ -56,9 +56,11 @@ def _sense(word: Word, slots: Slots) -> str:
 
 
 def _has_its_level(slots: Slots, word: Word) -> bool:
-    return slots.index("peak", "trough", "steepest") < word.index or any(f.index < word.index for f in slots.heights())
+    return slots.offset("peak", "trough", "steepest") < word.offset or any(
+        f.offset < word.offset for f in slots.heights()
+    )
 
 
 def _opens(word: Word, slots: Slots) -> bool:
-    others = [other.index for other in slots.words if other.tag not in ("ask", "be", "output", "chance")]
-    return word.index == min(others + [figure.index for figure in slots.figures])
+    others = [other.offset for other in slots.words if other.tag not in ("ask", "be", "output", "chance")]
+    return word.offset == min(others + [figure.offset for figure in slots.figures])

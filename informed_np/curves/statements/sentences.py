@@ -55,7 +55,7 @@ def _read_either_way(text: str, frame: Frame, is_question: bool) -> tuple[Statem
 
 def _with_own_words(found: tuple[Statement, ...], frame: Frame, is_question: bool) -> tuple[Statement, ...]:
     """Each statement gets the shortest part of the text that means the same alone, if there is one."""
-    text, parts = found[0].text, {}
+    text, parts = found[0].text, dict[object, Statement]()
     joints = [(0, 0), *(match.span() for match in _JOINT.finditer(text)), (len(text), len(text))][:_MOST_JOINTS]
     pieces = (text[first[1] : last[0]] for first, last in itertools.combinations(joints, 2))
     for piece in sorted(pieces, key=len, reverse=True):
@@ -92,8 +92,8 @@ def _statements(text: str, tokens: Sequence[Token], frame: Frame, is_question: b
 
 
 def _opens_with_range(clause: Clause) -> bool:
-    ranges = [amount.index for amount in clause.amounts if amount.relation == "between"]
-    return bool(ranges) and all(word.index > ranges[0] for word in clause.words)
+    ranges = [amount.offset for amount in clause.amounts if amount.relation == "between"]
+    return bool(ranges) and all(word.offset > ranges[0] for word in clause.words)
 
 
 def _is_in(unit: str, own: str) -> bool:

@@ -23,9 +23,9 @@ def one_extreme(slots: Slots) -> list[Condition]:
     def is_its_own(figure: Figure) -> bool:
         is_height = figure.dimension == "y" or (figure.side and not figure.dimension)
         is_place = figure.is_single and figure.terms[0].kind == "position"
-        return is_height or is_place or (figure.is_plain_range and figure.index > head) or is_point(slots, figure)
+        return is_height or is_place or (figure.is_plain_range and figure.offset > head) or is_point(slots, figure)
 
-    head, sign = slots.index("one_peak", "one_trough"), slots.sign("one_peak", "one_trough")
+    head, sign = slots.offset("one_peak", "one_trough"), slots.sign("one_peak", "one_trough")
     slots.take(*MANNERS)
     if not any(map(is_its_own, slots.figures)):
         return [shape(slots, "second_peak", sign)]

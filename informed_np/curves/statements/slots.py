@@ -20,7 +20,7 @@ class Figure(NamedTuple):
     lead: str
     relation: str
     terms: tuple[Term, ...]
-    index: int  # type: ignore[assignment]
+    offset: int
     dimension: str
 
     @property
@@ -66,13 +66,13 @@ class Slots:
     def add(self, tag: str) -> None:
         self.words.append(Word(tag, "", 0, -1))
 
-    def index(self, *tags: str) -> float:
+    def offset(self, *tags: str) -> float:
         """Where the first such word stands."""
-        return min((word.index for word in self.words if word.tag in tags), default=math.inf)
+        return min((word.offset for word in self.words if word.tag in tags), default=math.inf)
 
     def follows(self, tag: str, *earlier: str) -> bool:
         """Whether the word comes straight after one of the others."""
-        return any(word.tag in earlier and word.index + 1 == self.index(tag) for word in self.words)
+        return any(word.tag in earlier and word.offset + 1 == self.offset(tag) for word in self.words)
 
     def sign(self, up: str, down: str) -> int:
         """Takes either word. With both it is unreadable, and with neither 0."""
@@ -111,7 +111,7 @@ class Slots:
             if figure.relation in ("is", "about", relation) and self.take(tag):
                 return figure._replace(relation=relation)
         verb = {"between": "fall", "below": "fall", "above": "rise"}.get(figure.relation, "")
-        if self.index(verb) + 1 == figure.index:
+        if self.offset(verb) + 1 == figure.offset:
             self.take(verb)
         return figure
 
@@ -126,11 +126,11 @@ class Slots:
         if len(dimensions) > 1:
             raise Unreadable(f"{terms[0].text!r} and {terms[1].text!r} are not of one kind")
         if len({term.unit.removesuffix("s") for term in terms} - {""}) > 1 and not self.frame.has_unit(
-            *dimensions, self.output
+            min(dimensions), self.output
         ):
             raise Unreadable("it has two units, and the column's name has none to convert them to")
         dimension = dimensions.pop() if dimensions else "x" if amount.lead in _X_LEADS else ""
-        return Figure(amount.lead, amount.relation, terms, amount.index, dimension)
+        return Figure(amount.lead, amount.relation, terms, amount.offset, dimension)
 
 
 def _sharing(first: Term, second: Term) -> tuple[Term, Term]:

@@ -1,6 +1,6 @@
 """The grammar of amounts and places, and the clauses that they stand in.
 
-English orders a clause's parts freely, so a clause is kept as its words and its phrases. Only a phrase, such as "between
+English orders a clause's parts freely, so a clause is kept as its words and phrases. Only a phrase, such as "between
 hours 2 and 8" or "in the last third", has a grammar. It is written in pyparsing, over the tokens' tags.
 """
 
@@ -39,12 +39,12 @@ class Term(NamedTuple):
 
 
 class Amount(NamedTuple):
-    """`lead` is its preposition. `relation` is a comparison's tag, or `is`. `index` is its first token's."""
+    """`lead` is its preposition. `relation` is a comparison's tag, or `is`. `offset` is its first token's."""
 
     lead: str
     relation: str
     terms: tuple[Term, ...]
-    index: int = 0
+    offset: int = 0
 
 
 class Word(NamedTuple):
@@ -53,7 +53,7 @@ class Word(NamedTuple):
     tag: str
     text: str
     value: float
-    index: int
+    offset: int
 
 
 @dataclasses.dataclass
@@ -101,7 +101,7 @@ def _rule_of_token(found: pp.ParseResults) -> Callable[[Sequence[Token]], Word]:
 
 
 def _rule(pattern: pp.ParserElement, build: Callable[..., Any]) -> pp.ParserElement:
-    """A match becomes a function of the tokens, so that one grammar serves every text. Named parts are its arguments."""
+    """A match becomes a function of the tokens, so one grammar serves every text. Named parts are its arguments."""
 
     def action(found: pp.ParseResults) -> Callable[[Sequence[Token]], Any]:
         named = {name: part[0] if isinstance(part, pp.ParseResults) else part for name, part in found.items()}
@@ -126,7 +126,7 @@ def _number(
 def _moment(tokens: Sequence[Token], word: Word, side: Word | None = None) -> Term:
     if word.tag in POSITIONS:
         return Term("position", word.text, POSITIONS[word.tag])
-    return Term(word.tag, word.text, word.value, tokens[word.index].until, side=side.tag if side else "")
+    return Term(word.tag, word.text, word.value, tokens[word.offset].until, side=side.tag if side else "")
 
 
 def _share(tokens: Sequence[Token], part: Word, which: Word | None = None, count: Word | None = None) -> Term:
@@ -157,7 +157,7 @@ def _led(
 ) -> Amount:
     tails = {"onward": "after", "at": "after", "or_later": "after", "or_earlier": "by"}
     found = tails[after.tag] if after else lead.tag if lead else ""
-    return amount._replace(lead="in" if found == "over" else found, index=here)
+    return amount._replace(lead="in" if found == "over" else found, offset=here)
 
 
 def _number_rule() -> pp.ParserElement:
@@ -248,13 +248,13 @@ def _sentence() -> pp.ParserElement:
         + tail,
         comparison("amount") + tail,
     ]
-    here = FollowedBy(_rule(any_word("word"), lambda _, word: word.index)("here"))
+    here = FollowedBy(_rule(any_word("word"), lambda _, word: word.offset)("here"))
     return pp.ZeroOrMore(_hedge_rule() | _rule(here + pp.MatchFirst(forms), _led) | any_word)
 
 
 def _sure(tokens: Sequence[Token], number: Word) -> Word:
-    is_percent = number.value > 1 or any(token.tag == "percent" for token in tokens[number.index + 1 :][:1])
-    return Word("sure", number.text, number.value / (100 if is_percent else 1), number.index)
+    is_percent = number.value > 1 or any(token.tag == "percent" for token in tokens[number.offset + 1 :][:1])
+    return Word("sure", number.text, number.value / (100 if is_percent else 1), number.offset)
 
 
 def _signed(tokens: Sequence[Token], word: Word) -> Amount:
