@@ -19,7 +19,6 @@ from scipy import special
 
 import informed_np as inp
 
-
 CASES, EXACT_DRAWS = ("plain", "stated"), 400_000
 
 

@@ -1,5 +1,6 @@
 """Quantities and restricted draws, held to closed forms."""
 
+import itertools
 import math
 
 import jax
@@ -13,10 +14,11 @@ from informed_np.curves.columns.kinds_of_y import Kind, Stated
 from informed_np.curves.columns.standardisation import Standardiser
 from informed_np.curves.quantities import drawn
 from informed_np.curves.quantities.chunks import in_chunks
+from informed_np.curves.quantities.measures import MEASURES
 from informed_np.curves.quantities.moves import noise_table
 from informed_np.curves.quantities.scales import Scales
 from informed_np.curves.quantities.whole_curves import answers_on
-from informed_np.curves.statements.condition import Condition, Statement
+from informed_np.curves.statements.condition import SHAPES, Condition, Statement
 
 UNITS = Standardiser((1000.0,), (3.0,), False, (Kind(),))
 FREE = np.ones((1, 1, 2), bool)
@@ -164,3 +166,14 @@ class TestRestrictedDraws:
             together = np.prod([each for index, each in enumerate(chances) if subset >> index & 1], axis=0)
             assert masses[subset] == pytest.approx(np.log(together @ WEIGHTS), abs=0.3)
         assert np.isneginf(masses[[5, 7]]).all()
+
+
+@pytest.mark.parametrize("name", [name for name in MEASURES if name not in SHAPES])
+def test_a_condition_holds_just_when_its_value_is_within_its_bounds(name):
+    values = measure(name, level=1000.5)[0]
+    finite = values[np.isfinite(values)]
+    bounds = [-np.inf, *np.linspace(finite.min() - 3.1, finite.max() + 3.3, 7), np.inf]
+    for (low, high), outside in itertools.product(itertools.combinations(bounds, 2), (False, True)):
+        if np.isfinite([low, high]).all() or not outside:
+            holds = measure(name, level=1000.5, low=low, high=high, outside=outside)[1]
+            assert holds == (((low < values) & (values <= high)) != outside).tolist(), (low, high)

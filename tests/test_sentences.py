@@ -96,7 +96,7 @@ STATEMENTS = {
     "levels off between 15 and 25 g": [c("settling", high=48), c("value", 60, 60, low=15, high=25)],
     "plateaus by week 2": [c("settling", high=14)],
     "does not level off": [c("settling", low=48)],
-    "stays flat late": [c("swing", 40, 60, high=8)],
+    "stays flat late": [c("swing", 40, 60, high=8 / 3**0.5)],
     "peaks between 1 and 3": [c("peak_time", low=1, high=3)],
     "peaks between 1 and 3 g": [c("peak", low=1, high=3)],
     "peaks at about 20 g around day 30": [c("peak", low=18, high=22), c("peak_time", low=27, high=33)],
@@ -236,3 +236,43 @@ def test_any_jumble_of_known_words_is_read_soundly_or_refused():
 def test_the_model_written_sets_stay_read(path):
     outcomes = sentences.outcomes(path)
     assert (outcomes == "right").mean() >= 0.93 and (outcomes == "wrong").mean() <= 0.02
+
+
+DOSED = dataclasses.replace(DRUG, outputs=DRUG.outputs[:1], end=72, doses=4)
+
+
+@pytest.mark.parametrize(
+    ("frame", "text", "expected"),
+    [
+        (PLANTS, "reaches at most 30", [c("peak", high=30)]),
+        (PLANTS, "reaches only 20", [c("peak", low=18, high=22)]),
+        (PLANTS, "rises up to 30", [c("crossing", level=30, high=60)]),
+        (PLANTS, "does not reach 30 until day 40", [c("crossing", sign=0, level=30, low=40)]),
+        (PLANTS, "barely grows in the first 15 days", [c("swing", 0, 15, high=4)]),
+        (PLANTS, "mean in week 3 above 5", [c("mean", 14, 21, low=5)]),
+        (PLANTS, "falls from 30 to 10", [c("value", 0, 0, low=27, high=33), c("value", 60, 60, low=9, high=11)]),
+        (PLANTS, "rises until day 30, then levels off", [c("reversal", 0, 30, high=0), c("settling", high=30)]),
+        (PLANTS, "weight at day 20, 40 and 50?", [c("value", x, x) for x in (20, 40, 50)]),
+        (PLANTS, "time to 10 after day 30?", [c("crossing", 30, sign=0, level=10)]),
+        (DOSED, "AUC 24-48?", [c("area", 24, 48)]),
+        (DOSED, "AUC24?", [c("area", 0, 24)]),
+        (DOSED, "AUC over 24 h?", [c("area", 0, 24)]),
+        (DOSED, "is the trough above 10 at 48 h?", [c("peak", 48 - 72 / 500, 48, sign=-1, low=10)]),
+        (DOSED, "does it stay above 10 for 12 h?", [c("time_above", 0, 72, level=10, low=12)]),
+    ],
+)
+def test_a_near_miss_of_another_form_keeps_its_own_meaning(frame, text, expected):
+    assert_means(text, expected, frame, text.endswith("?"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "almost reaches 30", "can fall", "grows quickly then slowly", "unlikely to rise and level off",
+        "gains 3 g in 10 days", "never drops by more than 5", "grows from 20 to 40", "grows fastest at 20 g",
+        "does not speed up", "is it 20% likely to exceed 1?", "will it drop?", "peak at 30?", "how many weeks above 10?", "when does it fall below 10 again?",
+    ],
+)  # fmt: skip
+def test_what_could_mean_two_things_is_refused(text):
+    with pytest.raises(InputError):
+        read(text, PLANTS, text.endswith("?"))

@@ -3,13 +3,15 @@
 import functools
 import itertools
 
+import jax
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special
+from scipy import integrate, special
 
 import informed_np as inp
 from informed_np.cli.main import main
+from informed_np.curves.quantities import grid
 
 pytestmark = pytest.mark.usefixtures("optimised")
 X, TABLES = np.linspace(0, 24, 128), inp.example_tables()
@@ -51,7 +53,8 @@ EVENTS = {
     "never exceeds 1": lambda y: y.max(axis=1) < 1,
     "trough after hour 12 above 1.2": lambda y: at_x(y, 12).clip(max=y[:, X > 12].min(axis=1)) > 1.2,
     "peaks before hour 20": lambda y: X[y.argmax(axis=1)] < 20,
-    "time to 1 between 10 and 13": lambda y: between(time_to(y, 1), 10, 13),
+    "time to 1 between 8 and 10": lambda y: between(time_to(y, 1), 8, 10),
+    "reaches 0.4 before hour 4.8": lambda y: time_to(y, 0.4) < 4.8,
     "time above 1 above 15": lambda y: (y > 1).mean(axis=1) * (24 + X[1]) - X[1] / 2 > 15,
     "area between 14 and 17": lambda y: between(np.trapezoid(y, X), 14, 17),
     "mean below 0.7": lambda y: np.trapezoid(y, X) < 0.7 * 24,
@@ -63,7 +66,7 @@ EVENTS = {
     "slows down from hour 8 to 14": lambda y: (np.diff(y[:, between(X, 7.9, 14.2)], 2) < 1e-6).all(axis=1),
     "speeds up before hour 4": lambda y: (np.diff(y[:, X < 4.2], 2) > -1e-6).all(axis=1),
 }
-THREE = ["never falls", "levels off between 1.2 and 1.4", "time to 1 between 10 and 13"]
+THREE = ["never falls", "levels off between 1.2 and 1.4", "time to 1 between 8 and 10"]
 
 
 @pytest.fixture(scope="module")
@@ -110,24 +113,41 @@ def test_a_shape_holds_at_targets_that_are_not_on_the_grid(default_model):
     assert never_falls(prediction.sample(500, noise=False)).mean() > prediction.expectations.trust[0] - 0.03
 
 
-def test_a_statement_of_one_in_a_million_is_believed_until_readings_contradict_it(default_model, predict):
-    (piece,) = default_model.predict([24.0], None, KNOWN)._posterior.pieces()
-    weights, means, variances = (
-        np.ravel(part[0] if part.ndim == 2 else part[0, 0])
-        for part in vars(piece.marginals).values()
-        if part is not piece.marginals.noise_var
-    )
-    link, levels = default_model._fitted.columns.units.link, np.geomspace(3, 300, 400)[:, None]
-    tails = special.ndtr((means - link(levels)) / np.sqrt(variances)) @ np.exp(weights)
-    level, median = (float(f"{np.interp(-np.log(p), -np.log(tails), levels[:, 0]):.4g}") for p in (1e-6, 0.5e-6))
-    cold = default_model.predict(X, None, KNOWN, expect=f"final value above {level}")
-    assert cold.expectations.trust[0] == pytest.approx(0.95, abs=1e-3)
-    assert cold.ask(f"final value above {median}").probability[0] == pytest.approx(0.95 / 2, abs=0.1)
-    whole = TABLES["test"][TABLES["test"].culture == "C0201"][["hour", "density"]]
-    with pytest.warns(inp.InputWarning, match="The readings contradict 'final value above"):
-        doubted = default_model.predict(X, whole, KNOWN, expect=f"final value above {level}")
-    assert doubted.expectations.trust[0] < 0.01
+def tail(model, context, levels):
+    """The chance that the final value is above each level, from the mixture's components."""
+    (piece,) = model.predict([24.0], context, KNOWN)._posterior.pieces()
+    weights, means, variances, _ = (np.asarray(part, float) for part in jax.tree.leaves(piece.marginals))
+    distances = (means[0, 0] - model._fitted.columns.units.link(np.c_[levels])) / np.sqrt(variances[0, 0])
+    return special.ndtr(distances) @ np.exp(weights[0])
+
+
+def test_a_statement_of_one_in_a_million_has_its_closed_form(default_model):
+    levels = np.geomspace(3, 300, 400)
+    level, median = np.interp(-np.log([1e-6, 0.5e-6]), -np.log(tail(default_model, None, levels)), levels).round(2)
+    with pytest.warns(inp.InputWarning, match="rests on the model's tails"):
+        cold = default_model.predict(X, None, KNOWN, expect=f"final value above {level}")
+    assert cold._curves.drawn.log_priors[0, 1] == pytest.approx(np.log(1e-6), abs=0.8)
+    assert cold.ask(f"final value above {median}").probability[0] == pytest.approx(0.95 / 2, abs=0.12)
+    with pytest.warns(inp.InputWarning):
+        trust = default_model.predict(X, TODAY, KNOWN, expect=f"final value above {level}").expectations.trust[0]
+    assert special.logit(trust) == pytest.approx(np.log(19 * tail(default_model, TODAY, [level])[0] / 1e-6), abs=1.2)
+
+
+def test_readings_outvote_a_wrong_statement_however_often_it_is_repeated(default_model):
+    whole, texts = TABLES["test"][TABLES["test"].culture == "C0201"][["hour", "density"]], ["ends above 2.5"]
+    odds = 19 * tail(default_model, whole, [2.5])[0] / tail(default_model, None, [2.5])[0]
+    with pytest.warns(inp.InputWarning, match="The readings contradict 'ends "):
+        doubted = default_model.predict(X, whole, KNOWN, expect=[*texts, "ends over 2.5", "ends above 2.501"])
+    # A second voice adds its own odds of 20, and not the rarity of the claim a second time.
+    assert len(doubted.expectations) == 2 and (doubted.expectations.trust < max(100 * odds, 1e-9)).all() and odds < 1e-4
     np.testing.assert_allclose(doubted.quantile(0.5), default_model.predict(X, whole, KNOWN).quantile(0.5), rtol=0.01)
+
+
+def test_a_slip_stays_outweighed_under_statements(default_model, predict):
+    spoilt = pd.concat([TODAY, pd.DataFrame({"hour": [5], "density": [40.0]})])
+    with pytest.warns(inp.InputWarning, match="slip"):
+        prediction = default_model.predict(X, spoilt, KNOWN, expect="ends above 1.4")
+    np.testing.assert_allclose(prediction.mean, predict(expect="ends above 1.4").mean, rtol=0.03)
 
 
 def test_answers_are_those_of_the_samples(predict, samples):
@@ -143,11 +163,29 @@ def test_answers_are_those_of_the_samples(predict, samples):
     assert answers["mean"][0] == pytest.approx(values[0][np.isfinite(values[0])].mean(), rel=0.01)
 
 
+def test_twice_the_grid_moves_no_answer(predict, monkeypatch):
+    questions = (
+        "peak",
+        "time to 0.6",
+        "time above 0.6",
+        "area",
+        "steepest slope",
+        "time of steepest slope",
+        "slope at 8",
+    )
+    coarse = predict().ask(*questions)
+    monkeypatch.setattr(grid, "LEAST_POINTS", 2 * grid.LEAST_POINTS)
+    moves = (predict().ask(*questions)[["mean", "q05", "q50", "q95"]] - coarse[["mean", "q05", "q50", "q95"]]).abs()
+    assert 0 < (moves.max(axis=1) / (coarse.q95 - coarse.q05)).max() < 0.02
+
+
 def test_the_density_the_distribution_and_the_samples_agree_under_statements(default_model):
     y = np.linspace(0.3, 3, 128)
     prediction = default_model.predict(np.full(128, 24.0), TODAY, KNOWN, expect=THREE)
     chances = prediction.cdf(y)
-    np.testing.assert_allclose(np.cumsum(np.exp(prediction.log_prob(y))) * (y[1] - y[0]), chances, atol=0.05)
+    np.testing.assert_allclose(
+        integrate.cumulative_trapezoid(np.exp(prediction.log_prob(y)), y, initial=0), chances, atol=0.01
+    )
     np.testing.assert_allclose((prediction.sample(4000) < y).mean(axis=0), chances, atol=0.03)
     assert prediction.ask("final value between 1.2 and 1.4").probability[0] >= prediction.expectations.trust[1] - 0.02
 
@@ -163,13 +201,6 @@ def test_an_impossible_statement_is_named_and_changes_nothing(predict):
         prediction = predict(expect="ends below -1")
     assert prediction.expectations.trust[0] == 0
     np.testing.assert_allclose(prediction.mean, predict().mean, rtol=1e-3)
-
-
-def test_a_mistake_does_not_grow_by_being_repeated(default_model):
-    whole = TABLES["test"][TABLES["test"].culture == "C0201"][["hour", "density"]]
-    with pytest.warns(inp.InputWarning):
-        prediction = default_model.predict(X, whole, KNOWN, expect=["ends above 4", "ends above 4.01", "ends over 4"])
-    assert len(prediction.expectations) == 2 and (prediction.expectations.trust < 0.01).all()
 
 
 def test_without_readings_trust_is_the_hedge(default_model):
@@ -190,6 +221,10 @@ def test_each_task_has_its_own_statements_and_the_answer_that_it_would_have_alon
     np.testing.assert_allclose(many.mean.reshape(3, -1), alone, rtol=0.02)
     answers = many.ask("final value")
     assert answers.culture.tolist() == list("abc") and answers.q50[2] > 1.5 > answers.q50[1]
+    twins = default_model.predict([24.0], context, KNOWN, expect="never falls").sample(500, noise=False)
+    assert abs(np.corrcoef(twins.T)[0, 1]) < 0.15
+    with pytest.raises(inp.InputError, match="culture"):
+        default_model.predict(X, context, KNOWN, expect=said.rename(columns={"culture": "flask"}))
     with pytest.raises(inp.InputError, match="No task"):
         default_model.predict(X, context, KNOWN, expect={"d": "never falls"})
 
@@ -197,7 +232,8 @@ def test_each_task_has_its_own_statements_and_the_answer_that_it_would_have_alon
 def test_the_curve_spans_training_wherever_it_is_asked_for_and_further_if_need_be(default_model):
     assert default_model.predict([6.0], TODAY).ask("final value").read_as[0] == "density at hour 24"
     assert default_model.predict([30.0], TODAY).ask("final value").read_as[0] == "density at hour 30"
-    short, long = default_model.predict([6.0], TODAY).ask("area", "area from 0 to 28").q50
+    with pytest.warns(inp.InputWarning, match="reaches outside the range"):
+        short, long = default_model.predict([6.0], TODAY).ask("area", "area from 0 to 28").q50
     assert 1.1 < long / short < 1.4
 
 

@@ -9,7 +9,7 @@ from jaxtyping import Float
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError
-from informed_np.curves.prediction.expectations import by_task_table, listed
+from informed_np.curves.prediction.expectations import by_task_table, listed, warn_of_extent
 from informed_np.curves.quantities.whole_curves import Answers, Said, WholeCurves
 from informed_np.curves.statements.condition import SHAPES, X_MEASURES, Statement
 from informed_np.curves.statements.frame import Frame
@@ -42,6 +42,7 @@ def is_yes_or_no(question: Statement) -> bool:
 
 def asked_of(curves: WholeCurves, texts: object) -> Asked:
     questions = questions_of(curves.frames, texts)
+    warn_of_extent(curves, questions)
     statistics = np.empty((len(questions), len(questions[0]), len(STATISTICS)))
     for tasks, answers in curves.reaching(questions).answers(questions):
         statistics[tasks] = np.stack([_summary(*each) for each in zip(answers, questions[0], strict=True)], axis=1)

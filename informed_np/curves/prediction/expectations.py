@@ -20,13 +20,14 @@ from informed_np.curves.quantities.whole_curves import Said, WholeCurves
 from informed_np.curves.statements.condition import Statement
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.sentences import read
-from informed_np.curves.statements.wording import read_as
+from informed_np.curves.statements.wording import read_as, x_in_words
 from informed_np.tables.files.sources import read_table
 from informed_np.tables.parsing.cells import Spelling, as_text
 from informed_np.tables.task_ids import count_parts, match_ids, read_ids, with_task
 
 Expect = Any  # A sentence, a dict of sentences by task, a table of the task and a sentence, or a list of these.
 COLUMNS = ["statement", "read_as", "trust"]
+_RARE = np.log(1e-4)
 _CLASH = np.log(1e-6)  # Two statements contradict each other if together they are so much rarer than by chance.
 
 
@@ -61,6 +62,8 @@ def statements(texts: Sequence[object], frame: Frame) -> tuple[Statement, ...]:
 
 def _by_task(source: Any, fitted: Fitted, query: Query) -> Iterable[tuple[int, object]]:
     columns, count = fitted.columns, len(query.known)
+    if isinstance(source, pd.Series) and isinstance(source.index, pd.RangeIndex) and source.index.name is None:
+        raise InputError(f"A Series of statements needs the {columns.task} as its index. For all tasks, give a list.")
     if isinstance(source, Mapping | pd.Series):
         rows = [(task, text) for task, own in source.items() for text in listed(own)]
         source = pd.DataFrame(rows, columns=[columns.task, "statement"])
@@ -69,6 +72,8 @@ def _by_task(source: Any, fitted: Fitted, query: Query) -> Iterable[tuple[int, o
     table = with_task(read_table(source, "the statements", [columns.task, "statement"]), columns.task)
     task = table.find(columns.task)
     others = [name for name in table.columns if name != task]
+    if not task and len(others) > 1:
+        table.column(columns.task)  # It raises, with the nearest name.
     cells = table.column(others[0] if len(others) == 1 else "statement").fillna("").map(as_text)
     given = np.flatnonzero(cells.str.strip() != "")
     if not task or not len(given):
@@ -105,6 +110,7 @@ def expectations_of(curves: WholeCurves) -> pd.DataFrame:
 
 def warn_of_doubts(curves: WholeCurves) -> None:
     """One warning for each doubt, however many tasks it concerns."""
+    warn_of_extent(curves, curves.said)
     ids, found = curves.query.ids, dict[tuple[str, str], list[int]]()
     has_readings = np.bincount(curves.query.context_task, minlength=len(curves.said)) > 0
     for task, own in enumerate(curves.said):
@@ -112,6 +118,26 @@ def warn_of_doubts(curves: WholeCurves) -> None:
             found.setdefault(doubt, []).append(task)
     for (cause, effect), tasks in found.items():
         warn(f"{cause}{'' if ids is None or len(ids) == 1 else f' for task {some(ids[tasks], 3)}'}, so {effect}.")
+
+
+def warn_of_extent(curves: WholeCurves, said: Said) -> None:
+    """Where the curve is taken to end is plain in `read_as`, but may not be what the user had in mind."""
+    axis, query, ends = curves.fitted.columns.axes[0], curves.query, np.array([frame.end for frame in curves.frames])
+    parts = np.array(
+        [(c.start, c.end, ends[task]) for task, own in enumerate(said) for one in own for c in one.conditions]
+    )
+    margin, is_to_the_end = (axis.knots[-1] - axis.knots[0]) / 20, (parts[:, 1] == parts[:, 2]).any()
+    end = f"{axis.name} {x_in_words(ends[0], curves.frames[0])}"
+    if is_to_the_end and ends.max() == ends.min() < axis.knots[-1] - margin:
+        warn(f"The curve is taken to end at {end}, where the targets stop, as some training curves did.")
+    if is_to_the_end and query.events is not None and (query.events.x > ends[query.events.task]).any():
+        warn(
+            "Some events come after the curve's end, so a quantity of the whole curve leaves them out. Give a later --at."
+        )
+    if (parts[:, 1] > np.maximum(parts[:, 2], axis.knots[-1] + margin)).any() or (
+        parts[:, 0] < min(frame.start for frame in curves.frames) - margin
+    ).any():
+        warn(f"A statement or question reaches outside the range of {axis.name!r} that training saw, {axis.span}.")
 
 
 def _doubts(said: Sequence[Statement], drawn: Drawn, has_readings: bool) -> Iterator[tuple[str, str]]:
@@ -124,10 +150,15 @@ def _doubts(said: Sequence[Statement], drawn: Drawn, has_readings: bool) -> Iter
     yield from ((f"{names[i]} and {names[j]} contradict each other", "they share their trust") for i, j in clashes)
     for i in set(range(len(said))) - impossible - set(itertools.chain(*clashes)):
         least = min(0.5, 0.55 * said[i].weight)
+        if drawn.trust[i] >= least and logs[1 << i] < _RARE:
+            yield (
+                f"Under one in 10,000 curves like training's keep to {names[i]}",
+                "the prediction rests on the model's tails",
+            )
         if drawn.trust[i] < least:
             alone = drawn.weights[1 << i] / max(drawn.weights[0] + drawn.weights[1 << i], 1e-300)
             by = "The readings" if has_readings and alone < least else "The other statements, with any readings,"
-            yield f"{by} contradict {names[i]}", "its trust is low and the prediction relies on them instead"
+            yield f"{by} contradict {names[i]}", "its trust is low and the prediction relies mostly on them"
 
 
 def in_lines(table: pd.DataFrame, most: int = 12) -> list[str]:

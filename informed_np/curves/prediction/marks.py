@@ -49,6 +49,8 @@ def _answer(question: Statement, numbers: Float[np.ndarray, " 5"], frame: Frame)
         return x_in_words(value, frame) if math.isfinite(value) else "never"
 
     label = f"{question.text}: {in_words(median)} ({in_words(low)} to {in_words(high)})"
+    if math.isinf(high):
+        label = f"{question.text}: {chance:.0%} get there" if math.isinf(low) else f"{label}, {chance:.0%} get there"
     if first.measure in X_MEASURES:
         point = (median,), (first.level,) if first.measure == "crossing" else None
         return Mark(first.output, label, list(_lines(first, low, high)), point if math.isfinite(median) else None)

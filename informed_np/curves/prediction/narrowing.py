@@ -10,7 +10,7 @@ from jaxtyping import Float, Int
 from scipy import special, stats
 
 from informed_np.curves.prediction.answers import is_yes_or_no, questions_of
-from informed_np.curves.prediction.stated import noisy
+from informed_np.curves.prediction.stated import readings_of
 from informed_np.curves.quantities.whole_curves import WholeCurves
 
 
@@ -19,7 +19,7 @@ def goals_of(
 ) -> tuple[WholeCurves, Float[np.ndarray, "tasks draws goals"]]:
     """With the curves that they are of. Every task has the same targets, which `reference` picks from."""
     if not question:
-        readings = noisy(curves, slice(None), rng)
+        readings = readings_of(curves, None, rng)
         each = readings.reshape(len(readings), len(curves.grid), -1, readings.shape[2])[:, :, reference]
         return curves, np.moveaxis(each, 0, 1).reshape(len(curves.grid), len(readings), -1)
     questions = questions_of(curves.frames, question)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import jax
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 from informed_np.core.batching import take
 from informed_np.core.marginals import Marginals
@@ -27,10 +27,10 @@ class Stated:
         return self._posterior.gather(compute, count, self._cached or self._pieces())
 
     def sample(self, count: int, seed: int, noise: bool) -> Float[np.ndarray, "count targets outputs"]:
-        """No curve repeats until all have been used."""
-        functions, rng = self._curves.at_targets.functions, np.random.default_rng(seed)
-        chosen = np.resize(rng.permutation(len(functions)), count)
-        return noisy(self._curves, chosen, rng) if noise else functions[chosen].astype(float)
+        """No curve repeats until all have been used. Tasks share their random numbers, so each has its own order."""
+        (draws, tasks), rng = self._curves.at_targets.sizes.shape, np.random.default_rng(seed)
+        orders = rng.permuted(np.tile(np.arange(draws)[:, None], tasks), axis=0)
+        return readings_of(self._curves, orders[np.arange(count) % draws], rng if noise else None)
 
     def _pieces(self) -> Iterator[Piece]:
         for piece in self._posterior.pieces():
@@ -60,10 +60,13 @@ class Stated:
         return Marginals(*[np.concatenate(both, axis=-1, dtype=np.float32) for both in parts])  # type: ignore[arg-type]
 
 
-def noisy(
-    curves: WholeCurves, chosen: np.ndarray | slice, rng: np.random.Generator
-) -> Float[np.ndarray, "chosen targets outputs"]:
-    """Standardised readings of some of the draws."""
-    functions, sizes, noise_var = curves.at_targets
-    deviations = sizes[chosen][:, curves.query.target_task, None] * np.sqrt(noise_var)
-    return functions[chosen] + deviations * rng.standard_normal(deviations.shape)
+def readings_of(
+    curves: WholeCurves, chosen: Int[np.ndarray, "count tasks"] | None, rng: np.random.Generator | None
+) -> Float[np.ndarray, "count targets outputs"]:
+    """Standardised, of the `chosen` draws or else of all. Without `rng` they have no noise."""
+    (functions, sizes, noise_var), task = curves.at_targets, curves.query.target_task
+    if chosen is not None:
+        functions, sizes = functions[chosen[:, task], np.arange(len(task))], np.take_along_axis(sizes, chosen, axis=0)
+    if rng is None:
+        return functions.astype(float)
+    return functions + sizes[:, task, None] * np.sqrt(noise_var) * rng.standard_normal(functions.shape)

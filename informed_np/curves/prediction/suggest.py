@@ -18,7 +18,7 @@ from informed_np.curves.prediction.information_gain import best_readings, value_
 from informed_np.curves.prediction.posterior import Posterior
 from informed_np.curves.prediction.query import Query
 from informed_np.curves.prediction.slip_mixture import weighed
-from informed_np.curves.prediction.stated import noisy
+from informed_np.curves.prediction.stated import readings_of
 from informed_np.curves.quantities.whole_curves import WholeCurves
 from informed_np.tables.parsing.kinds import for_table
 
@@ -48,7 +48,7 @@ def suggest(
         chosen, gains, value = _by_entropy(fitted, query, candidates, reference, count, jax.random.key(seed))
     else:
         curves, goals = narrowing.goals_of(curves, question, reference, rng)
-        chosen, gains = narrowing.best_readings(goals[0], noisy(curves, slice(None), rng)[:, candidates], count)
+        chosen, gains = narrowing.best_readings(goals[0], readings_of(curves, None, rng)[:, candidates], count)
         value = functools.partial(narrowing.value_of_answers, curves, question=question, reference=reference, rng=rng)
     rows, gain_of = candidates[np.asarray(chosen, int)], {}
     for index, (field, view) in enumerate(by_field(columns.fields, query.known)):

@@ -55,27 +55,27 @@ def drawn_under(
     fitted: Fitted, query: Query, grid: Grid, scales: Scales, said: Sequence[Sequence[Statement]], count: int
 ) -> Drawn:
     """Every task has the same random numbers, so its draws don't depend on the others."""
-    limits.check("curves to keep for statements (tasks times draws)", len(grid) * count, limits.KEPT_CURVES)
+    limits.check("curves to keep for statements (tasks times --draws)", len(grid) * count, limits.KEPT_CURVES)
     given = unit_grid(grid), scales.heights(), scales.terms(said, limits.CONDITIONS)
     trusts = np.array([[one.weight for one in own] + [0.0] * (limits.STATEMENTS - len(own)) for own in said])
     with np.errstate(divide="ignore"):
         log_shares = np.log(np.where(_BITS, trusts[:, None], 1 - trusts[:, None])).sum(axis=2)
 
-    def explored(query: Query, log_factors: np.ndarray, polish: bool) -> tuple[Any, np.ndarray]:
+    def explored(log_factors: np.ndarray, is_prior: bool) -> tuple[Any, np.ndarray]:
         parts, order = [], []
-        for tasks, curves in curves_on_grid(fitted, query, query, grid):
+        for tasks, curves in curves_on_grid(fitted, query, query, grid, is_prior):
             inputs = curves, *take((*given, log_factors.astype(np.float32)), tasks)
-            run = functools.partial(explore_batch, polish=polish, noise=noise_table(count, curves.dimension))
+            run = functools.partial(explore_batch, polish=not is_prior, noise=noise_table(count, curves.dimension))
             evidence = np.logaddexp.reduce(np.asarray(curves.log_weights, float), axis=1)
             found = in_chunks(run, inputs)
-            parts.append((found._replace(draws=found.draws if polish else None), evidence))
+            parts.append((found._replace(draws=None if is_prior else found.draws._replace(violations=None)), evidence))
             order.append(tasks)
         return jax.tree.map(lambda *each: np.concatenate(each)[np.argsort(np.concatenate(order))], *parts)
 
-    prior, _ = explored(query.without_context(), log_shares, False)
+    prior, _ = explored(log_shares, is_prior=True)
     # Where the prior found no curve, its bound stands in, since the readings may yet show that there is one.
     log_factors = log_shares - prior.log_masses
-    found, evidence = explored(query, log_factors, True)
+    found, evidence = explored(log_factors, is_prior=False)
     logs = np.where(found.is_possible, found.log_masses + log_factors, -np.inf)
     total = np.logaddexp.reduce(logs, axis=1)
     log_priors = np.where(prior.is_possible | found.is_possible, prior.log_masses, -np.inf)

@@ -35,11 +35,16 @@ def frames(fitted: Fitted, query: Query) -> list[Frame]:
         )
     first, last = np.full(count, axis.knots[0]), np.full(count, -np.inf)
     np.minimum.at(first, task, np.r_[query.context_x[:, 0], query.target_x[:, 0]])
+    if query.events is not None:  # A dose just before the first reading begins the curve.
+        is_near = query.events.x >= axis.knots[0] - (axis.knots[-1] - axis.knots[0]) / 4
+        np.minimum.at(first, query.events.task[is_near], query.events.x[is_near])
     np.maximum.at(last, query.target_task, query.target_x[:, 0])
     last = np.where(last >= fitted.arrays.get("earliest_end", axis.knots[-1]), last, axis.knots[-1])
     np.maximum.at(last, query.context_task, query.context_x[:, 0])
     calendar, usual = query.calendar, Frame.of(columns, fitted.arrays)
     usual = dataclasses.replace(usual, spelling=calendar.choices.spelling) if calendar else usual
+    if query.events is not None:
+        usual = dataclasses.replace(usual, doses=int(np.bincount(query.events.task, minlength=1).max()))
     origins = calendar.starts if calendar and axis.since_start else np.full(count, np.nan)
     frame = functools.cache(lambda start, end, origin: dataclasses.replace(usual, start=start, end=end, origin=origin))
     rows = np.c_[first, last, origins].tolist()
@@ -74,15 +79,18 @@ def _marks(query: Query, ends: Float[np.ndarray, " tasks"]) -> Iterator[tuple[np
     if query.events is not None:
         task, x = query.events.task, query.events.x
         gaps = np.where(np.r_[task[1:] == task[:-1], False][: len(task)], np.r_[x[1:], 0][: len(x)], ends[task]) - x
+        near = np.abs(gaps) / 2000  # Points beside a corner keep a peak's time there.
         after = np.c_[
             x[:, None] + np.maximum(gaps, 0)[:, None] * _AFTER_AN_EVENT,
-            x - np.abs(gaps) / 2000,
-            x + query.events.duration,
+            x - near,
+            (x + query.events.duration)[:, None] + near[:, None] * [-1, 0, 1],
         ]
         yield task.repeat(after.shape[1]), after.ravel()
 
 
-def _with_marks(grid: Grid, task: Int[np.ndarray, " marks"], x: Float[np.ndarray, " marks"]) -> Grid:
+def _with_marks(
+    grid: Grid, task: Int[np.ndarray, " marks"], x: Float[np.ndarray, " marks"]
+) -> Float[np.ndarray, "tasks more"]:
     """A mark replaces any point that it nearly touches, or their slope would be mere rounding. Short rows repeat."""
     inside = (x > grid[task, 0]) & (x < grid[task, -1])
     task, x = task[inside], x[inside]

@@ -1,7 +1,7 @@
 """The quantities of one curve, which is straight between the points of a grid. Here x and y are of about unit size.
 
-Each measure gives its value and a guide, which lies on the same side of the bounds. Where the value stands still, as
-the time to a level that is never reached does, the guide still tells how far the curve is from them.
+Each measure gives its value, which decides whether a condition holds, and a guide, which ranks the curves that break
+it. Where the value stands still, as the time to a level that is never reached does, the guide still moves.
 """
 
 from collections.abc import Callable
@@ -90,7 +90,7 @@ def _crossing(part: Part) -> tuple[Scalar, Scalar]:
     gaps = jnp.where((terms.sign == 0) & (gaps[0] > 0), -gaps, gaps)
     first = _zeros(part.x, gaps).min(where=(gaps[:-1] < 0) & (gaps[1:] >= 0), initial=jnp.inf)
     first = jnp.where(gaps.min() >= 0, terms.start, first)
-    return first, jnp.minimum(first, terms.end + 1e-3 + jnp.maximum(-gaps.max(), -gaps[-1] * (gaps.max() >= 0)))
+    return first, jnp.where(jnp.isinf(first), terms.end - jnp.where(gaps.max() < 0, gaps.max(), gaps[-1]), first)
 
 
 def _time_above(part: Part) -> tuple[Scalar, Scalar]:
@@ -168,5 +168,10 @@ def measured(
         return jax.vmap(lambda y: measure(Part.of(x, y, terms)))
 
     values, guides = jax.lax.switch(terms.measure, [*map(branch, MEASURES.values())], curves[:, :, terms.output])
-    beyond = jnp.maximum(terms.low - guides, guides - terms.high)
-    return values, jnp.nan_to_num(jax.nn.relu(jnp.where(terms.outside, -beyond, beyond)), nan=1e30, posinf=1e30)
+
+    def beyond(found: Array) -> Array:
+        distance = jnp.maximum(terms.low - found, found - terms.high)
+        return jnp.where(terms.outside, -distance, distance)
+
+    violations = jnp.clip(jnp.nan_to_num(beyond(guides), nan=1e30), 1e-9, 1e30)
+    return values, jnp.where(beyond(jnp.minimum(values, 1e29)) <= 0, 0, violations)

@@ -25,10 +25,14 @@ from informed_np.tables.inputs import InputRows
 
 
 def curves_on_grid(
-    fitted: Fitted, query: Query, asked: Query, grid: Grid
+    fitted: Fitted, query: Query, asked: Query, grid: Grid, is_prior: bool = False
 ) -> Iterator[tuple[Int[np.ndarray, " tasks"], GaussianCurves]]:
-    """A batch of tasks at a time, given the context of `query`, and under the treatment of `asked`."""
-    posterior = Posterior(fitted, _at(grid, fitted, query), _at(grid, fitted, asked))
+    """A batch of tasks at a time, given the context of `query`, and under the treatment of `asked`.
+
+    The prior has the same inputs along the curve, though only the context may have given them.
+    """
+    query, asked = (_at(grid, fitted, each) for each in (query, asked))
+    posterior = Posterior(fitted, query.without_context() if is_prior else query, asked)
     for batch in posterior.batches(whole=True):
         curves = jax.device_get(_of_batch(posterior.pipeline.predictor, batch))
         if posterior.change is not None:

@@ -102,6 +102,8 @@ class Scales(NamedTuple):
         if measure in _HEIGHTS:  # A curve may rest on a bound of y, and then keeps to it.
             least, most = self.bounds[task, output]
             low, high = (-np.inf if low <= least else low), (np.inf if high >= most else high)
+        if measure == "time_above":  # Likewise it may be above a level all the time, or not at all.
+            low, high = (low - 1e-4 * (end - start) if low > 0 else low), high + 1e-4 * (end - start)
         (offset, factor), margin = self.line(task, condition), -_STRICTNESS if outside else _STRICTNESS
         low, high = (low - offset) / factor, (high - offset) / factor
         low, high = (

@@ -24,7 +24,8 @@ _FEWEST_MOVES, _MOST_MOVES, _LAST_MOVES = 6, 18, 10  # A deeper level gets more.
 _GOLDEN = (5**0.5 - 1) / 2
 _FIRST_STRIDE = 0.7
 _MOST_LEVELS = 40
-_STALLED = 0.97  # A statement that tightens by less than this from one level to the next is taken to be impossible.
+# A statement is taken to be impossible once a level gains only a small share of what is left, and less than the last did.
+_STALLED, _FADING = 0.02, 0.8
 
 
 class Population(NamedTuple):
@@ -51,12 +52,14 @@ class Explored(NamedTuple):
 class _Search(NamedTuple):
     """At the subset of this `number`, whose last statement is loosened to a `threshold` after so many `levels`.
 
-    `ancestors` has the finished population at each size of subset, and `order` the statements from the mildest.
+    `gain` is how much the last level tightened it. `ancestors` has the finished population at each size of subset, and
+    `order` the statements from the mildest.
     """
 
     number: Int[Array, ""]
     own: Population
     threshold: Float[Array, ""]
+    gain: Float[Array, ""]
     levels: Int[Array, ""]
     ancestors: Population
     order: Int[Array, " statements"]
@@ -96,7 +99,9 @@ def explore(
 
     def is_settled(search: _Search) -> Bool[Array, ""]:
         threshold = _threshold(search.broken)
-        is_stuck = (threshold >= _STALLED * search.threshold) & (search.levels > 0) | (search.levels >= _MOST_LEVELS)
+        gain = search.threshold - threshold
+        is_stuck = (gain <= _STALLED * threshold) & (gain <= _FADING * search.gain) & (search.levels > 1)
+        is_stuck |= search.levels >= _MOST_LEVELS
         return (search.number < subsets) & ((threshold == 0) | is_stuck | ~search.own.alive.any())
 
     def one_round(state: tuple[_Search, Array, Array, Pace]) -> tuple[_Search, Array, Array, Pace]:
@@ -112,9 +117,10 @@ def explore(
         copies = take(own.draws, _chosen(own.alive, everyone))
         draws = copies.where(is_last & everyone, search.found.draws).where(was_last & everyone, draws)
         loosened = _allowed(search.subset * everyone).at[:, search.statement].set(threshold)
+        gain = jnp.where(search.threshold < 1e30, search.threshold - threshold, 0)
         moves = jnp.minimum(_FEWEST_MOVES + 3 * search.levels, _MOST_MOVES)
         return (
-            search._replace(own=own._replace(draws=draws), threshold=threshold, levels=search.levels + 1),
+            search._replace(own=own._replace(draws=draws), threshold=threshold, gain=gain, levels=search.levels + 1),
             jnp.where(is_last, _allowed(search.found.subset), loosened),
             jnp.where(is_last, _LAST_MOVES * (polish & ~was_last), moves),
             pace._replace(stride=jnp.where(search.levels > 0, pace.stride, _FIRST_STRIDE)),
@@ -124,7 +130,7 @@ def explore(
     first, zero, lowest = Population(draws, everyone, jnp.zeros(())), jnp.int32(0), jnp.float32(-jnp.inf)
     ancestors = jax.tree.map(lambda a: jnp.zeros((limits.STATEMENTS + 1, *a.shape), a.dtype), first)
     found = Explored(jnp.zeros(len(log_factors)), jnp.zeros(len(log_factors), bool), draws, zero * everyone)
-    search = _Search(zero, first, -lowest, zero, ancestors, jnp.arange(limits.STATEMENTS), found, lowest)
+    search = _Search(zero, first, -lowest, -lowest, zero, ancestors, jnp.arange(limits.STATEMENTS), found, lowest)
     start = search, _allowed(found.subset), zero + 1, Pace(jnp.zeros(()), zero)
     search = jax.lax.while_loop(lambda state: state[2] > 0, one_round, start)[0]
     return search.found._replace(draws=search.own.draws)
@@ -149,7 +155,15 @@ def _settled(search: _Search, log_factors: Float[Array, " subsets"]) -> _Search:
     ancestors = jax.tree.map(lambda a, b: a.at[_bits(search.number).sum()].set(b), search.ancestors, own)
     parent = take(ancestors, _bits(search.number + 1).sum() - 1)
     return _Search(
-        search.number + 1, parent, jnp.float32(jnp.inf), jnp.int32(0), ancestors, search.order, found, log_total
+        search.number + 1,
+        parent,
+        jnp.float32(jnp.inf),
+        search.gain,
+        jnp.int32(0),
+        ancestors,
+        search.order,
+        found,
+        log_total,
     )
 
 

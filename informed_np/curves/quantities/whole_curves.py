@@ -68,7 +68,16 @@ class WholeCurves:
     @functools.cached_property
     def grid(self) -> Grid:
         said = [(*own, *more) for own, more in zip(self.said, self.reach or self.said, strict=True)]
-        return grid_for(self.fitted, [self.query, self.asked], self.frames, said)
+        grid = grid_for(self.fitted, [self.query, self.asked], self.frames, said)
+        values = self.count * grid.shape[1] * len(self.fitted.columns.outputs)
+        limits.check(
+            "values of one task's drawn curves (--draws times points times outputs)", values, limits.DRAWN_VALUES
+        )
+        return grid
+
+    @property
+    def count(self) -> int:
+        return self.draws if any(self.said) else max(self.draws, SPARE_ROWS * DRAWS)
 
     @functools.cached_property
     def scales(self) -> Scales:
@@ -102,9 +111,9 @@ class WholeCurves:
     def at_targets(self) -> AtTargets:
         """Between the points of the grid a curve is straight in y, so it keeps a stated shape at any targets."""
         link, task, x = self.fitted.columns.units.link, self.query.target_task, self.query.target_x[:, 0]
-        count, (tasks, points) = self.draws * (1 if any(self.said) else SPARE_ROWS), self.grid.shape
+        count, (tasks, points) = self.count, self.grid.shape
         limits.check(
-            "values to keep for statements (targets times draws)", count * len(x) * len(link.form), limits.KEPT_VALUES
+            "values to keep for statements (targets times --draws)", count * len(x) * len(link.form), limits.KEPT_VALUES
         )
         after = np.searchsorted((np.arange(tasks)[:, None] + 1j * self.grid).ravel(), task + 1j * x) - task * points
         ends = np.clip(after, 1, points - 1) + np.array([[-1], [0]])
@@ -131,7 +140,7 @@ class WholeCurves:
     def _batches(self) -> Iterator[tuple[np.ndarray, GaussianCurves, tuple[np.ndarray, np.ndarray]]]:
         """With the draws' components and normals."""
         for tasks, curves in curves_on_grid(self.fitted, self.query, self.asked, self.grid):
-            normals = noise_table(self.draws, curves.dimension)[:, : curves.dimension]
+            normals = noise_table(max(self.draws, DRAWS), curves.dimension)[-self.count :, : curves.dimension]
             step = max(limits.KEPT_VALUES // 16 // (len(normals) * curves.noise_var[0].size), 1)
             for start in range(0, len(tasks), step):
                 some, own = take((tasks, curves), slice(start, start + step))
@@ -139,7 +148,7 @@ class WholeCurves:
                     # Another treatment may add a direction, which no statement has narrowed.
                     drawn = self.drawn.normals[some]
                     more = np.broadcast_to(
-                        normals[-self.draws :, drawn.shape[2] :], (*drawn.shape[:2], curves.dimension - drawn.shape[2])
+                        normals[:, drawn.shape[2] :], (*drawn.shape[:2], curves.dimension - drawn.shape[2])
                     )
                     yield some, own, (self.drawn.component[some], np.concatenate([drawn, more], axis=2))
                 else:

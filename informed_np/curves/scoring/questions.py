@@ -14,6 +14,7 @@ from informed_np.core.errors import InputError, no_warnings
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.answers import is_yes_or_no, questions_of
+from informed_np.curves.prediction.expectations import listed
 from informed_np.curves.prediction.prediction import Prediction
 from informed_np.curves.prediction.query import Query
 from informed_np.curves.quantities.drawn import unit_grid
@@ -23,7 +24,6 @@ from informed_np.curves.quantities.whole_curves import Answers, answers_on
 from informed_np.curves.scoring.queries import query_of
 from informed_np.curves.statements.condition import Statement, Unreadable
 from informed_np.curves.statements.frame import Frame
-from informed_np.curves.statements.sentences import read
 from informed_np.curves.statements.wording import read_as
 from informed_np.tasks.held_out import Tasks
 
@@ -37,7 +37,8 @@ def score_questions(
 ) -> pd.DataFrame:
     """Given the `first` third of each task's readings, or else three at random and at most half."""
     usual = Frame.of(fitted.columns, fitted.arrays)
-    (questions,), rng = questions_of([usual], texts), np.random.default_rng(seed)
+    questions_of([usual], texts)  # It refuses at once what it can't read.
+    rng = np.random.default_rng(seed)
     is_whole = np.isfinite(dataset.y).all(axis=1) & (dataset.sides == 0).all(axis=1)
     by_task = pd.Series(dataset.x[is_whole, 0]).groupby(dataset.task[is_whole]).nunique()
     tasks = tasks[np.isin(tasks, by_task.index[by_task >= 3])][:MOST_TASKS]
@@ -53,17 +54,18 @@ def score_questions(
     with no_warnings():
         samples = Prediction(fitted, query).sample(SAMPLES, seed=seed).reshape(SAMPLES, len(rows), -1)
     curves = np.r_[dataset.y[None, rows], np.where(given[:, None], dataset.y[rows], samples)]
-    tables = [_scores(fitted, query, usual, curves, question, rng) for question in questions]
+    numbered = [(text, index) for text in listed(texts) for index in range(len(questions_of([usual], text)[0]))]
+    tables = [_scores(fitted, query, usual, curves, text, index, rng) for text, index in numbered]
     return pd.concat(tables, ignore_index=True)[COLUMNS]
 
 
 def _scores(
-    fitted: Fitted, query: Query, usual: Frame, curves: np.ndarray, question: Statement, rng: np.random.Generator
+    fitted: Fitted, query: Query, usual: Frame, curves: np.ndarray, texts: object, index: int, rng: np.random.Generator
 ) -> pd.DataFrame:
     """The first of the `curves` is the readings. A task counts if they cover what the question is about."""
-    counts = np.bincount(query.target_task)
+    counts, question = np.bincount(query.target_task), questions_of([usual], texts)[0][index]
     rows = (np.cumsum(counts) - counts)[:, None] + np.minimum(np.arange(counts.max()), counts[:, None] - 1)
-    own = [_for_readings(question, usual, *ends) for ends in query.target_x[rows[:, [0, -1]], 0].tolist()]
+    own = [_for_readings(texts, index, usual, *ends) for ends in query.target_x[rows[:, [0, -1]], 0].tolist()]
     rows, asked = rows[[each is not None for each in own]], [each for each in own if each is not None]
     if not asked:
         raise InputError(f"No task's readings cover what {question.text!r} asks about.")
@@ -82,10 +84,10 @@ def _scores(
     return table.assign(question=question.text, read_as=read_as(question, usual), n_tasks=len(asked))
 
 
-def _for_readings(question: Statement, usual: Frame, start: float, end: float) -> Statement | None:
+def _for_readings(texts: object, index: int, usual: Frame, start: float, end: float) -> Statement | None:
     try:
         with no_warnings():
-            own = read(question.text, dataclasses.replace(usual, start=start, end=end), True)[0]
+            own = questions_of([dataclasses.replace(usual, start=start, end=end)], texts)[0][index]
     except Unreadable:
         return None
     return own if all(start <= each.start and each.end <= end for each in own.conditions) else None

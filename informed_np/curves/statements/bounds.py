@@ -15,6 +15,10 @@ def compared(slots: Slots, condition: Condition, figure: Figure | None) -> Condi
         if not slots.is_question:
             raise Unreadable("it names a quantity, but no range, bound or rough value for it")
         return condition
+    if slots.is_bare_question and figure.relation == "is" and not slots.has_verb:
+        raise Unreadable(
+            f"it is not clear whether {figure.terms[0].text} is a place or a value. Add a unit, or 'about'"
+        )
     value = _number(slots, condition, figure.terms[0])
     if figure.side:
         return condition.within(value, math.inf) if figure.side > 0 else condition.within(-math.inf, value)

@@ -33,7 +33,7 @@ def between_places(slots: Slots) -> list[Condition]:
     is_same = slots.take("same") or (not side and slots.has("ask", "about"))
     if len(xs) != 2 or bool(side) == is_same:
         raise Unreadable("it must compare two places, as in 'ends higher than it starts'")
-    slots.take("start", "end", "than")
+    slots.take("start", "end", "than", "about")
     change, margin = Condition("change", slots.output, min(xs), max(xs)), FLAT / 2 * frame.outputs[slots.output].swing
     if is_same:
         return [change.within(-margin, margin)]
@@ -60,6 +60,8 @@ def move(slots: Slots) -> list[Condition]:
     """By an amount, from one level to another, or as a shape."""
     is_noun, is_change, sign = _is_noun(slots), slots.take("change"), slots.sign("rise", "fall")
     slots.take("gain")
+    if sign and not (is_noun or slots.wants_number or slots.has("not", "ever", "strict", "stay")):
+        _tell_part_from_levels(slots, sign)
     if route := slots.find("y", where=lambda figure: figure.lead == "from" and figure.relation == "between"):
         return _from_level_to_level(slots, slots.pop(route[0]))
     # In "rises between 2 and 8" the range is of x.
@@ -67,13 +69,33 @@ def move(slots: Slots) -> list[Condition]:
     asks_size = slots.wants_number or (slots.is_question and slots.has("overall") and not slots.has("modal", "be"))
     if not (sizes or asks_size or (is_change and not sign)):
         return [_course(slots, sign)]
-    slots.take("overall", "start", "end", "stay", "ever")
+    slots.take("overall", "start", "end", "stay", *(() if sign else ("ever",)))
+    if slots.has("ever"):
+        raise Unreadable("a change is from the start of a part to its end. Say 'overall', or give a rate")
     figure = slots.comparison("y", ("", "by", "of", "at"))
     change = compared(slots, over_part(slots, "change"), figure)
     if not sign and figure and figure.lead == "by" and figure.side:  # "Changes by less than 2", either way.
         size = min(abs(change.low), abs(change.high))
         return [change.within(-size, size)._replace(outside=figure.side > 0)]
     return [change.mirrored() if sign < 0 else change]
+
+
+def _tell_part_from_levels(slots: Slots, sign: int) -> None:
+    """In "grows from 20 to 60", bare numbers are of the axis that they fit."""
+    frame, output = slots.frame, slots.frame.outputs[slots.output]
+    if (
+        len(slots.figures) == 1
+        and slots.figures[0].lead == "from"
+        and slots.figures[0].is_bare
+        and not slots.figures[0].is_single
+    ):
+        first, last = (term.value for term in slots.figures[0].terms)
+        fits_y = sign * (last - first) > 0 and output.could_hold(first) and output.could_hold(last)
+        if fits_y and frame.start <= first < last <= frame.end:
+            raise Unreadable(
+                f"the numbers could be of {frame.axis.name!r} or of {output.name!r}. Give a unit, or name the column"
+            )
+        slots.change(slots.figures[0], dimension="y" if fits_y else "x")
 
 
 def _from_level_to_level(slots: Slots, route: Figure) -> list[Condition]:
@@ -96,6 +118,8 @@ def _course(slots: Slots, sign: int) -> Condition:
         is_never, _ = slots.take("not"), slots.take("ever", "slight")
         other_way = shape(slots, "reversal", -sign)
         return other_way if is_never else other_way.negation()
+    if slots.is_question and slots.has("modal") and not (is_loose or is_strict or slots.figures):
+        raise Unreadable("it could mean several things. Add 'ever', 'always' or 'overall'")
     if is_loose and not is_strict:
         return _sized(slots, over_part(slots, "change"), sign, None)
     slots.take("sharp", "slight", "overall")

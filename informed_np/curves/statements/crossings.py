@@ -34,6 +34,8 @@ def time_beyond(slots: Slots) -> list[Condition]:
         raise Unreadable("it must be the time above a level, or below one")
     lengths = [] if slots.wants_number else slots.places(lambda f: f.is_length and f.lead in ("", "for", "of", "at"))
     length = slots.pop(lengths[-1]) if lengths else None
+    if length and slots.is_question and (length.lead, length.relation) == ("for", "is"):
+        length = length._replace(relation="at_least")  # It does stay for 12 h if it stays for 40.
     return [compared(slots, over_part(slots, "time_above", sign, _height(slots, level)), length)]
 
 
@@ -46,6 +48,9 @@ def is_crossing(slots: Slots) -> bool:
 
 def crossing(slots: Slots) -> list[Condition]:
     level, is_passed = _level(slots), slots.has("exceed", "undercut")
+    if level.relation == "at_most" and slots.has("reach") and not slots.has("fall", *TIME_WORDS):
+        slots.take("reach", "rise", "ever")
+        return [compared(slots, over_part(slots, "peak"), level)]
     sign = slots.sign("exceed", "undercut") or slots.sign("rise", "fall") or level.side
     slots.take("rise" if sign > 0 else "fall", "daily", *(("sharp", "slight") if slots.figures else ()))
     if level.side not in (0, sign):

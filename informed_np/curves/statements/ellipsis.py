@@ -11,10 +11,24 @@ from informed_np.text.english.grammar import Amount, Clause, Term, Word
 _ASIDES = {*HEDGE_TAGS, "chance", "overall", "over", "at", "in", "of", "output", "strict", "sharp", "slight", "unit"}
 _AUXILIARIES, _DENIALS = {"be", "modal", "ask", "x_name"}, {"not", "ever"}
 _BEFORE_WITH = {"time", "duration", "unit", "ask", "be", "start", "end"}  # As in "time with y above 5".
+_VERBS = (
+    "rise",
+    "fall",
+    "level_off",
+    "peak",
+    "trough",
+    "reach",
+    "exceed",
+    "stay",
+    "end",
+    "dip",
+    "speed_up",
+    "slow_down",
+)
 _EXTREMES = {"peak": "peak", "trough": "trough", "one_peak": "peak", "one_trough": "trough"}
 
 
-def whole_clauses(pieces: list[Clause], frame: Frame) -> list[Clause]:
+def whole_clauses(pieces: list[Clause], frame: Frame, is_question: bool) -> list[Clause]:
     clauses, fronted = list[Clause](), list[Amount]()
     waiting: Clause | None = None
     for piece in pieces:
@@ -30,9 +44,12 @@ def whole_clauses(pieces: list[Clause], frame: Frame) -> list[Clause]:
 
         if last and "with" in piece.joint and last.tags <= _BEFORE_WITH and not last.amounts:
             clauses[-1] = last.followed_by(piece)
+        elif last and (is_question or "and" in piece.joint) and (again := _at_another_x(piece, last)):
+            clauses.append(again)
         elif last and _is_about_an_extreme(piece, last):
             clauses.append(_with_extreme(piece, last))
-        elif not _is_aside(piece, heights, last):
+        elif not _is_aside(piece, heights, last, is_question):
+            _check_denial(piece, last)
             # In "after day 5, it slows down and never falls", the place is of both.
             shared = fronted if last and "and" in piece.joint and not places else []
             clauses.append(dataclasses.replace(piece, amounts=[*shared, *piece.amounts]))
@@ -60,9 +77,43 @@ def _parted(clause: Clause, frame: Frame) -> tuple[list[Amount], list[Amount]]:
     return heights, [amount for amount in clause.amounts if amount not in heights]
 
 
-def _is_aside(piece: Clause, heights: list[Amount], last: Clause | None) -> bool:
+def _at_another_x(piece: Clause, last: Clause) -> Clause | None:
+    """As in "the value at day 20 and 40"."""
+    if piece.words or [(each.lead, each.relation) for each in piece.amounts] != [("", "is")] or not last.amounts:
+        return None
+    (term,), (*others, place) = piece.amounts[0].terms, last.amounts
+    if (
+        (place.lead, place.relation) != ("at", "is")
+        or term.kind != "number"
+        or place.terms[0].kind != "number"
+        or term.unit
+    ):
+        return None
+    moved = place._replace(terms=(place.terms[0]._replace(text=term.text, value=term.value),))
+    return Clause(piece.joint, last.words, [*others, moved])
+
+
+def _check_denial(piece: Clause, last: Clause | None) -> None:
+    """In "does not rise and level off" a denial may reach both verbs. In "never falls and levels off" it does not."""
+    if (
+        last
+        and piece.joint - {"then"} == {"and"}
+        and "not" in last.tags
+        and last.tags & {"modal", "can", "to"}
+        and piece.words
+    ):
+        first = piece.words[0]
+        if first.tag in _VERBS and not first.text.lower().split()[0].endswith(("s", "ed", "ing")):
+            raise Unreadable("it is not clear how far its denial reaches. Make it two sentences")
+
+
+def _is_aside(piece: Clause, heights: list[Amount], last: Clause | None, is_question: bool) -> bool:
+    if "then" in piece.joint and not piece.amounts and piece.tags & {"sharp", "slight"}:
+        return False  # "Quickly, then slowly"
     if heights:
         return piece.tags <= (_ASIDES - {"output"}) | (_DENIALS if last else set())
+    if "output" in piece.tags and [amount.lead for amount in piece.amounts] == ["at"] and is_question:
+        return False  # "The weight at day 20"
     return piece.tags <= _ASIDES | _AUXILIARIES | (set() if piece.amounts else {"stay"})
 
 
@@ -89,7 +140,10 @@ def _is_about_an_extreme(piece: Clause, last: Clause) -> bool:
     if not (last.tags & set(_EXTREMES) and piece.amounts):
         return False
     if verbs == {"fall"}:
-        return "be" in piece.tags and [(each.lead, each.relation) for each in piece.amounts] == [("", "between")]
+        return "be" in piece.tags and [(each.lead, each.relation) for each in piece.amounts] in (
+            [("", "between")],
+            [("", "to")],
+        )
     return verbs == {"occur"} or bool(hedges and not verbs and (last.amounts or last.tags & {"one_peak", "one_trough"}))
 
 

@@ -4,6 +4,7 @@ from informed_np.curves.statements.bounds import compared
 from informed_np.curves.statements.condition import Condition, Unreadable
 from informed_np.curves.statements.places import (
     TIME_WORDS,
+    at_point,
     is_point,
     over_part,
     place_from_verb,
@@ -28,6 +29,16 @@ def extreme(slots: Slots) -> list[Condition]:
     sign = slots.sign("peak", "trough") or slots.sign("high", "low")
     slots.take("overall", "stay", "sharp", "ever", "daily", "high" if sign > 0 else "low")
     is_timed = slots.has(*TIME_WORDS)
+    if (
+        sign < 0
+        and slots.frame.doses > 1
+        and not (is_verb or is_timed)
+        and (found := slots.places(lambda f: f.lead == "at" and is_point(slots, f)))
+    ):
+        # Between doses, the trough at 48 h is the level just before that dose.
+        at = at_point(slots, "peak", found[0])
+        before = at._replace(start=at.end - (slots.frame.end - slots.frame.start) / 500, sign=-1)
+        return [compared(slots, before, slots.comparison("y"))]
     if is_verb and not (is_timed or slots.find("x", "y") or slots.wants_number):
         _tell_time_from_height(slots)
     height = slots.comparison("y", () if is_timed else ("", "at", "of", "to"))
@@ -67,11 +78,10 @@ def _gives_its_time(slots: Slots, is_verb: bool, height: Figure | None) -> bool:
 def _tell_time_from_height(slots: Slots) -> None:
     """A bare number is of the axis that it fits. If both do, "peaks between" is of x, and "peaks at" is refused."""
     frame, output = slots.frame, slots.frame.outputs[slots.output]
-    low, high = output.span
     for figure in slots.find("", where=lambda figure: not figure.side and figure.lead != "of"):
         numbers = [term.value for term in figure.terms[: 1 if figure.relation == "around" else 2]]
         fits_x = frame.axis.shown_as not in ("date", "time") and all(frame.start <= n <= frame.end for n in numbers)
-        fits_y = all(low <= number <= high + (high - low) / 2 for number in numbers)
+        fits_y = all(output.could_hold(number) for number in numbers)
         if fits_x and fits_y and not figure.is_plain_range:
             raise Unreadable(
                 f"{figure.terms[0].text} could be of {frame.axis.name!r} or of {output.name!r}. Give a unit, or say "

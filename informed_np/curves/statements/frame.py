@@ -35,12 +35,17 @@ class Output:
     span: Span
     swing: float
 
+    def could_hold(self, y: float) -> bool:
+        margin = (self.span[1] - self.span[0]) / 2
+        return self.span[0] - margin / 10 <= y <= self.span[1] + margin
+
 
 @dataclasses.dataclass(frozen=True)
 class Frame:
     """The curve runs from `start` to `end`. `origin` is its first x, for a model that counts from there.
 
-    `others` are the names of the fields and inputs, which a sentence can't be about.
+    `others` are the names of the fields and inputs, which a sentence can't be about. `doses` is the most events
+    that a task is known to have.
     """
 
     axis: Axis
@@ -51,6 +56,7 @@ class Frame:
     task: str = ""
     others: tuple[str, ...] = ()
     spelling: Spelling = dataclasses.field(default_factory=Spelling)
+    doses: int = 0
 
     @classmethod
     def of(cls, columns: Columns, arrays: Mapping[str, np.ndarray]) -> Self:
@@ -62,7 +68,8 @@ class Frame:
         sizes = map(tuple, spans.tolist()), np.where(swings > 0, swings, np.ptp(spans, axis=1) / 2).tolist()
         outputs = tuple(map(Output, columns.outputs, columns.output_units or [""] * len(spans), *sizes))
         others = tuple(each.name for group in (columns.fields, columns.inputs, columns.axes[1:]) for each in group)
-        return cls(axis, outputs, axis.knots[0], axis.knots[-1], None, columns.task, others, columns.choices.spelling)
+        doses, ends = len(columns.events.usual) if columns.events else 0, (axis.knots[0], axis.knots[-1])
+        return cls(axis, outputs, *ends, None, columns.task, others, columns.choices.spelling, doses)
 
     @functools.cached_property
     def known_texts(self) -> dict[tuple[str, bool], tuple[Statement, ...]]:

@@ -14,10 +14,12 @@ def taken_weight(slots: Slots) -> float:
     weights = [WEIGHTS.get(word.tag, word.value) for word in slots.words if word.tag in HEDGE_TAGS]
     if slots.follows("definitely", "not"):
         raise Unreadable("it says how unsure you are, and not what you expect. Use 'maybe'")
+    if slots.is_question and slots.has("sure"):
+        raise Unreadable("the chance is what ask gives, so leave it out")
     slots.take(*HEDGE_TAGS)
     if slots.is_question or weights:
         slots.take("chance")
-    weight = PRIOR_TRUST if slots.is_question and min(weights, default=1) >= 0.5 else min(weights, default=PRIOR_TRUST)
+    weight = PRIOR_TRUST if slots.is_question else min(weights, default=PRIOR_TRUST)
     if not 0 <= weight <= 1:
         raise Unreadable("a chance lies between 0 and 100%")
     if weight < 0.5:

@@ -39,7 +39,12 @@ def over_part(slots: Slots, measure: str, sign: int = 1, level: float = 0.0) -> 
     """Takes all the figures that could be of x, as the part of the curve that they leave."""
     start, end = -math.inf, math.inf
     for figure in slots.places():
-        if is_point(slots, figure) or (figure.lead == "for" and figure.is_length):
+        if figure.is_length and figure.is_single and (figure.lead in ("in", "for") or figure.written == "over"):
+            if measure == "change" or len(slots.places()) > 1 or figure.written not in ("is", "over"):
+                raise Unreadable(f"it gives a length of {slots.frame.axis.name!r}, and not where. Say 'from' and 'to'")
+            end = min(end, slots.frame.span(slots.pop(figure).terms[0])[0])  # "The area over 24 h"
+            continue
+        if is_point(slots, figure):
             raise Unreadable(f"it needs a part of the curve, such as 'after {figure.terms[0].text}', and no one point")
         low, high = stretch(slots, slots.pop(figure))
         start, end = max(start, low), min(end, high)
@@ -51,9 +56,11 @@ def over_part(slots: Slots, measure: str, sign: int = 1, level: float = 0.0) -> 
 
 def timed(slots: Slots, measure: str, sign: int, level: float = 0.0) -> Condition:
     """A quantity that is an x. The last figure bounds it, and any others give the part of the curve."""
+    is_bare = slots.is_bare_question and slots.has("time")
     slots.take(*TIME_WORDS, "occur", "reach", "first", "until", "before", "ever")
     found = slots.places()
-    if slots.wants_number or (slots.is_question and (not found or found[-1].lead in ("from", "since"))):
+    is_part = not found or found[-1].lead in ("from", "since") or (found[-1].lead == "after" and is_bare)
+    if slots.wants_number or (slots.is_question and is_part):
         return over_part(slots, measure, sign, level)
     if not found:
         raise Unreadable("it says nothing of when")
@@ -112,10 +119,10 @@ def _span(slots: Slots, figure: Figure, which: int, is_end: bool) -> Span:
     frame, (low, high) = slots.frame, slots.frame.outputs[slots.output].span
     first, last = frame.span(figure.terms[which], is_end)
     beyond = max(frame.start - first, last - frame.end) / (frame.end - frame.start)
-    could_be_y = figure.is_length and not any(term.unit for term in figure.terms) and low <= first <= high
+    could_be_y = figure.is_bare and low <= first <= high
     if beyond > (0.25 if could_be_y else _FARTHEST):
         raise Unreadable(
-            f"it would be about {frame.axis.name!r}, and lies outside its range, {frame.axis.span}. Give a unit, or "
-            "name the column"
+            f"it would be about {frame.axis.name!r}, and lies outside its range, {frame.axis.span}. If it is, reach it "
+            "with --at, or name the column. If not, give a unit"
         )
     return first, last

@@ -35,6 +35,17 @@ def _sense(word: Word, slots: Slots) -> str:
         case "exceed" if next_figure and slots.has("time", "duration") and _has_its_level(slots, word):
             slots.change(next_figure, relation="above")  # "The time to 10 exceeds 7"
             return IDLE
+        case "only" if slots.has("reach") and len(slots.figures) == 1 and slots.figures[0].relation == "is":
+            slots.change(slots.figures[0], relation="about")  # "Reaches only 80"
+            return IDLE
+        case "only":
+            return IDLE
+        case "about" if word.text.lower() not in ("almost", "nearly") or after & {"flat", "steady", "same"}:
+            return word.tag if slots.has("start") and slots.has("end") else IDLE
+        case "can" if slots.is_question or slots.has("not", "only"):
+            return "modal"  # But "it can fall" promises nothing.
+        case "since_dose" if slots.frame.doses < 2:
+            return IDLE
         case "make":
             return "reach" if has_object else IDLE  # "Makes 8 g", or "makes a dip"
         case "take" if after & {*_MOVES, "sharp", "slight"}:

@@ -3,10 +3,11 @@
 import contextlib
 import itertools
 import re
+import warnings
 from collections.abc import Sequence
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError, no_warnings, some
+from informed_np.core.errors import InputError, InputWarning, no_warnings, some, warn
 from informed_np.curves.statements.condition import Statement, Unreadable
 from informed_np.curves.statements.ellipsis import whole_clauses
 from informed_np.curves.statements.frame import Frame
@@ -16,8 +17,9 @@ from informed_np.curves.statements.refusals import about_unknown, refusal
 from informed_np.curves.statements.sequence import in_turn
 from informed_np.curves.statements.slots import Slots
 from informed_np.models.robust import PRIOR_TRUST
+from informed_np.tables.names import is_time_unit
 from informed_np.tables.parsing.units import convertible
-from informed_np.text.english.grammar import Clause, parse_clauses
+from informed_np.text.english.grammar import Clause, Term, parse_clauses
 from informed_np.text.english.lexicon import lexicon
 from informed_np.text.english.tokens import UNKNOWN, Token, tokenise
 
@@ -26,13 +28,16 @@ _MOST_JOINTS = 16
 
 
 def read(text: object, frame: Frame, is_question: bool = False) -> tuple[Statement, ...]:
-    """Several yes-or-no questions in one text become one, which asks for all of them together."""
+    """Several yes-or-no questions in one sentence become one, which asks for all of them together."""
     what, example = ("question", "time to 10") if is_question else ("statement", "never falls")
     if not isinstance(text, str) or not text.strip():
         raise InputError(f"A {what} is some words, such as {example!r}, not {text!r}.")
     limits.check(f"characters in a {what}", len(text), limits.TEXT_CHARACTERS)
     if (text, is_question) not in frame.known_texts:
-        found = _read_either_way(text, frame, is_question)
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            found = _read_either_way(text, frame, is_question)
+        for message in dict.fromkeys(str(each.message) for each in caught if each.category is InputWarning):
+            warn(message)
         frame.known_texts[text, is_question] = _with_own_words(found, frame, is_question) if len(found) > 1 else found
     return frame.known_texts[text, is_question]
 
@@ -70,7 +75,10 @@ def _statements(text: str, tokens: Sequence[Token], frame: Frame, is_question: b
         raise Unreadable(about_unknown(unknown[0], frame))
     if not is_question and any(token.tag in ("question", "when") for token in tokens):
         raise Unreadable("it is a question, which ask takes")
-    clauses = whole_clauses(parse_clauses([token for token in tokens if token.tag != "filler"]), frame)
+    for unit in (token.text.split()[-1] for token in tokens if token.tag == "duration"):
+        if is_time_unit(unit) and frame.duration(Term("number", unit, 1.0, unit=unit)) != 1:
+            raise Unreadable(f"answers are in {frame.axis.step_unit!r}, and not in {unit}. Ask 'how long'")
+    clauses = whole_clauses(parse_clauses([token for token in tokens if token.tag != "filler"]), frame, is_question)
     if not clauses:
         raise Unreadable("it names no quantity or shape that the reader knows")
     found, output = list[Statement](), None
@@ -86,13 +94,14 @@ def _statements(text: str, tokens: Sequence[Token], frame: Frame, is_question: b
         else:
             found.append(statement)
     conditions = tuple(condition for each in found for condition in each.conditions)
-    if is_question and all(condition.is_bounded for condition in conditions):
+    is_one_question = is_question and not any("question" in clause.joint for clause in clauses)
+    if is_one_question and all(condition.is_bounded for condition in conditions):
         return (Statement(text, conditions, PRIOR_TRUST),)
     return tuple(found)
 
 
 def _opens_with_range(clause: Clause) -> bool:
-    ranges = [amount.offset for amount in clause.amounts if amount.relation == "between"]
+    ranges = [amount.offset for amount in clause.amounts if amount.relation in ("between", "to")]
     return bool(ranges) and all(word.offset > ranges[0] for word in clause.words)
 
 

@@ -2,6 +2,7 @@
 
 from informed_np.curves.statements.condition import X_MEASURES, Condition, Statement, Unreadable
 from informed_np.curves.statements.frame import Frame
+from informed_np.curves.statements.shapes import LEVEL_PART
 
 _MOVES = ("reversal", "change")
 _COURSES = (*_MOVES, "slowing", "bending", "swing")
@@ -19,6 +20,9 @@ def in_turn(first: Statement, second: Statement, frame: Frame, shares_part: bool
         return [first, second._replace(conditions=(shape,))]
 
     border = before.high if before.measure in X_MEASURES else before.end
+    has_no_time = after.measure == "settling" and after.high == frame.end - LEVEL_PART * (frame.end - frame.start)
+    if has_no_time and before.measure in _COURSES and border < frame.end:
+        return [first, second._replace(conditions=(after._replace(high=border), *second.conditions[1:]))]
     if after.start == frame.start and (after.measure in _COURSES or (after.measure == "peak" and border < after.end)):
         if not border < after.end:
             raise Unreadable(_NO_BORDER)

@@ -3,12 +3,12 @@
 import math
 
 from informed_np.curves.statements.bounds import compared
-from informed_np.curves.statements.condition import Condition
+from informed_np.curves.statements.condition import Condition, Unreadable
 from informed_np.curves.statements.extremes import extreme
 from informed_np.curves.statements.places import TIME_WORDS, is_point, over_part, place_from_verb, stretch, timed
 from informed_np.curves.statements.slots import Figure, Slots
 
-FLAT = 1 / 3  # As a share of how far a typical training curve moves.
+FLAT = 1 / 3  # As a share of how far a typical training curve moves. A part gets less, by the root of its length.
 LEVEL_PART = 0.2  # Of the curve's length, at its end.
 MANNERS = ("sharp", "slight", "overall", "strict", "stay", "ever", "daily")
 
@@ -40,6 +40,8 @@ def bend(slots: Slots) -> list[Condition]:
     else:
         measure, sign = "slowing", slots.sign("speed_up", "slow_down")
         slots.sign("rise", "fall")  # "Its growth speeds up"
+        if slots.has("not") and not slots.has("stay", "ever"):
+            raise Unreadable("it could mean several things. Say 'never', or 'not always'")
         sign *= -1 if not slots.has("stay") and slots.take("not") else 1
     slots.take(*MANNERS, "slope", "change")
     place_from_verb(slots)
@@ -83,5 +85,6 @@ def flat(slots: Slots) -> list[Condition]:
     slots.take("flat", "same", *MANNERS)
     place_from_verb(slots)
     height, part = slots.comparison("y"), over_part(slots, "swing")
-    still = part.within(-math.inf, FLAT * slots.frame.outputs[slots.output].swing)
+    share = (part.end - part.start) / (slots.frame.end - slots.frame.start)
+    still = part.within(-math.inf, FLAT * share**0.5 * slots.frame.outputs[slots.output].swing)
     return [still] if height is None else [still, compared(slots, part._replace(measure="mean"), height)]

@@ -3,7 +3,7 @@
 import math
 
 from informed_np.curves.statements.bounds import compared
-from informed_np.curves.statements.condition import Condition
+from informed_np.curves.statements.condition import Condition, Unreadable
 from informed_np.curves.statements.places import TIME_WORDS, at_an_end, at_point, is_point, over_part, timed
 from informed_np.curves.statements.slots import Slots
 
@@ -25,10 +25,16 @@ def slope(slots: Slots) -> list[Condition]:
     at = None if is_steepest else _at_one_x(slots, is_noun)
     figure = slots.comparison("rate" if slots.find("rate") else "y", ("", "at", "of", "to", "by"))
     if is_steepest:
+        if figure and figure.lead == "at" and figure.dimension == "y":
+            raise Unreadable("a slope needs a rate, such as '2 per day'")
         slots.take("stay", "ever")
         return [compared(slots, over_part(slots, "steepest", sign), figure)]
     bounded = compared(slots, at or over_part(slots, "slope"), figure)
-    is_limit = figure is not None and figure.side and (figure.side < 0 or slots.has("stay", "ever", "not"))
+    is_limit = (
+        figure is not None
+        and figure.side
+        and (figure.side < 0 or not figure.terms[0].value or slots.has("stay", "ever", "not"))
+    )
     if at is None and is_limit and not is_mean:
         return [_everywhere(slots, bounded, sign)]
     return [bounded.mirrored() if sign < 0 else bounded]
@@ -36,8 +42,8 @@ def slope(slots: Slots) -> list[Condition]:
 
 def _gives_its_time(slots: Slots) -> bool:
     """As in "grows fastest on day 5", but not in the question "fastest growth after day 5"."""
-    is_bare_question = slots.wants_number or (slots.is_question and not slots.has("be", "modal", "occur"))
-    return slots.has(*TIME_WORDS) or bool(slots.find("x") and not slots.find("rate", "y", "") and not is_bare_question)
+    is_placed = slots.find("x") and not slots.find("rate", "y", "")
+    return slots.has(*TIME_WORDS) or bool(is_placed and not slots.is_bare_question)
 
 
 def _at_one_x(slots: Slots, is_noun: bool) -> Condition | None:

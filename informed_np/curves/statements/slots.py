@@ -11,7 +11,7 @@ from informed_np.text.english.grammar import Amount, Clause, Term, Word
 _SIDES = {"above": 1, "at_least": 1, "below": -1, "at_most": -1, "within": -1}
 _X_LEADS = ("from", "since", "after", "before", "until", "in", "for")
 # These change no meaning once the rest is read.
-_IDLE = {"be", "modal", "get", "value", "output", "at", "in", "of", "to", "for", "by", "from", "over", "about", "ask"}
+_IDLE = {"be", "modal", "get", "value", "output", "at", "in", "of", "to", "for", "by", "from", "over", "ask"}
 
 
 class Figure(NamedTuple):
@@ -22,6 +22,7 @@ class Figure(NamedTuple):
     terms: tuple[Term, ...]
     offset: int
     dimension: str
+    written: str = ""  # The relation as the grammar had it.
 
     @property
     def side(self) -> int:
@@ -45,6 +46,10 @@ class Figure(NamedTuple):
         """As "5 days" could be, and "day 5" could not."""
         return all(term.kind == "number" and not term.is_point for term in self.terms)
 
+    @property
+    def is_bare(self) -> bool:
+        return self.is_length and not any(term.unit for term in self.terms)
+
 
 class Slots:
     """If it `is_question`, a quantity may lack its comparison. If it also `wants_number`, it has none."""
@@ -53,7 +58,16 @@ class Slots:
         self.frame, self.output, self.is_question = frame, output, is_question
         self.words = list(clause.words)
         self.figures = [self._figure(amount) for amount in clause.amounts]
-        self.wants_number = is_question and (self.has("when") or (self.has("ask") and not self.has("chance")))
+        asks_how_long = any(word.tag == "duration" and word.text.lower().startswith("how") for word in self.words)
+        self.has_verb = any(word.tag in ("chance", "reach") or word.text.endswith("s") for word in self.words)
+        self.wants_number = is_question and (
+            self.has("when") or asks_how_long or (self.has("ask") and not self.has("chance"))
+        )
+
+    @property
+    def is_bare_question(self) -> bool:
+        """With no verb to make it a yes-or-no question, as "area 0 to 24" is."""
+        return self.wants_number or (self.is_question and not self.has("be", "modal", "occur"))
 
     def has(self, *tags: str) -> bool:
         return any(word.tag in tags for word in self.words)
@@ -130,7 +144,14 @@ class Slots:
         ):
             raise Unreadable("it has two units, and the column's name has none to convert them to")
         dimension = dimensions.pop() if dimensions else "x" if amount.lead in _X_LEADS else ""
-        return Figure(amount.lead, amount.relation, terms, amount.offset, dimension)
+        relation = {"over": "above", "to": "between"}.get(amount.relation, amount.relation)
+        figure = Figure(amount.lead, relation, terms, amount.offset, dimension, amount.relation)
+        if figure.lead == "in" and figure.relation == "is" and terms[0].is_point:
+            if self.frame.duration(terms[0]._replace(value=1.0)) <= 1:
+                return figure._replace(lead="at")
+            # "In week 3" is all of it, if x counts days.
+            return figure._replace(relation="between", terms=(terms[0]._replace(value=terms[0].value - 1), terms[0]))
+        return figure
 
 
 def _sharing(first: Term, second: Term) -> tuple[Term, Term]:

@@ -11,6 +11,14 @@ from informed_np.curves.statements.slots import Figure, Slots
 def total(slots: Slots) -> list[Condition]:
     measure = "area" if slots.has("area") else "mean"
     slots.take(measure, "overall", "stay", "occur", "daily")
+    ranges = slots.find("", where=lambda figure: figure.written == "to" and not figure.lead)
+    if (
+        slots.is_bare_question
+        and len(slots.figures) == 1
+        and ranges
+        and ranges[0].terms[1].value <= 1.25 * slots.frame.end
+    ):
+        slots.change(ranges[0], dimension="x")  # "AUC 0-24"
     figure = slots.comparison("area" if slots.find("area") and measure == "area" else "y")
     return [compared(slots, over_part(slots, measure), figure)]
 
@@ -35,6 +43,8 @@ def value(slots: Slots) -> list[Condition]:
         raise Unreadable("it names no quantity or shape that the reader knows")
     if not (places or is_throughout or slots.has("not") or figure.terms[0].kind == "zero"):
         raise Unreadable("it doesn't say where. Add 'always', 'ends' or an x")
+    if places and not is_throughout and figure.relation in ("is", "about", "exactly"):
+        return [compared(slots, over_part(slots, "mean"), figure)]  # "About 50 in March"
     return _throughout(slots, figure)
 
 

@@ -16,7 +16,7 @@ _NAMES = {
     "time_above": ["time with {y} above {level}", "time with {y} below {level}"],
     "area": ["area under {y}"],
     "mean": ["mean of {y}"],
-    "change": ["change in {y}"],
+    "change": ["net change in {y}"],
     "slope": ["slope of {y}"],
     "steepest": ["steepest rise of {y}", "steepest fall of {y}", "steepest slope of {y}"],
     "steepest_time": ["time of steepest rise of {y}", "time of steepest fall of {y}", "time of steepest slope of {y}"],
@@ -45,6 +45,7 @@ def _in_words(condition: Condition, frame: Frame) -> str:
     name = names[(1, -1, 0).index(condition.sign) % len(names)].format(
         y=frame.outputs[condition.output].name, end=f"{axis.name} {end}", level=f"{condition.level:.6g}"
     )
+    name = f"mean {name}" if measure == "slope" and start != end else name
     if measure != "value":
         name += f" at {axis.name} {end}" if start == end else f" from {axis.name} {start} to {end}"
     low, high = condition.low, condition.high
@@ -67,4 +68,6 @@ def x_in_words(x: float, frame: Frame) -> str:
     """To the minute or the day, where finer steps would be noise."""
     kind, length = frame.axis.shown_as, frame.end - frame.start
     steps = 1 if kind == "date" and length > 20 else 1440 if kind == "date" else 60 if kind == "time" else 0
-    return in_words(kind, round(x * steps) / steps if steps else float(f"{x:.10g}"))
+    return in_words(
+        kind, round(x * steps) / steps if steps else float(f"{x:.12g}") if abs(x) >= 1e5 else float(f"{x:.6g}")
+    )

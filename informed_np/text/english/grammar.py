@@ -18,7 +18,7 @@ POSITIONS = {"start": 0.0, "early": 0.0, "middle": 0.5, "end": 1.0, "late": 1.0}
 JOINTS = ("with", "stop", "question", "comma", "and", "but", "then")
 _FRACTIONS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "tenth": 10}
 _ORDINALS = {"first": 0, "start": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "end": -1}
-_RELATIONS = {"or_more": "at_least", "or_less": "at_most", "or_so": "about", "over": "above"}
+_RELATIONS = {"or_more": "at_least", "or_less": "at_most", "or_so": "about"}
 
 
 class Term(NamedTuple):
@@ -39,7 +39,7 @@ class Term(NamedTuple):
 
 
 class Amount(NamedTuple):
-    """`lead` is its preposition. `relation` is a comparison's tag, or `is`. `offset` is its first token's."""
+    """`lead` is its preposition. `relation` is a comparison's tag, `to` for "3 to 5", or `is`. `offset` is its first token's."""
 
     lead: str
     relation: str
@@ -208,7 +208,7 @@ def _comparison_rule(measured: pp.ParserElement, position: pp.ParserElement) -> 
             _tag("within") + number + _tag("of") + a | loose + a + Opt(_tag("comma")) + _tag("plus_minus") + number,
         ),
         ("", (low | high)("word") + loose + (a | halfway) + Opt(_tag("or_so"))),
-        ("between", Opt(_tag("within")) + loose + a + _tag("to", "until") + loose + b),
+        ("to", Opt(_tag("within")) + loose + a + _tag("to") + loose + b),
         ("", loose + a + _tag("or_more", "or_less", "or_so", "at_least", "at_most")("word") + ~(loose + measured)),
         ("", _tag("about", "exactly", "within")("word") + loose + term("a")),
         ("", a | FollowedBy(_tag("early", "late", "middle")) + position("a")),

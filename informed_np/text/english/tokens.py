@@ -40,6 +40,7 @@ _REWRITES = [
         (r"\b(approx|ca|avg|conc|temp|max|min|vs)\.(?= (?-i:[a-z\d]))", r"\1"),
         (r"(?<=\d)\.\.\.?(?=[-\d])", " to "),
         (r"\[ ?(-?[\d.]+), ?(-?[\d.]+) ?\]", r"between \1 and \2"),
+        (r"\b(aue?c)_?(\d+)\b(?![.\d]* ?(?:-|–|to\b))", r"\1 until \2"),
         (r"\b(aue?c)[_(]?(?=\d)| (aue?c) \((?=\d)", r" \1\2 from "),
         (
             r"\b(?:exactly |only |just )?(?:one|1)[ -](?=(?:\w+ )?(?:peak|maxim|hump|trough|minim|dip|valley))",
@@ -55,6 +56,7 @@ _REWRITES = [
         (r"\bQ([1-4])\b", lambda found: f"{_NAMES[3 * int(found[1]) - 3]} to {_NAMES[3 * int(found[1]) - 1]}"),
         (r"\b(?:whole|entire|full) (?=\d)", "first "),
         (r"(\bfrom\b[^,;]{1,24}?) up to\b", r"\1 to"),
+        (r"\b(?:ris|grow|climb|increas|go|get|head|mov)[a-z]{0,3} up to\b", "rises to"),
         (r"\bfortnight\b", "2 weeks"),
         (r"(?<=\d)(?-i:k)\b", "e3"),
         (r"(?<![\d:])(\d:\d\d)\b", r"0\1"),
