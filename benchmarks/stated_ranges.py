@@ -1,4 +1,4 @@
-"""What one range for the final value gains if it is true, and costs if it is wrong.
+"""What one range for the final value gains if it is true, and costs if it is wrong, and what a true shape does.
 
     python benchmarks/stated_ranges.py --data-dir=DIR [--fold=1]
 
@@ -19,6 +19,8 @@ from scipy import special
 
 import informed_np as inp
 
+SHAPES = dict.fromkeys(("pigs", "infants", "bacteria", "cracks"), "never falls")
+SHAPES |= {"battery": "never rises", "warfarin": "has one peak"}
 CASES, EXACT_DRAWS = ("plain", "stated"), 400_000
 
 
@@ -26,11 +28,17 @@ def last_readings(curves: Curves) -> pd.Series:
     return curves.readings.groupby("task").y.last()
 
 
-def compare(training: Curves, test: Curves, context: Context, centres: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
-    """Each task's scores without the range about its centre and with it, and the range's trust."""
-    model, half, targets = own_units.fit(training), last_readings(training).std() / 4, test.readings[~context]
-    ranges = {task: f"final value between {at - half:.6g} and {at + half:.6g}" for task, at in centres.items()}
-    plain, stated = (own_units.predict(model, test, context, expect=expect) for expect in ((), ranges))
+def ranges(centres: pd.Series, training: Curves) -> dict[str, str]:
+    half = last_readings(training).std() / 4
+    return {task: f"final value between {at - half:.6g} and {at + half:.6g}" for task, at in centres.items()}
+
+
+def compare(
+    training: Curves, test: Curves, context: Context, expect: str | dict[str, str]
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Each task's scores without its statement and with it, and the statement's trust."""
+    model, targets = own_units.fit(training), test.readings[~context]
+    plain, stated = (own_units.predict(model, test, context, expect=each) for each in ((), expect))
     quantiles = {"plain": plain.quantile(LEVELS).T, "stated": stated.quantile(LEVELS).T}
     return scored(quantiles, targets), stated.expectations.trust
 
@@ -82,7 +90,7 @@ def main() -> None:
         training, test = own_units.read(arguments.data_dir / "curves", name, arguments.fold)
         last = last_readings(test)
         centres = last + last_readings(training).std() * rng.uniform(-0.25, 0.25, len(last))
-        found[name] = compare(training, test, test.context("forecast"), centres)
+        found[name] = compare(training, test, test.context("forecast"), ranges(centres, training))
     ratios = [scores.crps.stated.mean() / scores.crps.plain.mean() for scores, _ in found.values()]
     benchmark.add("crps_ratio", np.exp(np.log(ratios).mean()), set="all")
     for case in CASES:
@@ -93,12 +101,17 @@ def main() -> None:
             case=case,
         )
 
+    for name, text in SHAPES.items():
+        training, test = own_units.read(arguments.data_dir / "curves", name, arguments.fold)
+        test = test.of(test.facts.index[:60])
+        found[f"shape_{name}"] = compare(training, test, test.context("forecast"), text)
+
     growth = own_units.simulated(made_up.growth(300, rng, 12), 100)
     for name, (training, test) in {"wrong": growth, "wrong_cultures": cultures()}.items():
         last = last_readings(test)
         centres = last + 2 * last_readings(training).std() * rng.choice([-1, 1], len(last))
         context = (test.readings.x < 2 / 3 * made_up.END).to_numpy()
-        found[name] = compare(training, test, context, centres)
+        found[name] = compare(training, test, context, ranges(centres, training))
         if name == "wrong":
             found["wrong_exact"] = by_exact_bayes(test, context, centres, last_readings(training).std() / 4, rng)
     for name, (scores, trust) in found.items():

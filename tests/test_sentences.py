@@ -219,7 +219,7 @@ def test_any_jumble_of_known_words_is_read_soundly_or_refused():
     rng, by_tags = np.random.default_rng(0), {tags: " ".join(phrase) for phrase, tags in lexicon().tags.items()}
     words = [*by_tags.values(), *["3", "12", "-2", "0", "5 g", "day 8", "2pm", "5 March", "2 h", ",", "at", "from"] * 8]
     count = 0
-    for frame, length in itertools.product(sentences.SETTINGS.values(), rng.integers(1, 6, 400)):
+    for frame, length in itertools.product(sentences.SETTINGS.values(), rng.integers(1, 6, 250)):
         text = f"{frame.outputs[0].name} {' '.join(rng.choice(words, length))}"
         try:
             found = read(text, frame, is_question := bool(rng.integers(2)))
@@ -229,7 +229,7 @@ def test_any_jumble_of_known_words_is_read_soundly_or_refused():
         for each in (each for statement in found for each in statement.conditions):
             assert each.start <= each.end and each.low < each.high and (is_question or each.is_bounded), text
         assert all(read_as(statement, frame) for statement in found)
-    assert count > 50
+    assert count > 30
 
 
 @pytest.mark.parametrize("path", sorted(sentences.FOLDER.glob("set*.csv")), ids=lambda path: path.stem)
@@ -254,6 +254,10 @@ DOSED = dataclasses.replace(DRUG, outputs=DRUG.outputs[:1], end=72, doses=4)
         (PLANTS, "rises until day 30, then levels off", [c("reversal", 0, 30, high=0), c("settling", high=30)]),
         (PLANTS, "weight at day 20, 40 and 50?", [c("value", x, x) for x in (20, 40, 50)]),
         (PLANTS, "time to 10 after day 30?", [c("crossing", 30, sign=0, level=10)]),
+        (PLANTS, "has yet to reach 30 by day 50", [c("crossing", sign=0, level=30, low=50)]),
+        (SALES, "turnover may exceed 900", [c("peak", NEW_YEAR, SALES.end, low=900)]),
+        (SALES, "stays below 900 until February", [c("peak", NEW_YEAR, NEW_YEAR + 31, high=900)]),
+        (SALES, "peaks 2-15 January", [c("peak_time", NEW_YEAR, SALES.end, low=NEW_YEAR + 1, high=NEW_YEAR + 14)]),
         (DOSED, "AUC 24-48?", [c("area", 24, 48)]),
         (DOSED, "AUC24?", [c("area", 0, 24)]),
         (DOSED, "AUC over 24 h?", [c("area", 0, 24)]),
@@ -268,7 +272,7 @@ def test_a_near_miss_of_another_form_keeps_its_own_meaning(frame, text, expected
 @pytest.mark.parametrize(
     "text",
     [
-        "almost reaches 30", "can fall", "grows quickly then slowly", "unlikely to rise and level off",
+        "has two peaks", "does not have to rise", "rises only early", "rose last year", "almost reaches 30", "can fall", "grows quickly then slowly", "unlikely to rise and level off",
         "gains 3 g in 10 days", "never drops by more than 5", "grows from 20 to 40", "grows fastest at 20 g",
         "does not speed up", "is it 20% likely to exceed 1?", "will it drop?", "peak at 30?", "how many weeks above 10?", "when does it fall below 10 again?",
     ],

@@ -61,7 +61,7 @@ EVENTS = {
     "gains at least 0.5 from hour 8 to 16": lambda y: at_x(y, 16) - at_x(y, 8) > 0.5,
     "steepest slope above 0.18": lambda y: np.abs(np.diff(y)).max(axis=1) / X[1] > 0.18,
     "never falls": never_falls,
-    "has one peak after hour 17": lambda y: has_one_peak(y[:, X > 16.9]),
+    "has one peak before hour 19": lambda y: has_one_peak(y[:, X < 19.1]),
     "levels off between 1.2 and 1.4": lambda y: levels_off(y) & between(y[:, -1], 1.2, 1.4),
     "slows down from hour 8 to 14": lambda y: (np.diff(y[:, between(X, 7.9, 14.2)], 2) < 1e-6).all(axis=1),
     "speeds up before hour 4": lambda y: (np.diff(y[:, X < 4.2], 2) > -1e-6).all(axis=1),

@@ -12,7 +12,7 @@ def _name(label: str) -> str:
 
 def true_ranges() -> None:
     run, rows = Result("stated_ranges"), []
-    for name in (label for label in run.labels("set") if not label.startswith("wrong")):
+    for name in (label for label in run.labels("set") if not label.startswith(("wrong", "shape"))):
         covered = [run.cell("coverage90", error=False, set=name, case=case) for case in ("plain", "stated")]
         rows.append([_name(name), run.cell("crps_ratio", set=name), *covered, run.cell("trust", set=name)])
     table(
@@ -33,6 +33,25 @@ def wrong_ranges() -> None:
         [title, *(run.cell(metric, set=name) for metric in ("crps_ratio", "trust"))] for name, title in titles.items()
     ]
     table(["curves", "CRPS with the range over that without", "median `trust`"], rows, run)
+
+
+def true_shapes() -> None:
+    run, rows = Result("stated_ranges"), []
+    for name in (label for label in run.labels("set") if label.startswith("shape")):
+        covered = [run.cell("coverage90", error=False, set=name, case=case) for case in ("plain", "stated")]
+        rows.append(
+            [
+                _name(name.removeprefix("shape_")),
+                run.cell("crps_ratio", set=name),
+                *covered,
+                run.cell("trust", set=name),
+            ]
+        )
+    table(
+        ["set", "CRPS with the shape over that without", "`coverage90` without", "and with", "median `trust`"],
+        rows,
+        run,
+    )
 
 
 def answers() -> None:

@@ -109,7 +109,7 @@ class Known:
     @property
     def statements(self) -> list[str | Path]:
         """A file of that name wins."""
-        return [Path(text) if os.path.isfile(text) else text for text in self.expect]  # noqa: PTH113 (Any text is safe.)
+        return [Path(text) if os.path.isfile(text) or text.endswith(".csv") else text for text in self.expect]  # noqa: PTH113 (Any text is safe.)
 
     def arguments(self) -> dict[str, Any]:
         knowledge = [source for source in (self.knowledge, pairs("--know", self.know)) if source]

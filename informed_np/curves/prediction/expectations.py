@@ -17,7 +17,7 @@ from informed_np.curves.prediction.query import Query
 from informed_np.curves.quantities.drawn import Drawn
 from informed_np.curves.quantities.grid import frames
 from informed_np.curves.quantities.whole_curves import Said, WholeCurves
-from informed_np.curves.statements.condition import Statement
+from informed_np.curves.statements.condition import SHAPES, Statement
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.sentences import read
 from informed_np.curves.statements.wording import read_as, x_in_words
@@ -27,7 +27,7 @@ from informed_np.tables.task_ids import count_parts, match_ids, read_ids, with_t
 
 Expect = Any  # A sentence, a dict of sentences by task, a table of the task and a sentence, or a list of these.
 COLUMNS = ["statement", "read_as", "trust"]
-_RARE = np.log(1e-4)
+_RARE, _WIGGLY = np.log([1e-4, 0.03])
 _CLASH = np.log(1e-6)  # Two statements contradict each other if together they are so much rarer than by chance.
 
 
@@ -155,7 +155,10 @@ def _doubts(said: Sequence[Statement], drawn: Drawn, has_readings: bool) -> Iter
                 f"Under one in 10,000 curves like training's keep to {names[i]}",
                 "the prediction rests on the model's tails",
             )
-        if drawn.trust[i] < least:
+        elif drawn.trust[i] >= least and logs[1 << i] < _WIGGLY and said[i].conditions[0].measure in SHAPES:
+            effect = "it may bend the prediction towards curves whose trend hides their wiggles"
+            yield f"Under 3% of curves like training's keep strictly to {names[i]}", effect
+        elif drawn.trust[i] < least:
             alone = drawn.weights[1 << i] / max(drawn.weights[0] + drawn.weights[1 << i], 1e-300)
             by = "The readings" if has_readings and alone < least else "The other statements, with any readings,"
             yield f"{by} contradict {names[i]}", "its trust is low and the prediction relies mostly on them"

@@ -25,19 +25,27 @@ class Mark(NamedTuple):
     point: Line | None = None
 
 
-def marks_of(curves: WholeCurves, task: int, asked: Asked | None) -> list[Mark]:
+def marks_of(
+    curves: WholeCurves, task: int, asked: Asked | None, median: Float[np.ndarray, "targets outputs"]
+) -> list[Mark]:
     """The statements are left out of a what-if, which they are not about."""
     marks = []
+    rows = np.flatnonzero(curves.query.target_task == task)
+    for question, numbers in zip(asked.questions[task], asked.statistics[task], strict=True) if asked else ():
+        first, x = question.conditions[0], curves.query.target_x[rows, 0]
+        heights = np.where((first.start <= x) & (x <= first.end), first.sign * median[rows, first.output], -np.inf)
+        marks.append(
+            _answer(question, numbers, curves.frames[task], float(np.clip(x[heights.argmax()], first.start, first.end)))
+        )
     for index, statement in enumerate(curves.said[task] if curves.asked is curves.query else ()):
         lines = [line for each in statement.conditions for line in _lines(each, each.low, each.high)]
         label = f"{statement.text}: trust {curves.drawn.trust[task, index]:.2f}"
         marks.append(Mark(statement.conditions[0].output, label, lines))
-    for question, numbers in zip(asked.questions[task], asked.statistics[task], strict=True) if asked else ():
-        marks.append(_answer(question, numbers, curves.frames[task]))
     return marks
 
 
-def _answer(question: Statement, numbers: Float[np.ndarray, " 5"], frame: Frame) -> Mark:
+def _answer(question: Statement, numbers: Float[np.ndarray, " 5"], frame: Frame, top: float) -> Mark:
+    """A peak's height is drawn at the `top`, where the median has its own."""
     first, (_, low, median, high, chance) = question.conditions[0], numbers
     if is_yes_or_no(question):
         lines = [line for each in question.conditions for line in _lines(each, each.low, each.high)]
@@ -45,17 +53,18 @@ def _answer(question: Statement, numbers: Float[np.ndarray, " 5"], frame: Frame)
 
     def in_words(value: float) -> str:
         if first.measure not in X_MEASURES or frame.axis.shown_as == "number":
-            return f"{value:.3g}" if abs(value) < 1000 else f"{value:,.0f}" if math.isfinite(value) else "never"
-        return x_in_words(value, frame) if math.isfinite(value) else "never"
+            return f"{value:.3g}" if abs(value) < 1000 else f"{value:,.0f}" if math.isfinite(value) else "later"
+        return x_in_words(value, frame) if math.isfinite(value) else "later"
 
     label = f"{question.text}: {in_words(median)} ({in_words(low)} to {in_words(high)})"
     if math.isinf(high):
-        label = f"{question.text}: {chance:.0%} get there" if math.isinf(low) else f"{label}, {chance:.0%} get there"
+        label = f"{question.text}: {chance:.0%} by the end" if math.isinf(low) else f"{label}, {chance:.0%} by the end"
     if first.measure in X_MEASURES:
         point = (median,), (first.level,) if first.measure == "crossing" else None
         return Mark(first.output, label, list(_lines(first, low, high)), point if math.isfinite(median) else None)
     if first.measure in ("value", "peak", "mean"):
-        return Mark(first.output, label, [((first.end,) * 2, (low, high))], ((first.end,), (median,)))
+        x = top if first.measure == "peak" else (first.start + first.end) / 2
+        return Mark(first.output, label, [((x, x), (low, high))], ((x,), (median,)))
     return Mark(first.output, label, list(_lines(first, low, high)))
 
 

@@ -46,7 +46,7 @@ def best_readings(
         each = -np.log1p(-np.minimum(explained / np.diagonal(covariance)[blocks.size :], 1 - 1e-6)).mean(axis=1) / 2
         each[chosen] = -np.inf
         chosen.append(int(each.argmax()))
-        gains.append(float(each.max()))
+        gains.append(abs(float(each.max())))
         rows = covariance[blocks[chosen[-1]]]
         covariance = (
             covariance - rows.T @ np.linalg.solve(rows[:, blocks[chosen[-1]]], rows) + 1e-9 * np.eye(len(covariance))

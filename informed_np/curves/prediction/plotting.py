@@ -81,10 +81,10 @@ def plot_prediction(
     asked: Asked | None,
     path: Path | None,
 ) -> Figure:
-    columns, found = whole.fitted.columns, []
+    columns, found, median = whole.fitted.columns, [], quantiles[1].reshape(len(quantiles[1]), -1)
     for number, band in enumerate(bands(columns, whole.asked, quantiles, curves, slipped)):
         task, output = divmod(number, len(columns.outputs))
-        notes = [mark for mark in marks_of(whole, task, asked) if mark.output == output]
+        notes = [mark for mark in marks_of(whole, task, asked, median) if mark.output == output]
         band = band._replace(notes=notes, x_kind=columns.axes[0].shown_as)
         if whole.asked is not whole.query:
             band = band._replace(title=f"What if{': ' if band.title else ''}{band.title}", given="actual readings")

@@ -49,6 +49,8 @@ def suggest(
     else:
         curves, goals = narrowing.goals_of(curves, question, reference, rng)
         chosen, gains = narrowing.best_readings(goals[0], readings_of(curves, None, rng)[:, candidates], count)
+        if question and not np.ptp(np.nan_to_num(goals, posinf=1e300), axis=1).any():
+            warn("Every drawn curve gives the same answer, so no reading would narrow it.")
         value = functools.partial(narrowing.value_of_answers, curves, question=question, reference=reference, rng=rng)
     rows, gain_of = candidates[np.asarray(chosen, int)], {}
     for index, (field, view) in enumerate(by_field(columns.fields, query.known)):

@@ -116,6 +116,10 @@ def _of_values(answers: Answers, ends: Float[np.ndarray, " tasks"], rng: np.rand
     }
 
 
+def _short(score: float) -> str:
+    return f"{float(f'{score:.3g}'):,.10g}"
+
+
 def questions_verdict(table: pd.DataFrame, first: bool) -> list[str]:
     lines, given = [], "the first third of the readings" if first else "three readings"
     for (question, reading), rows in table.groupby(["question", "read_as"], sort=False):
@@ -123,7 +127,7 @@ def questions_verdict(table: pd.DataFrame, first: bool) -> list[str]:
         name, label = ("brier", "Brier score") if "brier" in found else ("crps", "CRPS")
         cover = f" The 90% intervals cover {found['coverage90']:.0%}." if name == "crps" else ""
         lines.append(
-            f"From {given}, {question!r} ({reading}) has a {label} of {found[name]:.3g} on {rows.n_tasks.iloc[0]:,} "
-            f"tasks, and one answer for all of them would have {found[f'{name}_blind']:.3g}.{cover}"
+            f"From {given}, {question!r} ({reading}) has a {label} of {_short(found[name])} on {rows.n_tasks.iloc[0]:,} "
+            f"tasks, and one answer for all of them would have {_short(found[f'{name}_blind'])}.{cover}"
         )
     return lines

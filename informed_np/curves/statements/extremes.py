@@ -25,6 +25,11 @@ def is_extreme(slots: Slots) -> bool:
 
 
 def extreme(slots: Slots) -> list[Condition]:
+    if any(
+        figure.is_bare and figure.written == "is" and not figure.lead and figure.offset < slots.offset(*_WORDS)
+        for figure in slots.figures
+    ):
+        raise Unreadable("it counts peaks or troughs, and the only count that can be stated is 'has one peak'")
     is_verb = _took_verb(slots)
     sign = slots.sign("peak", "trough") or slots.sign("high", "low")
     slots.take("overall", "stay", "sharp", "ever", "daily", "high" if sign > 0 else "low")
@@ -82,7 +87,7 @@ def _tell_time_from_height(slots: Slots) -> None:
         numbers = [term.value for term in figure.terms[: 1 if figure.relation == "around" else 2]]
         fits_x = frame.axis.shown_as not in ("date", "time") and all(frame.start <= n <= frame.end for n in numbers)
         fits_y = all(output.could_hold(number) for number in numbers)
-        if fits_x and fits_y and not figure.is_plain_range:
+        if fits_x == fits_y and not (fits_x and figure.is_plain_range):
             raise Unreadable(
                 f"{figure.terms[0].text} could be of {frame.axis.name!r} or of {output.name!r}. Give a unit, or say "
                 "'time of peak' or 'peak'"

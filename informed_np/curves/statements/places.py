@@ -44,7 +44,7 @@ def over_part(slots: Slots, measure: str, sign: int = 1, level: float = 0.0) -> 
                 raise Unreadable(f"it gives a length of {slots.frame.axis.name!r}, and not where. Say 'from' and 'to'")
             end = min(end, slots.frame.span(slots.pop(figure).terms[0])[0])  # "The area over 24 h"
             continue
-        if is_point(slots, figure):
+        if is_point(slots, figure) or (figure.lead == "for" and figure.terms[0].kind == "clock"):
             raise Unreadable(f"it needs a part of the curve, such as 'after {figure.terms[0].text}', and no one point")
         low, high = stretch(slots, slots.pop(figure))
         start, end = max(start, low), min(end, high)
@@ -93,7 +93,7 @@ def stretch(slots: Slots, figure: Figure) -> Span:
     if relation == "within" and first < last:
         return first, last
     if is_upper:
-        return -math.inf, first if lead == "before" else last
+        return -math.inf, first if lead == "before" or (lead in ("by", "until") and term.kind == "date") else last
     if lead in ("after", "from", "since") or figure.side > 0:
         return (first if lead in ("from", "since") else last), math.inf
     if term.kind == "position":
@@ -120,7 +120,8 @@ def _span(slots: Slots, figure: Figure, which: int, is_end: bool) -> Span:
     first, last = frame.span(figure.terms[which], is_end)
     beyond = max(frame.start - first, last - frame.end) / (frame.end - frame.start)
     could_be_y = figure.is_bare and low <= first <= high
-    if beyond > (0.25 if could_be_y else _FARTHEST):
+    is_far = beyond > (0.25 if could_be_y else 0.05 if figure.terms[which].kind == "stretch" else _FARTHEST)
+    if is_far or (could_be_y and figure.is_plain_range and figure.terms[0].value >= frame.end):
         raise Unreadable(
             f"it would be about {frame.axis.name!r}, and lies outside its range, {frame.axis.span}. If it is, reach it "
             "with --at, or name the column. If not, give a unit"

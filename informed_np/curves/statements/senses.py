@@ -38,6 +38,8 @@ def _sense(word: Word, slots: Slots) -> str:
         case "only" if slots.has("reach") and len(slots.figures) == 1 and slots.figures[0].relation == "is":
             slots.change(slots.figures[0], relation="about")  # "Reaches only 80"
             return IDLE
+        case "only" if slots.places() and (before & set(_MOVES) or slots.places()[0].is_vague) and slots.has(*_MOVES):
+            return word.tag  # "Rises only early" also speaks of the rest.
         case "only":
             return IDLE
         case "about" if word.text.lower() not in ("almost", "nearly") or after & {"flat", "steady", "same"}:

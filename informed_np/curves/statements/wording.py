@@ -37,23 +37,25 @@ def read_as(statement: Statement, frame: Frame) -> str:
 def _in_words(condition: Condition, frame: Frame) -> str:
     measure, axis, is_x = condition.measure, frame.axis, condition.measure in X_MEASURES
 
+    x_name = "hour" if axis.since_start and axis.step_unit == "h" else axis.name
+
     def number(value: float) -> str:
         return x_in_words(value, frame) if is_x else f"{value + 0:.6g}"
 
     start, end = (x_in_words(x, frame) for x in (condition.start, condition.end))
     names = _NAMES[measure]
     name = names[(1, -1, 0).index(condition.sign) % len(names)].format(
-        y=frame.outputs[condition.output].name, end=f"{axis.name} {end}", level=f"{condition.level:.6g}"
+        y=frame.outputs[condition.output].name, end=f"{x_name} {end}", level=f"{condition.level:.6g}"
     )
     name = f"mean {name}" if measure == "slope" and start != end else name
     if measure != "value":
-        name += f" at {axis.name} {end}" if start == end else f" from {axis.name} {start} to {end}"
+        name += f" at {x_name} {end}" if start == end else f" from {x_name} {start} to {end}"
     low, high = condition.low, condition.high
     if measure in SHAPES:
         return name if math.isfinite(high) else f"it is not so that {name}"
     if measure == "settling" and math.isinf(low) != math.isinf(high):
         whether = "levels off by" if math.isfinite(high) else "has not levelled off by"
-        return f"{frame.outputs[condition.output].name} {whether} {axis.name} {number(min(low, high, key=abs))}"
+        return f"{frame.outputs[condition.output].name} {whether} {x_name} {number(min(low, high, key=abs))}"
     if measure == "crossing" and (low, high) in ((-math.inf, condition.end), (condition.end, math.inf)):
         name = name.removeprefix("time for ").replace(" to ", " does " if math.isfinite(high) else " does not ", 1)
         return name

@@ -18,11 +18,12 @@ _NAMES = (
 _MONTH = rf"(?:{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in _NAMES)}|sept)\b"
 _DAY, _YEAR = r"(?<![\d.:])[0-3]?\d(?:st|nd|rd|th)?(?![.:]?\d)\b", r"(?:,? (?:19|20)\d\d\b)?"
 # May is a hedge too, so alone it is a month only after a word that leads to a date.
+_START = r"\b"
 _BEFORE_MAY = "in|of|to|by|and|mid|late|from|early|until|after|before|during|through|throughout|between|over|for|since"
 _DATE = re.compile(
     rf"(?P<figures>\b(?:\d{{4}}-\d\d?-\d\d?|\d\d?[./]\d\d?[./]\d{{2,4}})(?:[ T]\d\d?:\d\d(?::\d\d)?)?)"
     rf"|{_DAY} (?:of )?{_MONTH}{_YEAR}|\b{_MONTH}\.? (?:the )?{_DAY}{_YEAR}"
-    rf"|\b(?:(?!may){_MONTH}|(?:{'|'.join(f'(?<={word}[ -])' for word in _BEFORE_MAY.split('|'))})may\b){_YEAR}",
+    rf"|\b(?:(?!may){_MONTH}|(?:{'|'.join(f'(?<={_START}{word} )' for word in _BEFORE_MAY.split('|'))})may\b){_YEAR}",
     re.IGNORECASE,
 )
 _ORDINALS = ("first", "second", "third", "fourth")
@@ -46,7 +47,7 @@ _REWRITES = [
             r"\b(?:exactly |only |just )?(?:one|1)[ -](?=(?:\w+ )?(?:peak|maxim|hump|trough|minim|dip|valley))",
             "single ",
         ),
-        (r"\b(day|hour|week|month|year|d|t)-?(?=\d)", r"\1 "),
+        (r"\b(day|hour|week|month|year|d)-?(?=\d)", r"\1 "),
         (rf"\bhalf an? ({_TIME_UNIT})", r"0.5 \1"),
         (rf"\b(for|than|within|least|most|about|under|over|after|takes?) an? ({_TIME_UNIT})", r"\1 1 \2"),
         (rf"(?<!than )\b(?:an?|each|every) ({_TIME_UNIT})", r"per \1"),
@@ -57,7 +58,9 @@ _REWRITES = [
         (r"\b(?:whole|entire|full) (?=\d)", "first "),
         (r"(\bfrom\b[^,;]{1,24}?) up to\b", r"\1 to"),
         (r"\b(?:ris|grow|climb|increas|go|get|head|mov)[a-z]{0,3} up to\b", "rises to"),
-        (r"\bfortnight\b", "2 weeks"),
+        (r"\b(mid|early|late)-", r"\1 "),
+        (rf"\b(\d\d?) ?[-–] ?(?=\d\d? {_MONTH})", r"\1 to "),
+        (rf"\b({_MONTH} \d\d?) ?[-–] ?(?=\d\d?\b)", r"\1 to "),
         (r"(?<=\d)(?-i:k)\b", "e3"),
         (r"(?<![\d:])(\d:\d\d)\b", r"0\1"),
         (r"(?<=\d) ?(?:degrees?|deg|°) ?(c|f)(?:elsius|ahrenheit)?\b", lambda found: f" °{found[1].upper()}"),
