@@ -72,9 +72,9 @@ def main() -> None:
         return predict(expect, **options).ask(*QUESTIONS)[["mean", "q05", "q50", "q95"]].to_numpy()
 
     def largest_move(found: np.ndarray, other: np.ndarray) -> float:
-        with np.errstate(invalid="ignore"):
-            moves = np.abs(other - found) / (found[:, 3:] - found[:, 1:2])
-        return np.nanmax(np.where(other == found, 0, moves))
+        """A quantity with no interval, as the peak's time is on a rising curve, is left out."""
+        widths = found[:, 3:] - found[:, 1:2]
+        return np.max(np.abs(other - found) / np.where(widths > 0, widths, np.inf))
 
     many = {"draws": limits.DRAWS[1]}
     for case, (expect, options) in {"none": ([], {}), "three statements": (STATEMENTS, many)}.items():

@@ -27,7 +27,7 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _ORDINALS = ("first", "second", "third", "fourth")
-_TIME_UNIT = r"(?:minute|hour|day|week|month|year)\b"
+_TIME_UNIT = r"(?:minute|hour|day|week|fortnight|month|year)\b"
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
