@@ -3,8 +3,8 @@
     python benchmarks/answers.py --data-dir=DIR [--seed=1]
 
 A simulated task is given its first three readings or three at random, and is held to its true curve. A real one is
-scored as `evaluate --question` does, on each fold in turn. The level is the median of training's readings in the later half of x. A tie, as
-when neither the truth nor a drawn curve gets there, counts at random.
+scored as `evaluate --question` does, on each fold in turn. The level is the median of training's readings in the later
+half of x. A tie, as when neither the truth nor a drawn curve gets there, counts at random.
 """
 
 import warnings

@@ -272,9 +272,10 @@ def test_a_near_miss_of_another_form_keeps_its_own_meaning(frame, text, expected
 @pytest.mark.parametrize(
     "text",
     [
-        "has two peaks", "does not have to rise", "rises only early", "rose last year", "almost reaches 30", "can fall", "grows quickly then slowly", "unlikely to rise and level off",
-        "gains 3 g in 10 days", "never drops by more than 5", "grows from 20 to 40", "grows fastest at 20 g",
-        "does not speed up", "is it 20% likely to exceed 1?", "will it drop?", "peak at 30?", "how many weeks above 10?", "when does it fall below 10 again?",
+        "has two peaks", "does not have to rise", "rises only early", "rose last year", "almost reaches 30", "can fall",
+        "grows quickly then slowly", "unlikely to rise and level off", "gains 3 g in 10 days", "does not speed up",
+        "never drops by more than 5", "grows from 20 to 40", "grows fastest at 20 g", "is it 20% likely to exceed 1?",
+        "will it drop?", "peak at 30?", "how many weeks above 10?", "when does it fall below 10 again?",
     ],
 )  # fmt: skip
 def test_what_could_mean_two_things_is_refused(text):

@@ -117,6 +117,6 @@ def speed() -> None:
         for case in ("none", "three statements")
     ]
     print(
-        "Over 13 questions, twice the grid moves a mean or a quantile by at most {} of its 90% interval, and by {} under three "
-        "statements. The usual number of draws is at most {} and {} from 32 times as many.".format(*moves)
+        "Over 13 questions, twice the grid moves a mean or a quantile by at most {} of its 90% interval, and by {} "
+        "under three statements. The usual number of draws is at most {} and {} from the most.".format(*moves)
     )

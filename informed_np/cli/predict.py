@@ -135,8 +135,8 @@ def evaluate(
         more: Further files like it.
         knowledge: A table with a row of knowledge for each task.
         events: A table of the tasks' events, besides any dose rows among the readings.
-        given: With first, the verdict and the examples are about forecasts from each task's first readings. It also sets
-            the readings that questions are answered from.
+        given: With first, the verdict and the examples are about forecasts from each task's first readings. It also
+            sets the readings that questions are answered from.
         question: Also score the answers to this, such as "peak" or "time to 10". Repeatable.
         tower: A folder with a copy of the pretrained encoder that the model was fitted with, if that can't be fetched.
         out: The folder for the report and its tables.

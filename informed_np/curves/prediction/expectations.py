@@ -131,9 +131,7 @@ def warn_of_extent(curves: WholeCurves, said: Said) -> None:
     if is_to_the_end and ends.max() == ends.min() < axis.knots[-1] - margin:
         warn(f"The curve is taken to end at {end}, where the targets stop, as some training curves did.")
     if is_to_the_end and query.events is not None and (query.events.x > ends[query.events.task]).any():
-        warn(
-            "Some events come after the curve's end, so a quantity of the whole curve leaves them out. Give a later --at."
-        )
+        warn("Some events come after the curve's end, so the whole curve leaves them out. Give a later --at.")
     if (parts[:, 1] > np.maximum(parts[:, 2], axis.knots[-1] + margin)).any() or (
         parts[:, 0] < min(frame.start for frame in curves.frames) - margin
     ).any():

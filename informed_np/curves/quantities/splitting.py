@@ -24,7 +24,7 @@ _FEWEST_MOVES, _MOST_MOVES, _LAST_MOVES = 6, 18, 10  # A deeper level gets more.
 _GOLDEN = (5**0.5 - 1) / 2
 _FIRST_STRIDE = 0.7
 _MOST_LEVELS = 40
-# A statement is taken to be impossible once a level gains only a small share of what is left, and less than the last did.
+# A statement counts as impossible once a level gains only a small share of what is left, and less than the last did.
 _STALLED, _FADING = 0.02, 0.8
 
 

@@ -127,7 +127,7 @@ def questions_verdict(table: pd.DataFrame, first: bool) -> list[str]:
         name, label = ("brier", "Brier score") if "brier" in found else ("crps", "CRPS")
         cover = f" The 90% intervals cover {found['coverage90']:.0%}." if name == "crps" else ""
         lines.append(
-            f"From {given}, {question!r} ({reading}) has a {label} of {_short(found[name])} on {rows.n_tasks.iloc[0]:,} "
-            f"tasks, and one answer for all of them would have {_short(found[f'{name}_blind'])}.{cover}"
+            f"From {given}, {question!r} ({reading}) has a {label} of {_short(found[name])} on "
+            f"{rows.n_tasks.iloc[0]:,} tasks. One answer for all would have {_short(found[f'{name}_blind'])}.{cover}"
         )
     return lines

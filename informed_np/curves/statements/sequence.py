@@ -26,13 +26,19 @@ def in_turn(first: Statement, second: Statement, frame: Frame, shares_part: bool
     if after.start == frame.start and (after.measure in _COURSES or (after.measure == "peak" and border < after.end)):
         if not border < after.end:
             raise Unreadable(_NO_BORDER)
-        return [first, second._replace(conditions=tuple(each._replace(start=border) for each in second.conditions))]
+        return [first, second._replace(conditions=tuple(_from(border, each) for each in second.conditions))]
     if before.measure in _COURSES and before.end == frame.end:
         if after.measure in _COURSES and before.start < after.start:
             return [first._replace(conditions=(*first.conditions[:-1], before._replace(end=after.start))), second]
         if was_whole and after.measure not in ("settling", "value"):
             raise Unreadable(_NO_BORDER)
     return [first, second]
+
+
+def _from(start: float, condition: Condition) -> Condition:
+    """A shorter part must be flatter, as in `shapes.flat`."""
+    share = (condition.end - start) / (condition.end - condition.start)
+    return condition._replace(start=start, high=condition.high * (share**0.5 if condition.measure == "swing" else 1))
 
 
 def _turns(before: Condition, after: Condition) -> bool:

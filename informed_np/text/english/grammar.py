@@ -39,7 +39,10 @@ class Term(NamedTuple):
 
 
 class Amount(NamedTuple):
-    """`lead` is its preposition. `relation` is a comparison's tag, `to` for "3 to 5", or `is`. `offset` is its first token's."""
+    """`lead` is its preposition. `relation` is a comparison's tag, `to` for "3 to 5", or `is`.
+
+    `offset` is the index of its first token.
+    """
 
     lead: str
     relation: str

@@ -58,6 +58,8 @@ _REWRITES = [
         (r"\b(?:whole|entire|full) (?=\d)", "first "),
         (r"(\bfrom\b[^,;]{1,24}?) up to\b", r"\1 to"),
         (r"\b(?:ris|grow|climb|increas|go|get|head|mov)[a-z]{0,3} up to\b", "rises to"),
+        (rf"\b(\d+)(?:st|nd|rd|th)\b(?= (?:and|to) (?:the )?\d+(?:st|nd|rd|th) {_TIME_UNIT})", r"\1"),
+        (rf"\b(\d+)(?:st|nd|rd|th) ({_TIME_UNIT})", r"\2 \1"),
         (r"\b(mid|early|late)-", r"\1 "),
         (rf"\b(\d\d?) ?[-–] ?(?=\d\d? {_MONTH})", r"\1 to "),
         (rf"\b({_MONTH} \d\d?) ?[-–] ?(?=\d\d?\b)", r"\1 to "),
