@@ -9,7 +9,8 @@ from jaxtyping import Float
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError
-from informed_np.curves.prediction.expectations import by_task_table, listed, warn_of_extent
+from informed_np.curves.prediction.expectations import by_task_table, listed
+from informed_np.curves.prediction.statement_doubts import warn_of_extent
 from informed_np.curves.quantities.whole_curves import Answers, Said, WholeCurves
 from informed_np.curves.statements.condition import SHAPES, X_MEASURES, Statement
 from informed_np.curves.statements.frame import Frame

@@ -3,32 +3,28 @@
 import functools
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from informed_np.core import limits
-from informed_np.core.batching import take
 from informed_np.core.errors import InputError, some, warn
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.query import Query
-from informed_np.curves.quantities.drawn import Drawn
 from informed_np.curves.quantities.grid import frames
 from informed_np.curves.quantities.whole_curves import Said, WholeCurves
-from informed_np.curves.statements.condition import SHAPES, Statement
+from informed_np.curves.statements.condition import Statement
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.sentences import read
-from informed_np.curves.statements.wording import read_as, x_in_words
+from informed_np.curves.statements.wording import read_as
 from informed_np.tables.files.sources import read_table
 from informed_np.tables.parsing.cells import Spelling, as_text
 from informed_np.tables.task_ids import count_parts, match_ids, read_ids, with_task
 
 Expect = Any  # A sentence, a dict of sentences by task, a table of the task and a sentence, or a list of these.
 COLUMNS = ["statement", "read_as", "trust"]
-_RARE, _WIGGLY = np.log([1e-4, 0.03])
-_CLASH = np.log(1e-6)  # Two statements contradict each other if together they are so much rarer than by chance.
 
 
 def said_of(fitted: Fitted, query: Query, expect: Expect) -> Said:
@@ -52,11 +48,9 @@ def listed(given: Any) -> list[Any]:
 
 
 def statements(texts: Sequence[object], frame: Frame) -> tuple[Statement, ...]:
-    found: dict[object, Statement] = {}
-    for statement in (each for text in texts for each in read(text, frame)):
-        found[statement.conditions] = statement
+    found = {each.conditions: each for text in texts for each in read(text, frame)}
     limits.check("statements about one task", len(found), limits.STATEMENTS)
-    limits.check("conditions in one task's statements", sum(map(len, found)), limits.CONDITIONS)  # type: ignore[arg-type]
+    limits.check("conditions in one task's statements", sum(map(len, found)), limits.CONDITIONS)
     return tuple(found.values())
 
 
@@ -108,66 +102,14 @@ def expectations_of(curves: WholeCurves) -> pd.DataFrame:
     )
 
 
-def warn_of_doubts(curves: WholeCurves) -> None:
-    """One warning for each doubt, however many tasks it concerns."""
-    warn_of_extent(curves, curves.said)
-    ids, found = curves.query.ids, dict[tuple[str, str], list[int]]()
-    has_readings = np.bincount(curves.query.context_task, minlength=len(curves.said)) > 0
-    for task, own in enumerate(curves.said):
-        for doubt in _doubts(own, take(curves.drawn, task), has_readings[task]):
-            found.setdefault(doubt, []).append(task)
-    for (cause, effect), tasks in found.items():
-        warn(f"{cause}{'' if ids is None or len(ids) == 1 else f' for task {some(ids[tasks], 3)}'}, so {effect}.")
-
-
-def warn_of_extent(curves: WholeCurves, said: Said) -> None:
-    """Where the curve is taken to end is plain in `read_as`, but may not be what the user had in mind."""
-    axis, query, ends = curves.fitted.columns.axes[0], curves.query, np.array([frame.end for frame in curves.frames])
-    parts = np.array(
-        [(c.start, c.end, ends[task]) for task, own in enumerate(said) for one in own for c in one.conditions]
-    )
-    margin, is_to_the_end = (axis.knots[-1] - axis.knots[0]) / 20, (parts[:, 1] == parts[:, 2]).any()
-    end = f"{axis.name} {x_in_words(ends[0], curves.frames[0])}"
-    if is_to_the_end and ends.max() == ends.min() < axis.knots[-1] - margin:
-        warn(f"The curve is taken to end at {end}, where the targets stop, as some training curves did.")
-    if is_to_the_end and query.events is not None and (query.events.x > ends[query.events.task]).any():
-        warn("Some events come after the curve's end, so the whole curve leaves them out. Give a later --at.")
-    if (parts[:, 1] > np.maximum(parts[:, 2], axis.knots[-1] + margin)).any() or (
-        parts[:, 0] < min(frame.start for frame in curves.frames) - margin
-    ).any():
-        warn(f"A statement or question reaches outside the range of {axis.name!r} that training saw, {axis.span}.")
-
-
-def _doubts(said: Sequence[Statement], drawn: Drawn, has_readings: bool) -> Iterator[tuple[str, str]]:
-    """Of one task: each cause, and its effect. A subset of the statements is numbered by its bits."""
-    logs, names = drawn.log_priors, [repr(each.text) for each in said]
-    impossible = {i for i in range(len(said)) if logs[1 << i] == -np.inf}
-    pairs = itertools.combinations(sorted(set(range(len(said))) - impossible), 2)
-    clashes = [(i, j) for i, j in pairs if logs[1 << i | 1 << j] < logs[1 << i] + logs[1 << j] + _CLASH]
-    yield from ((f"No curve that the model can make keeps to {names[i]}", "that is not used") for i in impossible)
-    yield from ((f"{names[i]} and {names[j]} contradict each other", "they share their trust") for i, j in clashes)
-    for i in set(range(len(said))) - impossible - set(itertools.chain(*clashes)):
-        least = min(0.5, 0.55 * said[i].weight)
-        if drawn.trust[i] >= least and logs[1 << i] < _RARE:
-            yield (
-                f"Under one in 10,000 curves like training's keep to {names[i]}",
-                "the prediction rests on the model's tails",
-            )
-        elif drawn.trust[i] >= least and logs[1 << i] < _WIGGLY and said[i].conditions[0].measure in SHAPES:
-            effect = "it may bend the prediction towards curves whose trend hides their wiggles"
-            yield f"Under 3% of curves like training's keep strictly to {names[i]}", effect
-        elif drawn.trust[i] < least:
-            alone = drawn.weights[1 << i] / max(drawn.weights[0] + drawn.weights[1 << i], 1e-300)
-            by = "The readings" if has_readings and alone < least else "The other statements, with any readings,"
-            yield f"{by} contradict {names[i]}", "its trust is low and the prediction relies mostly on them"
-
-
-def in_lines(table: pd.DataFrame, most: int = 12) -> list[str]:
+def in_lines(table: pd.DataFrame) -> list[str]:
     """How each distinct sentence of a table of expectations or answers was read, with any trust."""
     text = "statement" if "statement" in table else "question"
     lines = []
     for (sentence, reading), rows in table.groupby([text, "read_as"], sort=False):
-        low, high = (f"{end(rows['trust']):.2f}" for end in (min, max)) if "trust" in rows else ("", "")
-        trust = low and f" Trust {low}{'' if low == high else f' to {high}'}."
-        lines.append(f"Read {sentence!r} as: {reading}.{trust}")
-    return lines[:most] + [f"And {len(lines) - most:,} more readings."] * (len(lines) > most)
+        whose = "" if table.columns[0] == text else f" (of {some(rows.iloc[:, 0], 2)})"
+        lines.append(f"Read {sentence!r}{whose} as: {reading}.")
+        if text == "statement":
+            ends = dict.fromkeys(f"{trust:.2f}" for trust in rows["trust"].agg(["min", "max"]))
+            lines[-1] += f" Trust {' to '.join(ends)}."
+    return lines

@@ -23,10 +23,11 @@ from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
 from informed_np.curves.prediction.answers import Asked, answers_table, asked_of
 from informed_np.curves.prediction.doubts import reported_trust, warn_if_held_back, warn_of_context
-from informed_np.curves.prediction.expectations import Expect, expectations_of, in_lines, said_of, warn_of_doubts
+from informed_np.curves.prediction.expectations import Expect, expectations_of, in_lines, said_of
 from informed_np.curves.prediction.posterior import Piece, Posterior
 from informed_np.curves.prediction.query import Query
 from informed_np.curves.prediction.stated import Stated
+from informed_np.curves.prediction.statement_doubts import warn_of_statements
 from informed_np.curves.prediction.what_if import altered
 from informed_np.curves.quantities.whole_curves import WholeCurves
 from informed_np.tables.table import Source
@@ -34,6 +35,7 @@ from informed_np.tables.table import Source
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_SHOWN = 12  # Statements, in a prediction's repr.
 _ON_THE_HOST = 150_000  # Components of all targets. So few take less time than a compilation would.
 # Of the density that lies beyond a bound which was only inferred, the share that stays there.
 _PAST_INFERRED = 1e-3
@@ -101,7 +103,7 @@ class Prediction:
         if asked is None:
             warn_of_context(fitted.columns, query, self._is_slip, np.asarray(beyond.any(axis=2)))
             if any(said):
-                warn_of_doubts(self._curves)
+                warn_of_statements(self._curves)
 
     @functools.cached_property
     def expectations(self) -> pd.DataFrame:
@@ -254,7 +256,7 @@ class Prediction:
         return self._plot(None if path is None else Path(path), samples, seed, asked)
 
     def __repr__(self) -> str:
-        lines = in_lines(self.expectations) if any(self._curves.said) else []
+        lines = in_lines(self.expectations[:_SHOWN]) if any(self._curves.said) else []
         return "\n".join(
             [f"<Prediction of {len(self._query.known):,} task(s) at {len(self.mean):,} target(s)>", *lines]
         )

@@ -40,9 +40,8 @@ class Stated:
                 some = take(piece, slice(start, start + size))
                 if some.real.any():
                     found = some._replace(marginals=self._mixed(some))
-                    self._cached = (
-                        [found] if len(self._curves.grid) == 1 and found.real.sum() == len(self._posterior.x) else []
-                    )
+                    if found.real.sum() == len(self._posterior.x):
+                        self._cached = [found]
                     yield found
 
     def _mixed(self, piece: Piece) -> Marginals:

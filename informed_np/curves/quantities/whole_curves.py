@@ -144,22 +144,14 @@ class WholeCurves:
             step = max(limits.KEPT_VALUES // 16 // (len(normals) * curves.noise_var[0].size), 1)
             for start in range(0, len(tasks), step):
                 some, own = take((tasks, curves), slice(start, start + step))
-                if any(self.said):
-                    # Another treatment may add a direction, which no statement has narrowed.
-                    drawn = self.drawn.normals[some]
-                    more = np.broadcast_to(
-                        normals[:, drawn.shape[2] :], (*drawn.shape[:2], curves.dimension - drawn.shape[2])
-                    )
-                    yield some, own, (self.drawn.component[some], np.concatenate([drawn, more], axis=2))
-                else:
-                    yield (
-                        some,
-                        own,
-                        (
-                            _shared_out(np.asarray(own.log_weights, float), len(normals)),
-                            np.broadcast_to(normals, (len(some), *normals.shape)),
-                        ),
-                    )
+                yield some, own, self._draws(some, own, np.broadcast_to(normals, (len(some), *normals.shape)))
+
+    def _draws(self, tasks: np.ndarray, curves: GaussianCurves, fresh: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if not any(self.said):
+            return _shared_out(np.asarray(curves.log_weights, float), self.count), fresh
+        # Another treatment may add a direction, which no statement has narrowed.
+        drawn = self.drawn.normals[tasks]
+        return self.drawn.component[tasks], np.concatenate([drawn, fresh[..., drawn.shape[2] :]], axis=2)
 
 
 def _shared_out(log_weights: Float[np.ndarray, "tasks components"], count: int) -> Int[np.ndarray, "tasks draws"]:
