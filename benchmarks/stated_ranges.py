@@ -1,4 +1,4 @@
-"""What one range for the final value gains if it is true, and costs if it is wrong, and what a true shape does.
+"""What one range for the final value gains if it is true, and costs if it is wrong, and what a stated shape does.
 
     python benchmarks/stated_ranges.py --data-dir=DIR [--fold=1]
 

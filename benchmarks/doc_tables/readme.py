@@ -10,8 +10,17 @@ def duration() -> None:
 
 
 def headlines() -> None:
-    findings = [_sinusoids(), _wrong_knowledge(), _forecasts(), _birds(), _digits(), _speed()]
+    findings = [_ranges(), _sinusoids(), _wrong_knowledge(), _forecasts(), _birds(), _digits(), _speed()]
     table(["experiment", "result", "caveat"], [row for row, _ in findings], *(result for _, result in findings))
+
+
+def _ranges() -> tuple[list[str], Result]:
+    run = Result("stated_ranges")
+    gain = 1 - run.number("crps_ratio", set="all")
+    costs = sorted(run.number("crps_ratio", set=name) - 1 for name in ("wrong", "wrong_cultures"))
+    found = f"one true range for the final value lowers a forecast's CRPS by {gain:.0%} on six real sets"
+    caveat = f"the range is made from the truth. A wrong one costs {costs[0]:.0%} to {costs[1]:.0%} on simulated growth"
+    return ["[statements](docs/results.md#statements-and-questions)", found, caveat], run
 
 
 def _sinusoids() -> tuple[list[str], Result]:
@@ -37,11 +46,8 @@ def _forecasts() -> tuple[list[str], Result]:
     without, given = (run.value("nll", model="conjugate", knowledge=kind) for kind in ("none", "text"))
     found = f"a forecast in words lowers the `nll` of a day's temperatures from {without} to {given}"
     coverage = run.value("coverage90", model="conjugate", knowledge="text")
-    pairs = run.value("pairs_right", model="conjugate")
     caveat = "from the weather experiment, whose model is tuned for this data, and not from `fit`. The forecast is an "
-    caveat += f"oracle, written from the day's true readings. The 90% intervals cover {coverage}, and it gets "
-    caveat += f"{pairs}% of the [pairs that differ only in their words](docs/experiments.md#weather) right"
-    caveat += ", where ignoring the words gets about half"
+    caveat += f"oracle, written from the day's true readings. The 90% intervals cover {coverage}"
     return ["[text](docs/results.md#weather)", found, caveat], run
 
 
