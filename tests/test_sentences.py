@@ -214,6 +214,7 @@ def test_the_forms_that_a_refusal_offers_are_read():
         read("plateaus sort of smartly", PLANTS)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::informed_np.InputWarning")
 def test_any_jumble_of_known_words_is_read_soundly_or_refused():
     rng, by_tags = np.random.default_rng(0), {tags: " ".join(phrase) for phrase, tags in lexicon().tags.items()}
@@ -232,6 +233,7 @@ def test_any_jumble_of_known_words_is_read_soundly_or_refused():
     assert count > 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(sentences.FOLDER.glob("set*.csv")), ids=lambda path: path.stem)
 def test_the_model_written_sets_stay_read(path):
     outcomes = sentences.outcomes(path)

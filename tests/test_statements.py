@@ -243,6 +243,7 @@ def test_a_what_if_keeps_what_the_statements_told_of_the_individual(predict):
     assert plain.ask("value at 24").q50[0] == pytest.approx(plain.quantile(0.5)[-1], rel=0.02)
 
 
+@pytest.mark.slow
 def test_advice_follows_the_question_and_leaves_the_past_alone(default_model):
     suggest = functools.partial(default_model.suggest, context=TODAY, knowledge=KNOWN, count=1)
     early, late = (suggest(question=text) for text in ("time to 0.5", "final value"))
@@ -317,6 +318,7 @@ def test_the_commands_say_how_they_read_and_a_model_keeps_its_statements(tmp_pat
     assert [label.split(":")[0] for label in labels] == ["never falls", "time to 1"]
 
 
+@pytest.mark.slow
 def test_evaluate_scores_answers_on_new_tasks(default_model):
     questions = ["area", "peak above 1.3"]
     result = default_model.evaluate(TABLES["test"], TABLES["facts"], given="first", question=questions)

@@ -100,6 +100,7 @@ def _annotate(ax: Axes, band: Band) -> None:
     """Each note has a colour, and an entry in the panel's own legend. Those without a y lie in rows along the foot."""
     handles, rows, foot = [], 0, sum(any(y is None for _, y in note.lines) for note in band.notes)
     ax.margins(y=0.05 + 0.03 * foot)
+    low, high = ax.get_ylim()
     for note, color in zip(band.notes, itertools.cycle(PALETTE[1:])):
         rows += any(y is None for _, y in note.lines)
         for line in filter(None, (*note.lines, note.point)):
@@ -112,4 +113,6 @@ def _annotate(ax: Axes, band: Band) -> None:
         handles.append(
             Line2D([], [], color=color, lw=1.6, label=plain(textwrap.fill(note.label, 48, max_lines=3), 200))
         )
+    if not band.is_log:  # A far bound must not flatten the curve.
+        ax.set_ylim(*np.clip(ax.get_ylim(), 2 * low - high, 2 * high - low))
     ax.legend(handles=handles, fontsize="x-small", handlelength=1.2, framealpha=0.7, frameon=True, edgecolor="none")

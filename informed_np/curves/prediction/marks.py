@@ -29,19 +29,20 @@ def marks_of(
     curves: WholeCurves, task: int, asked: Asked | None, median: Float[np.ndarray, "targets outputs"]
 ) -> list[Mark]:
     """The statements are left out of a what-if, which they are not about."""
-    marks = []
-    rows = np.flatnonzero(curves.query.target_task == task)
+    marks, rows = [], curves.query.target_task == task
     for question, numbers in zip(asked.questions[task], asked.statistics[task], strict=True) if asked else ():
-        first, x = question.conditions[0], curves.query.target_x[rows, 0]
-        heights = np.where((first.start <= x) & (x <= first.end), first.sign * median[rows, first.output], -np.inf)
-        marks.append(
-            _answer(question, numbers, curves.frames[task], float(np.clip(x[heights.argmax()], first.start, first.end)))
-        )
+        top = _top(question.conditions[0], curves.query.target_x[rows, 0], median[rows])
+        marks.append(_answer(question, numbers, curves.frames[task], top))
     for index, statement in enumerate(curves.said[task] if curves.asked is curves.query else ()):
         lines = [line for each in statement.conditions for line in _lines(each, each.low, each.high)]
         label = f"{statement.text}: trust {curves.drawn.trust[task, index]:.2f}"
         marks.append(Mark(statement.conditions[0].output, label, lines))
     return marks
+
+
+def _top(part: Condition, x: Float[np.ndarray, " targets"], median: Float[np.ndarray, "targets outputs"]) -> float:
+    heights = np.where((part.start <= x) & (x <= part.end), part.sign * median[:, part.output], -np.inf)
+    return float(np.clip(x[heights.argmax()], part.start, part.end))
 
 
 def _answer(question: Statement, numbers: Float[np.ndarray, " 5"], frame: Frame, top: float) -> Mark:
