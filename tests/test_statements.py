@@ -64,6 +64,8 @@ EVENTS = {
     "has one peak before hour 19": lambda y: has_one_peak(y[:, X < 19.1]),
     "levels off between 1.2 and 1.4": lambda y: levels_off(y) & between(y[:, -1], 1.2, 1.4),
     "slows down from hour 8 to 14": lambda y: (np.diff(y[:, between(X, 7.9, 14.2)], 2) < 1e-6).all(axis=1),
+    "is concave from hour 10 to 14": lambda y: (np.diff(y[:, between(X, 9.9, 14.2)], 2) < 1e-6).all(axis=1),
+    "time of steepest rise before hour 6": lambda y: X[np.diff(y).argmax(axis=1)] + X[1] / 2 < 6,
     "speeds up before hour 4": lambda y: (np.diff(y[:, X < 4.2], 2) > -1e-6).all(axis=1),
 }
 THREE = ["never falls", "levels off between 1.2 and 1.4", "time to 1 between 8 and 10"]
@@ -315,7 +317,7 @@ def test_the_commands_say_how_they_read_and_a_model_keeps_its_statements(tmp_pat
     assert pd.read_csv("a.csv").probability[0] < 0.1
     figure = inp.load("model").predict(context=TODAY).plot("p.png", questions="time to 1")
     labels = [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
-    assert [label.split(":")[0] for label in labels] == ["never falls", "time to 1"]
+    assert [label.split(":")[0] for label in labels] == ["time to 1", "never falls"]
 
 
 @pytest.mark.slow
