@@ -16,6 +16,8 @@ from .core.predictor import Predictor as Predictor
 from .curves.example import example_tables as example_tables
 from .curves.example_doses import example_doses as example_doses
 from .curves.fitting.fit import fit as fit
+from .curves.fitting.fit_simulator import fit_simulator as fit_simulator
+from .curves.general.model import general as general
 from .curves.model import Model as Model
 from .curves.model import load as load
 from .curves.prediction.prediction import Prediction as Prediction

@@ -87,7 +87,7 @@ class Known:
         know: FIELD=VALUE. Repeat it for each field that is known.
         knowledge: A table with a row of knowledge for each task. --know overrides it.
         at: A table of the x to consider, with any inputs. Or a list such as 6,12,24, or a range such as 0..48. By
-            default, they span the training range.
+            default, they span the training range, or without a model twice the readings'.
         events: A table of the events, past and planned. It takes over from the context's dose rows at its first.
         expect: What you know of the curve, in plain English, such as "never falls". Or a table of the task and a
             statement. Repeatable.
@@ -122,6 +122,30 @@ class Known:
             "draws": self.draws,
             "slip_guard": self.slip_guard,
         }
+
+
+@Parameter(name="*", group="Without a model")
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Alone:
+    """What the general model is told of the columns.
+
+    Attributes:
+        x: The context's x column, where the table doesn't show it.
+        y: Its y column, likewise.
+        task: The column that says which curve a row belongs to. Each is predicted from its own readings.
+        y_kind: real, positive, count or proportion. By default y is held at or above 0 if no reading is below it.
+        y_range: Other bounds, such as 1,9 or 0,inf.
+        log_y: Take the shapes for those of log y, which suits a y that spans many powers of ten.
+        since_start: Count x from each task's first reading. Times and dates become hours.
+    """
+
+    x: str | None = None
+    y: str | None = None
+    task: str | None = None
+    y_kind: str | None = None
+    y_range: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    log_y: bool = False
+    since_start: bool = False
 
 
 def _targets(at: Path | None) -> Path | list[float] | None:

@@ -1,11 +1,13 @@
 """`informed-np predict`, `ask`, `suggest` and `evaluate`: the commands that put a fitted model to use."""
 
 import dataclasses
+import os
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from informed_np.cli.flags import Known, Reading, Texts, pairs
+from informed_np.cli.flags import Alone, Known, Reading, Texts, pairs
 from informed_np.cli.outputs import check_outputs, check_table_name, write_table
 from informed_np.core.choices import PICTURE_FORMATS
 from informed_np.core.errors import InputError, check_choice, check_range
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def predict(
-    model: Path,
+    model: Path | None = None,
     /,
     *,
     known: Known | None = None,
@@ -28,12 +30,13 @@ def predict(
     plot: Path | None = None,
     samples: int = 0,
     seed: int = 0,
+    alone: Alone | None = None,
     reading: Reading | None = None,
 ) -> None:
     """Predict one task or many from their readings so far and what is known of them.
 
     Args:
-        model: The folder that fit wrote.
+        model: The folder that fit wrote. Without one, the general model predicts each curve from its own readings.
         what_if: FIELD=VALUE or INPUT=VALUE: predict the same individual, had that been otherwise. Repeatable.
         what_if_events: Predict the same individual under this table of events, in place of --events.
         out: Write the CSV table here, and not to standard output.
@@ -42,7 +45,7 @@ def predict(
         seed: Fixes the sampled curves.
     """
     check_range("--samples", samples, 0)
-    prediction = _predicted(model, known or Known(), what_if, what_if_events, out, plot, reading)
+    prediction = _predicted(model, known or Known(), what_if, what_if_events, out, plot, alone, reading)
     table = prediction.to_frame(samples=samples, seed=seed)
     if plot is not None:
         prediction.plot(plot, samples=samples, seed=seed)
@@ -50,14 +53,13 @@ def predict(
 
 
 def ask(
-    model: Path,
-    /,
     *questions: str,
     known: Known | None = None,
     what_if: Texts = (),
     what_if_events: Path | None = None,
     out: Path | None = None,
     plot: Path | None = None,
+    alone: Alone | None = None,
     reading: Reading | None = None,
 ) -> None:
     """Answer questions about one task's curve or many: a time, a peak, an area or a chance.
@@ -65,14 +67,19 @@ def ask(
     probability answers a yes-or-no question. For a time to a level, it is the chance of getting there at all.
 
     Args:
-        model: The folder that fit wrote.
-        questions: In plain English, such as "time to 10" or "peak above 20".
+        questions: The folder that fit wrote, if any, and then questions in plain English, such as "time to 10" or "peak
+            above 20". Without a folder, the general model answers.
         what_if: FIELD=VALUE or INPUT=VALUE: ask about the same individual, had that been otherwise. Repeatable.
         what_if_events: Ask about the same individual under this table of events, in place of --events.
         out: Write the CSV table here, and not to standard output.
         plot: Also draw the prediction with the answers, as .png, .svg, .pdf or .jpg.
     """
-    prediction = _predicted(model, known or Known(), what_if, what_if_events, out, plot, reading)
+    known, model = known or Known(), None
+    if questions and os.path.isdir(questions[0]):  # noqa: PTH112 (Any text is safe.)
+        model, questions = Path(questions[0]), questions[1:]
+    elif len(questions) > 1 and re.fullmatch(r"\S*[/\\_]\S*|model\S*", questions[0]):
+        raise InputError(f"{questions[0]} is not a model folder: there is none.")
+    prediction = _predicted(model, known, what_if, what_if_events, out, plot, alone, reading)
     answers = prediction.ask(*questions, plot=plot)
     if out is not None:
         _say_how_read(answers)
@@ -80,7 +87,7 @@ def ask(
 
 
 def suggest(
-    model: Path,
+    model: Path | None = None,
     /,
     *,
     known: Known | None = None,
@@ -88,6 +95,7 @@ def suggest(
     count: int = 3,
     out: Path | None = None,
     seed: int = 0,
+    alone: Alone | None = None,
     reading: Reading | None = None,
 ) -> None:
     """Rank what to find out next: where to take readings, and which missing field to ask for.
@@ -96,7 +104,7 @@ def suggest(
     are taken too.
 
     Args:
-        model: The folder that fit wrote.
+        model: The folder that fit wrote. Without one, the general model advises.
         question: What the readings should settle, such as "time to 10". By default, the whole curve. Repeatable.
         count: How many readings to suggest.
         out: Write the CSV table here, and not to standard output.
@@ -105,7 +113,7 @@ def suggest(
     known = known or Known()
     options = dataclasses.asdict(reading or Reading())
     _check_outputs(model, known, out)
-    advice = _open(model, known.tower).suggest(
+    advice = _open(model, known.tower, alone).suggest(
         **known.arguments(), question=question, count=count, seed=seed, **options
     )
     for line in advice.attrs["read_as"]:
@@ -153,22 +161,27 @@ def evaluate(
 
 
 def _predicted(
-    model: Path,
+    model: Path | None,
     known: Known,
     what_if: Texts,
     plan: Path | None,
     out: Path | None,
     plot: Path | None,
+    alone: Alone | None,
     reading: Reading | None,
 ) -> "Prediction":
     _check_outputs(model, known, out, plot, plan)
     if plot is not None:
         check_choice("picture format", plot.suffix.lower(), PICTURE_FORMATS)
-    changes, fitted = pairs("--what-if", what_if), _open(model, known.tower)
+    changes, fitted = pairs("--what-if", what_if), _open(model, known.tower, alone)
     if "" in changes.values():
         raise InputError("--what-if takes NAME=VALUE, and a value is missing.")
+    from informed_np.curves.prediction.shapes import shapes_in_lines
+
     prediction = fitted.predict(**known.arguments(), **dataclasses.asdict(reading or Reading()))
     _say_how_read(prediction.expectations)
+    for line in shapes_in_lines(prediction.shapes):
+        print(line, file=sys.stderr)
     if not changes and not plan:
         return prediction
     from informed_np.tables.table import matching
@@ -185,7 +198,7 @@ def _say_how_read(table: "pd.DataFrame") -> None:
 
 
 def _check_outputs(
-    model: Path, known: Known, table: Path | None, plot: Path | None = None, plan: Path | None = None
+    model: Path | None, known: Known, table: Path | None, plot: Path | None = None, plan: Path | None = None
 ) -> None:
     check_table_name(table)
     tables = [
@@ -196,12 +209,19 @@ def _check_outputs(
         plan,
         *(each for each in known.statements if isinstance(each, Path)),
     ]
-    check_outputs([table, plot], [*tables, *model.glob("*")])
+    check_outputs([table, plot], [*tables, *(model.glob("*") if model else ())])
 
 
-def _open(folder: Path, tower: str | None) -> "Model":
+def _open(folder: Path | None, tower: str | None, alone: Alone | None = None) -> "Model":
     from informed_np.cli import runtime
     from informed_np.curves.model import load
 
     runtime.use_compilation_cache()
+    columns = dataclasses.asdict(alone or Alone())
+    if folder is None:
+        from informed_np.curves.general.model import general
+
+        return general(**columns)
+    if given := [f"--{name.replace('_', '-')}" for name, value in columns.items() if value]:
+        raise InputError(f"A model folder knows its columns, so leave out {', '.join(given)}.")
     return load(folder, tower=tower)

@@ -16,6 +16,7 @@ class GaussianCurves(NamedTuple):
     """Component c's curve is means[c] + loadings · roots[c] · a + sizes[c] · rest · ε, for standard normal a and ε.
 
     Its noise has the variance sizes[c]² · noise_var. The `log_weights` sum to the evidence of whatever was given.
+    Where they have a meaning, its `scores` are scores[c] + roots[c] · a.
     """
 
     log_weights: Float[Array, "*batch components"]
@@ -25,6 +26,7 @@ class GaussianCurves(NamedTuple):
     loadings: Float[Array, "*batch points outputs scores"]
     rest: Float[Array, "*batch points outputs others"]
     noise_var: Float[Array, "*batch points outputs"]
+    scores: Float[Array, "*batch components scores"] | None = None
 
     @classmethod
     def around(cls, curves: Float[Array, "draws points outputs"], noise_var: Float[Array, "points outputs"]) -> Self:
@@ -66,6 +68,7 @@ class GaussianCurves(NamedTuple):
         """
         logs = self.log_weights + log_weights[:, None]
         kept = slice(None) if count is None else jax.lax.top_k(logs.ravel(), count)[1]
-        own = (part.reshape(logs.size, *part.shape[2:])[kept] for part in (logs, self.means, self.roots, self.sizes))
+        parts = logs, self.means, self.roots, self.sizes, self.scores
+        *own, scores = jax.tree.map(lambda part: part.reshape(logs.size, *part.shape[2:])[kept], parts)
         likeliest = jax.nn.logsumexp(logs, axis=1).argmax()
-        return type(self)(*own, *(part[likeliest] for part in (self.loadings, self.rest, self.noise_var)))
+        return self._make([*own, *(part[likeliest] for part in (self.loadings, self.rest, self.noise_var)), scores])

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NotRequired, Self, TypedDict
 
 import msgspec
@@ -22,8 +23,10 @@ from informed_np.tables.readings import Readings
 
 if TYPE_CHECKING:
     from informed_np.curves.networks import Networks
+    from informed_np.models.general.prior import GeneralPrior, LoneCurve
 
-BASELINE, DEFAULT_MODEL = "gaussian", "conjugate"
+BASELINE, DEFAULT_MODEL, GENERAL = "gaussian", "conjugate", "general"
+METRICS = ["model", "knowledge", "n_context", "metric", "value", "stderr"]
 _KEPT_TASKS = 256
 
 
@@ -65,19 +68,22 @@ class Record(TypedDict):
     verdict: list[str]
     metrics: _Metrics
     expect: NotRequired[list[str]]
+    parameters: NotRequired[list[str]]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Fitted:
-    """`learner` is None if the model is the baseline itself. `record` is a `Record`.
+    """`learner` is None if the model is the baseline itself, and only the general model has no `baseline`.
+
+    `record` is a `Record`.
 
     `arrays` holds `usual_targets`, `example_knowledge` (the knowledge of some training tasks) and `fingerprints`,
     and since format 2 the `curve_sizes`.
     """
 
     columns: Columns
-    learner: "EmpiricalPrior | Networks | None"
-    baseline: Gaussian
+    learner: "EmpiricalPrior | GeneralPrior | Networks | None"
+    baseline: Gaussian | None
     record: dict[str, Any]
     arrays: dict[str, np.ndarray]
 
@@ -94,17 +100,21 @@ class Fitted:
     ) -> Self:
         """`settings` has `model`, `options`, `best_step`, `members` and `seed`."""
         counts = {"tasks": len(dataset.ids), "readings": len(dataset.x)}
-        arrays = {
+        record = settings | counts | {"verdict": verdict, "metrics": metrics.to_dict("list")}
+        return cls(dataset.columns, learner, baseline, record, cls.arrays_of(dataset, rng))
+
+    @staticmethod
+    def arrays_of(dataset: Dataset, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        return curve_sizes(dataset) | {
             "usual_targets": usual_targets(dataset.columns.axes, dataset.x),
             "example_knowledge": dataset.known[rng.permutation(len(dataset.ids))[:_KEPT_TASKS]],
             "fingerprints": np.sort(dataset.fingerprints()),
         }
-        record = settings | counts | {"verdict": verdict, "metrics": metrics.to_dict("list")}
-        return cls(dataset.columns, learner, baseline, record, arrays | curve_sizes(dataset))
 
     def check(self) -> None:
         """Raise if the record has a wrong type, or if the columns are not those that the arrays were made for."""
         msgspec.convert(self.record, Record)
+        assert self.baseline is not None
         columns, units, examples = self.columns, self.columns.units, self.arrays["example_knowledge"]
         knowledge = to_knowledge(columns.fields, examples, only_used=self.learner is None).plain()
         counts = {
@@ -127,13 +137,29 @@ class Fitted:
             counts["inputs"] = [columns.of_points.inputs, 0 if inputs is None else inputs.variances.shape[1]]
             counts["kinds of event"] = [columns.events is not None, events is not None]
             counts["used fields"] = [len(columns.layout.schema.fields), self.learner.fields]
+            asked = () if self.learner.parameters is None else self.learner.parameters.scores
+            counts["parameters"] = [len(self.record.get("parameters", ())), len(asked)]
         for what, found in counts.items():
             if len(set(found)) > 1:
                 raise ValueError(f"its counts of {what} disagree")
 
     @functools.cached_property
     def pipeline(self) -> Pipeline:
-        return Pipeline(Extrapolated(self.baseline)) if self.learner is None else self.learner.pipeline
+        return self.mixed_model if self.learner is None else self.learner.pipeline  # type: ignore[union-attr]
+
+    @property
+    def mixed_model(self) -> Pipeline:
+        assert self.baseline is not None
+        return Pipeline(Extrapolated(self.baseline))
+
+    @property
+    def is_general(self) -> bool:
+        return self.record["model"] == GENERAL
+
+    @property
+    def lone_curves(self) -> "Sequence[LoneCurve]":
+        """The general model has one for each task of its query."""
+        return getattr(self.learner, "curves", ())
 
     @functools.cached_property
     def unguarded(self) -> Pipeline:
@@ -141,12 +167,12 @@ class Fitted:
         return self.learner.unguarded if isinstance(self.learner, EmpiricalPrior) else self.pipeline
 
     def refuse_censored(self, readings: Readings) -> None:
-        if readings.sides.any() and not isinstance(self.learner, EmpiricalPrior):
+        if readings.sides.any() and not (isinstance(self.learner, EmpiricalPrior) or self.is_general):
             raise refusal(self.record["model"], "censored readings")
 
     @property
     def gives_trust(self) -> bool:
-        return isinstance(self.learner, EmpiricalPrior) or (self.learner is not None and self.learner.gives_trust)
+        return isinstance(self.learner, EmpiricalPrior) or getattr(self.learner, "gives_trust", False)
 
     @property
     def follows_trends(self) -> bool:
@@ -155,6 +181,4 @@ class Fitted:
 
     @property
     def most_context(self) -> int:
-        if isinstance(self.learner, EmpiricalPrior):
-            return limits.CONTEXT
-        return limits.DENSE_POINTS if self.learner is None else self.learner.most_context
+        return limits.DENSE_POINTS if self.learner is None else getattr(self.learner, "most_context", limits.CONTEXT)

@@ -15,7 +15,7 @@ from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.expectations import Expect, in_lines, listed
 from informed_np.curves.prediction.prediction import Prediction
-from informed_np.curves.prediction.query import read_query
+from informed_np.curves.prediction.query import Query, read_query
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.sentences import read
 from informed_np.curves.statements.wording import read_as
@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 
 
 class Model:
-    """What `fit` and `load` return. Tables may be whatever `read` takes, in any layout.
+    """What `fit`, `fit_simulator`, `general` and `load` return.
+
+    Tables may be whatever `read` takes, in any layout.
 
     It remembers how `fit` read its tables. A method's own reading arguments replace those choices.
 
@@ -102,8 +104,8 @@ class Model:
             (3,)
         """
         choices = self._choices(missing, decimal, date_order, layout, block, where, None, censored)
-        query = read_query(self._fitted, at, context, knowledge, choices, events, slip_guard)
-        return Prediction(self._fitted, query, expect=expect, draws=draws)
+        fitted, query = self._query(at, context, knowledge, events, expect, choices, slip_guard)
+        return Prediction(fitted, query, expect=expect, draws=draws)
 
     def interpret(self, *texts: str, as_questions: bool = False) -> pd.DataFrame:
         """How some statements would be read, over training's range of x. Nothing is predicted.
@@ -119,7 +121,7 @@ class Model:
             >>> model.interpret("probably keeps growing after 6 h").read_as[0]
             'density never falls from hour 6 to 24 (75% sure)'
         """
-        frame = Frame.of(self._fitted.columns, self._fitted.arrays)
+        frame = Frame.of_model(self._fitted)
         rows = [(each.text, read_as(each, frame)) for text in texts for each in read(text, frame, as_questions)]
         return pd.DataFrame(rows, columns=["question" if as_questions else "statement", "read_as"])
 
@@ -169,14 +171,14 @@ class Model:
         from informed_np.curves.prediction.suggest import check_request, suggest
 
         choices = self._choices(missing, decimal, date_order, layout, block, where, None, censored)
-        query = read_query(self._fitted, at, context, knowledge, choices, events, slip_guard)
+        fitted, query = self._query(at, context, knowledge, events, expect, choices, slip_guard)
         check_request(query, count, seed)
         curves, lines = None, []
-        if question or listed(expect) or self._fitted.record.get("expect"):
-            prediction = Prediction(self._fitted, query, expect=expect, draws=draws)
+        if question or listed(expect) or fitted.record.get("expect") or fitted.is_general:
+            prediction = Prediction(fitted, query, expect=expect, draws=draws)
             curves = prediction._curves
             lines = in_lines(prediction.expectations) + (in_lines(prediction.ask(question)) if question else [])
-        advice = suggest(self._fitted, query, count, seed, curves, question, past=at is not None)
+        advice = suggest(fitted, query, count, seed, curves, question, past=at is not None)
         advice.attrs["read_as"] = lines
         return advice
 
@@ -273,6 +275,18 @@ class Model:
 
     def _choices(self, *arguments: Any) -> Choices:
         return self._fitted.columns.choices.updated(Choices.of(*arguments))
+
+    def _query(
+        self,
+        at: Any,
+        context: Source | None,
+        knowledge: KnowledgeSource,
+        events: Source | None,
+        expect: Expect,
+        choices: Choices,
+        slip_guard: bool,
+    ) -> tuple[Fitted, Query]:
+        return self._fitted, read_query(self._fitted, at, context, knowledge, choices, events, slip_guard)
 
 
 def load(path: str | os.PathLike[str], *, tower: str | os.PathLike[str] | None = None) -> Model:

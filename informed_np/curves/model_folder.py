@@ -47,13 +47,14 @@ def claim_model_folder(folder: Path) -> None:
 
 def save(fitted: Fitted, folder: Path) -> None:
     claim_model_folder(folder)
+    assert fitted.baseline is not None
     baseline = vars(fitted.baseline) | fitted.baseline.forms._asdict()
     columns, arrays = fitted.columns.stored()
     arrays |= fitted.arrays | {f"baseline/{name}": value for name, value in baseline.items() if name != "forms"}
     if isinstance(fitted.learner, EmpiricalPrior):
         arrays |= named_arrays(fitted.learner, _PRIOR)
     elif fitted.learner is not None:
-        arrays |= fitted.learner.weights(_NETWORKS)
+        arrays |= fitted.learner.weights(_NETWORKS)  # type: ignore[union-attr]
     content = safetensors.numpy.save({name: np.array(value, order="C") for name, value in arrays.items()})
     name = _file_name(content)
     manifest = {"kind": _KIND, "format_version": FORMAT_VERSION, "written_by": __version__, "arrays": name}

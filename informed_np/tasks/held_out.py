@@ -30,15 +30,18 @@ def verdict_folds(groups: Tasks, rng: np.random.Generator) -> list[Split]:
     """For a learner that is cheap to fit again: 4 folds below 60 tasks, 2 of 4 up to 200, and above that a fifth.
 
     Few groups get all 4 folds too, or they would give no standard error. About `MOST_SCORED` at most are scored.
+    Each fold leaves two tasks or more for the mixed model, so with fewer than 3 there is none.
     """
     tasks = len(groups)
+    if tasks < 3:
+        return []
     if tasks < 60 or groups.max() + 1 < FEW_GROUPS:
         splits = [split for split in folds(tasks, 4, tasks, rng, groups) if len(split[0]) > 1]
     elif tasks <= 200:
         splits = folds(tasks, 4, tasks, rng, groups)[:2]
     else:
         splits = folds(tasks, 1, tasks // 5 if groups.max() + 1 < tasks else min(tasks // 5, MOST_SCORED), rng, groups)
-    share = min(MOST_SCORED / sum(len(held) for _, held in splits), 1)
+    share = min(MOST_SCORED / max(sum(len(held) for _, held in splits), 1), 1)
     return [(training, rng.permutation(held)[: max(round(share * len(held)), 1)]) for training, held in splits]
 
 

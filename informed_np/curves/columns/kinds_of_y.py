@@ -84,10 +84,10 @@ class Kind:
             kept = widths[:1]
             for width in widths[1:]:
                 kept += [width] if width < kept[-1] / 2.5 else []
-            families.append([self._bent(first, second, float(width)) for width in kept])
+            families.append([self.bent(first, second, float(width)) for width in kept])
         return families
 
-    def _bent(self, first: float, second: float, width: float) -> Self:
+    def bent(self, first: float, second: float, width: float) -> Self:
         """A scale that is logarithmic up to a bound already keeps clear of it."""
         low, high = (
             min(edge, width) if bound in (first, second) and not reached and self.name != "count" else edge

@@ -6,20 +6,30 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from informed_np.core import limits
 from informed_np.core.choices import DEFAULT_TEXT_ENCODER
-from informed_np.core.errors import InputError, some
+from informed_np.core.errors import InputError
 from informed_np.curves.columns.axes import Axis
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.events import EventsColumn
-from informed_np.curves.columns.fields import FieldColumn
+from informed_np.curves.columns.fields import FieldColumn, FieldValues
 from informed_np.curves.columns.inputs import InputColumn
+from informed_np.curves.columns.known import (
+    KnowledgeSource,
+    add_knowledge,
+    fields_in_readings,
+    knowledge_sources,
+    knowledge_tables,
+)
 from informed_np.curves.columns.standardisation import Standardiser
 from informed_np.curves.columns.text_fields import TextColumn
+from informed_np.tables.choices import Choices
 from informed_np.tables.events import Events
+from informed_np.tables.knowledge import choose_tasks
 from informed_np.tables.parsing.cells import as_text
 from informed_np.tables.readings import Readings
+from informed_np.tables.table import Source
+from informed_np.tables.task_ids import read_ids
 from informed_np.tables.tidy import Tidy
 
 
@@ -52,6 +62,21 @@ def training_dataset(
     return dataclasses.replace(dataset, columns=dataclasses.replace(columns, events=EventsColumn.of(dataset.events)))
 
 
+def whole_tasks(
+    columns: Columns, source: Source, knowledge: KnowledgeSource, choices: Choices, events: Source | None = None
+) -> tuple[Readings, FieldValues, Choices]:
+    """Whole curves in columns that are known already, with their fields, and the choices that they were read by."""
+    long = columns.find_tasks(source, "the readings", choices, [events, *knowledge_sources(knowledge)])
+    facts = knowledge_tables(knowledge, columns, read_ids(long.table, columns.task, strict=False)[1])
+    for table in facts:
+        long, choices = choose_tasks(long, choices, table)
+    readings = columns.read(long, choices)
+    if not len(readings.task):
+        raise InputError(f"{readings.table.name} has no readings.")
+    known = fields_in_readings(readings, columns, choices.spelling)
+    return readings, add_knowledge(known, facts, readings.ids, columns, choices.spelling), choices
+
+
 def _shows_effects(dataset: Dataset, events: Events) -> bool:
     first = np.full(len(dataset.ids), np.inf)
     np.minimum.at(first, events.task[events.amount != 0], events.x[events.amount != 0])
@@ -61,11 +86,6 @@ def _shows_effects(dataset: Dataset, events: Events) -> bool:
 def _check_enough(readings: Readings, outputs: Sequence[str]) -> None:
     name = readings.table.name
     counts = np.bincount(readings.task, minlength=len(readings.ids))
-    if np.count_nonzero(counts) < limits.FEWEST_TASKS:
-        raise InputError(
-            f"{name} has readings of {np.count_nonzero(counts)} task(s): {some(readings.ids[counts > 0])}. Learning "
-            f"what tasks share takes at least {limits.FEWEST_TASKS}, and works well from a dozen."
-        )
     if counts.max() < 2:
         advice = "Is --task the right column?"
         raise InputError(f"Every task in {name} has a single reading, so there are no curves. {advice}")

@@ -2,41 +2,34 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from informed_np.baselines.gaussian import Gaussian
-from informed_np.baselines.gaussian_fit import fit_gaussian, shared_grid
+from informed_np.core import limits
 from informed_np.core.choices import DEFAULT_TEXT_ENCODER
 from informed_np.core.errors import InputError, check_choice, check_seed, check_whole, warn
-from informed_np.core.pipeline import Pipeline
-from informed_np.core.system.progress import progress_bar, say
+from informed_np.core.system.progress import say
 from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.dataset import Dataset
-from informed_np.curves.columns.description import describe_columns, describe_kinds, describe_responses
+from informed_np.curves.columns.description import describe_columns
 from informed_np.curves.columns.kinds_of_y import Y_SCALES, Kind, YKind, YRange, check_stated, statements
 from informed_np.curves.columns.training_tables import training_dataset
 from informed_np.curves.fitted import BASELINE, DEFAULT_MODEL, Fitted, refusal
+from informed_np.curves.fitting.judged import judged
 from informed_np.curves.fitting.kept import readable, with_statements
-from informed_np.curves.fitting.outcome import Outcome
+from informed_np.curves.fitting.outcome import Outcome, held_out
 from informed_np.curves.fitting.prototypes import Prototypes, with_prototypes
 from informed_np.curves.fitting.survey import describe_slips, surveyed
 from informed_np.curves.model import Model
-from informed_np.curves.scoring.answers import Part
-from informed_np.curves.scoring.assessment import assess
-from informed_np.curves.scoring.scores import summarise_scores
-from informed_np.curves.scoring.verdict import verdict
 from informed_np.models.empirical.fit import STEPS, fit_empirical
 from informed_np.models.empirical.model import EmpiricalPrior
 from informed_np.models.empirical.slips import LEAST_SLIP_SHARE
-from informed_np.models.extrapolation import Extrapolated
 from informed_np.tables.choices import Censored, Choices, Names, Where
 from informed_np.tables.notes import in_brief
 from informed_np.tables.table import Source
 from informed_np.tables.tidy import Tidy, read_tidy
-from informed_np.tasks.held_out import Split, Tasks, verdict_folds
+from informed_np.tasks.held_out import Tasks, verdict_folds
 
 
 def fit(
@@ -143,6 +136,8 @@ def _plain(tidy: Tidy, model: str) -> Tidy:
         "inputs": tidy.readings.input_readers,
         "events": tidy.events_stated,
     }
+    if (tasks := len(np.unique(tidy.readings.task))) < limits.FEWEST_TASKS:
+        given[f"{tasks} task(s), since it needs {limits.FEWEST_TASKS}"] = True
     if refused := [what for what, is_given in given.items() if is_given]:
         raise refusal(model, " or ".join(refused))
     if tidy.events is not None:
@@ -169,40 +164,7 @@ def _fit(
         from informed_np.curves.fitting.network_fit import fit_networks
 
         outcome = fit_networks(dataset, simulated, name, steps, seed, progress, rng)
-    # Beside a model, the baseline also gets the fields that the model does not use.
-    whole = dataset.ragged(only_used=name == BASELINE, plain=True)
-    grid = shared_grid(whole)
-
-    def learn_baseline(tasks: Tasks) -> Gaussian:
-        return fit_gaussian(whole, tasks, grid, np.random.default_rng(seed), dataset.groups)
-
-    baseline = learn_baseline(np.arange(len(dataset.ids)))
-    baselines = _held_out(lambda tasks: Pipeline(Extrapolated(learn_baseline(tasks))), outcome.splits)
-    # The verdict spends most of its time in the compiler and on the device, which leave the interpreter free.
-    with ThreadPoolExecutor(1) as pool:
-        learning = pool.submit(outcome.learner)
-        assessment = assess(name, outcome.parts or baselines, baselines, dataset, seed)
-        learner = learning.result()
-    responses = describe_responses(dataset, learner) if isinstance(learner, EmpiricalPrior) else []
-    findings = [*verdict(assessment), *outcome.caveats, *responses, *describe_kinds(dataset.columns)]
-    findings += [slips] if slips else []
-    metrics = summarise_scores(assessment.standard, dataset.columns, "val")
-    settings = {"model": name, **outcome.settings, "seed": seed}
-    return Fitted.of(dataset, learner, baseline, settings, findings, metrics, rng)
-
-
-def _held_out(learn: Callable[[Tasks], Pipeline], splits: Sequence[Split], label: str | None = None) -> list[Part]:
-    """For a learner that is cheap to fit: one for each split, for the verdict.
-
-    `learn` is the whole procedure, with every choice that it makes, so the held-out tasks choose nothing. With a
-    `label`, a bar counts the fits.
-    """
-    with progress_bar(label, len(splits)) as report:
-        parts = []
-        for training, held in splits:
-            parts.append(Part(learn(training), held))
-            report(len(parts), "")
-    return parts
+    return judged(dataset, name, outcome, seed, rng)
 
 
 def _empirical(
@@ -216,7 +178,7 @@ def _empirical(
         return fit_empirical(data, tasks, dataset.groups, steps, seed, columns.units.link, columns.of_points, share)
 
     label = f"Fitting {DEFAULT_MODEL}" if progress else None
-    parts = _held_out(lambda tasks: learn(tasks).pipeline, splits, label)
+    parts = held_out(lambda tasks: learn(tasks).pipeline, splits, label)
     lacking = " or ".join(what for what in ("inputs", "events") if getattr(columns, what))
     caveats = [f"The mixed model takes no {lacking}."] if lacking else []
     return Outcome(

@@ -12,7 +12,7 @@ from informed_np.core.errors import InputError
 from informed_np.curves.prediction.expectations import by_task_table, listed
 from informed_np.curves.prediction.statement_doubts import warn_of_extent
 from informed_np.curves.quantities.whole_curves import Answers, Said, WholeCurves
-from informed_np.curves.statements.condition import SHAPES, X_MEASURES, Statement
+from informed_np.curves.statements.condition import SHAPE, SHAPES, X_MEASURES, Statement
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.sentences import read
 from informed_np.curves.statements.wording import read_as
@@ -56,7 +56,7 @@ def _summary(answers: Answers, question: Statement) -> Float[np.ndarray, "tasks 
     totals = np.where(reached, answers.values, 0).sum(axis=1)
     mean = np.divide(totals, reached.sum(axis=1), out=np.full(len(totals), np.inf), where=reached.any(axis=1))
     numbers = np.c_[mean, np.quantile(answers.values, [0.05, 0.5, 0.95], axis=1, method="inverted_cdf").T]
-    if first.measure in SHAPES or len(question.conditions) > 1:
+    if first.measure in (*SHAPES, SHAPE) or len(question.conditions) > 1:
         numbers[:] = np.nan
     chance = answers.holds if is_yes_or_no(question) else reached if first.measure == "crossing" else np.nan * reached
     return np.c_[numbers, chance.mean(axis=1)]

@@ -1,5 +1,7 @@
 """Warnings about a context's readings, a task's fields and a prediction's bounds."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float
@@ -52,6 +54,20 @@ def warn_if_held_back(columns: Columns, mean: Float[np.ndarray, "targets outputs
                 f"{name!r} is held below {top:g}, since it was taken to be {kind.in_words()}. If it is not, "
                 "fit with --y-kind=positive."
             )
+
+
+def warn_if_held_up(columns: Columns, query: Query, at_zero: Callable[[], Float[np.ndarray, " targets"]]) -> None:
+    """The general model takes a y that has not been negative never to be. That matters if it is heading there."""
+    (kind,), lowest = columns.units.kinds, np.nanmin(query.context_y * (query.context_sides >= 0), initial=np.inf)
+    if (
+        kind.bounds[0] == 0
+        and not kind.stated[0]
+        and lowest > np.ptp(np.array(kind.span)) / 10
+        and at_zero().max() > 0.5
+    ):
+        warn(
+            f"{columns.outputs[0]!r} is held at 0 or above, as its readings are. If it can be negative, give --y-kind=real."
+        )
 
 
 def reported_trust(fitted: Fitted, query: Query, posterior: Posterior, is_quiet: bool) -> float | pd.Series | None:

@@ -13,6 +13,7 @@ from informed_np.core import limits
 from informed_np.core.errors import InputError, some, warn
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.query import Query
+from informed_np.curves.prediction.shapes import named_trust
 from informed_np.curves.quantities.grid import frames
 from informed_np.curves.quantities.whole_curves import Said, WholeCurves
 from informed_np.curves.statements.condition import Statement
@@ -92,14 +93,16 @@ def by_task_table(curves: WholeCurves, tasks: Sequence[int], table: pd.DataFrame
     return pd.concat([pd.Series(ids[list(tasks)], name=curves.fitted.columns.task), table], axis=1)
 
 
-def expectations_of(curves: WholeCurves) -> pd.DataFrame:
-    places = [(task, index) for task, own in enumerate(curves.said) for index in range(len(own))]
-    in_words = functools.cache(read_as)
-    trust = curves.drawn.trust if places else np.zeros((0, 0))
-    rows = [(curves.said[t][i].text, in_words(curves.said[t][i], curves.frames[t]), trust[t, i]) for t, i in places]
-    return by_task_table(
-        curves, [task for task, _ in places], pd.DataFrame(rows, columns=COLUMNS).astype({"trust": float})
-    )
+def expectations_of(curves: WholeCurves, named: Said) -> pd.DataFrame:
+    """A task's `named` shapes come first."""
+    in_words, tasks, rows = functools.cache(read_as), [], []
+    of_shapes, of_others = named_trust(curves) if any(named) else {}, curves.drawn.trust if any(curves.said) else None
+    for task, (shapes, others) in enumerate(zip(named, curves.said, strict=True)):
+        trusts = [*of_shapes.get(task, ()), *(() if of_others is None else of_others[task])]
+        for statement, trust in zip((*shapes, *others), trusts, strict=False):
+            tasks.append(task)
+            rows.append((statement.text, in_words(statement, curves.frames[task]), trust))
+    return by_task_table(curves, tasks, pd.DataFrame(rows, columns=COLUMNS).astype({"trust": float}))
 
 
 def in_lines(table: pd.DataFrame) -> list[str]:

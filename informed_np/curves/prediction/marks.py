@@ -9,7 +9,7 @@ from jaxtyping import Float
 
 from informed_np.curves.prediction.answers import Asked, is_yes_or_no
 from informed_np.curves.quantities.whole_curves import WholeCurves
-from informed_np.curves.statements.condition import X_MEASURES, Condition, Statement
+from informed_np.curves.statements.condition import X_MEASURES, Condition, Statement, is_named
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.wording import x_in_words
 
@@ -31,6 +31,8 @@ def marks_of(
     """The statements are left out of a what-if, which they are not about."""
     marks, rows = [], curves.query.target_task == task
     for question, numbers in zip(asked.questions[task], asked.statistics[task], strict=True) if asked else ():
+        if is_named(question):
+            continue
         top = _top(question.conditions[0], curves.query.target_x[rows, 0], median[rows])
         marks.append(_answer(question, numbers, curves.frames[task], top))
     for index, statement in enumerate(curves.said[task] if curves.asked is curves.query else ()):

@@ -9,15 +9,17 @@ import jax
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from informed_np.core.batching import chunk_indices
+from informed_np.core.batching import chunk_indices, take
+from informed_np.core.gaussian_curves import GaussianCurves
 from informed_np.core.marginals import Marginals
+from informed_np.core.pipeline import Pipeline
 from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.columns import row_order
 from informed_np.curves.columns.events import as_table
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.batches import TargetBatch, sample_batch, target_batches
 from informed_np.curves.prediction.query import Query
-from informed_np.curves.prediction.slip_mixture import case_chances, weighed
+from informed_np.curves.prediction.slip_mixture import case_chances, mixed_curves, weighed
 from informed_np.curves.prediction.what_if import Change, prior_moments, warn_if_idle
 from informed_np.models.robust import PRIOR_TRUST
 
@@ -42,7 +44,6 @@ class Posterior:
     def __init__(self, fitted: Fitted, query: Query, asked: Query) -> None:
         columns = fitted.columns
         self._fitted, self._query, self._asked = fitted, query, asked
-        self.pipeline = fitted.pipeline if query.slip_guard else fitted.unguarded
         self.data = columns.ragged(
             query.context_task, query.context_x, query.context_y, query.known,
             sides=query.context_sides, inputs=query.context_inputs, events=query.events,
@@ -56,22 +57,28 @@ class Posterior:
         self._order = row_order(query.context_task, query.context_x, query.context_y)
         self._cached: list[Piece] = []
 
+    @property
+    def pipeline(self) -> Pipeline:
+        return self._fitted.pipeline if self._query.slip_guard else self._fitted.unguarded
+
     def pieces(self) -> Iterator[Piece]:
         if self._cached:
             yield from self._cached
             return
         kept, size = list[Piece](), 0
-        for batch in self.batches():
-            (found,) = weighed(self.pipeline.predictor, batch.cases, batch.knowledge, len(batch.tasks))
-            item, point = np.nonzero(found.slips.any(axis=2))
-            self.trust[batch.tasks] = found.trust
-            self.slips[self._order[np.asarray(self.data.starts)[batch.tasks[item]] + point]] = found.slips[item, point]
-            marginals = found.marginals if self.change is None else self.change.at(batch.rows).applied(found.marginals)
-            size += sum(part.nbytes for part in jax.tree.leaves(marginals))
-            piece = Piece(batch.tasks, batch.rows, batch.real, marginals)
+        for piece in self._computed():
+            size += sum(part.nbytes for part in jax.tree.leaves(piece.marginals))
             kept = [*kept, piece] if size <= _CACHED_BYTES else []
             yield piece
         self._cached = kept
+
+    def curves(self) -> Iterator[tuple[Int[np.ndarray, " tasks"], GaussianCurves]]:
+        """The joint distribution at each task's targets, of which all have as many. A batch of tasks at a time."""
+        for batch in self.batches(whole=True):
+            curves = jax.device_get(mixed_curves(self.pipeline.predictor, batch))
+            if self.change is not None:
+                curves = self.change.at(batch.rows).applied_to_curves(curves)
+            yield take((batch.tasks, curves), batch.real[:, 0])
 
     @one_blas_thread()
     def gather(
@@ -96,6 +103,15 @@ class Posterior:
 
     def batches(self, whole: bool = False) -> Iterator[TargetBatch]:
         return target_batches(self.pipeline, self.data, self._query.target_task, self.x, whole)
+
+    def _computed(self) -> Iterator[Piece]:
+        for batch in self.batches():
+            (found,) = weighed(self.pipeline.predictor, batch.cases, batch.knowledge, len(batch.tasks))
+            item, point = np.nonzero(found.slips.any(axis=2))
+            self.trust[batch.tasks] = found.trust
+            self.slips[self._order[np.asarray(self.data.starts)[batch.tasks[item]] + point]] = found.slips[item, point]
+            marginals = found.marginals if self.change is None else self.change.at(batch.rows).applied(found.marginals)
+            yield Piece(batch.tasks, batch.rows, batch.real, marginals)
 
     def _drawn(self, batch: TargetBatch, count: int, key: jax.Array, rng: np.random.Generator) -> np.ndarray:
         """Functions and their noise. Each sample takes one case of which readings are slips, by its probability."""

@@ -22,14 +22,17 @@ from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
 from informed_np.curves.prediction.answers import Asked, answers_table, asked_of
-from informed_np.curves.prediction.doubts import reported_trust, warn_if_held_back, warn_of_context
-from informed_np.curves.prediction.expectations import Expect, expectations_of, in_lines, said_of
-from informed_np.curves.prediction.posterior import Piece, Posterior
+from informed_np.curves.prediction.doubts import reported_trust, warn_if_held_back, warn_if_held_up, warn_of_context
+from informed_np.curves.prediction.expectations import Expect, by_task_table, expectations_of, in_lines, said_of
+from informed_np.curves.prediction.lone_posterior import posterior_of
+from informed_np.curves.prediction.posterior import Piece
 from informed_np.curves.prediction.query import Query
+from informed_np.curves.prediction.shapes import shape_rows, shapes_in_lines, warn_of_shapes
 from informed_np.curves.prediction.stated import Stated
 from informed_np.curves.prediction.statement_doubts import warn_of_statements
 from informed_np.curves.prediction.what_if import altered
 from informed_np.curves.quantities.whole_curves import WholeCurves
+from informed_np.curves.statements.condition import is_named
 from informed_np.tables.table import Source
 
 if TYPE_CHECKING:
@@ -83,8 +86,12 @@ class Prediction:
         check_range("draws", draws, *limits.DRAWS)
         self._fitted, self._query, self._asked, self._expect = fitted, query, asked or query, expect
         with no_warnings() if asked else contextlib.nullcontext():
-            said = said_of(fitted, query, expect)
-        self._units, posterior = fitted.columns.units, Posterior(fitted, query, self._asked)
+            every = said_of(fitted, query, expect)
+        # The general model's prior has taken in the names of shapes already.
+        self._named, said = (
+            [[each for each in own if is_named(each) == flag] for own in every] for flag in (True, False)
+        )
+        self._units, posterior = fitted.columns.units, posterior_of(fitted, query, self._asked)
         self._lifted_by_task = np.zeros((len(query.known), len(self._units.scale), 2), bool)
         moments = posterior.gather(self._moments, 2)
         self._is_slip = posterior.slips > 0.5
@@ -100,15 +107,26 @@ class Prediction:
         self.mean, self.std = self._squeezed(np.stack([moments[0].clip(bounds[..., 0], bounds[..., 1]), moments[1]]))
         self.trust = reported_trust(fitted, query, posterior, is_quiet=asked is not None)
         warn_if_held_back(fitted.columns, moments[0], self._lifted)
+        if fitted.is_general:
+            warn_if_held_up(fitted.columns, query, lambda: self.cdf(self._units.kinds[0].edges[0]))
         if asked is None:
             warn_of_context(fitted.columns, query, self._is_slip, np.asarray(beyond.any(axis=2)))
             if any(said):
                 warn_of_statements(self._curves)
+            if any(self._named):
+                warn_of_shapes(self._curves, self._named)
 
     @functools.cached_property
     def expectations(self) -> pd.DataFrame:
         """A row for each task and statement: `statement`, `read_as`, and `trust`, the probability that it is right."""
-        return expectations_of(self._curves)
+        return expectations_of(self._curves, self._named)
+
+    @functools.cached_property
+    def shapes(self) -> pd.DataFrame:
+        """Of the general model, a row for each task and `shape`, with its `probability`. Other models have no rows."""
+        rows = shape_rows(self._curves)
+        table = pd.DataFrame([row[1:] for row in rows], columns=["shape", "probability"])
+        return by_task_table(self._curves, [row[0] for row in rows], table)
 
     @one_blas_thread()
     def ask(self, *questions: str | Sequence[str], plot: str | os.PathLike[str] | None = None) -> pd.DataFrame:
@@ -256,7 +274,7 @@ class Prediction:
         return self._plot(None if path is None else Path(path), samples, seed, asked)
 
     def __repr__(self) -> str:
-        lines = in_lines(self.expectations[:_SHOWN]) if any(self._curves.said) else []
+        lines = in_lines(self.expectations[:_SHOWN]) + shapes_in_lines(self.shapes)
         return "\n".join(
             [f"<Prediction of {len(self._query.known):,} task(s) at {len(self.mean):,} target(s)>", *lines]
         )

@@ -143,7 +143,8 @@ def read_query(
     elif len(doses.task):
         warn("The context's dose rows are not used, since the model was fitted without events.")
     query = Query(ids, known, task, x, y, *chosen, sides, inputs, filled, plan, doses, calendar, slip_guard)
-    _warn_if_out_of_range(query, columns, fitted.follows_trends)
+    if not fitted.is_general:
+        _warn_if_out_of_range(query, columns, fitted.follows_trends)
     return query
 
 

@@ -1,19 +1,22 @@
 """A batch's predictions, mixed over which of its readings are slips."""
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import jax
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Array, Float, Int
 
-from informed_np.core.batching import chunk_indices
+from informed_np.core.batching import chunk_indices, take
 from informed_np.core.episode import Points
+from informed_np.core.gaussian_curves import GaussianCurves
 from informed_np.core.knowledge import Knowledge
 from informed_np.core.marginals import Marginals
 from informed_np.core.pipeline import Cases
 from informed_np.core.predictor import Predictor
-from informed_np.curves.prediction.batches import predict_batch
+from informed_np.core.system.compilation import QUICK_TO_COMPILE
+from informed_np.curves.prediction.batches import TargetBatch, predict_batch
 
 _NEGLIGIBLE = 2e-3
 
@@ -76,3 +79,32 @@ def _merged(stack: Marginals, place: Int[np.ndarray, "mixed cases"], chances: np
     for part in parts:
         part[place[:, 0]] = np.moveaxis(part[np.take_along_axis(place, case, axis=1), :, :, component], 1, -1)
     return jax.tree.map(lambda a: a[:size], stack)
+
+
+def mixed_curves(predictor: Predictor, batch: TargetBatch) -> GaussianCurves:
+    cases, items = batch.cases, np.arange(len(batch.tasks))
+    plain = _curves_batch(predictor, cases.context, batch.knowledge, cases.x)
+    if not len(cases.owner):
+        return plain
+    others = [
+        _curves_batch(predictor, cases.context_of(some), *take((batch.knowledge, cases.x), cases.owner[some]))
+        for some in chunk_indices(len(cases.owner), len(items))
+    ]
+    stack = jax.tree.map(lambda *parts: np.concatenate(parts), plain, *others)
+    table = case_chances(cases, items, np.zeros(len(items)), np.zeros(len(cases.owner)))[0]
+    table = np.pad(table, ((0, 0), (0, -table.shape[1] % 4)), constant_values=-1)  # Few widths, few programs.
+    log_odds = np.c_[np.zeros(len(items)), np.where(table < 0, -np.inf, cases.log_slips[table])]
+    return _merged_batch(take(stack, np.c_[items, len(items) + table]), log_odds.astype(np.float32))
+
+
+@functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
+def _curves_batch(predictor: Predictor, context: Points, knowledge: Knowledge, x: Array) -> GaussianCurves:
+    def one(context: Points, knowledge: Knowledge, x: Array) -> GaussianCurves:
+        return predictor.curves(predictor.condition(context, knowledge, jax.random.key(0)), x, jax.random.key(1))
+
+    return jax.vmap(one)(context, knowledge, x)
+
+
+@functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
+def _merged_batch(cases: GaussianCurves, log_odds: Float[Array, "items cases"]) -> GaussianCurves:
+    return jax.vmap(lambda each, logs: each.merged(logs, each.sizes.shape[1]))(cases, log_odds)

@@ -22,8 +22,9 @@ def warn_of_statements(curves: WholeCurves) -> None:
     warn_of_extent(curves, curves.said)
     ids, found = curves.query.ids, dict[Doubt, list[int]]()
     has_readings = np.bincount(curves.query.context_task, minlength=len(curves.said)) > 0
+    usual = "curves of the general model" if curves.fitted.is_general else "curves like training's"
     for task, own in enumerate(curves.said):
-        for doubt in _doubts(own, take(curves.drawn, task), has_readings[task]):
+        for doubt in _doubts(own, take(curves.drawn, task), has_readings[task], usual):
             found.setdefault(doubt, []).append(task)
     for (cause, effect), tasks in found.items():
         whose = "" if ids is None or len(ids) == 1 else f" for task {some(ids[tasks], 3)}"
@@ -32,6 +33,8 @@ def warn_of_statements(curves: WholeCurves) -> None:
 
 def warn_of_extent(curves: WholeCurves, said: Said) -> None:
     """Where the curve is taken to end is plain in `read_as`, but may not be what the user had in mind."""
+    if curves.fitted.is_general:
+        return
     axis, events = curves.fitted.columns.axes[0], curves.query.events
     starts, ends = np.transpose([(frame.start, frame.end) for frame in curves.frames])
     conditions = [(task, each) for task, own in enumerate(said) for one in own for each in one.conditions]
@@ -46,7 +49,7 @@ def warn_of_extent(curves: WholeCurves, said: Said) -> None:
         warn(f"A statement or question reaches outside the range of {axis.name!r} that training saw, {axis.span}.")
 
 
-def _doubts(said: Sequence[Statement], drawn: Drawn, has_readings: bool) -> Iterator[Doubt]:
+def _doubts(said: Sequence[Statement], drawn: Drawn, has_readings: bool, usual: str) -> Iterator[Doubt]:
     """Of one task. A subset of the statements is numbered by its bits."""
     priors, names = np.exp(drawn.log_priors.astype(float)), [repr(each.text) for each in said]
     possible = [i for i in range(len(said)) if priors[1 << i]]
@@ -62,8 +65,8 @@ def _doubts(said: Sequence[Statement], drawn: Drawn, has_readings: bool) -> Iter
             by = "The readings" if has_readings and alone < least else "The other statements, with any readings,"
             yield f"{by} contradict {name}", "its trust is low and the prediction relies mostly on them"
         elif prior < _RARE:
-            cause = f"Under one in {1 / _RARE:,.0f} curves like training's keep to {name}"
+            cause = f"Under one in {1 / _RARE:,.0f} {usual} keep to {name}"
             yield cause, "the prediction rests on the model's tails"
         elif prior < _RARE_SHAPE and said[i].conditions[0].measure in SHAPES:
-            cause = f"Under {_RARE_SHAPE:.0%} of curves like training's keep strictly to {name}"
+            cause = f"Under {_RARE_SHAPE:.0%} of {usual} keep strictly to {name}"
             yield cause, "it may bend the prediction towards curves whose trend hides their wiggles"

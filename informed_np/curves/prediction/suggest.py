@@ -40,7 +40,9 @@ def suggest(
     latest = query.context_x[:, 0].max(initial=-np.inf) if columns.axes[0].is_time and not past else -np.inf
     is_open = distinct[:, 0] > latest
     if not is_open.any():
-        warn(f"The readings already reach the end of training's {columns.axes[0].name!r}. Give --at to look elsewhere.")
+        warn(
+            f"The readings already reach the end of the range of {columns.axes[0].name!r}. Give --at to look elsewhere."
+        )
     candidates = first_rows[is_open][_spread(distinct[is_open], CANDIDATES * (2 if curves else 1), ends=True)]
     reference, count = first_rows[_spread(distinct, REFERENCES, ends=False)], min(count, len(candidates))
 

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -15,6 +16,9 @@ from informed_np.curves.prediction.query import Query
 from informed_np.curves.statements.condition import Condition, Statement
 from informed_np.curves.statements.frame import Frame
 from informed_np.models.empirical.model import EmpiricalPrior
+
+if TYPE_CHECKING:
+    from informed_np.models.general.prior import LoneCurve
 
 Grid = Float[np.ndarray, "tasks points"]
 LEAST_POINTS, POINTS_A_NODE = 128, 4
@@ -33,7 +37,7 @@ def frames(fitted: Fitted, query: Query) -> list[Frame]:
         raise InputError(
             f"Statements and questions are along {axis.name!r}, so at must hold {some(varying)} at one value."
         )
-    first, last = np.full(count, axis.knots[0]), np.full(count, -np.inf)
+    first, last = np.full(count, np.inf if fitted.is_general else axis.knots[0]), np.full(count, -np.inf)
     np.minimum.at(first, task, np.r_[query.context_x[:, 0], query.target_x[:, 0]])
     if query.events is not None:  # A dose just before the first reading begins the curve.
         is_near = query.events.x >= axis.knots[0] - (axis.knots[-1] - axis.knots[0]) / 4
@@ -41,7 +45,8 @@ def frames(fitted: Fitted, query: Query) -> list[Frame]:
     np.maximum.at(last, query.target_task, query.target_x[:, 0])
     last = np.where(last >= fitted.arrays.get("earliest_end", axis.knots[-1]), last, axis.knots[-1])
     np.maximum.at(last, query.context_task, query.context_x[:, 0])
-    calendar, usual = query.calendar, Frame.of(columns, fitted.arrays)
+    first = np.where(first < last, first, axis.knots[0])
+    calendar, usual = query.calendar, Frame.of_model(fitted)
     usual = dataclasses.replace(usual, spelling=calendar.choices.spelling) if calendar else usual
     if query.events is not None:
         usual = dataclasses.replace(usual, doses=int(np.bincount(query.events.task, minlength=1).max()))
@@ -59,6 +64,7 @@ def grid_for(
     ends = np.array(list(map(_extent, frames, said)))
     standard = axis.standardise(ends.ravel()).astype(float).reshape(ends.shape)
     nodes = len(fitted.learner.basis.nodes) if isinstance(fitted.learner, EmpiricalPrior) else 0
+    nodes = max(map(_nodes_of, fitted.lone_curves, ends), default=nodes)
     wanted = POINTS_A_NODE * nodes * np.ptp(standard, axis=1).max() / (2 * limits.EDGE) / len(fitted.columns.axes) ** 2
     shares = np.linspace(0, 1, min(int(batches.bucket(int(wanted), LEAST_POINTS)), limits.GRID // 2))
     even = standard[:, :1] + shares * np.ptp(standard, axis=1, keepdims=True)
@@ -66,6 +72,11 @@ def grid_for(
     grid[:, [0, -1]] = ends
     marks = [mark for query in queries for mark in _marks(query, ends[:, 1])]
     return _with_marks(grid, *map(np.concatenate, zip(*marks, strict=True))) if marks else grid
+
+
+def _nodes_of(curve: "LoneCurve", ends: Float[np.ndarray, " 2"]) -> int:
+    """Three to each of a likely cycle's periods."""
+    return int(min(3 * np.ptp(ends) * curve.posterior.frequency, limits.GRID / 4 / POINTS_A_NODE))
 
 
 def _extent(frame: Frame, statements: Sequence[Statement]) -> tuple[float, float]:

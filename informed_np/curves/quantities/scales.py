@@ -98,7 +98,7 @@ class Scales(NamedTuple):
         return Terms._make(part.astype(kind) for part, kind in zip(table.clip(-1e30, 1e30), kinds, strict=True))
 
     def _row(self, task: int, condition: Condition) -> tuple[float, ...]:
-        measure, output, start, end, sign, level, low, high, outside = condition
+        measure, output, start, end, sign, level, low, high, outside, _ = condition
         if measure in _HEIGHTS:  # A curve may rest on a bound of y, and then keeps to it.
             least, most = self.bounds[task, output]
             low, high = (-np.inf if low <= least else low), (np.inf if high >= most else high)

@@ -23,9 +23,10 @@ from informed_np.curves.quantities.drawn import Drawn, drawn_under, unit_grid
 from informed_np.curves.quantities.grid import Grid, frames, grid_for
 from informed_np.curves.quantities.measures import Terms, measured
 from informed_np.curves.quantities.moves import SPARE_ROWS, noise_table
+from informed_np.curves.quantities.named import named_values
 from informed_np.curves.quantities.on_grid import curves_on_grid
 from informed_np.curves.quantities.scales import Heights, Scales
-from informed_np.curves.statements.condition import Statement
+from informed_np.curves.statements.condition import Statement, is_named
 from informed_np.curves.statements.frame import Frame
 
 Said = Sequence[Sequence[Statement]]
@@ -105,7 +106,21 @@ class WholeCurves:
         for tasks, curves, draws in self._batches():
             y = in_chunks(_heights_batch, (curves, *draws, take(heights, tasks)))
             scales, each = self.scales.of_tasks(tasks), zip(*(questions[task] for task in tasks), strict=True)
-            yield tasks, [answers_on(scales, x[tasks], y, own) for own in each]
+            yield (
+                tasks,
+                [
+                    self._named(own[0], tasks, curves, draws)
+                    if is_named(own[0])
+                    else answers_on(scales, x[tasks], y, own)
+                    for own in each
+                ],
+            )
+
+    def _named(
+        self, question: Statement, tasks: np.ndarray, curves: GaussianCurves, draws: tuple[np.ndarray, np.ndarray]
+    ) -> Answers:
+        values, (condition,) = named_values(self.fitted, question, tasks, curves, *draws), question.conditions
+        return Answers(values, (condition.low <= values) & (values <= condition.high))
 
     @functools.cached_property
     def at_targets(self) -> AtTargets:

@@ -7,18 +7,14 @@ import numpy as np
 import pandas as pd
 
 from informed_np.core import errors
-from informed_np.core.pipeline import Pipeline
 from informed_np.core.system.files import claim, locked, write_atomically, write_json
 from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.known import (
     KnowledgeSource,
-    add_knowledge,
-    fields_in_readings,
-    knowledge_sources,
-    knowledge_tables,
 )
+from informed_np.curves.columns.training_tables import whole_tasks
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.inputs_and_events import Calendar, planned
 from informed_np.curves.scoring.answers import Part
@@ -29,14 +25,11 @@ from informed_np.curves.scoring.questions import COLUMNS, questions_verdict, sco
 from informed_np.curves.scoring.report import evaluation_page, examples
 from informed_np.curves.scoring.scores import LEVELS, best_informed, summarise_scores
 from informed_np.curves.scoring.verdict import forecast_verdict, verdict
-from informed_np.models.extrapolation import Extrapolated
 from informed_np.tables.choices import Choices
 from informed_np.tables.csv_output import to_csv
 from informed_np.tables.events import Events
-from informed_np.tables.knowledge import choose_tasks
 from informed_np.tables.readings import Readings
 from informed_np.tables.table import Source
-from informed_np.tables.task_ids import read_ids
 
 MOST_TASKS = 5000
 SEEN = "The model was fitted on"
@@ -78,15 +71,7 @@ def evaluate(
     if out is not None:
         claim(out, "config.json", _KIND)
     columns, name = fitted.columns, fitted.record["model"]
-    long = columns.find_tasks(source, "the readings", choices, [events, *knowledge_sources(knowledge)])
-    facts = knowledge_tables(knowledge, columns, read_ids(long.table, columns.task, strict=False)[1])
-    for table in facts:
-        long, choices = choose_tasks(long, choices, table)
-    readings = columns.read(long, choices)
-    if not len(readings.task):
-        raise errors.InputError(f"{readings.table.name} has no readings.")
-    known = fields_in_readings(readings, columns, choices.spelling)
-    known = add_knowledge(known, facts, readings.ids, columns, choices.spelling)
+    readings, known, choices = whole_tasks(columns, source, knowledge, choices, events)
     fitted.refuse_censored(readings)
     dataset = Dataset.of(columns, readings, known, events=_events(columns, readings, events, choices))
 
@@ -94,7 +79,7 @@ def evaluate(
     answers = pd.DataFrame(columns=COLUMNS)
     if question:
         answers = score_questions(fitted, dataset, tasks, question, given == "first", seed)
-    parts, baselines = [Part(fitted.pipeline, tasks)], [Part(Pipeline(Extrapolated(fitted.baseline)), tasks)]
+    parts, baselines = [Part(fitted.pipeline, tasks)], [Part(fitted.mixed_model, tasks)]
     assessment = assess(name, parts, baselines, dataset, seed, detailed=True)
     scores, forecasts = assessment.standard, forecast_table(assessment)
     if given == "first" and forecasts.empty:

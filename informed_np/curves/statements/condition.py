@@ -7,6 +7,7 @@ from informed_np.core.errors import InputError
 
 X_MEASURES = ("peak_time", "crossing", "steepest_time", "settling")  # Their value is an x.
 SHAPES = ("reversal", "second_peak", "slowing", "bending")  # How far a curve is from a shape, so 0 if it has it.
+SHAPE, PARAMETER = "shape", "parameter"  # These are not measured on a curve, but drawn with it.
 
 
 class Unreadable(InputError):
@@ -18,6 +19,7 @@ class Condition(NamedTuple):
 
     `sign` is −1 for a measure's mirror image, such as the trough for the peak, and 0 for either direction. `level` is
     the y that a time refers to. If `outside`, the condition is that the value lies beyond the bounds.
+    `names` are those of a parameter, or of the general model's shapes. A cycle's period is its `level`.
     """
 
     measure: str
@@ -29,6 +31,7 @@ class Condition(NamedTuple):
     low: float = -math.inf
     high: float = math.inf
     outside: bool = False
+    names: tuple[str, ...] = ()
 
     @property
     def is_bounded(self) -> bool:
@@ -52,3 +55,7 @@ class Statement(NamedTuple):
     text: str
     conditions: tuple[Condition, ...]
     weight: float
+
+
+def is_named(statement: Statement) -> bool:
+    return bool(statement.conditions[0].names)

@@ -11,6 +11,7 @@ from informed_np.core.errors import warn
 from informed_np.core.limits import EDGE
 from informed_np.curves.columns.axes import Axis
 from informed_np.curves.columns.columns import Columns
+from informed_np.curves.fitted import Fitted
 from informed_np.curves.statements.condition import Statement, Unreadable
 from informed_np.tables.files.sources import read_table
 from informed_np.tables.names import is_time_unit, name_key, split_unit
@@ -28,16 +29,20 @@ _THIRDS = {"start": 0, "early": 0, "middle": 1, "end": 2, "late": 2}
 
 @dataclasses.dataclass(frozen=True)
 class Output:
-    """`span` holds its training readings, and `swing` is how far a typical training curve moves."""
+    """`span` holds its training readings, and `swing` is how far a typical training curve moves.
+
+    It `is_open` if there was no training, so that nothing says where y may go.
+    """
 
     name: str
     unit: str
     span: Span
     swing: float
+    is_open: bool = False
 
     def could_hold(self, y: float) -> bool:
         margin = (self.span[1] - self.span[0]) / 2
-        return self.span[0] - margin / 10 <= y <= self.span[1] + margin
+        return self.is_open or self.span[0] - margin / 10 <= y <= self.span[1] + margin
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,7 +50,7 @@ class Frame:
     """The curve runs from `start` to `end`. `origin` is its first x, for a model that counts from there.
 
     `others` are the names of the fields and inputs, which a sentence can't be about. `doses` is the most events
-    that a task is known to have.
+    that a task is known to have. `parameters` are a simulator's.
     """
 
     axis: Axis
@@ -57,6 +62,8 @@ class Frame:
     others: tuple[str, ...] = ()
     spelling: Spelling = dataclasses.field(default_factory=Spelling)
     doses: int = 0
+    names_shapes: bool = False
+    parameters: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, columns: Columns, arrays: Mapping[str, np.ndarray]) -> Self:
@@ -70,6 +77,12 @@ class Frame:
         others = tuple(each.name for group in (columns.fields, columns.inputs, columns.axes[1:]) for each in group)
         doses, ends = len(columns.events.usual) if columns.events else 0, (axis.knots[0], axis.knots[-1])
         return cls(axis, outputs, *ends, None, columns.task, others, columns.choices.spelling, doses)
+
+    @classmethod
+    def of_model(cls, fitted: Fitted) -> Self:
+        frame, parameters = cls.of(fitted.columns, fitted.arrays), tuple(fitted.record.get("parameters", ()))
+        outputs = tuple(dataclasses.replace(each, is_open=fitted.is_general) for each in frame.outputs)
+        return dataclasses.replace(frame, outputs=outputs, names_shapes=fitted.is_general, parameters=parameters)
 
     @functools.cached_property
     def known_texts(self) -> dict[tuple[str, bool], tuple[Statement, ...]]:

@@ -6,7 +6,7 @@ from informed_np.models.robust import PRIOR_TRUST
 
 WEIGHTS = {"definitely": 0.99, "probably": 0.75, "maybe": 0.5}
 HEDGE_TAGS = (*WEIGHTS, "sure")
-_SUREST = 0.999  # Readings can outvote anybody.
+SUREST = 0.999  # Readings can outvote anybody.
 
 
 def taken_weight(slots: Slots) -> float:
@@ -24,4 +24,4 @@ def taken_weight(slots: Slots) -> float:
         raise Unreadable("a chance lies between 0 and 100%")
     if weight < 0.5:
         slots.add("not")
-    return min(max(weight, 1 - weight), _SUREST)
+    return min(max(weight, 1 - weight), SUREST)

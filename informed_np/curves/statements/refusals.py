@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from informed_np.core.errors import some
 from informed_np.curves.statements.condition import Unreadable
 from informed_np.curves.statements.frame import Frame
+from informed_np.curves.statements.named import is_shape_word
 from informed_np.text.english.lexicon import lexicon
 from informed_np.text.english.tokens import Token, tokenise
 
@@ -35,6 +36,10 @@ def refusal(text: str, reason: object, tokens: Sequence[Token], is_question: boo
 def about_unknown(word: str, frame: Frame) -> str:
     if any(word.casefold() == name.casefold() for name in frame.others):
         return f"{word!r} is a field or an input, and a statement is about {some(each.name for each in frame.outputs)}"
+    if parameter := difflib.get_close_matches(word, frame.parameters, n=1, cutoff=0.7):
+        return f"the parameter {parameter[0]!r} is asked for by its name, alone or with one comparison"
+    if frame.names_shapes and is_shape_word(word):
+        return f"the name of a shape has a clause to itself, as in '{word}, and never falls'"
     known = [phrase[0] for phrase in (*frame.names, *lexicon().listed) if len(phrase) == 1]
     nearest = difflib.get_close_matches(word.casefold(), known, n=1, cutoff=0.82)
     return f"the reader doesn't know {word!r}" + (f" (did you mean {nearest[0]!r}?)" if nearest else "")

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import re
 import warnings
 from collections.abc import Sequence
 
@@ -13,6 +12,7 @@ from informed_np.curves.statements.ellipsis import whole_clauses
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.hedges import taken_weight
 from informed_np.curves.statements.meaning import conditions_of
+from informed_np.curves.statements.named import JOINT, named_parameter, named_shapes
 from informed_np.curves.statements.refusals import about_unknown, refusal
 from informed_np.curves.statements.sequence import in_turn
 from informed_np.curves.statements.slots import Slots
@@ -23,7 +23,6 @@ from informed_np.text.english.grammar import Clause, Term, parse_clauses
 from informed_np.text.english.lexicon import lexicon
 from informed_np.text.english.tokens import UNKNOWN, Token, tokenise
 
-_JOINT = re.compile(r"(?:[,;.?]\s+|\s+(?=and |but ))(?:(?:and|but)\s+)?", re.IGNORECASE)
 _MOST_JOINTS = 16
 
 
@@ -35,11 +34,28 @@ def read(text: object, frame: Frame, is_question: bool = False) -> tuple[Stateme
     limits.check(f"characters in a {what}", len(text), limits.TEXT_CHARACTERS)
     if (text, is_question) not in frame.known_texts:
         with warnings.catch_warnings(record=True, action="always") as caught:
-            found = _read_either_way(text, frame, is_question)
+            found = _read_with_names(text, frame, is_question)
         for message in dict.fromkeys(str(each.message) for each in caught if each.category is InputWarning):
             warn(message)
-        frame.known_texts[text, is_question] = _with_own_words(found, frame, is_question) if len(found) > 1 else found
+        frame.known_texts[text, is_question] = found
     return frame.known_texts[text, is_question]
+
+
+def _read_with_names(text: str, frame: Frame, is_question: bool) -> tuple[Statement, ...]:
+    """A parameter's name comes before any other sense. A shape's comes last, since "constant" and "dip" have others."""
+    if parameter := named_parameter(text, frame, is_question):
+        return (parameter,)
+    try:
+        found = _read_either_way(text, frame, is_question)
+    except Unreadable:
+        try:
+            shapes, rest = named_shapes(text, frame, is_question)
+        except Unreadable as reason:
+            raise Unreadable(f"Can't read {text!r}: {reason}.") from None
+        if not shapes:
+            raise
+        return (*shapes, *(_read_with_names(rest, frame, is_question) if rest.strip() else ()))
+    return _with_own_words(found, frame, is_question) if len(found) > 1 else found
 
 
 def _read_either_way(text: str, frame: Frame, is_question: bool) -> tuple[Statement, ...]:
@@ -61,7 +77,7 @@ def _read_either_way(text: str, frame: Frame, is_question: bool) -> tuple[Statem
 def _with_own_words(found: tuple[Statement, ...], frame: Frame, is_question: bool) -> tuple[Statement, ...]:
     """Each statement gets the shortest part of the text that means the same alone, if there is one."""
     text, parts = found[0].text, dict[object, Statement]()
-    joints = [(0, 0), *(match.span() for match in _JOINT.finditer(text)), (len(text), len(text))][:_MOST_JOINTS]
+    joints = [(0, 0), *(match.span() for match in JOINT.finditer(text)), (len(text), len(text))][:_MOST_JOINTS]
     pieces = (text[first[1] : last[0]] for first, last in itertools.combinations(joints, 2))
     for piece in sorted(pieces, key=len, reverse=True):
         with contextlib.suppress(InputError), no_warnings():

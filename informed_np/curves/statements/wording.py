@@ -2,7 +2,7 @@
 
 import math
 
-from informed_np.curves.statements.condition import SHAPES, X_MEASURES, Condition, Statement
+from informed_np.curves.statements.condition import PARAMETER, SHAPE, SHAPES, X_MEASURES, Condition, Statement
 from informed_np.curves.statements.frame import Frame
 from informed_np.models.robust import PRIOR_TRUST
 from informed_np.tables.parsing.kinds import in_words
@@ -39,16 +39,21 @@ def _in_words(condition: Condition, frame: Frame) -> str:
 
     x_name = "hour" if axis.since_start and axis.step_unit == "h" else axis.name
 
+    if measure == SHAPE:
+        return _shape_in_words(condition, frame)
+
     def number(value: float) -> str:
         return x_in_words(value, frame) if is_x else f"{value + 0:.6g}"
 
     start, end = (x_in_words(x, frame) for x in (condition.start, condition.end))
-    names = _NAMES[measure]
+    names = _NAMES.get(measure, [""])
     name = names[(1, -1, 0).index(condition.sign) % len(names)].format(
         y=frame.outputs[condition.output].name, end=f"{x_name} {end}", level=f"{condition.level:.6g}"
     )
     name = f"mean {name}" if measure == "slope" and start != end else name
-    if measure != "value":
+    if measure == PARAMETER:
+        name = f"the parameter {condition.names[0]}"
+    elif measure != "value":
         name += f" at {x_name} {end}" if start == end else f" from {x_name} {start} to {end}"
     low, high = condition.low, condition.high
     if measure in SHAPES:
@@ -64,6 +69,12 @@ def _in_words(condition: Condition, frame: Frame) -> str:
     if math.isfinite(low):
         return f"{name} is {'after' if is_x else 'above'} {number(low)}{', or never' if measure == 'crossing' else ''}"
     return f"{name} is {'before' if is_x else 'below'} {number(high)}" if math.isfinite(high) else name
+
+
+def _shape_in_words(condition: Condition, frame: Frame) -> str:
+    shapes = " or ".join(condition.names) + {1: ", rising", -1: ", falling", 0: ""}[condition.sign]
+    period = f" with a period of {condition.level:.6g} {frame.axis.step_unit}".rstrip() if condition.level else ""
+    return f"the shape of {frame.outputs[0].name} is {'not ' if condition.outside else ''}{shapes}{period}"
 
 
 def x_in_words(x: float, frame: Frame) -> str:

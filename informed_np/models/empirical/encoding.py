@@ -18,7 +18,7 @@ from informed_np.models.empirical.input_effects import InputEffect
 from informed_np.models.empirical.pieces import PointColumns
 from informed_np.models.empirical.responses import PARAMETERS, Deviations, Response
 
-SCORES = 12
+SCORES = 12  # A simulator's prior may have more.
 PerPoint = Float[np.ndarray, " points"]
 
 
@@ -65,7 +65,7 @@ class Encoder:
         (outputs, size, others), nodes = weights[2].shape, len(basis.nodes)
         terms, start = size - nodes, nodes + DRIFTS
         features = rounded(start + outputs * (terms + 1) * (terms > 0), 40)
-        shapes = (SCORES,), (), (rounded(others + outputs * DRIFTS, 16),)
+        shapes = (max(SCORES, weights[0].shape[2]),), (), (rounded(others + outputs * DRIFTS, 16),)
         loadings, mean, rest = (np.zeros((outputs, features, *shape), np.float32) for shape in shapes)
         output = np.arange(outputs)[:, None]
         own = start + (terms + 1) * output + np.arange(terms)
@@ -114,7 +114,8 @@ class Encoder:
         for index in range(outputs):
             found[output == index] = encoded[point[output == index], :features] @ weights[index]
         noise = np.exp(2 * encoded[point, features + output].astype(float))
-        return found[..., :SCORES], found[..., SCORES], found[..., SCORES + 1 :], noise
+        scores = self.loadings.shape[2]
+        return found[..., :scores], found[..., scores], found[..., scores + 1 :], noise
 
     def deviations(
         self, scores: Float[np.ndarray, "items scores"], others: Float[np.ndarray, "items others"]

@@ -13,6 +13,7 @@ from informed_np.models.empirical.model import EmpiricalPrior, Noise
 from informed_np.models.empirical.pieces import PointColumns
 from informed_np.models.empirical.pooling import FEW_TASKS, pooled
 from informed_np.models.empirical.principal_curves import PrincipalCurves, fit_principal_curves
+from informed_np.models.empirical.relatives import with_relatives
 from informed_np.tasks.held_out import Tasks
 from informed_np.tasks.ragged import Ragged
 
@@ -33,7 +34,7 @@ def fit_empirical(
 ) -> EmpiricalPrior:
     """On at most `MOST_TASKS` of `tasks`. `groups` has a code for each task of `data`, which near twins share."""
     rng = np.random.default_rng(seed)
-    tasks = np.sort(rng.permutation(tasks)[:MOST_TASKS])
+    data, tasks, groups = with_relatives(data, np.sort(rng.permutation(tasks)[:MOST_TASKS]), groups, columns, rng)
     groups = pd.factorize(groups[tasks])[0]
     principal, regressions = fit_principal_curves(data, tasks, groups, columns, link, steps, rng)
 

@@ -15,12 +15,11 @@ from informed_np.core.pipeline import Cases, Events, Pipeline, Targets
 from informed_np.models.empirical.basis import Basis
 from informed_np.models.empirical.beyond import Beyond
 from informed_np.models.empirical.cases import Sketch, make_cases
-from informed_np.models.empirical.encoding import SCORES, Causes, Encoder, rounded
+from informed_np.models.empirical.encoding import Causes, Encoder, rounded
 from informed_np.models.empirical.knowledge.prior_map import KnowledgeMap, Priors, root
-from informed_np.models.empirical.predictor import EmpiricalPredictor
+from informed_np.models.empirical.parameters import Parameters
+from informed_np.models.empirical.predictor import EmpiricalPredictor, SimulatedPredictor
 from informed_np.models.robust import PRIOR_TRUST, Robust
-
-_SKETCH = SCORES * (1 + SCORES) + 1
 
 
 class Noise(NamedTuple):
@@ -36,6 +35,8 @@ class EmpiricalPrior:
 
     `log_noise` is a curve too, and a reading is a slip with the chance `slip_share`.
     The scores' prior is `uninformed` if nothing is known, and otherwise what `informed` makes of the knowledge.
+
+    A simulator's prior has `parameters` in place of `informed`, and each component adds its own to `log_noise`.
     """
 
     basis: Basis
@@ -51,9 +52,13 @@ class EmpiricalPrior:
     informed: KnowledgeMap | None = None
     informed_noise: Noise | None = None
     causes: Causes | None = None
+    parameters: Parameters | None = None
+    noise_curves: Float[np.ndarray, "outputs nodes components"] | None = None
 
     @property
     def fields(self) -> int:
+        if self.parameters is not None:
+            return len(self.parameters.field_scores)
         return 0 if self.informed is None else int(self.informed.features.field.max()) + 1
 
     @functools.cached_property
@@ -61,8 +66,14 @@ class EmpiricalPrior:
         """Robust to wrong knowledge."""
         encoder = self._encoder
         uninformed = self._packed(jax.tree.map(lambda a: a[None], self.uninformed), self.uninformed_noise)[0]
-        predictor = EmpiricalPredictor(*jax.device_put((encoder.loadings, encoder.mean, encoder.rest, uninformed)))
-        return Pipeline(predictor if self.informed is None else Robust(predictor), self.encode_knowledge, self.cases)
+        parts = jax.device_put((encoder.loadings, encoder.mean, encoder.rest, uninformed))
+        if self.parameters is None or self.noise_curves is None:
+            predictor = EmpiricalPredictor(*parts)
+        else:
+            curves = _padded(self.noise_curves, (*encoder.mean.shape, rounded(self.noise_curves.shape[2], 8)))
+            fields = np.eye(self._scores, dtype=np.float32)[self.parameters.field_scores]
+            predictor = SimulatedPredictor(*parts, *jax.device_put((curves, fields)))
+        return Pipeline(Robust(predictor) if self.fields else predictor, self.encode_knowledge, self.cases)
 
     @property
     def unguarded(self) -> Pipeline:
@@ -71,23 +82,30 @@ class EmpiricalPrior:
     def cases(
         self, context: Points, knowledge: Knowledge, x: Targets, events: Events | None, guard: bool = True
     ) -> Cases:
-        mean, root, noise = np.split(np.asarray(knowledge.values)[:, -_SKETCH:].astype(float), [SCORES, -1], axis=1)
-        sketch = Sketch(mean, root.reshape(-1, SCORES, SCORES), noise[:, 0])
+        scores = self._scores
+        values = np.asarray(knowledge.values)[:, -scores * (1 + scores) - 1 :].astype(float)
+        mean, root, noise = np.split(values, [scores, -1], axis=1)
+        sketch = Sketch(mean, root.reshape(-1, scores, scores), noise[:, 0])
         return make_cases(self._encoder, sketch, self.link, float(self.slip_share) * guard, context, x, events)
 
     def encode_knowledge(self, knowledge: Knowledge) -> Knowledge:
-        """One field: the packed prior, if the model takes knowledge, and then its `Sketch`."""
+        """One field: the packed prior or a simulator's known parameters, if the model takes knowledge, and then its `Sketch`."""
         present = np.asarray(np.any(knowledge.present, axis=1, keepdims=True))
         moments = np.tile(
-            _moments(jax.tree.map(lambda a: a[None], self.uninformed), self.uninformed_noise), (len(present), 1, 1)
+            _moments(jax.tree.map(lambda a: a[None], self.uninformed), self.uninformed_noise, self._scores),
+            (len(present), 1, 1),
         )
         packed = np.zeros((len(present), 0), np.float32)
+        if self.parameters is not None:
+            packed = np.c_[self.parameters.of_fields(knowledge) * knowledge.present, knowledge.present]
         if self.informed is not None and self.informed_noise is not None:
             priors = self.informed.priors(knowledge, self._leaf_means)
-            moments += PRIOR_TRUST * present[..., None] * (_moments(priors, self.informed_noise) - moments)
+            moments += (
+                PRIOR_TRUST * present[..., None] * (_moments(priors, self.informed_noise, self._scores) - moments)
+            )
             packed = self._packed(priors, self.informed_noise)
         mean = moments[:, -1, :-1]
-        roots = root(moments[:, :-1, :-1] - mean[:, None] * mean[..., None] + 1e-7 * np.eye(SCORES))
+        roots = root(moments[:, :-1, :-1] - mean[:, None] * mean[..., None] + 1e-7 * np.eye(self._scores))
         values = np.hstack([packed, mean, roots.reshape(len(mean), -1), np.exp(moments[:, -1, -1:])], dtype=np.float32)
         return Knowledge(values, present, Schema((Field("prior", "vector", values.shape[1]),)))  # type: ignore[arg-type]
 
@@ -95,6 +113,10 @@ class EmpiricalPrior:
     def _encoder(self) -> Encoder:
         weights = self.loadings, self.mean, self.rest
         return Encoder.of(self.basis, self.beyond, self.causes or Causes(), self.log_noise, *weights)
+
+    @property
+    def _scores(self) -> int:
+        return self._encoder.loadings.shape[2]
 
     @functools.cached_property
     def _leaf_means(self) -> np.ndarray:
@@ -109,19 +131,19 @@ class EmpiricalPrior:
         factors = np.pad(noise.factors * priors.noises, ((0, 0), (0, count - used)), constant_values=1)[..., None].clip(
             1e-9
         )
-        means = _padded(priors.means, (tasks, count, SCORES))
-        roots = _padded(priors.roots, (tasks, count, SCORES, SCORES)).reshape(tasks, count, -1)
+        means = _padded(priors.means, (tasks, count, self._scores))
+        roots = _padded(priors.roots, (tasks, count, self._scores, self._scores)).reshape(tasks, count, -1)
         log_weights = np.where(weights > 0, np.log(np.maximum(weights, 1e-30)), -1e30)
         return np.concatenate([log_weights, factors, means, roots], axis=2, dtype=np.float32).mT.reshape(tasks, -1)
 
 
-def _moments(priors: Priors, noise: Noise) -> Float[np.ndarray, "tasks size size"]:
+def _moments(priors: Priors, noise: Noise, size: int) -> Float[np.ndarray, "tasks moments moments"]:
     """The scores' second moments, and in a last row their means and the mean logarithm of the noise's factor."""
     weights, (tasks, _, scores) = priors.weights.astype(float), priors.means.shape
     columns = (
         np.concatenate([priors.roots.mT, priors.means[:, :, None]], axis=2) * weights[..., None, None] ** 0.5
     ).reshape(tasks, -1, scores)
-    moments = _padded(columns.mT @ columns, (tasks, SCORES + 1, SCORES + 1), float)
+    moments = _padded(columns.mT @ columns, (tasks, size + 1, size + 1), float)
     moments[:, -1, :scores] = (weights[:, None] @ priors.means)[:, 0]
     moments[:, -1, -1] = (weights * np.log(np.maximum(noise.factors * priors.noises, 1e-9))).sum(axis=1)
     return moments

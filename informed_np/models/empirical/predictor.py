@@ -27,6 +27,7 @@ from informed_np.models.empirical.regressions import SCALES
 
 Encoded = Float[Array, "points features_and_outputs"]  # The features of x, then the log of each output's noise.
 
+_EXACT, _SILENT = 1e-5, 1e8  # The variance of a known field's normal score, and of an unknown one's.
 _truncated = jax.jit(truncated)  # So that it is traced once, however often the loop around it is batched.
 
 
@@ -44,6 +45,10 @@ class Posterior(NamedTuple):
     noises: Float[Array, " components"]
     log_joint: Float[Array, "scales components"]
 
+    @property
+    def scales(self) -> Float[np.ndarray, " scales"]:
+        return (SCALES if len(self.log_joint) > 1 else np.ones(1)).astype(np.float32)
+
     def given(
         self,
         loadings: Float[Array, " scores"],
@@ -51,18 +56,23 @@ class Posterior(NamedTuple):
         value: Float[Array, ""],
         noise: Float[Array, ""],
         slack: Float[Array, " 2"] | None,
+        louder: Float[Array, " components"] | None = None,
     ) -> "Posterior":
-        """After value = loadings · scores + rest · ε + noise, or after that was found within `slack` of the value."""
+        """After value = loadings · scores + rest · ε + noise, or after that was found within `slack` of the value.
+
+        A component may be `louder` at this reading. That is exact only as far as the rest is small beside the noise.
+        """
         rest_spread = (rest[:, None] * self.rest_root).sum(axis=0)
         rest_variance = (rest_spread**2).sum() + noise
         rest_gain = (self.rest_root * rest_spread[None]).sum(axis=1) / rest_variance
         row, variance = loadings - (rest[:, None] * self.coupling).sum(axis=0), rest_variance * self.noises
+        variance = variance if louder is None else variance * louder
         spread = (row[:, None, None] * self.roots).sum(axis=0)
         total = (spread**2).sum(axis=0) + variance
         gain = (self.roots * spread[None]).sum(axis=1) / total[None]
         residual = value - (rest[:, None, None] * self.offsets).sum(axis=0)
         expected = (row[:, None, None] * self.means).sum(axis=0)
-        variances = SCALES.astype(np.float32)[:, None] * total[None]
+        variances = self.scales[:, None] * total[None]
 
         # `shown` and `rest_shown` are the shares of an exact reading's worth that this one has, for each filter.
         if slack is None:
@@ -104,16 +114,7 @@ class EmpiricalPredictor(Predictor[Posterior]):
     uninformed: Float[Array, " packed"]
 
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> Posterior:
-        scores, others = self.loadings.shape[2], self.rest.shape[2]
-        packed = self.uninformed
-        if len(knowledge.values) >= len(packed):
-            packed = jnp.where(knowledge.present.any(), knowledge.values[: len(packed)], packed)
-        table = packed.reshape(len(SCALES) + 1 + scores * (1 + scores), -1)
-        log_prior, (noises,), means, roots = jnp.split(table, np.cumsum([len(SCALES), 1, scores]))
-        rest = jnp.zeros((others, scores)), jnp.zeros((others, 1, 1)), jnp.eye(others)
-        return self._given(
-            Posterior(*rest, means[:, None], roots.reshape(scores, scores, -1), noises, log_prior), context
-        )
+        return self._given(self._prior(knowledge), context)
 
     def marginals(self, posterior: Posterior, x: Encoded) -> Marginals:
         loadings, offset, rest, noise = self._at(posterior, x)
@@ -124,8 +125,9 @@ class EmpiricalPredictor(Predictor[Posterior]):
         function_var = spread + (rest**2).sum(axis=2)[..., None] * noises
 
         def at_scales(variance: Array) -> Array:
-            return jnp.concatenate([float(scale) * variance for scale in SCALES], axis=2)
+            return jnp.concatenate([float(scale) * variance for scale in posterior.scales], axis=2)
 
+        noises = noises if (louder := self._louder(x)) is None else noises * louder
         variances = at_scales(noise[..., None] * noises), at_scales(function_var)
         means = jnp.broadcast_to(means, means.shape[:2] + posterior.log_joint.shape).reshape(variances[0].shape)
         return Marginals.of(means, *variances, posterior.log_joint.ravel())
@@ -135,12 +137,13 @@ class EmpiricalPredictor(Predictor[Posterior]):
         index, component = jnp.divmod(
             jax.random.categorical(choice_key, posterior.log_joint.ravel()), len(posterior.noises)
         )
-        scale = jnp.asarray(SCALES, jnp.float32)[index]
+        scale = jnp.asarray(posterior.scales)[index]
         noise_scale = scale * posterior.noises[component]
         offsets, means = (
             part[:, index % part.shape[1], component % part.shape[2]] for part in (posterior.offsets, posterior.means)
         )
         loadings, offset, rest, noise = self._at(posterior._replace(offsets=offsets[:, None, None]), x)
+        noise = noise if (louder := self._louder(x)) is None else noise * louder[..., component]
         root = posterior.roots[..., component]
         with full_precision():
             scores = means + jnp.sqrt(scale) * root @ jax.random.normal(scores_key, means.shape)
@@ -152,8 +155,10 @@ class EmpiricalPredictor(Predictor[Posterior]):
         with full_precision():
             means = jnp.tensordot(loadings, posterior.means, 1) + offset
         means = jnp.broadcast_to(means, means.shape[:2] + posterior.log_joint.shape).reshape(*means.shape[:2], -1)
-        roots = jnp.concatenate([float(scale) ** 0.5 * jnp.moveaxis(posterior.roots, 2, 0) for scale in SCALES])
-        sizes = jnp.sqrt(jnp.outer(SCALES.astype(np.float32), posterior.noises)).ravel()
+        roots = jnp.concatenate(
+            [float(scale) ** 0.5 * jnp.moveaxis(posterior.roots, 2, 0) for scale in posterior.scales]
+        )
+        sizes = jnp.sqrt(jnp.outer(posterior.scales, posterior.noises)).ravel()
         return GaussianCurves(
             posterior.log_joint.ravel(), jnp.moveaxis(means, 2, 0), roots, sizes, loadings, rest, noise
         )
@@ -163,6 +168,23 @@ class EmpiricalPredictor(Predictor[Posterior]):
 
     def log_evidence(self, posterior: Posterior) -> Float[Array, ""]:
         return jax.nn.logsumexp(posterior.log_joint)
+
+    def _prior(self, knowledge: Knowledge) -> Posterior:
+        packed = self.uninformed
+        if len(knowledge.values) >= len(packed):
+            packed = jnp.where(knowledge.present.any(), knowledge.values[: len(packed)], packed)
+        return self._unpacked(packed, len(SCALES))
+
+    def _unpacked(self, packed: Float[Array, " packed"], scales: int) -> Posterior:
+        scores, others = self.loadings.shape[2], self.rest.shape[2]
+        table = packed.reshape(scales + 1 + scores * (1 + scores), -1)
+        log_prior, (noises,), means, roots = jnp.split(table, np.cumsum([scales, 1, scores]))
+        rest = jnp.zeros((others, scores)), jnp.zeros((others, 1, 1)), jnp.eye(others)
+        return Posterior(*rest, means[:, None], roots.reshape(scores, scores, -1), noises, log_prior)
+
+    def _louder(self, x: Encoded) -> Float[Array, "points outputs components"] | None:
+        """Each component's own factor on the noise's variance, if that changes along x."""
+        return None
 
     def _rows(self, x: Encoded) -> tuple[Array, Array, Array, Array]:
         """For each point and output: the loadings, the mean, the rest's root and the noise's variance."""
@@ -182,15 +204,16 @@ class EmpiricalPredictor(Predictor[Posterior]):
         points = points.checked(sum(self.mean.shape), len(self.mean))
         loadings, mean, rest, noise = self._rows(points.x)
         seen: Bool[Array, " readings"] = points.mask.ravel()
+        louder = self._louder(points.x)
         cells = jax.tree.map(
-            lambda a: a.reshape(len(seen), *a.shape[2:]), (loadings, rest, points.y - mean, noise, points.slack)
+            lambda a: a.reshape(len(seen), *a.shape[2:]), (loadings, rest, points.y - mean, noise, points.slack, louder)
         )
         # The readings that were seen come first, since most contexts are far shorter than their padding.
         if points.slack is None:
             order = jnp.zeros(len(seen) + 1, int).at[jnp.cumsum(seen) * seen].set(jnp.arange(len(seen)))[1:]
         else:
             # An interval is best judged after the exact readings, and a wide one last.
-            order = jnp.argsort(jnp.where(seen, cells[-1].sum(axis=1), jnp.inf))
+            order = jnp.argsort(jnp.where(seen, cells[-2].sum(axis=1), jnp.inf))
             offsets, means = (
                 jnp.broadcast_to(part, part.shape[:1] + posterior.log_joint.shape)
                 for part in (posterior.offsets, posterior.means)
@@ -201,3 +224,40 @@ class EmpiricalPredictor(Predictor[Posterior]):
             return state.given(*jax.tree.map(lambda a: a[order[i]], cells))
 
         return jax.lax.fori_loop(0, seen.sum(), absorb, posterior)
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class SimulatedPredictor(EmpiricalPredictor):
+    """A known field is an exact reading of the score that `fields` picks out.
+
+    The knowledge starts with the fields' values, and then whether each is known.
+    """
+
+    noise_curves: Float[Array, "outputs features components"]
+    fields: Float[Array, "fields scores"]
+
+    def curves(self, posterior: Posterior, x: Encoded, key: PRNGKeyArray) -> GaussianCurves:
+        """Its components must share the shape of their noise, so each gets the posterior's average."""
+        curves, weights = super().curves(posterior, x, key), jax.nn.softmax(posterior.log_joint[0])
+        noise_var = curves.noise_var * (self._louder(x) * weights[None, None]).sum(axis=2)
+        return curves._replace(noise_var=noise_var, scores=posterior.means[:, 0].T)
+
+    def _prior(self, knowledge: Knowledge) -> Posterior:
+        prior, count = self._unpacked(self.uninformed, 1), len(self.fields)
+        if not count:
+            return prior
+        is_known = (knowledge.values[count : 2 * count] > 0) & knowledge.present.any()
+        values, no_rest = jnp.where(is_known, knowledge.values[:count], 0), jnp.zeros(self.rest.shape[2])
+
+        def absorb(index: Int[Array, ""], state: Posterior) -> Posterior:
+            noise = jnp.where(is_known[index], _EXACT, _SILENT)
+            return state.given(self.fields[index], no_rest, values[index], noise, None, 1 / state.noises)
+
+        told = jax.lax.fori_loop(0, count, absorb, prior)
+        return told._replace(log_joint=told.log_joint - jax.nn.logsumexp(told.log_joint))
+
+    def _louder(self, x: Encoded) -> Float[Array, "points outputs components"]:
+        with full_precision():
+            logs = jnp.einsum("pf,ofc->poc", x[:, : self.mean.shape[1]], self.noise_curves)
+        return jnp.exp(2 * jnp.clip(logs, -4, 4))

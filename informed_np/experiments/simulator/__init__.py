@@ -1,0 +1,1 @@
+"""Any NumPyro model: the learners beside NUTS."""

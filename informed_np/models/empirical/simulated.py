@@ -1,0 +1,145 @@
+"""Learning the empirical prior from a simulator, which can read each curve at every node, and several times."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from informed_np.core.link import LINEAR, Link
+from informed_np.models.empirical import tiles as tiling
+from informed_np.models.empirical.basis import Basis
+from informed_np.models.empirical.beyond import fit_beyond
+from informed_np.models.empirical.encoding import SCORES, rounded
+from informed_np.models.empirical.knowledge.prior_map import Priors, root
+from informed_np.models.empirical.model import EmpiricalPrior, Noise
+from informed_np.models.empirical.parameters import Parameters
+
+MOST_TILES, TASKS_A_TILE = 504, 120
+_MOST_CURVE_SCORES = 20
+_NEGLIGIBLE = 0.01  # Of the noise's variance, at an average node. So small a principal curve joins the rest.
+_BANDS, _NOISE_SPREAD = 3, 0.2  # Of the log noise in each part of the range of x, within a tile.
+_PARAMETER_FLOOR = 0.01
+_STEPS_A_ROUND = 4
+# Wide components, for readings that the simulator can't give: factors on the curves' variance and on the noise.
+SPARE, _SPARE_SHARE = [(size, noise) for size in (1, 4) for noise in (1, 3, 10, 30)], 0.002
+
+
+class Simulated(NamedTuple):
+    """Standardised: each task's curve, the variance of a reading around it, and its parameters' normal scores."""
+
+    curves: Float[np.ndarray, "tasks nodes"]
+    variances: Float[np.ndarray, "tasks nodes"]
+    parameters: Float[np.ndarray, "tasks parameters"]
+
+
+class _Principal(NamedTuple):
+    """In units of the usual `noise`. The first `count` axes give the scores."""
+
+    mean: Float[np.ndarray, " nodes"]
+    noise: Float[np.ndarray, " nodes"]
+    axes: Float[np.ndarray, "nodes all"]
+    variances: Float[np.ndarray, " all"]
+    count: int
+
+    def coordinates(self, tasks: Simulated) -> tuple[np.ndarray, np.ndarray]:
+        """For the tiles: the scores and the parameters, and the noise in each band."""
+        scores = (tasks.curves - self.mean) / self.noise @ self.axes[:, : self.count]
+        bands = np.array_split(tasks.variances / self.noise**2, _BANDS, axis=1)
+        noises = np.log([band.mean(axis=1) for band in bands]).T / 2 / _NOISE_SPREAD
+        return np.c_[scores, tasks.parameters], noises
+
+
+def fit_simulated(
+    rounds: Iterable[Simulated],
+    total: int,
+    repeats: int,
+    basis: Basis,
+    link: Link,
+    parameters: Callable[[Int[np.ndarray, " parameters"]], Parameters],
+    slip_share: float,
+    rng: np.random.Generator,
+) -> EmpiricalPrior:
+    """Each round brings fresh tasks, `total` in all. `parameters` is told which scores are theirs."""
+    seen, count = [], int(np.clip(total // TASKS_A_TILE, 8, MOST_TILES))
+    for tasks in rounds:
+        seen.append(tasks)
+        if len(seen) == 1:
+            principal = _principal(tasks, repeats)
+            points, noises = principal.coordinates(tasks)
+            floor = np.r_[
+                np.full(principal.count, 1e-3 / repeats), np.full(tasks.parameters.shape[1], _PARAMETER_FLOOR**2)
+            ]
+            whole = tiling.Tiles.single(points, noises, floor)
+            found = tiling.first_memberships(_evened(points, noises, principal), count, rng)
+            tiles = tiling.refitted(found, points, noises, floor, count)
+        else:
+            points, noises = (
+                np.r_[old, new] for old, new in zip((points, noises), principal.coordinates(tasks), strict=True)
+            )
+        for _ in range(_STEPS_A_ROUND):
+            found = tiling.memberships(tiles, points, noises)
+            tiles = tiling.refitted(found, points, noises, floor, len(tiles.weights))
+    found, variances = tiling.memberships(tiles, points, noises), np.concatenate([each.variances for each in seen])
+    totals = found.totals(np.c_[np.ones(len(variances)), variances / principal.noise**2], len(tiles.weights))
+    ratios = (totals[:, 1:] + 1e-3) / (totals[:, :1] + 1e-3)
+    return _prior(principal, tiles, whole, ratios, basis, link, parameters, slip_share)
+
+
+def _principal(tasks: Simulated, repeats: int) -> _Principal:
+    noise = np.sqrt(np.quantile(tasks.variances, 0.6, axis=0))
+    noise, mean = np.maximum(noise, np.median(noise) / 10), tasks.curves.mean(axis=0)
+    blur = np.diag((tasks.variances / noise**2).mean(axis=0) / repeats)
+    variances, axes = (part[..., ::-1] for part in np.linalg.eigh(np.cov(((tasks.curves - mean) / noise).T) - blur))
+    count = int(np.clip((variances > _NEGLIGIBLE * len(noise)).sum(), 2, _MOST_CURVE_SCORES))
+    return _Principal(mean, noise, axes, np.maximum(variances, 0), count)
+
+
+def _evened(points: np.ndarray, noises: np.ndarray, principal: _Principal) -> np.ndarray:
+    """Where tiles start: they part the curves by shape as well as by level, and then by noise and parameters."""
+    sizes = principal.variances[: principal.count] + 1e-9
+    scores = points[:, : principal.count] / (sizes * sizes[0]) ** 0.25
+    return np.c_[scores, 0.3 * points[:, principal.count :], 0.15 * noises]
+
+
+def _prior(
+    principal: _Principal,
+    tiles: tiling.Tiles,
+    whole: tiling.Tiles,
+    ratios: Float[np.ndarray, "tiles nodes"],
+    basis: Basis,
+    link: Link,
+    parameters: Callable[[Int[np.ndarray, " parameters"]], Parameters],
+    slip_share: float,
+) -> EmpiricalPrior:
+    count, size, (sizes, louder) = principal.count, tiles.means.shape[1], np.transpose(SPARE)
+    padding = max(SCORES, rounded(size, 2)) - size
+    weights = np.r_[tiles.weights * (1 - _SPARE_SHARE), np.full(len(SPARE), _SPARE_SHARE / len(SPARE))]
+    means = np.r_[tiles.means, whole.means.repeat(len(SPARE), axis=0)]
+    stretch = np.where(np.arange(size) < count, np.sqrt(sizes)[:, None], 1)
+    roots = np.r_[root(tiles.covariances), stretch[..., None] * root(whole.covariances)]
+    log_noises = np.r_[np.log(ratios) / 2, np.log(louder)[:, None] + 0 * ratios[:1]]
+    levels = log_noises.mean(axis=1)
+    priors = Priors(
+        weights,
+        np.pad(means, ((0, 0), (0, padding))),
+        np.pad(roots, ((0, 0), (0, padding), (0, padding))),
+        np.ones(len(weights)),
+    )
+    curves = principal.noise[:, None] * principal.axes
+    spread = curves * np.sqrt(principal.variances)
+    beyond = fit_beyond(basis, np.c_[principal.mean, spread][None], bool((link.form != LINEAR).any()))
+    return EmpiricalPrior(
+        basis,
+        beyond,
+        principal.mean[None],
+        np.pad(curves[:, :count], ((0, 0), (0, size + padding - count)))[None],
+        spread[None, :, count : count + 8],
+        np.log(principal.noise)[None],
+        link,
+        np.asarray(slip_share),
+        priors,
+        Noise(np.exp(2 * levels), np.ones((len(weights), 1))),
+        parameters=parameters(np.arange(count, size)),
+        noise_curves=(log_noises - levels[:, None]).T[None],
+    )
