@@ -10,13 +10,14 @@ from informed_np.training.defaults import changed
 
 TextEncoderKind = Literal["quantities", "frozen", "tuned"]
 
-Task = Literal["sinusoid", "weather", "birds", "gp", "pretrain"]
+Task = Literal["sinusoid", "weather", "birds", "gp", "pretrain", "simulator"]
 SinusoidStudy = Literal["wrong_knowledge", "task_count", "complexity", "correlation", "aggregators"]
 GPStudy = Literal["eq", "matern", "sawtooth", "informed"]
 PretrainStudy = Literal["mnist", "gtsrb", "co2", "augmentation", "layers", "imagenet"]
 Study = Literal[SinusoidStudy, GPStudy, PretrainStudy]
 Budget = Literal["smoke", "default", "paper"]
 
+SIMULATORS = ("kinetics", "colonies", "epidemic")
 MAX_SEEDS = 64
 MAX_TRAIN_TASKS = 10_000_000
 MAX_GENERATED = 100
@@ -28,6 +29,7 @@ _TASK_SETTINGS = {
     ("weather", "birds", "pretrain"): ("tower",),
     ("birds", "pretrain"): ("tfds",),
     ("pretrain",): ("sizes",),
+    ("simulator",): ("simulator", "x_range", "fields"),
 }
 _PRETRAIN_FLAGS = {"tfds": ("mnist", "augmentation"), "tower": ("layers", "imagenet")}
 _ENCODERS = {"weather": ("quantities", "tuned"), "birds": ("frozen", "tuned")}
@@ -75,6 +77,9 @@ class Experiment:
             classes for np and inp on the birds.
         data_dir: The folder or archive with the task's data, or its parent. By default the weather is downloaded.
         tfds: Take the birds' photos, or MNIST, from tensorflow-datasets.
+        simulator: A NumPyro model as FILE.py:FUNCTION, or an example: kinetics (the default), colonies or epidemic.
+        x_range: The simulator's lowest and highest x, such as 0,24.
+        fields: The simulator's sites that may be known of a task, joined by commas.
         out: The folder for the report, the tables and the checkpoints. By default, one under runs/.
     """
 
@@ -97,6 +102,9 @@ class Experiment:
     generated: int | None = None
     data_dir: Path | None = None
     tfds: bool = False
+    simulator: str | None = None
+    x_range: str | None = None
+    fields: str | None = None
     out: Path | None = None
 
     def check(self) -> None:
@@ -162,7 +170,7 @@ class Experiment:
         for name, value in changed(self).items():
             if name not in ("task", "data_dir"):
                 text = Path(value).name if isinstance(value, str) else f"{name}{value}"
-                parts.append(name if value is True else text.replace(",", "+").replace(" ", ""))
+                parts.append(name if value is True else text.replace(",", "+").replace(":", "-").replace(" ", ""))
         return Path("runs", "-".join(parts))
 
     def _check_study(self) -> None:

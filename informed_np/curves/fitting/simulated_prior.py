@@ -18,7 +18,7 @@ from informed_np.models.empirical.slips import LEAST_SLIP_SHARE
 from informed_np.tasks.simulators import BATCH
 
 MOST_PARAMETERS = 12
-REPEATS, _ROUNDS = 8, 5
+REPEATS, _ROUNDS = 8, 6
 
 
 def parameters_of(reader: Reader, columns: Columns) -> list[str]:
@@ -58,7 +58,6 @@ def simulated_prior(
         asked = NormalScores(*(part[is_asked] for part in scores))
         return fit_simulated(
             (Simulated(*_moments(y, columns), scores(values)) for y, values in itertools.chain([first], rounds)),
-            _ROUNDS * count,
             REPEATS,
             basis,
             columns.units.link,

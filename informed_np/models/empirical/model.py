@@ -18,7 +18,8 @@ from informed_np.models.empirical.cases import Sketch, make_cases
 from informed_np.models.empirical.encoding import Causes, Encoder, rounded
 from informed_np.models.empirical.knowledge.prior_map import KnowledgeMap, Priors, root
 from informed_np.models.empirical.parameters import Parameters
-from informed_np.models.empirical.predictor import EmpiricalPredictor, SimulatedPredictor
+from informed_np.models.empirical.predictor import EmpiricalPredictor
+from informed_np.models.empirical.simulated_predictor import SimulatedPredictor
 from informed_np.models.robust import PRIOR_TRUST, Robust
 
 
@@ -65,14 +66,14 @@ class EmpiricalPrior:
     def pipeline(self) -> Pipeline:
         """Robust to wrong knowledge."""
         encoder = self._encoder
-        uninformed = self._packed(jax.tree.map(lambda a: a[None], self.uninformed), self.uninformed_noise)[0]
-        parts = jax.device_put((encoder.loadings, encoder.mean, encoder.rest, uninformed))
         if self.parameters is None or self.noise_curves is None:
-            predictor = EmpiricalPredictor(*parts)
+            uninformed = self._packed(jax.tree.map(lambda a: a[None], self.uninformed), self.uninformed_noise)[0]
+            predictor = EmpiricalPredictor(encoder.loadings, encoder.mean, encoder.rest, uninformed)
         else:
-            curves = _padded(self.noise_curves, (*encoder.mean.shape, rounded(self.noise_curves.shape[2], 8)))
-            fields = np.eye(self._scores, dtype=np.float32)[self.parameters.field_scores]
-            predictor = SimulatedPredictor(*parts, *jax.device_put((curves, fields)))
+            curves = _padded(self.noise_curves, (*encoder.mean.shape, self.noise_curves.shape[2]))
+            given = self.uninformed, self.uninformed_noise.factors, curves, self.parameters.field_scores
+            predictor = SimulatedPredictor.of(encoder, *given)
+        predictor = jax.device_put(predictor)
         return Pipeline(Robust(predictor) if self.fields else predictor, self.encode_knowledge, self.cases)
 
     @property

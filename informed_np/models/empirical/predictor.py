@@ -8,6 +8,7 @@ by what such a reading tells (assumed density filtering). Only that narrowing of
 """
 
 import dataclasses
+import functools
 from typing import NamedTuple
 
 import jax
@@ -27,8 +28,15 @@ from informed_np.models.empirical.regressions import SCALES
 
 Encoded = Float[Array, "points features_and_outputs"]  # The features of x, then the log of each output's noise.
 
-_EXACT, _SILENT = 1e-5, 1e8  # The variance of a known field's normal score, and of an unknown one's.
+_WRITTEN_OUT = 10
 _truncated = jax.jit(truncated)  # So that it is traced once, however often the loop around it is batched.
+
+
+def _dot(first: Array, second: Array) -> Array:
+    """Over the first axis. A CPU vectorises only a sum that is written out, and a long one is slow to compile."""
+    if len(first) > _WRITTEN_OUT:
+        return (first * second).sum(axis=0)
+    return functools.reduce(jnp.add, (a * b for a, b in zip(first, second, strict=True)))
 
 
 class Posterior(NamedTuple):
@@ -67,11 +75,11 @@ class Posterior(NamedTuple):
         rest_gain = (self.rest_root * rest_spread[None]).sum(axis=1) / rest_variance
         row, variance = loadings - (rest[:, None] * self.coupling).sum(axis=0), rest_variance * self.noises
         variance = variance if louder is None else variance * louder
-        spread = (row[:, None, None] * self.roots).sum(axis=0)
-        total = (spread**2).sum(axis=0) + variance
-        gain = (self.roots * spread[None]).sum(axis=1) / total[None]
+        spread = _dot(row[:, None, None], self.roots)
+        total = _dot(spread, spread) + variance
+        gain = _dot(self.roots.swapaxes(0, 1), spread[:, None]) / total[None]
         residual = value - (rest[:, None, None] * self.offsets).sum(axis=0)
-        expected = (row[:, None, None] * self.means).sum(axis=0)
+        expected = _dot(row[:, None, None], self.means)
         variances = self.scales[:, None] * total[None]
 
         # `shown` and `rest_shown` are the shares of an exact reading's worth that this one has, for each filter.
@@ -224,40 +232,3 @@ class EmpiricalPredictor(Predictor[Posterior]):
             return state.given(*jax.tree.map(lambda a: a[order[i]], cells))
 
         return jax.lax.fori_loop(0, seen.sum(), absorb, posterior)
-
-
-@jax.tree_util.register_dataclass
-@dataclasses.dataclass(frozen=True)
-class SimulatedPredictor(EmpiricalPredictor):
-    """A known field is an exact reading of the score that `fields` picks out.
-
-    The knowledge starts with the fields' values, and then whether each is known.
-    """
-
-    noise_curves: Float[Array, "outputs features components"]
-    fields: Float[Array, "fields scores"]
-
-    def curves(self, posterior: Posterior, x: Encoded, key: PRNGKeyArray) -> GaussianCurves:
-        """Its components must share the shape of their noise, so each gets the posterior's average."""
-        curves, weights = super().curves(posterior, x, key), jax.nn.softmax(posterior.log_joint[0])
-        noise_var = curves.noise_var * (self._louder(x) * weights[None, None]).sum(axis=2)
-        return curves._replace(noise_var=noise_var, scores=posterior.means[:, 0].T)
-
-    def _prior(self, knowledge: Knowledge) -> Posterior:
-        prior, count = self._unpacked(self.uninformed, 1), len(self.fields)
-        if not count:
-            return prior
-        is_known = (knowledge.values[count : 2 * count] > 0) & knowledge.present.any()
-        values, no_rest = jnp.where(is_known, knowledge.values[:count], 0), jnp.zeros(self.rest.shape[2])
-
-        def absorb(index: Int[Array, ""], state: Posterior) -> Posterior:
-            noise = jnp.where(is_known[index], _EXACT, _SILENT)
-            return state.given(self.fields[index], no_rest, values[index], noise, None, 1 / state.noises)
-
-        told = jax.lax.fori_loop(0, count, absorb, prior)
-        return told._replace(log_joint=told.log_joint - jax.nn.logsumexp(told.log_joint))
-
-    def _louder(self, x: Encoded) -> Float[Array, "points outputs components"]:
-        with full_precision():
-            logs = jnp.einsum("pf,ofc->poc", x[:, : self.mean.shape[1]], self.noise_curves)
-        return jnp.exp(2 * jnp.clip(logs, -4, 4))

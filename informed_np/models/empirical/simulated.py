@@ -15,12 +15,14 @@ from informed_np.models.empirical.knowledge.prior_map import Priors, root
 from informed_np.models.empirical.model import EmpiricalPrior, Noise
 from informed_np.models.empirical.parameters import Parameters
 
-MOST_TILES, TASKS_A_TILE = 504, 120
+TILES, TASKS_A_TILE = (56, 120, 248, 504), 80
+_WORTH_DOUBLING = 0.1  # In nats a task. Twice the tiles make a prediction twice as dear.
+_USUAL_READINGS, _USUAL_DOUBT = 12, 0.2  # How closely a context shows a curve, and a parameter's normal score.
 _MOST_CURVE_SCORES = 20
 _NEGLIGIBLE = 0.01  # Of the noise's variance, at an average node. So small a principal curve joins the rest.
 _BANDS, _NOISE_SPREAD = 3, 0.2  # Of the log noise in each part of the range of x, within a tile.
 _PARAMETER_FLOOR = 0.01
-_STEPS_A_ROUND = 4
+_STEPS_A_ROUND = 6
 # Wide components, for readings that the simulator can't give: factors on the curves' variance and on the noise.
 SPARE, _SPARE_SHARE = [(size, noise) for size in (1, 4) for noise in (1, 3, 10, 30)], 0.002
 
@@ -52,7 +54,6 @@ class _Principal(NamedTuple):
 
 def fit_simulated(
     rounds: Iterable[Simulated],
-    total: int,
     repeats: int,
     basis: Basis,
     link: Link,
@@ -60,27 +61,40 @@ def fit_simulated(
     slip_share: float,
     rng: np.random.Generator,
 ) -> EmpiricalPrior:
-    """Each round brings fresh tasks, `total` in all. `parameters` is told which scores are theirs."""
-    seen, count = [], int(np.clip(total // TASKS_A_TILE, 8, MOST_TILES))
-    for tasks in rounds:
-        seen.append(tasks)
-        if len(seen) == 1:
-            principal = _principal(tasks, repeats)
-            points, noises = principal.coordinates(tasks)
-            floor = np.r_[
-                np.full(principal.count, 1e-3 / repeats), np.full(tasks.parameters.shape[1], _PARAMETER_FLOOR**2)
-            ]
-            whole = tiling.Tiles.single(points, noises, floor)
-            found = tiling.first_memberships(_evened(points, noises, principal), count, rng)
-            tiles = tiling.refitted(found, points, noises, floor, count)
-        else:
-            points, noises = (
-                np.r_[old, new] for old, new in zip((points, noises), principal.coordinates(tasks), strict=True)
-            )
+    """Each round brings fresh tasks. `parameters` is told which scores are theirs.
+
+    The tiles double for as long as the next round's tasks show that it paid.
+    """
+    rounds = iter(rounds)
+    first = next(rounds)
+    principal, variances = _principal(first, repeats), first.variances
+    points, noises = principal.coordinates(first)
+    is_score = np.arange(points.shape[1]) < principal.count
+    floor = np.where(is_score, 1e-3 / repeats, _PARAMETER_FLOOR**2)
+    blur = np.where(is_score, len(basis.nodes) / _USUAL_READINGS, _USUAL_DOUBT**2)
+    whole = tiling.Tiles.single(points, noises, floor)
+
+    def improved(tiles: tiling.Tiles) -> tiling.Tiles:
         for _ in range(_STEPS_A_ROUND):
             found = tiling.memberships(tiles, points, noises)
             tiles = tiling.refitted(found, points, noises, floor, len(tiles.weights))
-    found, variances = tiling.memberships(tiles, points, noises), np.concatenate([each.variances for each in seen])
+        return tiles
+
+    def started(count: int) -> tiling.Tiles:
+        found = tiling.first_memberships(_evened(points, noises, principal), count, rng)
+        return improved(tiling.refitted(found, points, noises, floor, count))
+
+    counts = list(TILES[1:])
+    tiles, finer = started(int(np.clip(len(points) // TASKS_A_TILE * 2, 8, TILES[0]))), None
+    for tasks in rounds:
+        fresh = principal.coordinates(tasks)
+        if finer is not None:
+            coarse, fine = (tiling.blurred_evidence(each, *fresh, blur, np.random.default_rng(0)) for each in (tiles, finer))
+            tiles, counts = (finer, counts[1:]) if fine - coarse > _WORTH_DOUBLING else (tiles, [])
+        points, noises, variances = np.r_[points, fresh[0]], np.r_[noises, fresh[1]], np.r_[variances, tasks.variances]
+        tiles = improved(tiles)
+        finer = started(counts[0]) if counts and len(points) >= TASKS_A_TILE * counts[0] else None
+    found = tiling.memberships(tiles, points, noises)
     totals = found.totals(np.c_[np.ones(len(variances)), variances / principal.noise**2], len(tiles.weights))
     ratios = (totals[:, 1:] + 1e-3) / (totals[:, :1] + 1e-3)
     return _prior(principal, tiles, whole, ratios, basis, link, parameters, slip_share)

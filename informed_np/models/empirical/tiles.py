@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 Points = Float[np.ndarray, "tasks size"]
-_CHUNK, _KEPT = 2048, 3
+_CHUNK, _KEPT, _JUDGES = 2048, 3, 8192
 _IMAGINED = 2.0  # Tasks' worth of the average tile, which steady a tile that has few.
 
 
@@ -35,7 +35,6 @@ class Memberships(NamedTuple):
 
     tiles: Int[np.ndarray, "tasks kept"]
     shares: Float[np.ndarray, "tasks kept"]
-    log_density: Float[np.ndarray, " tasks"]
 
     def totals(self, values: Float[np.ndarray, "tasks columns"], count: int) -> Float[np.ndarray, "tiles columns"]:
         from scipy import sparse  # Slow to import.
@@ -49,7 +48,7 @@ def first_memberships(features: Points, count: int, rng: np.random.Generator) ->
     centres = features[rng.permutation(len(features))[:count]]
     for _ in range(6):
         nearest = ((centres**2).sum(axis=1) - 2 * features @ centres.T).argmin(axis=1)[:, None]
-        found = Memberships(nearest, np.ones(nearest.shape), np.zeros(len(nearest)))
+        found = Memberships(nearest, np.ones(nearest.shape))
         totals = found.totals(np.c_[np.ones(len(features)), features], count)
         centres = (totals[:, 1:] + 1e-3 * centres) / (totals[:, :1] + 1e-3)
     return found
@@ -57,14 +56,7 @@ def first_memberships(features: Points, count: int, rng: np.random.Generator) ->
 
 def memberships(tiles: Tiles, points: Points, noises: Float[np.ndarray, "tasks bands"]) -> Memberships:
     """`noises` are in units of their spread within a tile."""
-    precisions, (rows, columns) = np.linalg.inv(tiles.covariances), np.triu_indices(points.shape[1])
-    pulls = (precisions @ tiles.means[..., None])[..., 0]
-    offsets = (
-        (pulls * tiles.means).sum(axis=1) + np.linalg.slogdet(tiles.covariances)[1] + (tiles.noises**2).sum(axis=1)
-    )
-    quadratic = -precisions[:, rows, columns] * np.where(rows == columns, 0.5, 1)
-    weights = np.c_[np.log(tiles.weights) - offsets / 2, pulls, quadratic, tiles.noises].T
-    parts = []
+    weights, parts = _log_density_weights(tiles), []
     for start in range(0, len(points), _CHUNK):
         some = slice(start, start + _CHUNK)
         logs = np.c_[_moments(points[some]), noises[some]] @ weights
@@ -74,8 +66,18 @@ def memberships(tiles: Tiles, points: Points, noises: Float[np.ndarray, "tasks b
             top.append(logs[index, best[-1]])
             logs[index, best[-1]] = -np.inf
         odds = np.exp(np.transpose(top - top[0]))
-        parts.append((np.transpose(best), odds / odds.sum(axis=1)[:, None], top[0] + np.log(odds.sum(axis=1))))
+        parts.append((np.transpose(best), odds / odds.sum(axis=1)[:, None]))
     return Memberships(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def blurred_evidence(
+    tiles: Tiles, points: Points, noises: np.ndarray, blur: Float[np.ndarray, " size"], rng: np.random.Generator
+) -> float:
+    """The mean log density of tasks that are seen only to within the variances `blur`, as a context sees them."""
+    seen = points + np.sqrt(blur) * rng.standard_normal(points.shape)
+    weights = _log_density_weights(tiles._replace(covariances=tiles.covariances + np.diag(blur)))
+    logs = np.c_[_moments(seen[:_JUDGES]), noises[:_JUDGES]] @ weights
+    return float(np.logaddexp.reduce(logs, axis=1).mean())
 
 
 def refitted(
@@ -95,6 +97,16 @@ def refitted(
     extra = np.diagonal(scatter, 0, 1, 2) * (_IMAGINED / counts[:, None]) ** 3 + floor
     covariances = scatter * (1 + _IMAGINED / counts)[:, None, None] + extra[:, None] * np.eye(size)
     return Tiles(counts / counts.sum(), means, covariances, levels)
+
+
+def _log_density_weights(tiles: Tiles) -> Float[np.ndarray, "moments_and_bands tiles"]:
+    """A task's log density in each tile is linear in its `_moments` and noises, up to a constant."""
+    precisions, (rows, columns) = np.linalg.inv(tiles.covariances), np.triu_indices(tiles.means.shape[1])
+    pulls = (precisions @ tiles.means[..., None])[..., 0]
+    offsets = (pulls * tiles.means).sum(axis=1) + np.linalg.slogdet(tiles.covariances)[1]
+    offsets += (tiles.noises**2).sum(axis=1)
+    quadratic = -precisions[:, rows, columns] * np.where(rows == columns, 0.5, 1)
+    return np.c_[np.log(tiles.weights) - offsets / 2, pulls, quadratic, tiles.noises].T
 
 
 def _moments(points: Points) -> Float[np.ndarray, "tasks moments"]:
