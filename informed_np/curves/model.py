@@ -63,6 +63,11 @@ class Model:
         """The names of the inputs that the model takes, in the context and in `at`."""
         return tuple(column.name for column in self._fitted.columns.inputs)
 
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The names of a simulator's parameters, which `ask` takes."""
+        return tuple(self._fitted.record.get("parameters", ()))
+
     def predict(
         self,
         at: Any = None,

@@ -29,7 +29,7 @@ _TASK_SETTINGS = {
     ("weather", "birds", "pretrain"): ("tower",),
     ("birds", "pretrain"): ("tfds",),
     ("pretrain",): ("sizes",),
-    ("simulator",): ("simulator", "x_range", "fields"),
+    ("simulator",): ("simulator", "x_range", "fields", "nuts_tasks"),
 }
 _PRETRAIN_FLAGS = {"tfds": ("mnist", "augmentation"), "tower": ("layers", "imagenet")}
 _ENCODERS = {"weather": ("quantities", "tuned"), "birds": ("frozen", "tuned")}
@@ -80,6 +80,7 @@ class Experiment:
         simulator: A NumPyro model as FILE.py:FUNCTION, or an example: kinetics (the default), colonies or epidemic.
         x_range: The simulator's lowest and highest x, such as 0,24.
         fields: The simulator's sites that may be known of a task, joined by commas.
+        nuts_tasks: For a simulator, on how many test tasks NUTS runs, in place of the budget's.
         out: The folder for the report, the tables and the checkpoints. By default, one under runs/.
     """
 
@@ -105,6 +106,7 @@ class Experiment:
     simulator: str | None = None
     x_range: str | None = None
     fields: str | None = None
+    nuts_tasks: int | None = None
     out: Path | None = None
 
     def check(self) -> None:
@@ -125,6 +127,7 @@ class Experiment:
         check_range("--seeds", 1 if self.seeds is None else self.seeds, 1, MAX_SEEDS)
         self.chosen_sizes(())
         check_range("--train-tasks", self.train_tasks, 2, MAX_TRAIN_TASKS)
+        check_range("--nuts-tasks", 2 if self.nuts_tasks is None else self.nuts_tasks, 2)
         if self.steps is not None:
             check_range("--steps", self.steps, 1, 10_000_000)
 

@@ -1,6 +1,6 @@
 """The experiments' colours, and the figures that they share: predicted curves and learning curves."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,11 @@ from matplotlib.ticker import LogLocator
 from informed_np.experiments.common.example_curves import Example
 from informed_np.report import style
 from informed_np.report.page import Section
-from informed_np.report.style import PALETTE, legend, panels
+from informed_np.report.style import PALETTE, legend, line, panels, plain
+from informed_np.report.tables import select
 
 NLL = "nll (nats a point)"
+_TRUTHS = {"exact": "exact Bayes", "nuts": "NUTS"}
 
 
 _COLOURS = style.COLOURS | {
@@ -60,6 +62,22 @@ def draw_examples(axes: np.ndarray, examples: Mapping[str, Mapping[str, Example]
         for ax, top, (title, example) in zip(row, axes[0], cells.items(), strict=True):
             draw_example(ax, example, colour(model or label))
             top.set_title(title, fontsize="medium")
+
+
+def by_knowledge(metrics: pd.DataFrame, patterns: Sequence[str], truth: str = "exact") -> Figure:
+    """Each model's `nll`, and below it its `gap`, for each knowledge pattern."""
+    figure, axes = panels(2, len(patterns), (10.5 / max(len(patterns), 2.5), 2.9), sharey="row", sharex=True)
+    for row, (metric, label) in zip(axes, [("nll", NLL), ("gap", f"gap to {_TRUTHS[truth]}")], strict=True):
+        row[0].set_ylabel(label)
+        for ax, pattern in zip(row, patterns, strict=True):
+            for model, rows in select(metrics, metric=metric, knowledge=pattern).groupby("model", sort=False):
+                # NUTS runs on fewer tasks, so only its paired gap can be compared with the others'.
+                if metric == "gap" or rows.n_tasks.max() == metrics.n_tasks.max():
+                    line(ax, rows, str(model), colour(str(model)), style="--" if model == truth else "-")
+            ax.set_title(plain(knowing(pattern)) if metric == "nll" else "")
+            ax.label_outer()
+    legend(figure)
+    return figure
 
 
 def learning_curves(history: pd.DataFrame, value: str = "validation", label: str = "validation nll") -> Figure:

@@ -19,19 +19,23 @@ from informed_np.curves.model import Model
 from informed_np.experiments.simulator.tasks import Cell, Tasks
 
 LEVELS = 0.05, 0.95
-MOST_R_HAT, LEAST_ESS, MOST_DIVERGED = 1.05, 100, 0.01
+Bands = dict[Cell, Float[np.ndarray, "2 points"]]
 _NUTS_BATCH = 16
 
 
 class Scored(NamedTuple):
-    """A row for each cell and task, one for each of those and each parameter, and a warm prediction's seconds."""
+    """A row for each cell and task, one for each of those and each parameter, and a warm prediction's seconds.
+
+    NUTS also keeps the first task's intervals, since it can't be asked again cheaply.
+    """
 
     tasks: pd.DataFrame
     parameters: pd.DataFrame
     seconds: float
+    example: Bands
 
 
-def score_model(model: Model, tasks: Tasks, parameters: list[str], informed: bool, label: str) -> Scored:
+def score_model(model: Model, tasks: Tasks, informed: bool, label: str) -> Scored:
     targets, rows, intervals, seconds = tasks.readings(tasks.is_target), [], [], []
     cells = [cell for cell in tasks.cells() if informed or not cell.fields]
     with progress_bar(label, len(cells)) as report, no_warnings():
@@ -46,16 +50,16 @@ def score_model(model: Model, tasks: Tasks, parameters: list[str], informed: boo
             seconds.append(took / len(tasks.y))
             chances = prediction.cdf(targets.y - 1e-3 * _is_whole(tasks)), prediction.cdf(targets.y)
             rows.append(_task_rows(cell, *(each.reshape(len(tasks.y), -1) for each in (log_prob, *chances))))
-            if unknown := [name for name in parameters if name not in cell.fields]:
+            if unknown := [name for name in model.parameters if name not in cell.fields]:
                 ends = prediction.ask(unknown)[["q05", "q95"]].to_numpy(float).reshape(len(tasks.y), -1, 2)
                 intervals += [_parameter_rows(cell, name, tasks, ends[:, i].T) for i, name in enumerate(unknown)]
             report(done, "")
-    return Scored(pd.concat(rows), pd.concat(intervals or [pd.DataFrame()]), float(np.mean(seconds)))
+    return _scored(rows, intervals, seconds, {})
 
 
 def score_nuts(nuts: ModelNUTS, tasks: Tasks, parameters: list[str], key: PRNGKeyArray) -> Scored:
     """A few tasks at a time. The seconds leave out compilation."""
-    rows, intervals, seconds, cells = [], [], [], list(tasks.cells())
+    rows, intervals, seconds, bands, cells = [], [], [], {}, list(tasks.cells())
     batches, programs = chunk_indices(len(tasks.y), min(len(tasks.y), _NUTS_BATCH)), dict[tuple[str, ...], Any]()
     with progress_bar("sampling by NUTS", len(cells)) as report:
         for number, cell in enumerate(cells):
@@ -68,16 +72,17 @@ def score_nuts(nuts: ModelNUTS, tasks: Tasks, parameters: list[str], key: PRNGKe
             seconds.append(took / batches.size)
             chains: Chains = jax.tree.map(lambda *each: np.concatenate(each)[: len(tasks.y)], *parts)
             rows.append(_nuts_rows(cell, tasks, chains))
+            bands[cell] = np.quantile(chains.readings[0], LEVELS, axis=(0, 1))
             for name in (name for name in parameters if name not in cell.fields):
                 draws = np.reshape(chains.sites[name], (len(tasks.y), -1))
                 intervals.append(_parameter_rows(cell, name, tasks, np.quantile(draws, LEVELS, axis=1)))
             report(number + 1, "")
-    return Scored(pd.concat(rows), pd.concat(intervals or [pd.DataFrame()]), float(np.mean(seconds)))
+    return _scored(rows, intervals, seconds, bands)
 
 
-def is_doubtful(scores: pd.DataFrame) -> pd.Series:
-    """Where NUTS itself can't be trusted."""
-    return ~(scores.r_hat <= MOST_R_HAT) | ~(scores.ess >= LEAST_ESS) | (scores.divergences > MOST_DIVERGED)
+def _scored(rows: list[pd.DataFrame], intervals: list[pd.DataFrame], seconds: list[float], bands: Bands) -> Scored:
+    tables = (pd.concat(parts or [pd.DataFrame()], ignore_index=True) for parts in (rows, intervals))
+    return Scored(*tables, float(np.mean(seconds)), bands)
 
 
 def _nuts_rows(cell: Cell, tasks: Tasks, chains: Chains) -> pd.DataFrame:
@@ -87,7 +92,10 @@ def _nuts_rows(cell: Cell, tasks: Tasks, chains: Chains) -> pd.DataFrame:
     table = _task_rows(cell, *(each[tasks.is_target].reshape(count, -1) for each in (log_prob, below, up_to)))
     draws = np.concatenate([np.reshape(own, (*own.shape[:3], -1)) for own in chains.sites.values()], axis=3)
     r_hat, ess = _diagnostics(draws)
-    return table.assign(r_hat=r_hat, ess=ess, divergences=chains.diverged.mean(axis=(1, 2)))
+    # The logarithm of a mean of weights is too low by about half of one over their effective number.
+    squares = np.exp(2 * (chains.log_prob - log_prob[:, None, None])).sum(axis=(1, 2)) / chains.diverged[0].size ** 2
+    bias = squares[tasks.is_target].reshape(count, -1).mean(axis=1) / 2
+    return table.assign(r_hat=r_hat, ess=ess, divergences=chains.diverged.mean(axis=(1, 2)), nll_bias=bias)
 
 
 def _diagnostics(draws: Float[np.ndarray | Array, "tasks chains draws values"]) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ from informed_np.evaluation.sweep import CONTEXT_SIZES
 from informed_np.experiments.settings import SIMULATORS, Experiment
 from informed_np.tasks.simulators import NumPyroModel, simulator_of
 
-POINTS = 32  # Of each task. Those that no context takes are its targets.
+POINTS = 31  # Of each task. Those that no context takes are its targets.
 _CONTEXT = max(CONTEXT_SIZES)
 
 

@@ -12,22 +12,6 @@ from informed_np.report.style import PALETTE, legend, line, panels
 from informed_np.report.tables import select
 
 
-def by_knowledge(metrics: pd.DataFrame, patterns: Sequence[str]) -> Figure:
-    """Each model's `nll`, and below it its `gap`, for each knowledge pattern."""
-    figure, axes = panels(2, len(patterns), (10.5 / max(len(patterns), 2.5), 2.9), sharey="row", sharex=True)
-    for row, (metric, label) in zip(axes, [("nll", NLL), ("gap", "gap to exact Bayes")], strict=True):
-        row[0].set_ylabel(label)
-        for ax, pattern in zip(row, patterns, strict=True):
-            for model, rows in select(metrics, metric=metric, knowledge=pattern).groupby("model", sort=False):
-                # NUTS runs on fewer tasks, so only its paired gap can be compared with the others'.
-                if metric == "gap" or rows.n_tasks.max() == metrics.n_tasks.max():
-                    line(ax, rows, str(model), colour(str(model)), style="--" if model == "exact" else "-")
-            ax.set_title(knowing(pattern) if metric == "nll" else "")
-            ax.label_outer()
-    legend(figure)
-    return figure
-
-
 def value_of_knowledge(metrics: pd.DataFrame, summary: pd.DataFrame, models: Sequence[str]) -> Figure:
     """For each model, `nll` by pattern; then each pattern's relative ΔAUC and plain gain."""
     patterns = [pattern for pattern in metrics.knowledge.unique() if pattern != "none"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from informed_np.experiments.common.figures import training_sections
+from informed_np.experiments.common.figures import by_knowledge, training_sections
 from informed_np.experiments.common.model_names import AR
 from informed_np.experiments.common.summary import binned, by_model, grid
 from informed_np.experiments.sinusoid import figures
@@ -62,7 +62,7 @@ def _score_sections(
         "After the paper's Figure A.5. A gap of zero is the limit. The table averages over context sizes, and "
         "its first column over knowledge patterns too (np has only one)."
     )
-    figure = figures.by_knowledge(test, ["none", "b"] if shifted else ["none", "a", "b", "ab"])
+    figure = by_knowledge(test, ["none", "b"] if shifted else ["none", "a", "b", "ab"])
     yield Section("against_bayes", "How close is each model to exact Bayes?", caption, figure, headline(summary))
     if shifted:
         caption = (
