@@ -39,6 +39,11 @@ class Curves:
         readings = self.readings[self.readings.task.isin(tasks)].reset_index(drop=True)
         return dataclasses.replace(self, readings=readings, facts=self.facts.loc[tasks], groups=self.groups[tasks])
 
+    def few(self, count: int, seed: int = 0) -> Self:
+        """So many tasks at random, of those with at least three readings. A smaller count gives some of the same."""
+        sizes = self.readings.task.value_counts().reindex(self.facts.index)
+        return self.of(self.facts.index[np.random.default_rng(seed).permutation(np.flatnonzero(sizes >= 3))[:count]])
+
     def folds(self, count: int) -> pd.Series:
         """For a method's own validation, by task. Near twins share one, if there are enough groups."""
         units = self.groups if self.groups.nunique() >= 2 * count else self.groups.index

@@ -26,6 +26,8 @@ from informed_np.nn.fourier_features import FourierFeatures
 from informed_np.nn.mixture_prior import MixturePrior, PriorNetwork
 from informed_np.nn.residuals import DenseResidual, OrnsteinUhlenbeckResidual, Residual, WhiteResidual
 
+Shift = Float[Array, "inputs frequencies"] | None  # What the knowledge adds to the Fourier features' frequencies.
+
 
 class ConjugatePosterior(NamedTuple):
     prior: MixturePrior
@@ -33,6 +35,7 @@ class ConjugatePosterior(NamedTuple):
     log_joint: Float[Array, " components"]  # log p(component, context | K)
     residuals: tuple[Any, ...]
     context: Points
+    shift: Shift = None
 
 
 class ConjugateNP(Learner[ConjugatePosterior]):
@@ -53,6 +56,7 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         width, code: The hidden width of the knowledge network, and the size of its bottleneck.
         waves, bandwidth: The number of frequencies in φ's Fourier features, and the highest at the start.
         feature_width: The hidden width of φ's MLP. 0 leaves it out.
+        informed_waves: Let the knowledge move those frequencies, linearly. A known pace then carries beyond training's.
 
     Example:
         >>> import jax
@@ -83,6 +87,7 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         waves: int = 12,
         bandwidth: float = 8.0,
         feature_width: int = 32,
+        informed_waves: bool = False,
     ) -> None:
         self.layout, self.uneven, self.heavy_tails = layout, uneven, heavy_tails
         size = features + 1 if uneven else features  # The last one gives h.
@@ -92,11 +97,16 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         self.residuals: nnx.List[Residual] = nnx.List(
             [kind(-1.5, layout.inputs) if rough else WhiteResidual(-1.0) for _ in range(layout.outputs)]
         )
+        # Far from zero at the start, so that some frequency already follows each field.
+        sizes, start = (self.prior.linear_shift.in_features, layout.inputs * waves), nnx.initializers.normal(0.5)
+        self.wave_shift = nnx.Linear(*sizes, use_bias=False, kernel_init=start, rngs=rngs) if informed_waves else None
 
     def condition(self, context: Points, knowledge: Knowledge, key: PRNGKeyArray) -> ConjugatePosterior:
         with full_precision():
-            prior = self.prior(knowledge)
-            return self._condition(prior.with_heavy_tails() if self.heavy_tails else prior, context)
+            prior, shift = self.prior(knowledge), None
+            if self.wave_shift is not None:
+                shift = self.wave_shift(self.prior.inputs(knowledge)).reshape(self.layout.inputs, -1)
+            return self._condition(prior.with_heavy_tails() if self.heavy_tails else prior, context, shift)
 
     def marginals(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"]) -> Marginals:
         with full_precision():
@@ -118,7 +128,7 @@ class ConjugateNP(Learner[ConjugatePosterior]):
 
     def log_joint(self, posterior: ConjugatePosterior, targets: Points, key: PRNGKeyArray) -> Float[Array, ""]:
         with full_precision():
-            joined = self._condition(posterior.prior, posterior.context.join(targets))
+            joined = self._condition(posterior.prior, posterior.context.join(targets), posterior.shift)
         return self.log_evidence(joined) - self.log_evidence(posterior)
 
     def log_evidence(self, posterior: ConjugatePosterior) -> Float[Array, ""]:
@@ -130,31 +140,31 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         return -self.log_evidence(self.condition(points, episode.knowledge, key)) / jnp.maximum(points.mask.sum(), 1)
 
     def basis(
-        self, x: Float[Array, "points inputs"]
+        self, x: Float[Array, "points inputs"], shift: Shift = None
     ) -> tuple[Float[Array, "points outputs features"], Float[Array, "points outputs"]]:
         """φ and h. h is bounded, or it would fall to zero wherever the training tasks happen to agree."""
-        features = self.features(x)
+        features = self.features(x, shift)
         if not self.uneven:
             return features, jnp.ones(features.shape[:2])
         return features[..., :-1], jnp.exp(2.5 * jnp.tanh(0.2 * features[..., -1]))
 
-    def _condition(self, prior: MixturePrior, points: Points) -> ConjugatePosterior:
+    def _condition(self, prior: MixturePrior, points: Points, shift: Shift) -> ConjugatePosterior:
         points = points.checked(self.layout.inputs, self.layout.outputs)
-        features, local_scale = self.basis(points.x)
+        features, local_scale = self.basis(points.x, shift)
         columns = jnp.concatenate([features, points.y[..., None]], axis=-1) / local_scale[..., None]
         outputs = [r.whiten(points.x, columns[:, o], points.mask[:, o]) for o, r in enumerate(self.residuals)]
         rows = jnp.concatenate([output.columns for output in outputs])
         factor = linear_gaussian.factorise(lambda block: _per_component(prior, block), rows, prior.scales)
         log_det = sum(output.log_det for output in outputs) + 2 * jnp.log(local_scale).sum(where=points.mask)
         log_joint = prior.log_mixture + factor.log_evidence(points.mask.sum()) - log_det / 2
-        return ConjugatePosterior(prior, factor, log_joint, tuple(output.state for output in outputs), points)
+        return ConjugatePosterior(prior, factor, log_joint, tuple(output.state for output in outputs), points, shift)
 
     def _predict(self, posterior: ConjugatePosterior, x: Float[Array, "targets inputs"]) -> tuple[Array, ...]:
         """Each component's mean and loadings on ε, g's variance before scaling, and h."""
         chex.assert_shape(x, (None, self.layout.inputs))
         moments = [r.predict(state, x) for r, state in zip(self.residuals, posterior.residuals, strict=True)]
         residual_mean, residual_var = (jnp.stack(part, axis=1) for part in zip(*moments, strict=True))
-        features, local_scale = self.basis(x)
+        features, local_scale = self.basis(x, posterior.shift)
         rows = jnp.pad(features, ((0, 0), (0, 0), (0, 1))) - local_scale[..., None] * residual_mean
         columns = _per_component(posterior.prior, rows.reshape(-1, rows.shape[-1]))
         means, loadings = linear_gaussian.project(posterior.factor, columns)

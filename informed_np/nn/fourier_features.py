@@ -29,8 +29,10 @@ class FourierFeatures(nnx.Module):
         self.direct = linear(encoded, outputs * size, rngs)
         self.mlp = MLP([encoded, width, outputs * size], rngs, last_gain=0.3) if width else None
 
-    def __call__(self, x: Float[Array, "points inputs"]) -> Float[Array, "points outputs size"]:
-        angles = x @ self.frequencies[...]
+    def __call__(
+        self, x: Float[Array, "points inputs"], shift: Float[Array, "inputs frequencies"] | None = None
+    ) -> Float[Array, "points outputs size"]:
+        angles = x @ (self.frequencies[...] if shift is None else self.frequencies[...] + shift)
         fourier = jnp.concatenate([x, sine(angles), sine(angles + math.pi / 2)], axis=1)
         features = self.direct(fourier) + (0.0 if self.mlp is None else self.mlp(fourier))
         return features.reshape(len(x), *self.shape)

@@ -61,9 +61,12 @@ class PriorNetwork(nnx.Module):
         self.own_change = linear(code, specific.size, rngs, gain=0.02, bias=False)
         self.mixture_and_scales = linear(code, 2 * components, rngs, gain=0.1)
 
-    def __call__(self, knowledge: Knowledge) -> MixturePrior:
+    def inputs(self, knowledge: Knowledge) -> Float[Array, " numbers"]:
         knowledge = self.reader(knowledge)
-        inputs = jnp.concatenate([knowledge.standardised(), knowledge.present, knowledge.present.any()[None]])
+        return jnp.concatenate([knowledge.standardised(), knowledge.present, knowledge.present.any()[None]])
+
+    def __call__(self, knowledge: Knowledge) -> MixturePrior:
+        inputs = self.inputs(knowledge)
         hidden = self.trunk.hidden(inputs)
         code = jnp.tanh(self.to_code(jnp.concatenate([hidden, inputs])))
         columns, features, _ = self.own.shape

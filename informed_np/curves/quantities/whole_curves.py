@@ -104,17 +104,14 @@ class WholeCurves:
         """For some tasks at a time, to the questions that each task has. The grid must reach them."""
         x, heights = unit_grid(self.grid), self.scales.heights()
         for tasks, curves, draws in self._batches():
-            y = in_chunks(_heights_batch, (curves, *draws, take(heights, tasks)))
-            scales, each = self.scales.of_tasks(tasks), zip(*(questions[task] for task in tasks), strict=True)
-            yield (
-                tasks,
-                [
-                    self._named(own[0], tasks, curves, draws)
-                    if is_named(own[0])
-                    else answers_on(scales, x[tasks], y, own)
-                    for own in each
-                ],
-            )
+            scales, y, answers = self.scales.of_tasks(tasks), None, []
+            for own in zip(*(questions[task] for task in tasks), strict=True):
+                if is_named(own[0]):
+                    answers.append(self._named(own[0], tasks, curves, draws))
+                    continue
+                y = in_chunks(_heights_batch, (curves, *draws, take(heights, tasks))) if y is None else y
+                answers.append(answers_on(scales, x[tasks], y, own))
+            yield tasks, answers
 
     def _named(
         self, question: Statement, tasks: np.ndarray, curves: GaussianCurves, draws: tuple[np.ndarray, np.ndarray]

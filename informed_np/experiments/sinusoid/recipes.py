@@ -34,10 +34,11 @@ _LATENT = {
 }
 
 _DECAYING = functools.partial(TrainSettings, learning_rate=1e-2, cosine=True)
+_WAVES = {"components": 48, "informed_waves": True}
 _CONJUGATE = {
     "smoke": Recipe({"components": 8}, _DECAYING(250), 32, 12, 4),
-    "default": Recipe({"components": 32}, _DECAYING(5000, weight_decay=0.1, validate_every=1000), 64, 20, 4),
-    "paper": Recipe({"components": 48}, _DECAYING(12_000, weight_decay=0.05, validate_every=1000), 96, 16, 2),
+    "default": Recipe(_WAVES, _DECAYING(5000, weight_decay=0.1, validate_every=1000), 64, 20, 4),
+    "paper": Recipe(_WAVES, _DECAYING(12_000, weight_decay=0.05, validate_every=1000), 96, 16, 2),
 }
 
 _FAMILY = {

@@ -19,10 +19,10 @@ TILES, TASKS_A_TILE = (56, 120, 248, 504), 80
 _WORTH_DOUBLING = 0.1  # In nats a task. Twice the tiles make a prediction twice as dear.
 _USUAL_READINGS, _USUAL_DOUBT = 12, 0.2  # How closely a context shows a curve, and a parameter's normal score.
 _MOST_CURVE_SCORES = 20
-_NEGLIGIBLE = 0.01  # Of the noise's variance, at an average node. So small a principal curve joins the rest.
+_NEGLIGIBLE = 0.002  # Of the noise's variance, at an average node. So small a principal curve joins the rest.
 _BANDS, _NOISE_SPREAD = 3, 0.2  # Of the log noise in each part of the range of x, within a tile.
 _PARAMETER_FLOOR = 0.01
-_STEPS_A_ROUND = 6
+_STEPS_A_ROUND = 12
 # Wide components, for readings that the simulator can't give: factors on the curves' variance and on the noise.
 SPARE, _SPARE_SHARE = [(size, noise) for size in (1, 4) for noise in (1, 3, 10, 30)], 0.002
 
