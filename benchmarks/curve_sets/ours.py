@@ -35,3 +35,14 @@ def fit(training: Curves, levels: np.ndarray = LEVELS) -> Predict:
             )
 
     return predict
+
+
+def general(levels: np.ndarray = LEVELS) -> Predict:
+    """With y on the scored scale, since no other curve can show it a better one."""
+
+    def predict(test: Curves, context: Context, question: str) -> Quantiles:
+        at, given = test.readings[~context][["task", "x"]], test.readings[context][["task", "x", "y"]]
+        with warnings.catch_warnings(action="ignore", category=inp.InputWarning):
+            return inp.general(task="task", x="x", y="y").predict(at, given).quantile(levels).T
+
+    return predict

@@ -44,6 +44,9 @@ class Curves:
         sizes = self.readings.task.value_counts().reindex(self.facts.index)
         return self.of(self.facts.index[np.random.default_rng(seed).permutation(np.flatnonzero(sizes >= 3))[:count]])
 
+    def hidden(self, context: Context) -> Self:
+        return dataclasses.replace(self, readings=self.readings.assign(y=self.readings.y.where(context)))
+
     def folds(self, count: int) -> pd.Series:
         """For a method's own validation, by task. Near twins share one, if there are enough groups."""
         units = self.groups if self.groups.nunique() >= 2 * count else self.groups.index
@@ -54,6 +57,8 @@ class Curves:
         """Which readings are given. The others are the targets."""
         task = self.readings.task
         size, rank = task.groupby(task).transform("size"), task.groupby(task).cumcount()
+        if question == "half":
+            return (rank < size // 2).to_numpy()
         if question == "forecast":
             return (((self.readings.x <= self.early) | (rank == 0)) & (rank < size - 1)).to_numpy()
         shuffled = pd.Series(np.random.default_rng(seed).random(len(task))).groupby(task).rank()
@@ -68,7 +73,7 @@ def read_index(folder: Path) -> pd.DataFrame:
     return pd.read_csv(folder / "index.csv", index_col="name", keep_default_na=False)
 
 
-def read_set(folder: Path, name: str, fold: int) -> tuple[Curves, Curves]:
+def read_set(folder: Path, name: str, fold: int, most: int | None = MOST_TEST_TASKS) -> tuple[Curves, Curves]:
     """The tasks to train on, and those of `fold` to test on."""
     about = read_index(folder).loc[name]
     readings = pd.read_csv(folder / name / "readings.csv").sort_values(["task", "x"], kind="stable")
@@ -77,15 +82,14 @@ def read_set(folder: Path, name: str, fold: int) -> tuple[Curves, Curves]:
     readings = readings[["task", "x", *inputs]].assign(y=SCALES[about.scale](readings.y))
     texts = ["description"] if about.text == "yes" else []
     whole = Curves(readings, facts, folds.group, inputs, texts, readings.x.quantile(0.3), about.scale)
-    return whole.of(folds.index[folds.fold != fold]), whole.of(folds.index[folds.fold == fold][:MOST_TEST_TASKS])
+    return whole.of(folds.index[folds.fold != fold]), whole.of(folds.index[folds.fold == fold][:most])
 
 
 def score(predict: Predict, test: Curves, question: str) -> dict[str, float]:
     """CRPS, as twice the mean pinball loss, and the 90% intervals' coverage: within each task, then over tasks."""
     context = test.context(question)
-    hidden = dataclasses.replace(test, readings=test.readings.assign(y=test.readings.y.where(context)))
     targets = test.readings[~context]
-    errors = targets.y.to_numpy()[:, None] - predict(hidden, context, question)
+    errors = targets.y.to_numpy()[:, None] - predict(test.hidden(context), context, question)
     crps = 2 * np.maximum(LEVELS[None] * errors, (LEVELS[None] - 1) * errors).mean(axis=1)
     scores = pd.DataFrame({"crps": crps, "coverage90": (errors[:, 0] >= 0) & (errors[:, -1] <= 0)})
     return scores.groupby(targets.task.to_numpy()).mean().mean(skipna=False).to_dict()
