@@ -18,16 +18,22 @@ from curve_sets import ours
 from curve_sets.sets import read_index, read_set, score
 from resumable import kept, library_files
 
+from informed_np import InputError
+
 COUNTS, RELEASES_COUNT = (1, 2, 3, 6, 12), 3
 HERE = Path(__file__).parent
 
 
 def measured(folder: Path, name: str, fold: int, count: int) -> dict:
-    """With no task, the general model."""
+    """With no task, the general model. That also stands in if so few tasks make the fit refuse the others."""
 
     def measure() -> dict:
         training, test = read_set(folder, name, fold)
-        return score(ours.fit(training.few(count)) if count else ours.general(), test, "forecast")
+        try:
+            return score(ours.fit(training.few(count)) if count else ours.general(), test, "forecast")
+        except InputError as error:
+            print(f"{name}, {count} task(s): {error}")
+            return measured(folder, name, fold, 0) | {"refused": 1}
 
     sources = [*library_files(), *sorted((HERE / "curve_sets").glob("*.py")), *sorted((folder / name).glob("*.csv"))]
     return kept(f"few_tasks/{name}-{fold}-{count}", sources, measure)
@@ -56,12 +62,13 @@ def main() -> None:
             scores["release 0.1", RELEASES_COUNT] = released(folder, name, fold, arguments.other.parent)
         for (method, count), own in scores.items():
             ratio = own["crps"] / scores["general", 0]["crps"]
-            rows.append({"set": name, "method": method, "tasks": count, "ratio": ratio} | own)
+            rows.append({"set": name, "method": method, "tasks": count, "ratio": ratio, "refused": 0} | own)
         print(name, *(f"{row['ratio']:.2f}" for row in rows[-len(scores) :]), flush=True)
     cells = pd.DataFrame(rows)
     for (method, count), own in cells.groupby(["method", "tasks"], sort=False):
         benchmark.add("ratio", geometric_mean(own.ratio), method=method, tasks=count, set="all")
         benchmark.add("coverage90", own.coverage90.mean(), method=method, tasks=count, set="all")
+        benchmark.add("refused", own.refused.sum(), method=method, tasks=count, set="all")
         benchmark.add("better", (own.ratio < 1).sum(), method=method, tasks=count, set="all")
     for cell in cells[cells.tasks == RELEASES_COUNT].itertuples():
         benchmark.add("ratio", cell.ratio, method=cell.method, tasks=cell.tasks, set=cell.set)

@@ -18,11 +18,11 @@ def _in_own_units(curves: Curves) -> pd.DataFrame:
 def fit(training: Curves, levels: np.ndarray = LEVELS) -> Predict:
     with warnings.catch_warnings(action="ignore", category=inp.InputWarning):
         facts = training.facts if training.facts.shape[1] else None
-        kinds = dict.fromkeys(training.texts, "text")
+        kinds = dict.fromkeys(training.facts.select_dtypes(exclude="number"), "category")
+        kinds |= dict.fromkeys(training.texts, "text")
         readings = _in_own_units(training).assign(group=training.groups[training.readings.task].to_numpy())
-        model = inp.fit(
-            readings, task="task", x="x", y="y", knowledge=facts, kinds=kinds, group="group", inputs=training.inputs
-        )
+        roles = {"group": "group" if training.groups.nunique() > 1 else None, "inputs": training.inputs}
+        model = inp.fit(readings, task="task", x="x", y="y", knowledge=facts, kinds=kinds, **roles)
 
     def predict(test: Curves, context: Context, question: str) -> Quantiles:
         at, given = (

@@ -1,6 +1,6 @@
 """Release 0.1's forecast score from a few tasks, with y on the scored scale. It runs with that release on the path.
 
-    python -m curve_sets.released FOLDER SET FOLD TASKS
+python -m curve_sets.released FOLDER SET FOLD TASKS
 """
 
 import json
@@ -16,7 +16,11 @@ from curve_sets.sets import LEVELS, Context, Curves, Predict, Quantiles, read_se
 
 def fit(training: Curves) -> Predict:
     facts = training.facts.reset_index() if training.facts.shape[1] else None
-    readings, kinds = training.readings[["task", "x", "y"]], dict.fromkeys(training.texts, "text")
+    readings, kinds = (
+        training.readings[["task", "x", "y"]],
+        dict.fromkeys(training.facts.select_dtypes(exclude="number"), "category"),
+    )
+    kinds |= dict.fromkeys(training.texts, "text")
     model = inp.fit(readings, task="task", x="x", y="y", knowledge=facts, kinds=kinds)
     used = [field.name for field in model._fitted.columns.fields if field.used]
 

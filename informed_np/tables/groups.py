@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Int
 
+from informed_np.core import limits
 from informed_np.core.errors import InputError, check_choice, some
 from informed_np.tables.fields import ByTask
 from informed_np.tables.parsing.categories import label_key
@@ -39,7 +40,7 @@ def read_groups(names: Sequence[str], readings: Readings, facts: Sequence[Rows],
     in_use = codes[np.unique(readings.task)]
     if np.isnan(in_use).all():
         raise InputError(f"The group column {some(names)} is empty for every task.")
-    if (in_use == in_use[0]).all():
+    if len(in_use) >= limits.FEWEST_TASKS and (in_use == in_use[0]).all():
         raise InputError(
             f"All the tasks have the same {some(names)}, so no group could be held out. Leave out --group, or name a "
             "column that parts them."
