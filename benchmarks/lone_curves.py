@@ -80,7 +80,9 @@ def main() -> None:
         for method, predict in methods.items():
             started = time.perf_counter()
             scores = score(predict, test, "half")
-            rows.append({"set": name, "method": method, "seconds": (time.perf_counter() - started) / len(test.facts)} | scores)
+            rows.append(
+                {"set": name, "method": method, "seconds": (time.perf_counter() - started) / len(test.facts)} | scores
+            )
     cells = pd.DataFrame(rows)
     rival = cells[cells.method == "Chronos-2"].set_index("set").crps
     cells["ratio"] = cells.crps / cells.set.map(rival)

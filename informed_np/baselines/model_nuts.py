@@ -72,7 +72,7 @@ class ModelNUTS:
         model, x = _Context(told, y, seen), (jnp.asarray(self.x),)
         start, advance = hmc(lambda z: util.potential_energy(model, x, {}, z), algo="NUTS")
 
-        def candidate(draw_key: PRNGKeyArray) -> tuple[dict[str, Array], Array]:
+        def candidate(draw_key: PRNGKeyArray) -> tuple[dict[str, Array], Any]:
             sites = [site for site in self._trace(model, draw_key).values() if site["type"] == "sample"]
             free = {
                 site["name"]: distributions.biject_to(site["fn"].support).inv(site["value"])

@@ -2,7 +2,9 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
 
 from informed_np.cli.flags import ColumnRoles, Reading, SlipGuard, Texts, by_column
 from informed_np.core.choices import DEFAULT_TEXT_ENCODER
@@ -10,7 +12,7 @@ from informed_np.core.errors import InputError, check_seed, some
 
 
 def fit(
-    readings: Path,
+    readings: Path | None = None,
     /,
     *more: Path,
     roles: ColumnRoles | None = None,
@@ -24,13 +26,16 @@ def fit(
     slip_guard: SlipGuard = True,
     tower: str = DEFAULT_TEXT_ENCODER,
     prototypes: Path | None = None,
+    simulator: str | None = None,
+    x_range: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    simulations: int | None = None,
     model: str = "conjugate",
     steps: int | None = None,
     seed: int = 0,
     out: Path = Path("model"),
     reading: Reading | None = None,
 ) -> None:
-    """Learn from a table of many curves, say how well it went, and save the model.
+    """Learn from a table of curves or from a simulator, say how well it went, and save the model.
 
     Args:
         readings: A file or a folder, as the command read takes it. Use that to see how it is read.
@@ -47,30 +52,62 @@ def fit(
         log_y: Model the logarithm of y, which must be positive. Results stay in y's units.
         tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.
         prototypes: A table of curves simulated from your equation, to learn first. It has the columns of the readings,
-            and any of the fields.
+            and any fields.
+        simulator: FILE.py:FUNCTION, a NumPyro model or a function f(x, rng), to learn from its draws. This runs the
+            file. --fields names its sites that may be known. Any readings correct it.
+        x_range: The simulator's lowest and highest x, such as 0,24.
+        simulations: About how many tasks to draw from it. By default 60,000.
         model: conjugate, inp, np, cnp, anp, convcnp (for one x column), maml or gaussian.
         steps: A network's most training steps, and as many for any prototypes. By default the number of tasks sets it.
             Without prototypes, conjugate is no network, and takes only a few closed-form steps.
         seed: Fixes the held-out tasks, the weights and every other draw.
         out: The folder to save the model in.
     """
-    arguments = (roles or ColumnRoles()).arguments()
-    arguments |= {"y_kind": by_column("--y-kind", y_kind), "y_range": by_column("--y-range", y_range)}
+    of_tables: dict[str, Any] = (roles or ColumnRoles()).arguments()
+    of_tables |= {"group": group, "log_y": log_y, "expect": expect}
+    of_tables |= {"all_fields": all_fields, "prototypes": prototypes}
+    shared: dict[str, Any] = {
+        "y_kind": by_column("--y-kind", y_kind),
+        "y_range": by_column("--y-range", y_range),
+        "model": model,
+    }
+    shared |= {"steps": steps, "seed": seed, "slip_guard": slip_guard, "progress": True}
+    shared |= dataclasses.asdict(reading or Reading())
+    files = None if readings is None else [readings, *more]
+    if simulator is None and (x_range is not None or simulations is not None):
+        raise InputError("--x-range and --simulations belong to --simulator.")
+    if simulator is None and files is None:
+        raise InputError("Give a table of curves to learn from, or a --simulator.")
+    if simulator is not None:
+        shared |= _for_a_simulator(of_tables | {"y_scale": y_scale != "auto"}, x_range, simulations)
 
     from informed_np.cli import runtime
     from informed_np.curves import model_folder
     from informed_np.curves.fitting.fit import fit as fit_model
+    from informed_np.curves.fitting.fit_simulator import fit_simulator
 
     model_folder.claim_model_folder(out)
     runtime.use_compilation_cache()
-    fitted = fit_model(
-        [readings, *more], **arguments, group=group, all_fields=all_fields, log_y=log_y, tower=tower,
-        prototypes=prototypes, model=model, steps=steps, seed=seed, progress=True,
-        y_scale=y_scale, expect=expect, slip_guard=slip_guard,
-        **dataclasses.asdict(reading or Reading()),
-    )  # fmt: skip
+    if simulator is None:
+        fitted = fit_model(files or [], **of_tables, **shared, tower=tower, y_scale=y_scale)
+    else:
+        fitted = fit_simulator(simulator, readings=files, **shared)
     fitted.save(out)
     print(f"{fitted.verdict}\n\nModel: {out}")
+
+
+def _for_a_simulator(given: dict[str, Any], x_range: str | None, simulations: int | None) -> dict[str, Any]:
+    """Its arguments among the flags of a table. Any other of those is refused."""
+    if x_range is None:
+        raise InputError("Give the simulator's lowest and highest x, such as --x-range=0,24.")
+    arguments = {name: value for name, value in given.items() if value}
+    for name in arguments.keys() & {"x", "y"}:
+        arguments[name], *others = ",".join(arguments[name]).split(",")
+        if others:
+            raise InputError(f"A simulator has one {name} column.")
+    if refused := [name for name in arguments if name not in ("task", "x", "y", "knowledge", "fields")]:
+        raise InputError(f"--{refused[0].replace('_', '-').replace('kinds', 'kind')} can't go with --simulator.")
+    return arguments | {"x_range": x_range} | ({} if simulations is None else {"simulations": simulations})
 
 
 def info(model: Path, /) -> None:
@@ -83,7 +120,9 @@ def info(model: Path, /) -> None:
     from informed_np.report.tables import by_context_size
 
     fitted = load(model)
-    print(f"{fitted.info()}\n\n{by_context_size(fitted.metrics).to_string(index=False)}")
+    print(fitted.info())
+    if len(fitted.metrics):
+        print(f"\n{by_context_size(fitted.metrics).to_string(index=False)}")
 
 
 def example(folder: Path = Path("example"), /, *, topic: Literal["growth", "doses"] = "growth", seed: int = 0) -> None:

@@ -69,6 +69,7 @@ class GaussianCurves(NamedTuple):
         logs = self.log_weights + log_weights[:, None]
         kept = slice(None) if count is None else jax.lax.top_k(logs.ravel(), count)[1]
         parts = logs, self.means, self.roots, self.sizes, self.scores
-        *own, scores = jax.tree.map(lambda part: part.reshape(logs.size, *part.shape[2:])[kept], parts)
         likeliest = jax.nn.logsumexp(logs, axis=1).argmax()
-        return self._make([*own, *(part[likeliest] for part in (self.loadings, self.rest, self.noise_var)), scores])
+        logs, means, roots, sizes, scores = jax.tree.map(lambda a: a.reshape(logs.size, *a.shape[2:])[kept], parts)
+        loadings, rest, noise_var = (part[likeliest] for part in (self.loadings, self.rest, self.noise_var))
+        return type(self)(logs, means, roots, sizes, loadings, rest, noise_var, scores)

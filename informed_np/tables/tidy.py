@@ -54,6 +54,7 @@ class Tidy:
     groups: ByTask | None = None
     events: Events | None = None
     events_stated: bool = False
+    absent_fields: tuple[str, ...] = ()
 
 
 def read_tidy(
@@ -70,8 +71,12 @@ def read_tidy(
     group: Names = None,
     inputs: Names = None,
     events: Source | None = None,
+    allow_absent: bool = False,
 ) -> Tidy:
-    """Without `fields`, they are all the columns of `knowledge` but those of `group`."""
+    """Without `fields`, they are all the columns of `knowledge` but those of `group`.
+
+    With `allow_absent`, a field that neither table has is no error, and is listed for the caller.
+    """
     fields = None if fields is None else as_texts(fields)
     inputs = as_texts(inputs)
     others = (*(fields or ()), *choices.first_value, *as_texts(group), *inputs)
@@ -84,6 +89,11 @@ def read_tidy(
         facts = read_knowledge(knowledge, task, wanted, read_ids(table, task, strict=False)[1])
         long, choices = choose_tasks(long, choices, facts)
     grouping = group_columns(as_texts(group), [table] if facts is None else [table, facts])
+    absent: list[str] = []
+    if allow_absent and fields is not None:
+        fields = (facts or table).split(fields)
+        absent = [name for name in fields if not table.find(name) and not (facts and facts.find(name))]
+        fields = [name for name in fields if name not in absent]
     sources = _field_sources(table, facts, task, fields, choices.first_value, grouping)
     inputs = _input_headers(table, inputs)
     own_fields = [name for name in sources if sources[name] is table or table.find(name) in inputs]
@@ -106,7 +116,8 @@ def read_tidy(
     choices = dataclasses.replace(given, layout=long.layout, file_column=long.file_column, censored=marks)
     groups = read_groups(grouping, readings, [joined] if joined else [], choices.spelling) if grouping else None
     all_events = _all_events(events, task, readings, choices)
-    return Tidy(task, long.y, readings, tuple(known), choices, notes, groups, all_events, events is not None)
+    stated = events is not None
+    return Tidy(task, long.y, readings, tuple(known), choices, notes, groups, all_events, stated, tuple(absent))
 
 
 def _input_headers(table: Table, names: Sequence[str]) -> list[str]:

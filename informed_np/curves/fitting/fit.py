@@ -20,6 +20,7 @@ from informed_np.curves.fitting.judged import judged
 from informed_np.curves.fitting.kept import readable, with_statements
 from informed_np.curves.fitting.outcome import Outcome, held_out
 from informed_np.curves.fitting.prototypes import Prototypes, with_prototypes
+from informed_np.curves.fitting.simulation import checked_range
 from informed_np.curves.fitting.survey import describe_slips, surveyed
 from informed_np.curves.model import Model
 from informed_np.models.empirical.fit import STEPS, fit_empirical
@@ -62,6 +63,7 @@ def fit(
     first_value: Names = None,
     tower: str | os.PathLike[str] = DEFAULT_TEXT_ENCODER,
     prototypes: Prototypes | None = None,
+    x_range: Sequence[float] | str | None = None,
     model: str = "conjugate",
     steps: int | None = None,
     seed: int = 0,
@@ -85,8 +87,9 @@ def fit(
         log_y: Model the logarithm of y, which must be positive. All results are still in y's units.
         tower: The pretrained encoder of text fields: BERT, MiniLM or RoBERTa, by its Hugging Face name or folder.
         prototypes: Curves from your equation, which the model learns before the real ones. Either a table with the
-            columns of `readings` and any of the fields, or a function `f(x, rng)` that draws one curve. It returns y
-            at those x, or y and a dict of the curve's fields.
+            columns of `readings` and any fields, or a function `f(x, rng)` that draws one curve. It returns y at those
+            x, or y and a dict of the curve's fields. The model also takes fields and x that only these have.
+        x_range: The lowest and highest x at which to call that function, if it should reach beyond the readings.
         model: conjugate, inp, np, cnp, anp, convcnp (for one x column), maml or gaussian.
         steps: A network's most training steps, and as many for any prototypes. By default the number of tasks sets it.
             Without prototypes, conjugate is no network, and takes only a few closed-form steps.
@@ -112,7 +115,10 @@ def fit(
     if prototypes is not None and model == BASELINE:
         raise InputError(f"{model} is not trained in steps, so it can't start from prototypes. Choose another model.")
     choices = Choices.of(missing, decimal, date_order, layout, block, where, first_value, censored)
-    tidy = read_tidy(readings, task, x, y, knowledge, fields, kinds, choices, since_start, log_y, group, inputs, events)
+    if x_range is not None and not callable(prototypes):
+        raise InputError("x_range says where to call a function of prototypes. Without one, leave it out.")
+    span, roles = None if x_range is None else checked_range(x_range), (task, x, y, knowledge, fields, kinds)
+    tidy = read_tidy(readings, *roles, choices, since_start, log_y, group, inputs, events, prototypes is not None)
     stated = statements(tidy.outputs, y_kind, y_range, log_y)
     if model != DEFAULT_MODEL or prototypes is not None:
         tidy = _plain(tidy, model)
@@ -120,8 +126,10 @@ def fit(
     each = zip(tidy.readings.y.T, stated, tidy.readings.y_units, strict=True)
     check_stated(tidy.readings, tidy.outputs, [Kind.of(y[~np.isnan(y)], s, unit, log_y) for y, s, unit in each])
     dataset = surveyed(dataset, stated, y_scale == "auto", slip_guard, int(seed))
+    simulated, more = None, None if fields is None else tidy.absent_fields
+    if prototypes is not None:
+        dataset, simulated = with_prototypes(dataset, prototypes, span, more, int(seed))
     kept = readable(expect, dataset)
-    dataset, simulated = (dataset, None) if prototypes is None else with_prototypes(dataset, prototypes, int(seed))
     if progress:
         notes = in_brief(note for note in tidy.notes if not note.serious)  # The serious ones were warnings.
         say("\n".join([describe_columns(dataset.columns, len(dataset.ids), len(dataset.x)), *notes]))

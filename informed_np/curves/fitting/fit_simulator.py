@@ -18,7 +18,7 @@ from informed_np.curves.fitted import DEFAULT_MODEL, Fitted, refusal
 from informed_np.curves.fitting.judged import judged
 from informed_np.curves.fitting.outcome import Outcome, held_out
 from informed_np.curves.fitting.simulated_prior import asked_of, simulated_prior
-from informed_np.curves.fitting.simulation import NOISES, PILOT_TASKS, Names, Reader, simulated_dataset
+from informed_np.curves.fitting.simulation import NOISES, PILOT_TASKS, Names, Reader, checked_range, simulated_dataset
 from informed_np.curves.model import Model
 from informed_np.curves.scoring.answers import Part
 from informed_np.models.empirical.discrepancy import corrected
@@ -123,23 +123,13 @@ def fit_simulator(
     return Model(_described(fitted, reader, simulated, real))
 
 
-def checked_range(given: Sequence[float] | str) -> tuple[float, float]:
-    try:
-        low, high = map(float, given.replace("..", ",").split(",") if isinstance(given, str) else given)
-    except (TypeError, ValueError):
-        low = high = np.nan
-    if not -limits.MAGNITUDE < low < high < limits.MAGNITUDE:
-        raise InputError(f"x_range takes the lowest x and a higher one, such as 0,24, not {given!r}.")
-    return low, high
-
-
 def _real(columns: Columns, source: Source, knowledge: KnowledgeSource) -> Dataset:
     readings, known, _ = whole_tasks(columns, source, knowledge, columns.choices)
     if (np.abs(columns.standard_x(readings.x)) > limits.EDGE + 1e-3).any():
         axis = columns.axes[0]
         raise InputError(
-            f"{readings.table.name} has {axis.name!r} from {readings.x.min():g} to {readings.x.max():g}, and x_range is "
-            f"{axis.span}. Widen it, if the units are the same."
+            f"{readings.table.name} has {axis.name!r} from {readings.x.min():g} to {readings.x.max():g}, and x_range "
+            f"is {axis.span}. Widen it, if the units are the same."
         )
     return Dataset.of(columns, readings, known)
 

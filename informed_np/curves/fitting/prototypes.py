@@ -1,38 +1,48 @@
 """Curves simulated from the user's equation, in the columns of their real dataset."""
 
 import dataclasses
+import difflib
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from jaxtyping import Float
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError, check_choice, warn
+from informed_np.core.errors import InputError, warn
 from informed_np.core.limits import EDGE
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.fields import FieldColumn, FieldValues, by_field, unknown
 from informed_np.tables.choices import Choices
+from informed_np.tables.fields import FieldReader
 from informed_np.tables.names import name_key
+from informed_np.tables.readings import Readings
 from informed_np.tables.table import Source
 
 Prototypes: TypeAlias = Source | Callable[[np.ndarray, np.random.Generator], Any]
 CURVES, POINTS = 500, 32
+_WIDEST = 10
 _NAME = "the prototypes"
 _UNITS = "Are the units the same?"
 
 
-def with_prototypes(dataset: Dataset, source: Prototypes, seed: int) -> tuple[Dataset, Dataset]:
-    """The real dataset and the simulated one. Both get columns whose fields span what either of them has."""
-    columns = dataset.columns
+def with_prototypes(
+    dataset: Dataset, source: Prototypes, x_range: tuple[float, float] | None, more: Sequence[str] | None, seed: int
+) -> tuple[Dataset, Dataset]:
+    """The real dataset and the simulated one, in columns that span the x and the fields of both.
+
+    `more` names the fields that only the prototypes have. With None, those are all their columns that can be fields.
+    """
+    columns = dataset.columns if x_range is None else _reaching(dataset.columns, np.array(x_range)[:, None], "x_range")
     choices = columns.choices.updated(Choices())
     if isinstance(source, tuple):
         raise InputError("fit takes prototypes as whole curves: a table, or f(x, rng). A pair (x, y) is for pretrain.")
     reader = columns
     if callable(source):
-        source, choices = _simulated(source, dataset, np.random.default_rng(seed)), Choices(layout="long")
+        source, choices = _simulated(source, columns, dataset.x, np.random.default_rng(seed)), Choices(layout="long")
         # The function's x is already in numbers, whatever kind its column is.
         axes = tuple(dataclasses.replace(axis, kind="number", cut=None, since_start=False) for axis in columns.axes)
         reader = dataclasses.replace(columns, axes=axes)
@@ -40,8 +50,7 @@ def with_prototypes(dataset: Dataset, source: Prototypes, seed: int) -> tuple[Da
     name = readings.table.name
     if not len(readings.x):
         raise InputError(f"{name} has no readings.")
-    inside = _within_range(columns, name, readings.x)
-    readings = readings.only(inside)
+    columns = _reaching(columns, readings.x, name)
     _warn_if_far(columns, name, readings.y)
 
     known = unknown(columns.fields, len(readings.ids))
@@ -49,15 +58,49 @@ def with_prototypes(dataset: Dataset, source: Prototypes, seed: int) -> tuple[Da
     real_fields = by_field(columns.fields, dataset.known)
     for (field, view), (_, real) in zip(by_field(columns.fields, known), real_fields, strict=True):
         if readings.table.find(field.name) and not _has_another_role(field.name, columns):
+            if not field.known and field.kind != "text":  # Nothing real has shown its kind.
+                field, view[:] = _learnt(field.name, readings, choices)
             view[:] = field.read(readings.table, readings.row_task, len(known), choices.spelling)
         fields.append(_widened(field, real, view, name))
+    for field, values in _own_fields(readings, columns, more, choices):
+        fields, known = [*fields, field], np.c_[known, values]
     columns = dataclasses.replace(columns, fields=tuple(fields))
-    return dataclasses.replace(dataset, columns=columns), Dataset.of(columns, readings, known)
+    real_known = np.pad(dataset.known, ((0, 0), (0, known.shape[1] - dataset.known.shape[1])), constant_values=np.nan)
+    return dataclasses.replace(dataset, columns=columns, known=real_known), Dataset.of(columns, readings, known)
 
 
-def _simulated(function: Callable, dataset: Dataset, rng: np.random.Generator) -> pd.DataFrame:
+def _own_fields(
+    readings: Readings, columns: Columns, named: Sequence[str] | None, choices: Choices
+) -> Iterator[tuple[FieldColumn, FieldValues]]:
+    """A column that was not named is passed over if it changes within a curve, or is no number or category."""
+    table, real = readings.table, [field.name for field in columns.fields]
+    taken = {table.find(name) for name in real}
+    for name in [str(name) for name in table.columns if name not in taken] if named is None else named:
+        if named is None and _has_another_role(name, columns):
+            continue
+        try:
+            field, values = _learnt(str(table.column(name).name), readings, choices)
+        except InputError:
+            if named is None:
+                continue
+            raise
+        if near := difflib.get_close_matches(name, [each for each in real if not table.find(each)], 1, 0.8):
+            warn(f"{name!r}, which only {_NAME} have, is a field of its own. Did you mean {near[0]!r}?")
+        if field.used or named is not None:
+            yield field, values
+
+
+def _learnt(name: str, readings: Readings, choices: Choices) -> tuple[FieldColumn, FieldValues]:
+    reader, values = FieldReader.guess(
+        readings.table, name, None, readings.row_task, len(readings.ids), choices.spelling
+    )
+    if reader.kind == "text":
+        raise InputError(f"The text field {name!r} needs real tasks that have it, and only {_NAME} do.")
+    return FieldColumn.of(reader, values)
+
+
+def _simulated(function: Callable, columns: Columns, real_x: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
     """The function is called at x where real readings were taken, and between them."""
-    columns = dataset.columns
     try:
         inspect.signature(function).bind(None, None)
     except TypeError as error:
@@ -65,13 +108,11 @@ def _simulated(function: Callable, dataset: Dataset, rng: np.random.Generator) -
     curves = []
     for number in range(CURVES):
         between = [axis.restore(rng.uniform(-EDGE, EDGE, POINTS // 2)) for axis in columns.axes]
-        x = np.unique(np.vstack([rng.choice(dataset.x, POINTS // 2), np.column_stack(between)]), axis=0)
+        x = np.unique(np.vstack([rng.choice(real_x, POINTS // 2), np.column_stack(between)]), axis=0)
         result = function(x[:, 0].copy() if len(columns.axes) == 1 else x.copy(), rng)
         has_facts = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)
         y, facts = result if has_facts else (result, {})
         for name in facts:
-            if name_key(name) not in (name_key(field.name) for field in columns.fields):
-                check_choice("knowledge field", name, [field.name for field in columns.fields], where=_NAME)
             if _has_another_role(name, columns):
                 raise InputError(f"The field {name!r} is also a column of the readings. Rename one to simulate it.")
         curve = {axis.name: values for axis, values in zip(columns.axes, x.T, strict=True)}
@@ -102,18 +143,22 @@ def _checked(result: Any, x: np.ndarray, columns: Columns) -> np.ndarray:
     return y.reshape(shape)
 
 
-def _within_range(columns: Columns, name: str, x: np.ndarray) -> np.ndarray:
-    standard = columns.standard_x(x)
-    inside = (np.abs(standard) <= EDGE + 1e-3).all(axis=1)
-    spans = ", ".join(f"{axis.name} from {axis.span}" for axis in columns.axes)
-    advice = f"the real readings' range, {spans}. {_UNITS}"
-    if not inside.any():
-        raise InputError(f"No point of {name} is within {advice}")
-    if inside.mean() < 0.7:
-        warn(f"{1 - inside.mean():.0%} of the points of {name} are left out, since they lie outside {advice}")
-    elif (np.ptp(standard[inside], axis=0) < EDGE).any():
-        warn(f"The points of {name} cover less than half of {advice}")
-    return inside
+def _reaching(columns: Columns, x: Float[np.ndarray, "points inputs"], name: str) -> Columns:
+    """With axes that reach these x too."""
+    if x.shape[1] != len(columns.axes):
+        raise InputError("x_range is for one x column. For several, give the prototypes as a table.")
+    axes = []
+    for axis, low, high in zip(columns.axes, x.min(axis=0), x.max(axis=0), strict=True):
+        (first, last), advice = axis.knots, f"the real readings' range, {axis.name} from {axis.span}. {_UNITS}"
+        knots = float(min(low, first)), float(max(high, last))
+        if low > last or high < first:
+            raise InputError(f"No point of {name} is within {advice}")
+        if np.ptp(knots) > _WIDEST * (last - first):
+            warn(f"The x of {name} are over {_WIDEST} times as wide as {advice}")
+        elif min(high, last) - max(low, first) < (last - first) / 2:
+            warn(f"The points of {name} cover less than half of {advice}")
+        axes.append(dataclasses.replace(axis, knots=knots))
+    return dataclasses.replace(columns, axes=tuple(axes))
 
 
 def _warn_if_far(columns: Columns, name: str, y: np.ndarray) -> None:
@@ -127,7 +172,7 @@ def _widened(field: FieldColumn, real: FieldValues, simulated: np.ndarray, name:
 
     A few real tasks may have nearly one dose, while the equation knows what any dose does.
     """
-    if field.kind == "text" or not field.known:
+    if field.kind == "text" or np.isnan(real).all():
         return field
     given = simulated[~np.isnan(simulated)]
     if field.kind == "number" and given.size and (given.min() > field.high or given.max() < field.low):

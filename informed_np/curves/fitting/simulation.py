@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float
 
+from informed_np.core import limits
 from informed_np.core.errors import InputError, check_choice, no_warnings, warn
 from informed_np.core.limits import EDGE
 from informed_np.curves.columns.axes import Axis
@@ -59,7 +60,8 @@ class Reader:
     def _noisy(self, y: Readings) -> Readings:
         if not self.adds_noise:
             return y
-        noise = np.exp(self._rng.uniform(*np.log(NOISES), (len(y), 1, 1))) * self._rng.standard_normal(y.shape)
+        least, most = np.log(NOISES)
+        noise = np.exp(self._rng.uniform(least, most, (len(y), 1, 1))) * self._rng.standard_normal(y.shape)
         return y + self._spread * noise if self._spread else y * np.exp(noise)
 
     def examples(self, count: int) -> Draws:
@@ -69,6 +71,16 @@ class Reader:
             y, sites = self.read(self.low + (self.high - self.low) * _EVEN, 1, count - PILOT_TASKS)
             parts.append(Draws(y[..., 0], sites))
         return Draws.joined(parts)
+
+
+def checked_range(given: Sequence[float] | str) -> tuple[float, float]:
+    try:
+        low, high = map(float, given.replace("..", ",").split(",") if isinstance(given, str) else given)
+    except (TypeError, ValueError):
+        low = high = np.nan
+    if not -limits.MAGNITUDE < low < high < limits.MAGNITUDE:
+        raise InputError(f"x_range takes the lowest x and a higher one, such as 0,24, not {given!r}.")
+    return low, high
 
 
 def simulated_dataset(reader: Reader, names: Names, stated: Stated, count: int, rng: np.random.Generator) -> Dataset:
@@ -86,11 +98,8 @@ def simulated_dataset(reader: Reader, names: Names, stated: Stated, count: int, 
     kinds = {name: "number" if sites[name].dtype.kind in "fiu" else "category" for name in names.fields}
     facts = facts.astype({name: str for name in kinds if kinds[name] == "category"})
     with no_warnings():
-        tidy = read_tidy(
-            pd.DataFrame(table), names.task, names.x, names.y, facts if kinds else None, None, kinds | {names.x: "number"},
-            Choices(layout="long"),
-        )  # fmt: skip
-        dataset = training_dataset(tidy)
+        known = facts if kinds else None, None, kinds | {names.x: "number"}
+        dataset = training_dataset(read_tidy(pd.DataFrame(table), *names[:3], *known, Choices(layout="long")))
     units = _units(reader.pilot, stated, dataset.columns.output_units[0], rng)
     axis = _axis(dataset.columns.axes[0], reader, units.standardise(reader.pilot[..., None])[..., 0])
     return dataclasses.replace(
@@ -103,7 +112,7 @@ def even_basis() -> Basis:
 
 
 def _units(y: Readings, stated: Stated, unit: str, rng: np.random.Generator) -> Standardiser:
-    """On the scale where the noise is nearest to Gaussian. So many draws leave no doubt that whole numbers are counts."""
+    """On the scale where the noise is nearest to Gaussian. In so many draws, whole numbers are counts."""
     if stated.kind is None and y.min() >= 0 and (y == np.round(y)).all():
         stated = Stated("count", stated.bounds or ((0, 1) if y.max() == 1 else None))
     kind = Kind.of(y.ravel(), stated, unit, log=False)
@@ -146,7 +155,5 @@ def _axis(axis: Axis, reader: Reader, y: Readings) -> Axis:
         left = curves - design @ np.linalg.lstsq(design, curves)[0]
         errors.append((left**2).mean() * len(x) / (len(x) - NODES) - 1 / _REPEATS)
     if min(errors) > 1:
-        warn(
-            f"The simulator's curves change faster than {NODES} nodes can follow. Narrow x_range, or expect errors near jumps."
-        )
+        warn(f"The simulator's curves change too fast for {NODES} nodes. Narrow x_range, or expect errors at jumps.")
     return axes[np.argmin(np.array(errors) + 0.01 * np.arange(len(errors)))]

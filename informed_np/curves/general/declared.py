@@ -28,6 +28,7 @@ from informed_np.tables.choices import Choices
 from informed_np.tables.layouts.long_table import read_long
 from informed_np.tables.layouts.roles import Roles
 from informed_np.tables.names import split_unit
+from informed_np.tables.parsing.cells import as_texts
 from informed_np.tables.readings import read_readings
 from informed_np.tables.table import Source
 from informed_np.tables.x_columns import XColumn
@@ -92,7 +93,7 @@ def declared(
 
 
 def _in_context(given: Declaration, context: Source, choices: Choices, excluded: list[Any]) -> _Found | None:
-    roles = Roles(given.task, *((name,) if name else () for name in (given.x, given.y)), filters=choices.filtered)
+    roles = Roles(given.task, as_texts(given.x), as_texts(given.y), filters=choices.filtered)
     if isinstance(context, pd.DataFrame) and context.empty:
         return None
     long = read_long(context, "the context", roles, choices, excluded)

@@ -65,9 +65,7 @@ def warn_if_held_up(columns: Columns, query: Query, at_zero: Callable[[], Float[
         and lowest > np.ptp(np.array(kind.span)) / 10
         and at_zero().max() > 0.5
     ):
-        warn(
-            f"{columns.outputs[0]!r} is held at 0 or above, as its readings are. If it can be negative, give --y-kind=real."
-        )
+        warn(f"{columns.outputs[0]!r} is held at 0 or above, like its readings. If it can be less, give --y-kind=real.")
 
 
 def reported_trust(fitted: Fitted, query: Query, posterior: Posterior, is_quiet: bool) -> float | pd.Series | None:

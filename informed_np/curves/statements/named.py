@@ -1,5 +1,6 @@
 """Clauses that name a shape of the general model, such as "logistic", or a parameter of a simulator."""
 
+import itertools
 import math
 import re
 from collections.abc import Sequence
@@ -16,8 +17,9 @@ _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _UNIT = r"[^\W\d_]+"
 _CALENDAR = {"hourly": "hour", "daily": "day", "diurnal": "day", "weekly": "week", "yearly": "year", "annual": "year"}
 _CYCLE = r"(?:repeat\w*(?: itself)?|cycl\w*|oscillat\w*|periodic\w*|rhythm\w*|seasonal\w*|sinusoid\w*)"
+_LENGTH = rf"(?P<size>{_NUMBER}) ?(?P<unit>{_UNIT})?"
 _PERIODS = [
-    rf"(?:{_CYCLE},? )?(?:with |has )?(?:an? |its |the )?period (?:of |is |= ?)?(?P<size>{_NUMBER}) ?(?P<unit>{_UNIT})?",
+    rf"(?:{_CYCLE},? )?(?:with |has )?(?:an? |its |the )?period (?:of |is |= ?)?{_LENGTH}",
     rf"{_CYCLE} (?:every|each|once an?) (?:(?P<size>{_NUMBER}) ?)?(?P<unit>{_UNIT})?",
     rf"(?P<size>{_NUMBER})[ -]?(?P<unit>{_UNIT})[ -](?:{_CYCLE}|period)",
     rf"(?P<unit>{'|'.join(_CALENDAR)}) (?:{_CYCLE}|pattern)",
@@ -53,7 +55,7 @@ def named_shapes(text: str, frame: Frame, is_question: bool) -> tuple[list[State
     """The clauses that name a shape, and the rest of the text."""
     found, rest = [], ""
     joints = [(0, 0), *(match.span() for match in JOINT.finditer(text)), (len(text), len(text))]
-    for before, after in zip(joints, joints[1:], strict=False):
+    for before, after in itertools.pairwise(joints):
         if statement := _shape(text[before[1] : after[0]], frame, is_question):
             found.append(statement)
         else:

@@ -68,7 +68,9 @@ def headline(tables: Tables) -> pd.DataFrame:
     table["a task, ms"] = (1000 * times.seconds_a_task).map("{:,.1f}".format)
     table["times cheaper"] = times.times_cheaper.map("{:,.0f}".format)
     diagnostics = tables["diagnostics"]
-    table["untrusted runs"] = np.where(table.index == "nuts", f"{diagnostics.untrusted.sum()} of {diagnostics.runs.sum()}", "–")
+    table["untrusted runs"] = np.where(
+        table.index == "nuts", f"{diagnostics.untrusted.sum()} of {diagnostics.runs.sum()}", "–"
+    )
     return table.reset_index()
 
 
@@ -87,7 +89,11 @@ def _findings(tables: Tables) -> Iterator[str]:
             yield (
                 f"For the parameters, {model}'s 90% intervals cover {rows.coverage90.min():.1%} to "
                 f"{rows.coverage90.max():.1%}."
-                + (f" They are {widths.min():.2f} to {widths.max():.2f} times as wide as NUTS's." if len(widths) else "")
+                + (
+                    f" They are {widths.min():.2f} to {widths.max():.2f} times as wide as NUTS's."
+                    if len(widths)
+                    else ""
+                )
             )
 
 
@@ -95,8 +101,11 @@ def _trust(diagnostics: pd.DataFrame) -> str:
     totals = diagnostics.sum(numeric_only=True)
     if not totals.untrusted:
         return f"NUTS passed its diagnostics in all {totals.runs:.0f} runs."
-    reasons = [f"in {totals[f'failed_{name}']:.0f} {words}" for name, (*_, words) in LIMITS.items() if totals[f"failed_{name}"]]
-    text = f"NUTS can't be trusted in {totals.untrusted:.0f} of its {totals.runs:.0f} runs: {'; '.join(reasons)}. No gap counts those."
+    reasons = [
+        f"in {totals[f'failed_{name}']:.0f} {words}" for name, (*_, words) in LIMITS.items() if totals[f"failed_{name}"]
+    ]
+    text = f"NUTS can't be trusted in {totals.untrusted:.0f} of its {totals.runs:.0f} runs: {'; '.join(reasons)}."
+    text += " No gap counts those."
     if totals.untrusted > _MOST_UNTRUSTED * totals.runs:
         text += " That is so many that the gaps speak only for the easier tasks. The coverages need no NUTS."
     return text

@@ -81,15 +81,17 @@ def score_nuts(nuts: ModelNUTS, tasks: Tasks, parameters: list[str], key: PRNGKe
 
 
 def _scored(rows: list[pd.DataFrame], intervals: list[pd.DataFrame], seconds: list[float], bands: Bands) -> Scored:
-    tables = (pd.concat(parts or [pd.DataFrame()], ignore_index=True) for parts in (rows, intervals))
-    return Scored(*tables, float(np.mean(seconds)), bands)
+    tasks, parameters = (pd.concat(parts or [pd.DataFrame()], ignore_index=True) for parts in (rows, intervals))
+    return Scored(tasks, parameters, float(np.mean(seconds)), bands)
 
 
 def _nuts_rows(cell: Cell, tasks: Tasks, chains: Chains) -> pd.DataFrame:
     count, y = len(tasks.y), tasks.y[:, None, None]
     log_prob = special.logsumexp(chains.log_prob, axis=(1, 2)) - np.log(chains.diverged[0].size)
     below, up_to = (each.mean(axis=(1, 2)) for each in (chains.readings < y, chains.readings <= y))
-    table = _task_rows(cell, *(each[tasks.is_target].reshape(count, -1) for each in (log_prob, below, up_to)))
+    table = _task_rows(
+        cell, *(np.asarray(each)[tasks.is_target].reshape(count, -1) for each in (log_prob, below, up_to))
+    )
     draws = np.concatenate([np.reshape(own, (*own.shape[:3], -1)) for own in chains.sites.values()], axis=3)
     r_hat, ess = _diagnostics(draws)
     # The logarithm of a mean of weights is too low by about half of one over their effective number.

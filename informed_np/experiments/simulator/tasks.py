@@ -3,14 +3,14 @@
 import dataclasses
 import importlib
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float, Int
 
 from informed_np.core.errors import InputError, check_choice
-from informed_np.curves.fitting.fit_simulator import checked_range
+from informed_np.curves.fitting.simulation import checked_range
 from informed_np.evaluation.sweep import CONTEXT_SIZES
 from informed_np.experiments.settings import SIMULATORS, Experiment
 from informed_np.tasks.simulators import NumPyroModel, simulator_of
@@ -88,7 +88,7 @@ class Tasks:
         task, point = np.nonzero(chosen)
         return pd.DataFrame({"task": task, "x": self.x[point], "y": self.y[chosen]})
 
-    def given(self, cell: Cell) -> dict[str, pd.DataFrame | None]:
+    def given(self, cell: Cell) -> dict[str, Any]:
         """As `Model.predict` takes it."""
         known = pd.DataFrame({"task": np.arange(len(self.y))} | {name: self.sites[name] for name in cell.fields})
         context = self.readings(self.seen(cell))

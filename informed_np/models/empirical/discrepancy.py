@@ -56,7 +56,8 @@ def corrected(prior: EmpiricalPrior, data: Ragged, tasks: Tasks, rng: np.random.
     assert prior.parameters is not None
     fields = np.where(knowledge.present, prior.parameters.of_fields(knowledge), np.nan)
     distance = distances(prior.basis.nodes, prior.basis.nodes)
-    fit = _Fit(0 * prior.mean[0], *[0.1 * _kernel(distance, 1.5) / 2] * 2, 1.5)
+    wide = 0.05 * _kernel(distance, 1.5)
+    fit = _Fit(0 * prior.mean[0], wide, wide, 1.5)
     for _ in range(_ROUNDS):
         each = [_under_tiles(prior, fit, *task) for task in zip(designs, readings.y * real, real, fields, strict=True)]
         logs, *local = map(np.stack, zip(*each, strict=True))
@@ -73,7 +74,7 @@ def _kernel(distance: Covariance, length: float) -> Covariance:
 def _under_tiles(
     prior: EmpiricalPrior, fit: _Fit, design: np.ndarray, y: np.ndarray, real: np.ndarray, fields: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    """One task's log likelihood in each tile, and its part of `_Local`. Its fields count as exact readings of scores."""
+    """One task's log likelihood in each tile, and its part of `_Local`. Its fields are exact readings of scores."""
     assert prior.parameters is not None and prior.noise_curves is not None
     tiles, is_known = prior.uninformed, ~np.isnan(fields)
     rows = np.r_[np.eye(tiles.means.shape[1])[prior.parameters.field_scores[is_known]], design @ prior.loadings[0]]

@@ -68,12 +68,11 @@ class EmpiricalPrior:
         encoder = self._encoder
         if self.parameters is None or self.noise_curves is None:
             uninformed = self._packed(jax.tree.map(lambda a: a[None], self.uninformed), self.uninformed_noise)[0]
-            predictor = EmpiricalPredictor(encoder.loadings, encoder.mean, encoder.rest, uninformed)
+            predictor = EmpiricalPredictor(*jax.device_put((encoder.loadings, encoder.mean, encoder.rest, uninformed)))
         else:
             curves = _padded(self.noise_curves, (*encoder.mean.shape, self.noise_curves.shape[2]))
             given = self.uninformed, self.uninformed_noise.factors, curves, self.parameters.field_scores
             predictor = SimulatedPredictor.of(encoder, *given)
-        predictor = jax.device_put(predictor)
         return Pipeline(Robust(predictor) if self.fields else predictor, self.encode_knowledge, self.cases)
 
     @property
@@ -90,7 +89,7 @@ class EmpiricalPrior:
         return make_cases(self._encoder, sketch, self.link, float(self.slip_share) * guard, context, x, events)
 
     def encode_knowledge(self, knowledge: Knowledge) -> Knowledge:
-        """One field: the packed prior or a simulator's known parameters, if the model takes knowledge, and then its `Sketch`."""
+        """One field: any packed prior or a simulator's known parameters, and then the prior's `Sketch`."""
         present = np.asarray(np.any(knowledge.present, axis=1, keepdims=True))
         moments = np.tile(
             _moments(jax.tree.map(lambda a: a[None], self.uninformed), self.uninformed_noise, self._scores),

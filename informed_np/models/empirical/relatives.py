@@ -47,7 +47,9 @@ def with_relatives(
         y[:, output] = np.concatenate([each[parent].relative(differences, rng) for parent in parents])
     points = dataclasses.replace(points, y=y * points.mask, slack=None if points.slack is None else 0 * points.slack)
     added = points, np.array([len(rows[parent]) for parent in parents]), data.knowledge_of(tasks[parents])
-    points, sizes, known = jax.tree.map(lambda *both: np.concatenate(both), (data.points, counts, data.knowledge), added)
+    points, sizes, known = jax.tree.map(
+        lambda *both: np.concatenate(both), (data.points, counts, data.knowledge), added
+    )
     more = Ragged(points, np.cumsum(sizes) - sizes, sizes, known, data.events)
     return more, np.r_[tasks, len(counts) + np.arange(count)], np.r_[groups, groups.max() + 1 + np.arange(count)]
 

@@ -36,17 +36,17 @@ class Simulated(NamedTuple):
 
 
 class _Principal(NamedTuple):
-    """In units of the usual `noise`. The first `count` axes give the scores."""
+    """In units of the usual `noise`. The first `kept` axes give the scores."""
 
     mean: Float[np.ndarray, " nodes"]
     noise: Float[np.ndarray, " nodes"]
     axes: Float[np.ndarray, "nodes all"]
     variances: Float[np.ndarray, " all"]
-    count: int
+    kept: int
 
     def coordinates(self, tasks: Simulated) -> tuple[np.ndarray, np.ndarray]:
         """For the tiles: the scores and the parameters, and the noise in each band."""
-        scores = (tasks.curves - self.mean) / self.noise @ self.axes[:, : self.count]
+        scores = (tasks.curves - self.mean) / self.noise @ self.axes[:, : self.kept]
         bands = np.array_split(tasks.variances / self.noise**2, _BANDS, axis=1)
         noises = np.log([band.mean(axis=1) for band in bands]).T / 2 / _NOISE_SPREAD
         return np.c_[scores, tasks.parameters], noises
@@ -69,7 +69,7 @@ def fit_simulated(
     first = next(rounds)
     principal, variances = _principal(first, repeats), first.variances
     points, noises = principal.coordinates(first)
-    is_score = np.arange(points.shape[1]) < principal.count
+    is_score = np.arange(points.shape[1]) < principal.kept
     floor = np.where(is_score, 1e-3 / repeats, _PARAMETER_FLOOR**2)
     blur = np.where(is_score, len(basis.nodes) / _USUAL_READINGS, _USUAL_DOUBT**2)
     whole = tiling.Tiles.single(points, noises, floor)
@@ -89,7 +89,9 @@ def fit_simulated(
     for tasks in rounds:
         fresh = principal.coordinates(tasks)
         if finer is not None:
-            coarse, fine = (tiling.blurred_evidence(each, *fresh, blur, np.random.default_rng(0)) for each in (tiles, finer))
+            coarse, fine = (
+                tiling.blurred_evidence(each, *fresh, blur, np.random.default_rng(0)) for each in (tiles, finer)
+            )
             tiles, counts = (finer, counts[1:]) if fine - coarse > _WORTH_DOUBLING else (tiles, [])
         points, noises, variances = np.r_[points, fresh[0]], np.r_[noises, fresh[1]], np.r_[variances, tasks.variances]
         tiles = improved(tiles)
@@ -111,9 +113,9 @@ def _principal(tasks: Simulated, repeats: int) -> _Principal:
 
 def _evened(points: np.ndarray, noises: np.ndarray, principal: _Principal) -> np.ndarray:
     """Where tiles start: they part the curves by shape as well as by level, and then by noise and parameters."""
-    sizes = principal.variances[: principal.count] + 1e-9
-    scores = points[:, : principal.count] / (sizes * sizes[0]) ** 0.25
-    return np.c_[scores, 0.3 * points[:, principal.count :], 0.15 * noises]
+    sizes = principal.variances[: principal.kept] + 1e-9
+    scores = points[:, : principal.kept] / (sizes * sizes[0]) ** 0.25
+    return np.c_[scores, 0.3 * points[:, principal.kept :], 0.15 * noises]
 
 
 def _prior(
@@ -126,7 +128,7 @@ def _prior(
     parameters: Callable[[Int[np.ndarray, " parameters"]], Parameters],
     slip_share: float,
 ) -> EmpiricalPrior:
-    count, size, (sizes, louder) = principal.count, tiles.means.shape[1], np.transpose(SPARE)
+    count, size, (sizes, louder) = principal.kept, tiles.means.shape[1], np.transpose(SPARE)
     padding = max(SCORES, rounded(size, 2)) - size
     weights = np.r_[tiles.weights * (1 - _SPARE_SHARE), np.full(len(SPARE), _SPARE_SHARE / len(SPARE))]
     means = np.r_[tiles.means, whole.means.repeat(len(SPARE), axis=0)]

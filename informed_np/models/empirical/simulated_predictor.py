@@ -49,7 +49,8 @@ class SimulatedPredictor(EmpiricalPredictor):
         packed = np.c_[np.log(tiles.weights), noises * tiles.noises, means, root(own).reshape(len(own), -1)].T.ravel()
         offsets = tiles.means - (gains @ means[..., None])[..., 0]
         parts = encoder.loadings @ picks.T, encoder.mean, encoder.rest, packed, curves, identity[fields] @ picks.T
-        return cls(*(np.asarray(part, np.float32) for part in (*parts, picks, offsets, gains, others.T @ root(left))))  # type: ignore[arg-type]
+        rebuilding = picks, offsets, gains, others.T @ root(left)
+        return cls(*jax.device_put([np.asarray(part, np.float32) for part in (*parts, *rebuilding)]))
 
     def curves(self, posterior: Posterior, x: Encoded, key: PRNGKeyArray) -> GaussianCurves:
         """Its components must share the shape of their noise, so each gets the posterior's average."""

@@ -31,7 +31,7 @@ class Regression(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """For one draw of σ to each pair. `logs` has the importance weight of that draw, for a rising and a falling size."""
+    """For one draw of σ to each pair. `logs` has that draw's importance weight, for a rising and a falling size."""
 
     logs: Float[np.ndarray, "2 kernels shapes"]
     sigma: Float[np.ndarray, "kernels shapes"]

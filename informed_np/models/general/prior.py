@@ -1,4 +1,4 @@
-"""The general prior, as it stands for each of a query's curves: in its own window, and under any shapes named for it."""
+"""The general prior, for each of a query's curves: in its own window, and under any shapes named for it."""
 
 import dataclasses
 import functools

@@ -60,8 +60,9 @@ class Residuals(NamedTuple):
         if len(x) > 4:
             near = np.exp(-0.5 * (np.subtract.outer(*[np.arange(len(x))] * 2) / max(len(x) / 15, 0.8)) ** 2)
             scatter = np.exp(near @ np.log(y - y.min() + _LEAST_SCATTER) / near.sum(axis=1))
-        places, logs = x if len(x) > 4 else np.zeros(1), (np.log(size), np.log(share / share.sum()))
-        return cls(length, is_smooth > 0, 1 / (1 + ratio**2), *logs, is_proportional, places, scatter / scatter.mean())
+        places, log_share = x if len(x) > 4 else np.zeros(1), np.log(share / share.sum())
+        kernels = length, is_smooth > 0, 1 / (1 + ratio**2), np.log(size), log_share, is_proportional
+        return cls(*kernels, places, scatter / scatter.mean())
 
     def only(self, kernels: Int[np.ndarray, " chosen"]) -> Self:
         return type(self)(*(part[kernels] for part in self[:-2]), self.x, self.scatter)

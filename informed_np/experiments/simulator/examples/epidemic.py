@@ -1,4 +1,4 @@
-"""The share of a population that is infected, by the SIR equations. They have no closed form, so Diffrax solves them."""
+"""The share of a population that is infected, by the SIR equations. With no closed form, Diffrax solves them."""
 
 import diffrax
 import jax
