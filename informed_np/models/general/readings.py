@@ -80,7 +80,7 @@ def prepared(x: Values, y: Values, slack: Slack, window: Window, guard: bool) ->
     """`x` is sorted. `window` is that of x, with a span of y for readings that show none."""
     first = window.around(y)
     sites = Sites(first.x(x), first.y(y), np.ones(len(x)), np.zeros(len(x)))
-    is_exact, pieces = ~slack.any(axis=1), _pieces(len(x))
+    is_exact, pieces = (slack == 0).sum(axis=1) == 2, _pieces(len(x))
     for rows in pieces if not is_exact.all() else ():
         own = _propagated(sites.only(rows), _rounded(slack[rows] / first.span))
         sites.y[rows], sites.variances[rows] = own.y, own.variances
