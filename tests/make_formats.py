@@ -12,6 +12,7 @@ from unittest import mock
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 
 import informed_np as inp
@@ -25,7 +26,7 @@ NOTE = {"note": "Grown on lactose, kept at 30 °C, with 3 g/L of sugar."}
 _SMALL = {"convcnp": {"channels": 4}, "conjugate": {"width": 4}, "gaussian": {}}
 # Each kind, and the first format that has it. Since format 2, `conjugate` is a network only after prototypes.
 KINDS = dict.fromkeys(("conjugate", "np", "inp", "cnp", "anp", "convcnp", "maml", "gaussian", "text"), 1)
-KINDS["prototypes"] = 2
+KINDS |= {"prototypes": 2, "simulator": 2}
 
 
 def predict(path, at):
@@ -54,16 +55,30 @@ def _small_recipe(name, *sizes):
     return dataclasses.replace(full, options=full.options | _SMALL.get(name, {"width": 8}), members=2), held
 
 
-def _write_model(path):
+def _culture(hours, rng):
+    temperature, medium = rng.uniform(20, 40), rng.choice(["glucose", "lactose"])
+    plateau, rate = rng.lognormal(0.2 * (medium == "glucose"), 0.2), temperature / 70 * rng.lognormal(0, 0.1)
+    density = plateau / (1 + (plateau / 0.035 - 1) * np.exp(-rate * hours)) * rng.lognormal(0, 0.05, len(hours))
+    return density, {"temperature": temperature, "medium": medium, "plateau": plateau}
+
+
+def _fitted(path):
     tables = inp.example_tables(12)
+    columns = {"task": "culture", "x": "hour", "y": "density"}
+    if path.name == "simulator":
+        real = {"readings": tables["readings"], "knowledge": tables["facts"][["culture", "temperature"]]}
+        return inp.fit_simulator(_culture, (0, 24), "temperature,medium", **real, **columns, simulations=1000)
     options = {"knowledge": tables["notes" if path.name == "text" else "facts"]}
     if path.name == "prototypes":
         options["prototypes"] = inp.example_tables(12, seed=1)["readings"]
     elif path.name != "text":
         options["model"] = path.name
     with mock.patch.object(network_fit, "recipe", _small_recipe):
-        columns = {"task": "culture", "x": "hour", "y": "density"}
-        inp.fit(tables["readings"], **columns, **options, tower=FIXTURES / "encoders/bert", steps=40).save(path)
+        return inp.fit(tables["readings"], **columns, **options, tower=FIXTURES / "encoders/bert", steps=40)
+
+
+def _write_model(path):
+    _fitted(path).save(path)
     predict(path, [2, 12, 20]).to_csv(path.with_suffix(".csv"), index=False)
 
 

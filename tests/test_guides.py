@@ -228,3 +228,28 @@ def test_every_link_and_named_module_exists(page):
             assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
     for module in re.findall(r"[\w/]+\.py", " ".join(re.findall(r"`[^`\n]*\.py\b[^`\n]*`", text))):
         assert any([*ROOT.glob(module), *ROOT.glob(f"informed_np/**/{module}")]), module
+
+
+@pytest.mark.slow
+@draft_figures()
+@pytest.mark.usefixtures("optimised")
+@pytest.mark.filterwarnings("ignore::informed_np.InputWarning")
+def test_the_guide_to_one_curve_finds_its_plateau(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    said = run_page("docs/one-curve.md", monkeypatch)
+    assert 1.2 < pd.read_csv(io.StringIO(said["--plot=pred.png"][0])).q50.iloc[-1] < 1.4
+    names = {}
+    exec(*code("docs/one-curve.md", "python"), names)
+    assert names["pred"].shapes["shape"][0] == "logistic"
+
+
+@pytest.mark.slow
+def test_the_guide_to_simulators_finds_the_rate(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    simulator, *uses = code("docs/simulators.md", "python")
+    Path("drug.py").write_text(simulator)
+    run_page("docs/simulators.md", monkeypatch)
+    names = {}
+    exec("".join(uses).replace("10_000", "1000"), names)
+    assert names["answers"].q05[0] < np.log(8.9 / 3.1) / 7 < names["answers"].q95[0] < 0.2
+    assert names["cups"].parameters == ("room", "rate")

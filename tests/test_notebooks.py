@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 SCORES = {
     "tour": lambda names: names["scores"].nll,
     "inp_against_nuts": lambda names: names["gaps"].gap,
+    "simulator_against_nuts": lambda names: names["intervals"].to_numpy(),
     "knowledge_in_words": lambda names: names["prediction"].mean,
 }
 

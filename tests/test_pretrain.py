@@ -152,12 +152,31 @@ def test_bad_prototypes_are_named(dataset, prototypes, words):
 
 @pytest.mark.parametrize(
     ("column", "factor", "words"),
-    [("hour", 60, "88% of the points"), ("hour", 1 / 24, "less than half"), ("dose", 70, "'dose'"), ("y", 1e3, "'y'")],
+    [
+        ("hour", 60, "over 10 times as wide"),
+        ("hour", 1 / 24, "less than half"),
+        ("dose", 70, "'dose'"),
+        ("y", 1e3, "'y'"),
+    ],
 )
 def test_prototypes_in_other_units_are_warned_of(dataset, column, factor, words):
     table = curves(20, 0, np.random.default_rng(0))
     with pytest.warns(inp.InputWarning, match=f"{words}.*Are the units the same"):
         with_prototypes(dataset, table.assign(**{column: factor * table[column]}), 0)
+
+
+def test_a_field_and_a_range_that_only_the_prototypes_have(dataset):
+    def warmed(x, rng):
+        y, facts = decay(x, rng)
+        return y, facts | {"warmth": rng.uniform(20, 30)}
+
+    real, simulated = with_prototypes(dataset, warmed, 0, (0, 21))
+    assert real.columns.axes[0].knots == (0, 21) and simulated.x.max() > 20 and real.columns is simulated.columns
+    assert [field.name for field in real.columns.fields] == ["dose", "warmth"]
+    assert np.isnan(real.known[:, 1]).all() and 20 < simulated.known[:, 1].min() < 21
+    table = curves(20, 0, np.random.default_rng(0)).eval("hour = 2 * hour\nbatch = id % 3\nwind = hour")
+    assert [field.name for field in with_prototypes(dataset, table, 0)[0].columns.fields] == ["dose", "batch"]
+    assert with_prototypes(dataset, table, 0, more=())[0].columns.axes[0].knots == (0, 14)
 
 
 def test_a_field_that_is_named_like_y_is_not_taken_from_it():

@@ -38,11 +38,17 @@ def fit(training: Curves, levels: np.ndarray = LEVELS) -> Predict:
 
 
 def general(levels: np.ndarray = LEVELS) -> Predict:
-    """With y on the scored scale, since no other curve can show it a better one."""
+    """With y on the scored scale, since no other curve can show it a better one. It sees one task at a time."""
+
+    def alone(task: pd.DataFrame) -> Quantiles:
+        given, at = task.dropna(), task.x[task.y.isna()].to_numpy()
+        if not len(at) or not given.y.any():  # It refuses to scale a curve that has only been 0. Then that stands.
+            return np.zeros((len(at), len(levels)))
+        return inp.general(x="x", y="y").predict(at, given).quantile(levels).T
 
     def predict(test: Curves, context: Context, question: str) -> Quantiles:
-        at, given = test.readings[~context][["task", "x"]], test.readings[context][["task", "x", "y"]]
+        tasks = [task for _, task in test.readings.groupby("task", sort=False)]
         with warnings.catch_warnings(action="ignore", category=inp.InputWarning):
-            return inp.general(task="task", x="x", y="y").predict(at, given).quantile(levels).T
+            return np.concatenate([alone(task[["x", "y"]]) for task in tasks])
 
     return predict

@@ -128,7 +128,7 @@ def fit(
     dataset = surveyed(dataset, stated, y_scale == "auto", slip_guard, int(seed))
     simulated, more = None, None if fields is None else tidy.absent_fields
     if prototypes is not None:
-        dataset, simulated = with_prototypes(dataset, prototypes, span, more, int(seed))
+        dataset, simulated = with_prototypes(dataset, prototypes, int(seed), span, more)
     kept = readable(expect, dataset)
     if progress:
         notes = in_brief(note for note in tidy.notes if not note.serious)  # The serious ones were warnings.

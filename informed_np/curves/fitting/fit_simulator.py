@@ -68,7 +68,7 @@ def fit_simulator(
     Args:
         simulator: A NumPyro model `model(x, y=None)` whose observed site is `y`. Or a function `f(x, rng)` that draws
             one curve's readings: it returns y at those x, or y and a dict of its parameters. Or either as
-            `FILE.py:NAME`. It is called with rising x, several of which are nearly equal.
+            `FILE.py:NAME`. It is called with rising x, several of which are equal or nearly so.
         x_range: The lowest x and the highest.
         fields: The sites that may be known of a task.
         readings, knowledge: Real tasks, as `fit` takes them. They correct a simulator that is partly wrong.
@@ -107,9 +107,9 @@ def fit_simulator(
     names = Names(task, x, y, [part.strip() for name in as_texts(fields) for part in name.split(",")])
     limits.check("fields of a simulator", len(names.fields), limits.SIMULATED_FIELDS)
     (stated,), rng = statements([y], y_kind, y_range, False), np.random.default_rng(seed)
-    reader = Reader(simulator_of(simulator, int(seed)), *checked_range(x_range), rng)
+    reader = Reader(simulator_of(simulator, int(seed)), *checked_range(x_range), stated, rng)
     count = PILOT_TASKS if model == DEFAULT_MODEL else simulations // _NETWORKS_SHARE
-    simulated = simulated_dataset(reader, names, stated, count, rng)
+    simulated = simulated_dataset(reader, names, count, rng)
     choices = Choices.of(missing, decimal, date_order, layout, block, where, None, censored)
     simulated = dataclasses.replace(simulated, columns=dataclasses.replace(simulated.columns, choices=choices))
     real = None if readings is None else _real(simulated.columns, readings, knowledge)

@@ -20,10 +20,7 @@ from informed_np.models.empirical.model import EmpiricalPrior
 from informed_np.models.extrapolation import Extrapolated
 from informed_np.tasks.held_out import Tasks
 
-_ALONE = (
-    "No task could be held out, so nothing is scored. How far a new task may differ comes from the general prior, and "
-    "each further task will show it better."
-)
+_ALONE = "No task could be held out, so nothing is scored. Each further task will show better how far tasks differ."
 
 
 def judged(

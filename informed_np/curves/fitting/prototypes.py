@@ -11,7 +11,7 @@ import pandas as pd
 from jaxtyping import Float
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError, warn
+from informed_np.core.errors import InputError, check_choice, warn
 from informed_np.core.limits import EDGE
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
@@ -30,7 +30,11 @@ _UNITS = "Are the units the same?"
 
 
 def with_prototypes(
-    dataset: Dataset, source: Prototypes, x_range: tuple[float, float] | None, more: Sequence[str] | None, seed: int
+    dataset: Dataset,
+    source: Prototypes,
+    seed: int,
+    x_range: tuple[float, float] | None = None,
+    more: Sequence[str] | None = None,
 ) -> tuple[Dataset, Dataset]:
     """The real dataset and the simulated one, in columns that span the x and the fields of both.
 
@@ -73,8 +77,8 @@ def _own_fields(
     readings: Readings, columns: Columns, named: Sequence[str] | None, choices: Choices
 ) -> Iterator[tuple[FieldColumn, FieldValues]]:
     """A column that was not named is passed over if it changes within a curve, or is no number or category."""
-    table, real = readings.table, [field.name for field in columns.fields]
-    taken = {table.find(name) for name in real}
+    table = readings.table
+    taken = {table.find(field.name) for field in columns.fields}
     for name in [str(name) for name in table.columns if name not in taken] if named is None else named:
         if named is None and _has_another_role(name, columns):
             continue
@@ -84,8 +88,6 @@ def _own_fields(
             if named is None:
                 continue
             raise
-        if near := difflib.get_close_matches(name, [each for each in real if not table.find(each)], 1, 0.8):
-            warn(f"{name!r}, which only {_NAME} have, is a field of its own. Did you mean {near[0]!r}?")
         if field.used or named is not None:
             yield field, values
 
@@ -112,7 +114,10 @@ def _simulated(function: Callable, columns: Columns, real_x: np.ndarray, rng: np
         result = function(x[:, 0].copy() if len(columns.axes) == 1 else x.copy(), rng)
         has_facts = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)
         y, facts = result if has_facts else (result, {})
+        lacking = [field.name for field in columns.fields if name_key(field.name) not in map(name_key, facts)]
         for name in facts:
+            if difflib.get_close_matches(name, lacking, 1, 0.75):  # More likely a slip of the pen than a new field.
+                check_choice("knowledge field", name, lacking, where=_NAME)
             if _has_another_role(name, columns):
                 raise InputError(f"The field {name!r} is also a column of the readings. Rename one to simulate it.")
         curve = {axis.name: values for axis, values in zip(columns.axes, x.T, strict=True)}

@@ -15,7 +15,6 @@ from informed_np.models.empirical.model import EmpiricalPrior
 from informed_np.models.empirical.parameters import NormalScores, Parameters, as_numbers
 from informed_np.models.empirical.simulated import Simulated, fit_simulated
 from informed_np.models.empirical.slips import LEAST_SLIP_SHARE
-from informed_np.tasks.simulators import BATCH
 
 MOST_PARAMETERS = 12
 REPEATS, _ROUNDS = 8, 6
@@ -37,7 +36,7 @@ def simulated_prior(
     reader: Reader, columns: Columns, simulations: int, guard: bool, progress: bool, rng: np.random.Generator
 ) -> EmpiricalPrior:
     basis, names, fields = even_basis(), parameters_of(reader, columns), [each for each in columns.fields if each.used]
-    x, count = columns.axes[0].restore(basis.nodes[:, 0]), max(round(simulations / _ROUNDS / BATCH), 1) * BATCH
+    x, count = columns.axes[0].restore(basis.nodes[:, 0]), -(-simulations // _ROUNDS)
     levels = {field.name: pd.Index(field.levels) for field in fields if field.kind == "category"}
 
     def drawn(report: Callable[[int, str], None]) -> Iterator[tuple[Readings, Float[np.ndarray, "tasks parameters"]]]:

@@ -40,7 +40,7 @@ class Names(NamedTuple):
 class Reader:
     """Reads each drawn curve several times at each x, which tells the curve from its noise."""
 
-    def __init__(self, simulator: Simulator, low: float, high: float, rng: np.random.Generator) -> None:
+    def __init__(self, simulator: Simulator, low: float, high: float, stated: Stated, rng: np.random.Generator) -> None:
         self.simulator, self.low, self.high, self._rng = simulator, low, high, rng
         self.adds_noise, self._spread = False, 0.0
         y, sites = self.read(low + (high - low) * _SHARES, _REPEATS, PILOT_TASKS)
@@ -48,6 +48,7 @@ class Reader:
             raise InputError(
                 f"The simulator gave {y.flat[0]:g} in every reading of {PILOT_TASKS:,} draws: there is no curve."
             )
+        self.kind = _kind(y, stated)
         self.adds_noise, self._spread = bool(np.mean(y.std(axis=2) > 1e-4 * y.std()) < 1e-3), y.std() * (y.min() < 0)
         self.pilot, self.sites = self._noisy(y), sites
 
@@ -62,7 +63,8 @@ class Reader:
             return y
         least, most = np.log(NOISES)
         noise = np.exp(self._rng.uniform(least, most, (len(y), 1, 1))) * self._rng.standard_normal(y.shape)
-        return y + self._spread * noise if self._spread else y * np.exp(noise)
+        y = np.clip(y + self._spread * noise if self._spread else y * np.exp(noise), *self.kind.limits)
+        return np.round(y) if self.kind.whole else y
 
     def examples(self, count: int) -> Draws:
         """At an even grid. The pilot's come first."""
@@ -83,7 +85,7 @@ def checked_range(given: Sequence[float] | str) -> tuple[float, float]:
     return low, high
 
 
-def simulated_dataset(reader: Reader, names: Names, stated: Stated, count: int, rng: np.random.Generator) -> Dataset:
+def simulated_dataset(reader: Reader, names: Names, count: int, rng: np.random.Generator) -> Dataset:
     """Tasks with a few readings each, in columns that suit the simulator."""
     for name in names.fields:
         check_choice("field", name, reader.sites, where="the simulator's sites")
@@ -100,7 +102,7 @@ def simulated_dataset(reader: Reader, names: Names, stated: Stated, count: int, 
     with no_warnings():
         known = facts if kinds else None, None, kinds | {names.x: "number"}
         dataset = training_dataset(read_tidy(pd.DataFrame(table), *names[:3], *known, Choices(layout="long")))
-    units = _units(reader.pilot, stated, dataset.columns.output_units[0], rng)
+    units = _units(reader.pilot, reader.kind, rng)
     axis = _axis(dataset.columns.axes[0], reader, units.standardise(reader.pilot[..., None])[..., 0])
     return dataclasses.replace(
         dataset, columns=dataclasses.replace(dataset.columns, axes=(axis,), units=units, choices=Choices())
@@ -111,13 +113,18 @@ def even_basis() -> Basis:
     return Basis.of(np.linspace(-EDGE, EDGE, NODES)[:, None], np.ones(1), NODES, np.random.default_rng(0))
 
 
-def _units(y: Readings, stated: Stated, unit: str, rng: np.random.Generator) -> Standardiser:
-    """On the scale where the noise is nearest to Gaussian. In so many draws, whole numbers are counts."""
+def _kind(y: Readings, stated: Stated) -> Kind:
+    """In so many draws, whole numbers are counts."""
     if stated.kind is None and y.min() >= 0 and (y == np.round(y)).all():
         stated = Stated("count", stated.bounds or ((0, 1) if y.max() == 1 else None))
-    kind = Kind.of(y.ravel(), stated, unit, log=False)
+    kind = Kind.of(y.ravel(), stated, "", log=False)
     if ((y < kind.limits[0]) | (y > kind.limits[1]) | (kind.whole & (y % 1 != 0))).any():
         raise InputError(f"y is stated to be {kind.in_words()}, and the simulator gives {y.min():g} to {y.max():g}.")
+    return kind
+
+
+def _units(y: Readings, kind: Kind, rng: np.random.Generator) -> Standardiser:
+    """On the scale where the noise is nearest to Gaussian."""
     some = y[:256] + kind.whole * rng.uniform(-0.5, 0.5, y[:256].shape)
     low, high = kind.bounds
     places = [(low or 0.0,) * 2] + ([(low, high)] if low is not None and high is not None else [])

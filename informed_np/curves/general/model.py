@@ -73,6 +73,10 @@ class GeneralModel(Model):
     def inputs(self) -> tuple[str, ...]:
         return ()
 
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return ()
+
     def info(self) -> str:
         shapes = ", ".join(dict.fromkeys(name for family in FAMILIES for name in family.names))
         return f"Model: general.\n\nShapes: {shapes}.\n\n{self.verdict}"

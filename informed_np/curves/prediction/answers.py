@@ -12,7 +12,7 @@ from informed_np.core.errors import InputError
 from informed_np.curves.prediction.expectations import by_task_table, listed
 from informed_np.curves.prediction.statement_doubts import warn_of_extent
 from informed_np.curves.quantities.whole_curves import Answers, Said, WholeCurves
-from informed_np.curves.statements.condition import SHAPE, SHAPES, X_MEASURES, Statement
+from informed_np.curves.statements.condition import PARAMETER, SHAPE, SHAPES, X_MEASURES, Statement
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.sentences import read
 from informed_np.curves.statements.wording import read_as
@@ -43,6 +43,8 @@ def is_yes_or_no(question: Statement) -> bool:
 
 def asked_of(curves: WholeCurves, texts: object) -> Asked:
     questions = questions_of(curves.frames, texts)
+    if curves.asked is not curves.query and any(each.conditions[0].measure == PARAMETER for each in questions[0]):
+        raise InputError("A what-if changes the curve, and leaves the parameters unknown. Ask the first prediction.")
     warn_of_extent(curves, questions)
     statistics = np.empty((len(questions), len(questions[0]), len(STATISTICS)))
     for tasks, answers in curves.reaching(questions).answers(questions):

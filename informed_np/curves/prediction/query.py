@@ -201,14 +201,15 @@ def _warn_if_out_of_range(query: Query, columns: Columns, follows_trends: bool) 
     warn_of_fields(columns, query.known, query.ids)
 
 
-def warn_of_fields(columns: Columns, known: FieldValues, ids: pd.Index | None) -> None:
+def warn_of_fields(columns: Columns, known: FieldValues, ids: pd.Index | None, is_clamped: bool = False) -> None:
     fields = [(field, view[:, 0]) for field, view in by_field(columns.fields, known)]
     for field, values in fields:
         out_of_range = (values < field.low) | (values > field.high)
         if field.known and field.kind != "text" and out_of_range.any():
             tasks = f" (task {some(ids[out_of_range], 3)})" if ids is not None else ""
             value = in_words(field.kind, values[out_of_range][0])
-            warn(f"{field.name!r} is {value}{tasks}, outside the range that training saw, {field.span}.")
+            taken = " It counts as the nearest value within." if is_clamped else ""
+            warn(f"{field.name!r} is {value}{tasks}, outside the range that training saw, {field.span}.{taken}")
     given = [field for field, values in fields if np.isfinite(values).any()]
     if given and not any(field.used for field in given):
         warn(f"The model does not use {some(field.name for field in given)}, so this knowledge changes nothing.")

@@ -1,11 +1,11 @@
-"""Clauses that name a shape of the general model, such as "logistic", or a parameter of a simulator."""
+"""Clauses that name a shape of the general model, such as "logistic"."""
 
 import itertools
 import math
 import re
 from collections.abc import Sequence
 
-from informed_np.curves.statements.condition import PARAMETER, SHAPE, Condition, Statement, Unreadable
+from informed_np.curves.statements.condition import SHAPE, Condition, Statement, Unreadable
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.hedges import HEDGE_TAGS, SUREST, WEIGHTS
 from informed_np.models.robust import PRIOR_TRUST
@@ -48,13 +48,27 @@ _NAMES: list[tuple[str, tuple[str, ...]]] = [
 _IDLE = re.compile(r"\b(?:curve|shaped?|function|model|law|like|looks?|follows?|kinetics|trend|either|with)\b", re.I)
 _IDLE_TAGS = {"be", "it", "output", "question", "stop", "comma", "or", "do", "will", "chance", "ask", "filler"}
 JOINT = re.compile(r"(?:[,;.?]\s+|\s+(?=and |but ))(?:(?:and|but)\s+)?", re.IGNORECASE)
-_COMPARISONS = {"above": 0, "at_least": 0, "below": 1, "at_most": 1}
+_ONE = rf"\b(?:{'|'.join(pattern for pattern, _ in _NAMES)})\b"
+_EITHER = re.compile(rf"(?:{_ONE},\s+)+(?=(?:{_ONE}\s+)?n?or\s+(?:an? )?{_ONE})", re.IGNORECASE)
+_MARK = "\0"  # Stands where a name was.
+# What a shape is called when it falls. Any other keeps its name, if it can fall.
+_FALLING = {"saturation": ("exponential decay", "two-phase decay", "power law")}
+_ONE_WAY = {
+    "exponential growth": 1,
+    "exponential decay": -1,
+    "two-phase decay": -1,
+    "pulse": 0,
+    "dip": 0,
+    "constant": 0,
+}
 
 
 def named_shapes(text: str, frame: Frame, is_question: bool) -> tuple[list[Statement], str]:
     """The clauses that name a shape, and the rest of the text."""
     found, rest = [], ""
-    joints = [(0, 0), *(match.span() for match in JOINT.finditer(text)), (len(text), len(text))]
+    lists = [match.span() for match in _EITHER.finditer(text)]  # The commas of "a, b or c" part no clauses.
+    inner = [m.span() for m in JOINT.finditer(text) if not any(first <= m.start() < end for first, end in lists)]
+    joints = [(0, 0), *inner, (len(text), len(text))]
     for before, after in itertools.pairwise(joints):
         if statement := _shape(text[before[1] : after[0]], frame, is_question):
             found.append(statement)
@@ -71,14 +85,15 @@ def _shape(text: str, frame: Frame, is_question: bool) -> Statement | None:
     words, names, period = " ".join(text.split()), list[str](), 0.0
     for pattern in _PERIODS:
         if match := re.search(rf"\b{pattern}", words, re.IGNORECASE):
-            names, period, words = ["cycle"], _period(match, frame), words.replace(match[0], " ", 1)
+            names, period, words = ["cycle"], _period(match, frame), words.replace(match[0], _MARK, 1)
             break
     for pattern, own in _NAMES:
-        words, count = re.subn(rf"\b(?:{pattern})\b", " ", words, flags=re.IGNORECASE)
+        words, count = re.subn(rf"\b(?:{pattern})\b", _MARK, words, flags=re.IGNORECASE)
         names += own if count else ()
     if not names:
         return None
-    tokens = tokenise(_IDLE.sub(" ", words), frame.names, frame.is_unit, frame.spelling.decimal)
+    between = words.split(_MARK)[1:-1]
+    tokens = tokenise(_IDLE.sub(" ", words.replace(_MARK, " ")), frame.names, frame.is_unit, frame.spelling.decimal)
     tags = [token.tag for token in tokens]
     weight, others = _weight([token for token in tokens if token.tag not in (*_IDLE_TAGS, "rise", "fall", "not")])
     if others or ("rise" in tags and "fall" in tags) or tags.count("not") > 1:
@@ -89,7 +104,12 @@ def _shape(text: str, frame: Frame, is_question: bool) -> Statement | None:
         raise Unreadable("it is a question, which ask takes")
     if period and (len(set(names)) > 1 or is_question or "not" in tags):
         raise Unreadable("a period can only be stated, and by itself. Ask 'is it periodic?'")
+    if any(not re.fullmatch(r"\s*(?:,|,? ?n?or)\s*(?:an? )?", words, re.IGNORECASE) for words in between):
+        raise Unreadable("a curve has one shape. Name it alone, or join those that it may have by 'or'")
     sign = 1 if "rise" in tags else -1 if "fall" in tags else 0
+    names = [each for name in names for each in (_FALLING.get(name, (name,)) if sign < 0 else (name,))]
+    if sign and not (names := [name for name in names if _ONE_WAY.get(name, sign) == sign]):
+        raise Unreadable(f"that shape can't be said to {'rise' if sign > 0 else 'fall'}. Give its name alone")
     outside = ("not" in tags) != (weight < 0.5)
     condition = Condition(SHAPE, 0, frame.start, frame.end, sign, period, 0.5, outside=outside)
     weight = PRIOR_TRUST if is_question else min(max(weight, 1 - weight), SUREST)
@@ -120,38 +140,3 @@ def _period(match: re.Match[str], frame: Frame) -> float:
 
 def _length(size: float, unit: str) -> Term:
     return Term("number", f"{size:g} {unit}", size, unit=unit)
-
-
-def named_parameter(text: str, frame: Frame, is_question: bool) -> Statement | None:
-    """A site's name, alone or with a comparison. Case matters only between names that differ in nothing else."""
-    words = re.sub(r"^(?:what is |is |what's )?(?:the )?(?:parameter )?|\?$", "", text.strip(), flags=re.IGNORECASE)
-    for flags in (re.NOFLAG, re.IGNORECASE):
-        found = [
-            (name, match[1])
-            for name in frame.parameters
-            for source in dict.fromkeys((text.strip(), words))
-            if (match := re.fullmatch(rf"{re.escape(name)}(?!\w)\s*(.*)", source, flags))
-            and _bounds(match[1], frame) is not None
-        ]
-        if len({name for name, _ in found}) == 1:
-            if not is_question:
-                advice = (
-                    "give its value as knowledge" if found[0][0] in frame.others else "change the simulator's prior"
-                )
-                raise Unreadable(f"a statement is about the curve. For the parameter {found[0][0]!r}, {advice}")
-            low, high = _bounds(found[0][1], frame) or (0, 0)
-            condition = Condition(PARAMETER, 0, frame.start, frame.end, low=low, high=high, names=(found[0][0],))
-            return Statement(text, (condition,), PRIOR_TRUST)
-    return None
-
-
-def _bounds(text: str, frame: Frame) -> tuple[float, float] | None:
-    if not text:
-        return -math.inf, math.inf
-    tokens = [token for token in tokenise(text, decimal=frame.spelling.decimal) if token.tag not in ("be", "question")]
-    tags, numbers = [token.tag for token in tokens], [token.value for token in tokens if token.tag == "number"]
-    if tags in (["between", "number", "and", "number"], ["from", "number", "to", "number"]):
-        return min(numbers), max(numbers)
-    if tags[1:] == ["number"] and tags[0] in _COMPARISONS:
-        return (-math.inf, numbers[0]) if _COMPARISONS[tags[0]] else (numbers[0], math.inf)
-    return None

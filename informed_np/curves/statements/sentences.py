@@ -12,7 +12,8 @@ from informed_np.curves.statements.ellipsis import whole_clauses
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.hedges import taken_weight
 from informed_np.curves.statements.meaning import conditions_of
-from informed_np.curves.statements.named import JOINT, named_parameter, named_shapes
+from informed_np.curves.statements.named import JOINT, named_shapes
+from informed_np.curves.statements.parameters import named_parameter
 from informed_np.curves.statements.refusals import about_unknown, refusal
 from informed_np.curves.statements.sequence import in_turn
 from informed_np.curves.statements.slots import Slots

@@ -39,7 +39,7 @@ def page(
             "against_nuts",
             "How close is each model to NUTS?",
             "A gap of zero is the limit. The table averages over context sizes and knowledge. Times are of warm "
-            "predictions for many tasks at once, and leave out compilation.",
+            "predictions for many tasks at once or for one alone, and leave out compilation.",
             by_knowledge(metrics, list(diagnostics.knowledge.unique()), "nuts"),
             headline(tables),
         ),
@@ -66,6 +66,7 @@ def headline(tables: Tables) -> pd.DataFrame:
     table = by_model(summary, columns).set_index("model").reindex(times.index, fill_value="–")
     table["training, s"] = times.training_seconds.map("{:.0f}".format).replace("nan", "–")
     table["a task, ms"] = (1000 * times.seconds_a_task).map("{:,.1f}".format)
+    table["alone, ms"] = (1000 * times.seconds_alone).map("{:,.0f}".format).replace("nan", "–")
     table["times cheaper"] = times.times_cheaper.map("{:,.0f}".format)
     diagnostics = tables["diagnostics"]
     table["untrusted runs"] = np.where(

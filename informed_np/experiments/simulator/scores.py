@@ -33,6 +33,7 @@ class Scored(NamedTuple):
     parameters: pd.DataFrame
     seconds: float
     example: Bands
+    seconds_alone: float = np.nan  # Of one task by itself. NUTS is cheapest in batches, so it is timed only in those.
 
 
 def score_model(model: Model, tasks: Tasks, informed: bool, label: str) -> Scored:
@@ -54,7 +55,8 @@ def score_model(model: Model, tasks: Tasks, informed: bool, label: str) -> Score
                 ends = prediction.ask(unknown)[["q05", "q95"]].to_numpy(float).reshape(len(tasks.y), -1, 2)
                 intervals += [_parameter_rows(cell, name, tasks, ends[:, i].T) for i, name in enumerate(unknown)]
             report(done, "")
-    return _scored(rows, intervals, seconds, {})
+        alone = [_timed(lambda c=cell: model.predict(tasks.x, **tasks[:1].given(c)))[1] for cell in 2 * cells]  # type: ignore[misc]
+    return _scored(rows, intervals, seconds, {})._replace(seconds_alone=float(np.mean(alone[len(cells) :])))
 
 
 def score_nuts(nuts: ModelNUTS, tasks: Tasks, parameters: list[str], key: PRNGKeyArray) -> Scored:

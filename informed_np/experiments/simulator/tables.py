@@ -48,8 +48,11 @@ def parameters(scored: ByModel) -> pd.DataFrame:
 
 def times(scored: ByModel, timings: Mapping[str, float], seeds: int) -> pd.DataFrame:
     """A model that was loaded from an earlier run has no time of training."""
-    rows = [(name, timings.get(f"train_{name}", np.nan) / seeds, each.seconds) for (name, _), each in scored.items()]
-    table = pd.DataFrame(rows, columns=["model", "training_seconds", "seconds_a_task"])
+    rows = [
+        (name, timings.get(f"train_{name}", np.nan) / seeds, each.seconds, each.seconds_alone)
+        for (name, _), each in scored.items()
+    ]
+    table = pd.DataFrame(rows, columns=["model", "training_seconds", "seconds_a_task", "seconds_alone"])
     table = table.groupby("model", sort=False).mean()
     return table.assign(times_cheaper=table.seconds_a_task["nuts"] / table.seconds_a_task).reset_index()
 

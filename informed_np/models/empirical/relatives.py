@@ -32,7 +32,7 @@ def with_relatives(
 ) -> tuple[Ragged, Tasks, Int[np.ndarray, " more"]]:
     """The data with relatives after its own tasks, those to learn from, and every task's group.
 
-    A relative is read where its parent was, and has its parent's knowledge.
+    A relative is read where its parent was, and nothing is known of it, or it would vouch for its parent's fields.
     """
     count = round(MOST_RELATIVES * max(1 - (len(tasks) - 1) / (ENOUGH_TASKS - 1), 0))
     if not count:
@@ -46,7 +46,8 @@ def with_relatives(
         each = [_Parent(data, own, output, columns) for own in rows]
         y[:, output] = np.concatenate([each[parent].relative(differences, rng) for parent in parents])
     points = dataclasses.replace(points, y=y * points.mask, slack=None if points.slack is None else 0 * points.slack)
-    added = points, np.array([len(rows[parent]) for parent in parents]), data.knowledge_of(tasks[parents])
+    unknown = jax.tree.map(np.zeros_like, data.knowledge_of(tasks[parents]))
+    added = points, np.array([len(rows[parent]) for parent in parents]), unknown
     points, sizes, known = jax.tree.map(
         lambda *both: np.concatenate(both), (data.points, counts, data.knowledge), added
     )

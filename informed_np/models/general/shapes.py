@@ -66,11 +66,11 @@ def _hinge(x: np.ndarray, width: np.ndarray) -> Curves:
 
 
 def _constant(p: Parameters, x: X) -> Curves:
-    return 0 * x[None]
+    return 0 * (x + p[0])
 
 
 def _line(p: Parameters, x: X) -> Curves:
-    return x[None]
+    return x + 0 * p[0]
 
 
 def _approach(p: Parameters, x: X) -> Curves:
