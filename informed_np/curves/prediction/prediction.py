@@ -227,7 +227,7 @@ class Prediction:
             events: A table of events, in place of the one that `predict` was given. The context's own dose rows
                 stay, up to this table's first event.
         """
-        asked = altered(self._fitted.columns, self._query, self._asked, knowledge, inputs, events)
+        asked = altered(self._fitted, self._query, self._asked, knowledge, inputs, events)
         return Prediction(self._fitted, self._query, asked, self._expect, self._curves.draws)
 
     def to_frame(self, *, samples: int = 0, seed: int = 0) -> pd.DataFrame:

@@ -145,6 +145,7 @@ def read_query(
     query = Query(ids, known, task, x, y, *chosen, sides, inputs, filled, plan, doses, calendar, slip_guard)
     if not fitted.is_general:
         _warn_if_out_of_range(query, columns, fitted.follows_trends)
+        warn_of_fields(fitted, query.known, query.ids)
     return query
 
 
@@ -198,17 +199,16 @@ def _warn_if_out_of_range(query: Query, columns: Columns, follows_trends: bool) 
         if count := (distance > 0).sum():
             fate = "They are used" if follows_trends else f"Too far outside to be used: {(distance > MARGIN).sum():,}"
             warn(f"{count:,} context reading(s) lie {outside}. {fate}.")
-    warn_of_fields(columns, query.known, query.ids)
 
 
-def warn_of_fields(columns: Columns, known: FieldValues, ids: pd.Index | None, is_clamped: bool = False) -> None:
-    fields = [(field, view[:, 0]) for field, view in by_field(columns.fields, known)]
+def warn_of_fields(fitted: Fitted, known: FieldValues, ids: pd.Index | None) -> None:
+    fields = [(field, view[:, 0]) for field, view in by_field(fitted.columns.fields, known)]
     for field, values in fields:
         out_of_range = (values < field.low) | (values > field.high)
         if field.known and field.kind != "text" and out_of_range.any():
             tasks = f" (task {some(ids[out_of_range], 3)})" if ids is not None else ""
             value = in_words(field.kind, values[out_of_range][0])
-            taken = " It counts as the nearest value within." if is_clamped else ""
+            taken = " It counts as the nearest value within." if fitted.record.get("parameters") else ""
             warn(f"{field.name!r} is {value}{tasks}, outside the range that training saw, {field.span}.{taken}")
     given = [field for field, values in fields if np.isfinite(values).any()]
     if given and not any(field.used for field in given):

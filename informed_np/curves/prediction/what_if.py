@@ -18,6 +18,7 @@ from informed_np.core.marginals import Marginals
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.fields import FieldValues, by_field
 from informed_np.curves.columns.known import KnowledgeSource, add_knowledge, knowledge_tables
+from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.inputs_and_events import Calendar, after_doses, warn_of_inputs
 from informed_np.curves.prediction.query import Query, warn_of_fields
 from informed_np.tables.choices import Choices
@@ -88,18 +89,18 @@ def warn_if_idle(columns: Columns, actual: FieldValues, asked: FieldValues, old:
 
 
 def altered(
-    columns: Columns, actual: Query, current: Query, knowledge: KnowledgeSource, inputs: Any, events: Source | None
+    fitted: Fitted, actual: Query, current: Query, knowledge: KnowledgeSource, inputs: Any, events: Source | None
 ) -> Query:
     """`current` with these changes. It is `actual`, or an earlier change of it."""
     if knowledge is None and inputs is None and events is None:
         raise InputError("what_if needs something to change: knowledge, inputs or events.")
-    calendar = cast(Calendar, actual.calendar)
+    columns, calendar = fitted.columns, cast(Calendar, actual.calendar)
     choices, changes = calendar.choices, dict[str, Any]()
     if knowledge is not None:
         tables = knowledge_tables(knowledge, columns, actual.ids)
         changes["known"] = add_knowledge(current.known, tables, actual.ids, columns, choices.spelling)
         _check_was_known(columns, actual, changes["known"])
-        warn_of_fields(columns, changes["known"], actual.ids)
+        warn_of_fields(fitted, changes["known"], actual.ids)
     if inputs is not None:
         changes["target_inputs"] = _inputs(columns, current, inputs, choices)
     if events is not None:

@@ -45,8 +45,10 @@ _NAMES: list[tuple[str, tuple[str, ...]]] = [
     (r"constant", ("constant",)),
     (_CYCLE, ("cycle",)),
 ]
-_IDLE = re.compile(r"\b(?:curve|shaped?|function|model|law|like|looks?|follows?|kinetics|trend|either|with)\b", re.I)
-_IDLE_TAGS = {"be", "it", "output", "question", "stop", "comma", "or", "do", "will", "chance", "ask", "filler"}
+_IDLE = re.compile(
+    r"\b(?:curve|shaped?|function|model|law|like|looks?|follows?|kinetics|trend|either|n?or|with)\b", re.I
+)
+_IDLE_TAGS = {"be", "it", "output", "question", "stop", "comma", "do", "will", "chance", "ask", "filler"}
 JOINT = re.compile(r"(?:[,;.?]\s+|\s+(?=and |but ))(?:(?:and|but)\s+)?", re.IGNORECASE)
 _ONE = rf"\b(?:{'|'.join(pattern for pattern, _ in _NAMES)})\b"
 _EITHER = re.compile(rf"(?:{_ONE},\s+)+(?=(?:{_ONE}\s+)?n?or\s+(?:an? )?{_ONE})", re.IGNORECASE)

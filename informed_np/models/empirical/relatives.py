@@ -29,7 +29,7 @@ _MOST_ROWS, _ANCHORS = 128, 24
 
 def with_relatives(
     data: Ragged, tasks: Tasks, groups: Int[np.ndarray, " all"], columns: PointColumns, rng: np.random.Generator
-) -> tuple[Ragged, Tasks, Int[np.ndarray, " more"]]:
+) -> tuple[Ragged, Int[np.ndarray, " chosen"], Int[np.ndarray, " more"]]:
     """The data with relatives after its own tasks, those to learn from, and every task's group.
 
     A relative is read where its parent was, and nothing is known of it, or it would vouch for its parent's fields.

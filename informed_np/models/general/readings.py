@@ -221,7 +221,7 @@ def _slips(sites: Sites, is_exact: Bool[np.ndarray, " readings"]) -> tuple[np.nd
     return stack[near], totals[near], log_odds[near]
 
 
-def _log_slip(slipped: Values, sound: Values) -> float:
+def _log_slip(slipped: Values, sound: Float[np.ndarray, " others"]) -> float:
     """With their prior odds. A slip may be anything: it has a wide Cauchy distribution, about the sound readings."""
     width, distance = 2 * max(np.ptp(sound), 0.02), slipped - np.median(sound)
     return float(np.log(SLIP_SHARE * width / (np.pi * (width**2 + distance**2))).sum())

@@ -17,6 +17,7 @@ _MOST_PARAMETERS = 5
 _FIRST, _LATER, _ROUNDS = 192, 64, 4
 _FITTED_TO = 6.0  # Draws' worth, at least, that a proposal is fitted to.
 _HOPELESS = 12.0  # Nats behind the best, for each round that is still to come.
+_UNSEEN = 3.5  # Nats against a cycle that has not come round again. Any one pulse would pass for that.
 _TEMPERING = 0.6  # Unlikely components are kept more often than their due, since a statement may need them.
 
 
@@ -54,8 +55,10 @@ def searched(data: Regression, families: Sequence[Family], log_shares: Float[np.
         found = evidence(data, families[index].terms(draws, data.x))
         logs = found.logs + log_shares[index, :, None, None]
         logs += data.residuals.log_kept(found.sigma, families[index].wanders)
-        if families[index] is FREE_CYCLE:  # A faster one would be an alias.
-            logs -= 1e3 * (frequency_of(draws.T[..., None])[:, 0] > max(len(np.unique(data.x)) - 1, 6) / 3)
+        if families[index] is FREE_CYCLE and len(data.x):
+            cycles = frequency_of(draws.T[..., None])[:, 0]
+            logs -= 1e3 * (cycles > max(len(np.unique(data.x)) - 1, 6) / 3)  # A faster one would be an alias.
+            logs -= _UNSEEN * np.clip((1.8 - cycles) / 0.5, 0, 1)
         return _Search(draws, found._replace(logs=logs), [proposal])
 
     sizes = [family.parameters + 1 for family in families]

@@ -56,7 +56,7 @@ def _exp(exponent: np.ndarray) -> np.ndarray:
     return np.exp(np.clip(exponent, -60, 60))
 
 
-def _age(x: X, origin: np.ndarray) -> Curves:
+def _age(x: X, origin: np.ndarray) -> Float[np.ndarray, "*shapes points"]:
     """The time since an origin before the window. Farther back, it approaches zero."""
     return np.where(x >= 0, x + origin, origin / (1 - np.minimum(x, 0) / origin))
 
@@ -126,6 +126,10 @@ def _uptake(p: Parameters, x: X) -> Curves:
     return _exp(-out * since) - _exp(-(out + _around(5.0, 1.0, p[1])) * since)
 
 
+def _bell(p: Parameters, x: X) -> Curves:
+    return _exp(-0.5 * ((x - 0.65 - 0.4 * p[0]) / _around(0.2, 0.7, p[1])) ** 2)
+
+
 def _bump(p: Parameters, x: X) -> Curves:
     """It may fall more slowly than it rose, and to another level."""
     t = (x - 0.7 - 0.45 * p[0]) / _around(0.25, 0.7, p[1])
@@ -160,7 +164,8 @@ FAMILIES = (
     Family(_logarithm, 1, ("logarithmic", "logarithmic"), (2, 2)),
     Family(_knee, 4, ("knee", "knee"), (6, 3)),
     Family(_uptake, 3, ("pulse", "dip"), (5, 1)),
-    Family(_bump, 4, ("pulse", "dip"), (4, 1.5)),
+    Family(_bell, 2, ("pulse", "dip"), (1.5, 0.5)),
+    Family(_bump, 4, ("pulse", "dip"), (3, 1.2)),
     Family(_line, 0, ("drift", "drift"), (2, 2), wanders=True),
     Family(_line, 3, ("cycle", "cycle"), (3, 3), _waves),
 )
