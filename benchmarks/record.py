@@ -37,6 +37,12 @@ EXPERIMENTS: dict[str, tuple[str, Reader]] = {
     "correlation": ("--study=correlation", run_figures.correlation),
     "aggregators": ("--study=aggregators", run_figures.aggregators),
     "wrong_knowledge": ("--study=wrong_knowledge", run_figures.wrong_knowledge),
+    "simulator_kinetics": ("--task=simulator --simulator=kinetics", run_figures.simulator),
+    "simulator_colonies": ("--task=simulator --simulator=colonies --models=conjugate", run_figures.simulator),
+    "simulator_epidemic": (
+        "--task=simulator --simulator=epidemic --models=conjugate --nuts-tasks=16",
+        run_figures.simulator,
+    ),
     "gp_eq": ("--task=gp --study=eq", run_figures.gp),
     "gp_matern": ("--task=gp --study=matern", run_figures.gp),
     "gp_informed": ("--task=gp --study=informed", run_figures.gp),

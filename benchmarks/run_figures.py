@@ -24,6 +24,21 @@ def timed_sinusoid(folder: Path) -> pd.DataFrame:
     return pd.concat([sinusoid(folder), times], ignore_index=True)
 
 
+def simulator(folder: Path) -> pd.DataFrame:
+    means = _rows(folder, "summary", "knowledge == 'all' and metric in ['gap', 'coverage90']", "model")
+    times = pd.read_csv(folder / "times.csv").eval("ms = 1000 * seconds_a_task\nms_alone = 1000 * seconds_alone")
+    times = times.rename(columns={"training_seconds": "seconds"})[
+        ["model", "seconds", "ms", "ms_alone", "times_cheaper"]
+    ]
+    parameters = pd.read_csv(folder / "parameters.csv").query("model == 'conjugate'")
+    parameters = parameters.rename(columns={"coverage90": "parameter_coverage"}).drop(columns="n_tasks")
+    runs = pd.read_csv(folder / "diagnostics.csv")[["runs", "untrusted"]].sum().to_frame().T.assign(model="nuts")
+    wide = [(times, ["model"]), (parameters, ["model", "parameter"]), (runs, ["model"])]
+    return pd.concat(
+        [means, *(table.melt(keys, var_name="metric").dropna() for table, keys in wide)], ignore_index=True
+    )
+
+
 def gains(folder: Path) -> pd.DataFrame:
     where = "metric == 'nll_gain_over_uninformed' or (metric == 'auc_gain' and model == 'inp')"
     return _rows(folder, "gains", where, "model", "fields", "train_tasks", "correlation")

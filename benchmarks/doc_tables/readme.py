@@ -10,7 +10,17 @@ def duration() -> None:
 
 
 def headlines() -> None:
-    findings = [_ranges(), _sinusoids(), _wrong_knowledge(), _forecasts(), _birds(), _digits(), _speed()]
+    findings = [
+        _ranges(),
+        _alone(),
+        _simulator(),
+        _sinusoids(),
+        _wrong_knowledge(),
+        _forecasts(),
+        _birds(),
+        _digits(),
+        _speed(),
+    ]
     table(["experiment", "result", "caveat"], [row for row, _ in findings], *(result for _, result in findings))
 
 
@@ -21,6 +31,25 @@ def _ranges() -> tuple[list[str], Result]:
     found = f"one true range for the final value lowers a forecast's CRPS by {gain:.0%} on six real sets"
     caveat = f"the range is made from the truth. A wrong one costs {costs[0]:.0%} to {costs[1]:.0%} on simulated growth"
     return ["[statements](docs/results.md#statements-and-questions)", found, caveat], run
+
+
+def _alone() -> tuple[list[str], Result]:
+    run = Result("lone_curves")
+    found = f"the general model has {run.value('ratio', 2, method='general', set='all')} of Chronos-2's CRPS on ten real sets"
+    caveat = "its prior was chosen on other curves of those sets, and its intervals miss a battery's knee"
+    holds = run.number("coverage90", method="general", set="battery") < 0.8
+    return ["[one curve alone](docs/results.md#one-curve-alone)", found, verdict(caveat, holds)], run
+
+
+def _simulator() -> tuple[list[str], Result]:
+    run = Result("simulator_kinetics")
+    gap, cheaper = run.value("gap", model="conjugate"), run.value("times_cheaper", 0, model="conjugate")
+    found = f"on drug kinetics, a prediction is {gap} nats a point from NUTS's, and {cheaper} times cheaper"
+    return [
+        "[simulators](docs/results.md#simulators)",
+        found,
+        "for many tasks at once, and a model of five parameters",
+    ], run
 
 
 def _sinusoids() -> tuple[list[str], Result]:
