@@ -88,6 +88,8 @@ def test_a_named_period_and_a_wrong_name():
     [
         ("logistic, Gompertz or Hill", "logistic or Gompertz or Hill"),
         ("not linear, exponential or logistic", "not .*exponential decay or logistic or linear"),
+        ("two-phase decay", "two-phase decay"),
+        ("Hill", "is Hill"),
         ("hyperbolic decay", "power law"),
         ("periodic with linear trend", None),
         ("linear not exponential", None),
@@ -107,6 +109,16 @@ def test_a_slip_and_a_censored_reading_are_taken_as_such():
     np.testing.assert_allclose(predict({"x": X, "y": GROWTH["y"] * np.where(X == 9, 10, 1)}).quantile(0.5), clean, 0.05)
     cells = [f"{y:.2f}" if y < 17 else ">17" for y in GROWTH["y"]]
     assert predict({"x": X, "y": cells}).quantile(0.5)[0] > 18
+
+
+def test_a_slip_is_outweighed_beside_a_censored_reading():
+    context = {"x": [0, 0.5, 1, 2, 4, 6, 8, 12], "y": ["<0.05", 5.3, 6.9, 6.4, 45, 3, 2, 0.9]}
+    assert 3.5 < predict(context, [4]).quantile(0.95)[0] < 7
+
+
+def test_with_log_y_an_exponential_keeps_its_rate():
+    doubling = {"x": range(6), "y": [1000, 2050, 3900, 8100, 16200, 31500]}
+    assert predict(doubling, [12], "exponential growth", log_y=True).quantile(0.5) == pytest.approx(4096e3, rel=0.2)
 
 
 @pytest.mark.parametrize("context", [{"x": [3], "y": [5.0]}, {"x": [1, 2, 3], "y": [5.0] * 3}])

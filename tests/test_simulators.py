@@ -59,6 +59,11 @@ def test_a_line_gets_its_exact_posterior(model, level):
     assert answers.probability[1] == pytest.approx(slope.sf(0.6), abs=0.08)
 
 
+def test_readings_that_no_draw_is_like_are_warned_of(model):
+    with pytest.warns(inp.InputWarning, match="unlike any curve"):
+        model.predict(AT, {"x": np.linspace(0, 4, 9), "y": 3 * np.cos(np.linspace(0, 6, 9))}, slip_guard=False)
+
+
 def test_a_what_if_has_no_parameters(model):
     with pytest.raises(inp.InputError, match="leaves the parameters unknown"):
         model.predict(AT, {"x": X, "y": Y}, {"level": 0.4}).what_if({"level": 1.0}).ask("level")

@@ -35,7 +35,8 @@ def _ranges() -> tuple[list[str], Result]:
 
 def _alone() -> tuple[list[str], Result]:
     run = Result("lone_curves")
-    found = f"the general model has {run.value('ratio', 2, method='general', set='all')} of Chronos-2's CRPS on ten real sets"
+    ratio = run.value("ratio", 2, method="general", set="all")
+    found = f"the general model has {ratio} of Chronos-2's CRPS on ten real sets"
     caveat = "its prior was chosen on other curves of those sets, and its intervals miss a battery's knee"
     holds = run.number("coverage90", method="general", set="battery") < 0.8
     return ["[one curve alone](docs/results.md#one-curve-alone)", found, verdict(caveat, holds)], run

@@ -111,6 +111,11 @@ class Fitted:
             "fingerprints": np.sort(dataset.fingerprints()),
         }
 
+    @property
+    def has_parameters(self) -> bool:
+        """Whether it is a simulator's prior."""
+        return isinstance(self.learner, EmpiricalPrior) and self.learner.parameters is not None
+
     def check(self) -> None:
         """Raise if the record has a wrong type, or if the columns are not those that the arrays were made for."""
         msgspec.convert(self.record, Record)

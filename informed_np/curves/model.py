@@ -66,7 +66,7 @@ class Model:
     @property
     def parameters(self) -> tuple[str, ...]:
         """The names of a simulator's parameters, which `ask` takes."""
-        return tuple(self._fitted.record.get("parameters", ()))
+        return tuple(self._fitted.record["parameters"]) if self._fitted.has_parameters else ()
 
     def predict(
         self,

@@ -132,7 +132,8 @@ class NumPyroModel(Simulator):
         trace = handlers.trace(seeded).get_trace(jnp.asarray(x))
         sites = {name: site for name, site in trace.items() if site["type"] in ("sample", "deterministic")}
         if "y" not in sites:
-            raise self.failure(f"has no site 'y', for its readings. Its sites are: {some(sites, 12) or 'none'}")
+            advice = f"Its sites are: {some(sites, 12)}" if sites else "A plain function is written f(x, rng)"
+            raise self.failure(f"has no site 'y', for its readings. {advice}")
         if observed := [name for name, site in sites.items() if site.get("is_observed")]:
             raise self.failure(f"observes {some(observed)} though it was given no y, so that can't be simulated")
         site = sites.pop("y")

@@ -18,7 +18,7 @@ _NOTICEABLE = 0.1  # In standard deviations of y.
 
 def describe_columns(columns: Columns, tasks: int, readings: int) -> str:
     """Each column's role, the kind that it was read as, and its range."""
-    rows = [("task", columns.task, f"{tasks:,} tasks, {readings:,} readings")]
+    rows = [("task", columns.task, f"{tasks:,} {'task' if tasks == 1 else 'tasks'}, {readings:,} readings")]
     rows += [("x", axis.name, axis.describe(axis.knots[0], axis.knots[-1])) for axis in columns.axes]
     units = columns.units
     for name, kind, centre, scale in zip(columns.outputs, units.kinds, units.centre, units.scale, strict=True):

@@ -114,7 +114,7 @@ def fit_simulator(
     simulated = dataclasses.replace(simulated, columns=dataclasses.replace(simulated.columns, choices=choices))
     real = None if readings is None else _real(simulated.columns, readings, knowledge)
     if progress:
-        say(describe_columns(simulated.columns, len(simulated.ids), len(simulated.x)))
+        say(f"A first look:\n{describe_columns(simulated.columns, len(simulated.ids), len(simulated.x))}")
     if model == DEFAULT_MODEL:
         prior = simulated_prior(reader, simulated.columns, simulations, slip_guard, progress, rng)
         fitted = _judged(prior, simulated, real, int(seed), rng)
@@ -182,12 +182,12 @@ def _network(
 
 def _described(fitted: Fitted, reader: Reader, simulated: Dataset, real: Dataset | None) -> Fitted:
     """The simulator, and not a few real tasks, says where to predict and what values the fields can have."""
-    parameters = asked_of(reader, fitted.columns) if isinstance(fitted.learner, EmpiricalPrior) else []
+    parameters = asked_of(reader, fitted.columns)  # A network keeps them too, or "rate" would be read as a slope.
     lines = [f"It learnt from {reader.simulator.drawn:,} simulated tasks"]
     lines[0] += f", corrected by {len(real.ids):,} real." if real else ", and is right only as far as the simulator is."
     if reader.adds_noise:
         lines.append(f"The simulator has no noise, so readings are taken to have {NOISES[0]:.0%} to {NOISES[1]:.0%}.")
-    if parameters:
+    if parameters and fitted.has_parameters:
         lines.append(f"ask takes these parameters by name: {some(parameters, len(parameters))}.")
     arrays = Fitted.arrays_of(simulated, np.random.default_rng(0)) | {"fingerprints": fitted.arrays["fingerprints"]}
     record = fitted.record | {"parameters": parameters, "verdict": [*fitted.record["verdict"], *lines]}

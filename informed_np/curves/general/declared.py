@@ -137,7 +137,7 @@ def _fitted(
     y: Float[np.ndarray, " readings"],
     levels: Float[np.ndarray, " levels"] | None = None,
 ) -> Fitted:
-    """No kind but `positive` is inferred, since the others would depend on y's unit."""
+    """Only `positive` is inferred, and from a % sign `proportion`, or the kind would depend on y's unit."""
     places = (-limits.EDGE, limits.EDGE)
     axis = Axis(**vars(found.column), knots=(float(ends[0]), float(ends[1])), places=places, bend=None)
     levels = np.zeros(0) if levels is None else levels[levels > 0] if log else levels
@@ -146,7 +146,9 @@ def _fitted(
         values = (values[0] if values.any() else 1.0) * np.array([0.5, 1.0, 1.5])
     if stated == Stated() and not log:
         is_signed = min(values.min(), levels.min(initial=0)) < 0 or found.unit in _SIGNED_UNITS
-        kind = Kind.of(values, Stated("real" if is_signed else "positive"), found.unit, log)
+        is_share = found.unit == "%" and max(values.max(), levels.max(initial=0)) <= 100
+        name = "real" if is_signed else "proportion" if is_share else "positive"
+        kind = Kind.of(values, Stated(name), found.unit, log)
         kind = dataclasses.replace(kind, stated=(False, False))
     else:
         kind = Kind.of(values, stated if stated.kind or log else stated._replace(kind="real"), found.unit, log)

@@ -43,7 +43,10 @@ def is_yes_or_no(question: Statement) -> bool:
 
 def asked_of(curves: WholeCurves, texts: object) -> Asked:
     questions = questions_of(curves.frames, texts)
-    if curves.asked is not curves.query and any(each.conditions[0].measure == PARAMETER for each in questions[0]):
+    names_one = any(each.conditions[0].measure == PARAMETER for each in questions[0])
+    if names_one and not curves.fitted.has_parameters:
+        raise InputError("A network has no parameters to ask for. The default model, conjugate, has.")
+    if names_one and curves.asked is not curves.query:
         raise InputError("A what-if changes the curve, and leaves the parameters unknown. Ask the first prediction.")
     warn_of_extent(curves, questions)
     statistics = np.empty((len(questions), len(questions[0]), len(STATISTICS)))

@@ -83,3 +83,14 @@ def reported_trust(fitted: Fitted, query: Query, posterior: Posterior, is_quiet:
     if ids is None or len(ids) == 1:
         return float(trust[0])
     return pd.Series(np.where(informed, trust, np.nan), ids.rename(fitted.columns.task), name="trust")
+
+
+def warn_if_unlike(query: Query, chances: Float[np.ndarray, " tasks"], is_slip: np.ndarray) -> None:
+    """A task with a slip has had its own warning."""
+    unlike = np.setdiff1d(np.flatnonzero(chances > 0.5), query.context_task[is_slip.any(axis=1)])
+    if len(unlike):
+        whose = "" if query.ids is None or len(query.ids) == 1 else f" of {some(query.ids[unlike], 3)}"
+        warn(
+            f"The readings{whose} are unlike any curve that the simulator gave, so the prediction is rough and its "
+            "parameters mean little. Check the units, or widen the simulator's priors."
+        )

@@ -21,6 +21,8 @@ from informed_np.curves.prediction.batches import TargetBatch, sample_batch, tar
 from informed_np.curves.prediction.query import Query
 from informed_np.curves.prediction.slip_mixture import case_chances, mixed_curves, weighed
 from informed_np.curves.prediction.what_if import Change, prior_moments, warn_if_idle
+from informed_np.models.empirical.model import EmpiricalPrior
+from informed_np.models.empirical.simulated_predictor import spare_share
 from informed_np.models.robust import PRIOR_TRUST
 
 _CACHED_BYTES = 2**28  # Up to here the marginals are cached. Past it they are computed again when needed.
@@ -38,7 +40,8 @@ class Piece(NamedTuple):
 class Posterior:
     """Given the context of `query`, at the targets of `asked`, which may have other fields, inputs and events.
 
-    `trust` is by task, and `slips` has each context reading's chance of being one. They are set by the first pass.
+    `trust` is by task, and `slips` has each context reading's chance of being one. They are set by the first pass, as
+    is `unlike`: each task's chance of being none that the simulator gives.
     """
 
     def __init__(self, fitted: Fitted, query: Query, asked: Query) -> None:
@@ -54,6 +57,7 @@ class Posterior:
             self.x[:, -2] += len(query.events.task)
             self.data = dataclasses.replace(self.data, events=np.r_[as_table(query.events), as_table(asked.events)])
         self.trust, self.slips = np.full(len(query.known), PRIOR_TRUST), np.zeros(query.context_y.shape)
+        self.unlike = np.zeros(len(query.known))
         self._order = row_order(query.context_task, query.context_x, query.context_y)
         self._cached: list[Piece] = []
 
@@ -109,6 +113,8 @@ class Posterior:
             (found,) = weighed(self.pipeline.predictor, batch.cases, batch.knowledge, len(batch.tasks))
             item, point = np.nonzero(found.slips.any(axis=2))
             self.trust[batch.tasks] = found.trust
+            if isinstance(prior := self._fitted.learner, EmpiricalPrior) and prior.parameters is not None:
+                self.unlike[batch.tasks] = spare_share(len(prior.uninformed.weights), np.asarray(found.plain_weights))
             self.slips[self._order[np.asarray(self.data.starts)[batch.tasks[item]] + point]] = found.slips[item, point]
             marginals = found.marginals if self.change is None else self.change.at(batch.rows).applied(found.marginals)
             yield Piece(batch.tasks, batch.rows, batch.real, marginals)

@@ -22,7 +22,13 @@ from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
 from informed_np.curves.prediction.answers import Asked, answers_table, asked_of
-from informed_np.curves.prediction.doubts import reported_trust, warn_if_held_back, warn_if_held_up, warn_of_context
+from informed_np.curves.prediction.doubts import (
+    reported_trust,
+    warn_if_held_back,
+    warn_if_held_up,
+    warn_if_unlike,
+    warn_of_context,
+)
 from informed_np.curves.prediction.expectations import Expect, by_task_table, expectations_of, in_lines, said_of
 from informed_np.curves.prediction.lone_posterior import posterior_of
 from informed_np.curves.prediction.posterior import Piece
@@ -111,6 +117,7 @@ class Prediction:
             warn_if_held_up(fitted.columns, query, lambda: self.cdf(self._units.kinds[0].edges[0]))
         if asked is None:
             warn_of_context(fitted.columns, query, self._is_slip, np.asarray(beyond.any(axis=2)))
+            warn_if_unlike(query, posterior.unlike, self._is_slip)
             if any(said):
                 warn_of_statements(self._curves)
             if any(self._named):

@@ -208,7 +208,7 @@ def warn_of_fields(fitted: Fitted, known: FieldValues, ids: pd.Index | None) -> 
         if field.known and field.kind != "text" and out_of_range.any():
             tasks = f" (task {some(ids[out_of_range], 3)})" if ids is not None else ""
             value = in_words(field.kind, values[out_of_range][0])
-            taken = " It counts as the nearest value within." if fitted.record.get("parameters") else ""
+            taken = " It counts as the nearest value within." if fitted.has_parameters else ""
             warn(f"{field.name!r} is {value}{tasks}, outside the range that training saw, {field.span}.{taken}")
     given = [field for field, values in fields if np.isfinite(values).any()]
     if given and not any(field.used for field in given):

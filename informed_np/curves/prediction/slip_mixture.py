@@ -22,11 +22,12 @@ _NEGLIGIBLE = 2e-3
 
 
 class Weighed(NamedTuple):
-    """`slips` is each context reading's chance of being one."""
+    """`slips` is each context reading's chance of being one. `plain_weights` are the components' logs, with no slip."""
 
     marginals: Marginals
     trust: Float[np.ndarray, " items"]
     slips: Float[np.ndarray, "items points outputs"]
+    plain_weights: Float[Array, "items components"]
 
 
 def weighed(predictor: Predictor, cases: Cases, knowledge: Knowledge, size: int) -> Iterator[Weighed]:
@@ -40,7 +41,7 @@ def weighed(predictor: Predictor, cases: Cases, knowledge: Knowledge, size: int)
         marginals, trust, evidence = plain = run(cases.context[items], items)
         slips = np.zeros((size, *cases.slipped.shape[1:]))
         if not others:
-            yield Weighed(marginals, np.asarray(trust), slips)
+            yield Weighed(marginals, np.asarray(trust), slips, plain[0].log_weights)
             continue
         table, chances = case_chances(cases, items, np.asarray(evidence), np.concatenate([one[2] for one in others]))
         mixed = np.flatnonzero(chances[:, 0] < 1 - _NEGLIGIBLE)
@@ -53,7 +54,7 @@ def weighed(predictor: Predictor, cases: Cases, knowledge: Knowledge, size: int)
             marginals, trust = _merged(stack, place, chances, size), trusts[:size]
             trust[mixed] = (chances * trusts[place]).sum(axis=1)
             slips[mixed] = (chances[:, 1:, None, None] * cases.slipped[table]).sum(axis=1)
-        yield Weighed(marginals, np.asarray(trust), slips)
+        yield Weighed(marginals, np.asarray(trust), slips, plain[0].log_weights)
 
 
 def case_chances(

@@ -63,6 +63,7 @@ class Frame:
     spelling: Spelling = dataclasses.field(default_factory=Spelling)
     doses: int = 0
     names_shapes: bool = False
+    shapes_of_log: bool = False
     parameters: tuple[str, ...] = ()
 
     @classmethod
@@ -82,7 +83,8 @@ class Frame:
     def of_model(cls, fitted: Fitted) -> Self:
         frame, parameters = cls.of(fitted.columns, fitted.arrays), tuple(fitted.record.get("parameters", ()))
         outputs = tuple(dataclasses.replace(each, is_open=fitted.is_general) for each in frame.outputs)
-        return dataclasses.replace(frame, outputs=outputs, names_shapes=fitted.is_general, parameters=parameters)
+        shapes = {"names_shapes": fitted.is_general, "shapes_of_log": fitted.is_general and fitted.columns.units.log}
+        return dataclasses.replace(frame, outputs=outputs, parameters=parameters, **shapes)
 
     @functools.cached_property
     def known_texts(self) -> dict[tuple[str, bool], tuple[Statement, ...]]:

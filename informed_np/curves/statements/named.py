@@ -14,6 +14,7 @@ from informed_np.text.english.tokens import Token, tokenise
 
 _GROWS, _DECAYS = r"(?:grow|ris|increas)\w*", r"(?:decay|declin|fall|decreas|drop)\w*"
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+_TWO_PHASE = r"two[ -]phase"
 _UNIT = r"[^\W\d_]+"
 _CALENDAR = {"hourly": "hour", "daily": "day", "diurnal": "day", "weekly": "week", "yearly": "year", "annual": "year"}
 _CYCLE = r"(?:repeat\w*(?: itself)?|cycl\w*|oscillat\w*|periodic\w*|rhythm\w*|seasonal\w*|sinusoid\w*)"
@@ -27,7 +28,7 @@ _PERIODS = [
 ]
 # With the shapes that each stands for. A pattern that holds another comes before it.
 _NAMES: list[tuple[str, tuple[str, ...]]] = [
-    (r"(?:two[ -]phase|bi-?phasic|(?:bi-?|double[ -])exponential)(?: decay)?", ("two-phase decay",)),
+    (rf"(?:{_TWO_PHASE}|bi-?phasic|(?:bi-?|double[ -])exponential)(?: decay)?", ("two-phase decay",)),
     (rf"exponential {_DECAYS}|{_DECAYS} exponentially|first[ -]order (?:decay|elimination)", ("exponential decay",)),
     (rf"exponential {_GROWS}|{_GROWS} exponentially", ("exponential growth",)),
     (r"exponential", ("exponential growth", "exponential decay")),
@@ -76,7 +77,16 @@ def named_shapes(text: str, frame: Frame, is_question: bool) -> tuple[list[State
             found.append(statement)
         else:
             rest += text[before[0 if rest else 1] : after[0]]
+    if found and re.search(r"\b(?:then|after that|afterwards)\b", rest, re.IGNORECASE):
+        raise Unreadable("a shape is named for the whole curve, so nothing comes after it")
     return found, rest
+
+
+def is_only_a_name(text: str, frame: Frame) -> bool:
+    """Whether a shape's name should win over any other sense of its words, as "Hill" over a hill."""
+    return bool(
+        re.search(_TWO_PHASE, text, re.I) or (frame.names_shapes and re.search(r"\b(?:hill|dip)\b", text, re.I))
+    )
 
 
 def is_shape_word(word: str) -> bool:
@@ -112,6 +122,10 @@ def _shape(text: str, frame: Frame, is_question: bool) -> Statement | None:
     names = [each for name in names for each in (_FALLING.get(name, (name,)) if sign < 0 else (name,))]
     if sign and not (names := [name for name in names if _ONE_WAY.get(name, sign) == sign]):
         raise Unreadable(f"that shape can't be said to {'rise' if sign > 0 else 'fall'}. Give its name alone")
+    if frame.shapes_of_log and (signs := {_ONE_WAY[name] for name in names if name.startswith("exponential")}):
+        if len(names) > len(signs):
+            raise Unreadable("with log_y, an exponential is named by itself")
+        names, sign = ["linear"], sum(signs)
     outside = ("not" in tags) != (weight < 0.5)
     condition = Condition(SHAPE, 0, frame.start, frame.end, sign, period, 0.5, outside=outside)
     weight = PRIOR_TRUST if is_question else min(max(weight, 1 - weight), SUREST)

@@ -19,7 +19,7 @@ def named_parameter(text: str, frame: Frame, is_question: bool) -> Statement | N
             (name, match[1])
             for name in frame.parameters
             for source in dict.fromkeys((text.strip(), words))
-            if (match := re.fullmatch(rf"{re.escape(name)}(?!\w)\s*(.*)", source, flags))
+            if (match := re.fullmatch(rf"{re.escape(name).replace('_', '[_ -]')}(?!\w)\s*(.*)", source, flags))
             and _bounds(match[1], frame) is not None
         ]
         if len({name for name, _ in found}) == 1:

@@ -12,7 +12,7 @@ from informed_np.curves.statements.ellipsis import whole_clauses
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.hedges import taken_weight
 from informed_np.curves.statements.meaning import conditions_of
-from informed_np.curves.statements.named import JOINT, named_shapes
+from informed_np.curves.statements.named import JOINT, is_only_a_name, named_shapes
 from informed_np.curves.statements.parameters import named_parameter
 from informed_np.curves.statements.refusals import about_unknown, refusal
 from informed_np.curves.statements.sequence import in_turn
@@ -43,20 +43,27 @@ def read(text: object, frame: Frame, is_question: bool = False) -> tuple[Stateme
 
 
 def _read_with_names(text: str, frame: Frame, is_question: bool) -> tuple[Statement, ...]:
-    """A parameter's name comes before any other sense. A shape's comes last, since "constant" and "dip" have others."""
+    """A parameter's name comes before any other sense. Most shapes' come last, since "constant" has others."""
     if parameter := named_parameter(text, frame, is_question):
         return (parameter,)
+    if is_only_a_name(text, frame) and (found := _with_shapes(text, frame, is_question)):
+        return found
     try:
         found = _read_either_way(text, frame, is_question)
     except Unreadable:
-        try:
-            shapes, rest = named_shapes(text, frame, is_question)
-        except Unreadable as reason:
-            raise Unreadable(f"Can't read {text!r}: {reason}.") from None
-        if not shapes:
-            raise
-        return (*shapes, *(_read_with_names(rest, frame, is_question) if rest.strip() else ()))
+        if found := _with_shapes(text, frame, is_question):
+            return found
+        raise
     return _with_own_words(found, frame, is_question) if len(found) > 1 else found
+
+
+def _with_shapes(text: str, frame: Frame, is_question: bool) -> tuple[Statement, ...]:
+    """Nothing, if no clause names a shape."""
+    try:
+        shapes, rest = named_shapes(text, frame, is_question)
+    except Unreadable as reason:
+        raise Unreadable(f"Can't read {text!r}: {reason}.") from None
+    return (*shapes, *(_read_with_names(rest, frame, is_question) if shapes and rest.strip() else ()))
 
 
 def _read_either_way(text: str, frame: Frame, is_question: bool) -> tuple[Statement, ...]:

@@ -74,7 +74,8 @@ def _in_words(condition: Condition, frame: Frame) -> str:
 def _shape_in_words(condition: Condition, frame: Frame) -> str:
     shapes = " or ".join(condition.names) + {1: ", rising", -1: ", falling", 0: ""}[condition.sign]
     period = f" with a period of {condition.level:.6g} {frame.axis.step_unit}".rstrip() if condition.level else ""
-    return f"the shape of {frame.outputs[0].name} is {'not ' if condition.outside else ''}{shapes}{period}"
+    name = f"log {frame.outputs[0].name}" if frame.shapes_of_log else frame.outputs[0].name
+    return f"the shape of {name} is {'not ' if condition.outside else ''}{shapes}{period}"
 
 
 def x_in_words(x: float, frame: Frame) -> str:

@@ -16,7 +16,7 @@ from informed_np.models.empirical.kernels import distances, matern
 from informed_np.models.empirical.knowledge.prior_map import root
 from informed_np.models.empirical.model import EmpiricalPrior
 from informed_np.models.empirical.pieces import Pieces
-from informed_np.models.empirical.simulated import SPARE
+from informed_np.models.empirical.simulated_predictor import SPARE
 from informed_np.tasks.held_out import Tasks
 from informed_np.tasks.ragged import Ragged
 

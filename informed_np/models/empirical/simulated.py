@@ -14,6 +14,7 @@ from informed_np.models.empirical.encoding import SCORES, rounded
 from informed_np.models.empirical.knowledge.prior_map import Priors, root
 from informed_np.models.empirical.model import EmpiricalPrior, Noise
 from informed_np.models.empirical.parameters import Parameters
+from informed_np.models.empirical.simulated_predictor import SPARE
 
 TILES, TASKS_A_TILE = (56, 120, 248, 504), 80
 _WORTH_DOUBLING = 0.1  # In nats a task. Twice the tiles make a prediction twice as dear.
@@ -23,8 +24,7 @@ _NEGLIGIBLE = 0.002  # Of the noise's variance, at an average node. So small a p
 _BANDS, _NOISE_SPREAD = 3, 0.2  # Of the log noise in each part of the range of x, within a tile.
 _PARAMETER_FLOOR = 0.01
 _STEPS_A_ROUND = 12
-# Wide components, for readings that the simulator can't give: factors on the curves' variance and on the noise.
-SPARE, _SPARE_SHARE = [(size, noise) for size in (1, 4) for noise in (1, 3, 10, 30)], 0.002
+_SPARE_SHARE = 0.002
 
 
 class Simulated(NamedTuple):

@@ -15,7 +15,14 @@ from informed_np.models.empirical.encoding import Encoder
 from informed_np.models.empirical.knowledge.prior_map import Priors, root
 from informed_np.models.empirical.predictor import EmpiricalPredictor, Encoded, Posterior
 
+# The last components are wide, for readings that no draw is like: factors on the curves' variance and on the noise.
+SPARE = [(size, noise) for size in (1, 4) for noise in (1, 3, 10, 30)]
 _EXACT, _SILENT = 1e-5, 1e8  # The variance of a known field's normal score, and of an unknown one's.
+
+
+def spare_share(count: int, log_weights: Float[np.ndarray, "tasks components"]) -> Float[np.ndarray, " tasks"]:
+    """Of a mixture that holds the prior's `count` components once or more."""
+    return np.exp(log_weights).reshape(len(log_weights), -1, count)[..., -len(SPARE) :].sum(axis=(1, 2))
 
 
 @jax.tree_util.register_dataclass

@@ -38,12 +38,13 @@ class ShapePosterior:
     data: Regression
     families: Sequence[Family]
     components: Components
+    leeway: Float[np.ndarray, "families 2"]  # A factor on the departures.
 
     @classmethod
     def of(
-        cls, window: Window, data: Regression, families: Sequence[Family], log_shares: Float[np.ndarray, "families 2"]
+        cls, window: Window, data: Regression, families: Sequence[Family], log_shares: np.ndarray, leeway: np.ndarray
     ) -> Self:
-        return cls(window, data, families, searched(data, families, log_shares))
+        return cls(window, data, families, searched(data, families, log_shares), leeway)
 
     @property
     def weights(self) -> Float[np.ndarray, " components"]:
@@ -165,4 +166,5 @@ class ShapePosterior:
             DRIFT * scatter * np.maximum(far - 0.5, 0) ** 2 / (far + 0.2) ** 1.5,
         ]
         normals = np.random.default_rng(0).standard_normal((COMPONENTS, 1, 1))
-        return np.stack(factors, axis=1) * np.exp(DEPARTURE_SPREAD * normals)
+        leeway = self.leeway[self.components.family, self.components.sign, None, None]
+        return np.stack(factors, axis=1) * leeway * np.exp(DEPARTURE_SPREAD * normals)

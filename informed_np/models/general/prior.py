@@ -13,6 +13,7 @@ from informed_np.models.general.posterior import ShapePosterior
 from informed_np.models.general.readings import Prepared, Slack, Values, Window, prepared
 from informed_np.models.general.shapes import FAMILIES, Family, cycle_of, far_families
 
+_NAMED_LEEWAY = 0.1
 _FAR = 1.5  # In spans of the readings, from their middle. A stated level beyond that needs larger shapes.
 
 
@@ -44,13 +45,13 @@ class LoneCurve:
 
     @functools.cached_property
     def posterior(self) -> ShapePosterior:
-        return ShapePosterior.of(*self._prepared[:2], self._families, self._shares[0])
+        return ShapePosterior.of(*self._prepared[:2], self._families, self._shares[0], self._leeway)
 
     @functools.cached_property
     def prior(self) -> ShapePosterior:
         """The readings have set its window, and nothing else."""
         empty = prepared(self.x[:0], self.y[:0], self.slack[:0], self._prepared.window, guard=False)
-        return ShapePosterior.of(*empty[:2], self._families, self._shares[0])
+        return ShapePosterior.of(*empty[:2], self._families, self._shares[0], self._leeway)
 
     @property
     def slips(self) -> Float[np.ndarray, " readings"]:
@@ -85,6 +86,12 @@ class LoneCurve:
         reach = max(np.abs(window.y(np.array([window.middle, *self.levels]))))
         far = far_families(float(window.x(np.array(self.end))), reach) if reach > _FAR else []
         return [*FAMILIES, *far, *cycles]
+
+    @property
+    def _leeway(self) -> Float[np.ndarray, "families 2"]:
+        """A curve keeps closer to a shape that the expert has rightly named."""
+        vouched = (self._shares[1] * [not each.outside for each in self.named]).max(axis=2, initial=0)
+        return 1 - (1 - _NAMED_LEEWAY) * vouched
 
     def _period(self, named: Named) -> float:
         return float(f"{named.period / self.window.length:.9g}")

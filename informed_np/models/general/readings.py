@@ -81,21 +81,20 @@ def prepared(x: Values, y: Values, slack: Slack, window: Window, guard: bool) ->
     first = window.around(y)
     sites = Sites(first.x(x), first.y(y), np.ones(len(x)), np.zeros(len(x)))
     is_exact, pieces = (slack == 0).sum(axis=1) == 2, _pieces(len(x))
-    for rows in pieces if not is_exact.all() else ():
-        own = _propagated(sites.only(rows), _rounded(slack[rows] / first.span))
-        sites.y[rows], sites.variances[rows] = own.y, own.variances
-
     cases, log_odds = np.zeros((1, len(x)), bool), np.zeros(1)
     is_sound = np.ones(len(x), bool)
-    for rows in pieces if guard and np.ptp(y[is_exact] if is_exact.any() else [0]) else ():
-        slipped, gains, log_odds = _slips(sites.only(rows), is_exact[rows])
-        cases = np.zeros((len(slipped), len(x)), bool)
-        cases[:, rows] = slipped
-        is_sound &= ~cases[gains.argmax()]
+    for rows in (piece & is_exact for piece in pieces):
+        if guard and rows.any() and np.ptp(y[rows]):
+            slipped, gains, log_odds = _slips(sites.only(rows))
+            cases = np.zeros((len(slipped), len(x)), bool)
+            cases[:, rows] = slipped
+            is_sound &= ~cases[gains.argmax()]
+    # Intervals are judged without the slips, which would make the noise seem large.
     window = window.around(y[is_sound])
-    factor = first.span / window.span
-    sites = sites._replace(y=np.where(is_exact, window.y(y), sites.y * factor + window.y(np.array(first.middle))))
-    sites = sites._replace(variances=sites.variances * factor**2)
+    sites = sites._replace(y=window.y(y))
+    for rows in (piece & is_sound for piece in pieces if not is_exact[piece].all()):
+        own = _propagated(sites.only(rows), _rounded(slack[rows] / window.span))
+        sites.y[rows], sites.variances[rows] = own.y, own.variances
     if len(x) > MOST_READINGS:  # An average can't hold a doubt, so the likeliest case is taken.
         sites, log_odds, cases = sites.only(is_sound).averaged(MOST_READINGS), np.zeros(1), ~is_sound[None]
         left_out, is_sound = np.zeros((1, len(sites.x)), bool), np.ones(len(sites.x), bool)
@@ -195,17 +194,17 @@ def _propagated(readings: Sites, slack: Slack) -> Sites:
     return sites
 
 
-def _slips(sites: Sites, is_exact: Bool[np.ndarray, " readings"]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _slips(sites: Sites) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Cases worth trying, with the pilot's log odds of each, and what its slips add to the log evidence.
 
     The oddest reading is left out, then the next, and so on, since one slip may hide another.
     """
     out, cases, gains = np.zeros(len(sites.x), bool), [], [0.0]
-    for _ in range(min(len(sites.x) - _FEWEST_SOUND, max(len(sites.x) // 8, 2), int(is_exact.sum()))):
+    for _ in range(min(len(sites.x) - _FEWEST_SOUND, max(len(sites.x) // 8, 2))):
         kept = sites.only(~out)
         pilot = _pilot(kept, Residuals.of(kept.x, kept.y).only(np.arange(12)))
         each = np.logaddexp.reduce(pilot.log_without) - np.logaddexp.reduce(pilot.log_evidence)
-        chosen = np.where(is_exact[~out], each, -np.inf).argmax()
+        chosen = each.argmax()
         cases.append(out.copy())
         out[np.flatnonzero(~out)[chosen]] = True
         gains.append(gains[-1] + each[chosen])

@@ -16,7 +16,7 @@ HARMONICS = 3
 MOST_TERMS = 2 * HARMONICS + 1
 SIZE, SIZE_SPREAD = 0.45, 0.6  # A shape's standard deviation over `_REFERENCE`: the median, and that of its logarithm.
 _REFERENCE = np.linspace(0, 1.25, 11)
-_STATED_SHARE = 1e-6
+_STATED_SHARE, _LEAST_SHOWN = 1e-6, 0.04
 
 
 class Family(NamedTuple):
@@ -41,7 +41,9 @@ class Family(NamedTuple):
         parameters, at = draws.T[..., None], np.r_[_REFERENCE, x / self.stretched]
         curve = np.broadcast_to(self.curve(parameters, at), (len(draws), len(at)))
         reference, size = curve[:, : len(_REFERENCE)], self.size * SIZE * np.exp(SIZE_SPREAD * parameters[-1])
-        own = (curve[:, len(_REFERENCE) :] - reference.mean(axis=1)[:, None]) / (reference.std(axis=1)[:, None] + 1e-9)
+        # A step or a pulse that lies beyond the window must not be blown up until its foot fills that.
+        least = _LEAST_SHOWN if self.curve in (_logistic, _gompertz, _hill, _bell, _bump) else 1e-9
+        own = (curve[:, len(_REFERENCE) :] - reference.mean(axis=1)[:, None]) / (reference.std(axis=1)[:, None] + least)
         own = 300 * np.tanh(own / 300)  # Nothing grows for ever.
         if self.waves is None:
             return (size * own)[None]
