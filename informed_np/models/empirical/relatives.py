@@ -25,7 +25,7 @@ ENOUGH_TASKS, MOST_RELATIVES = 8, 24
 # How far tasks differ before any are seen, in standard deviations of y: in all, and once level and size are matched.
 _USUAL, _SPREAD = (1.0, 0.8), 0.7  # And the spread of their logarithms among relatives.
 _TASKS_WORTH = 1.5  # The weight of each further task against those.
-_SCATTER, _NEAR = 1.0, 0.4  # A factor on the relatives' scatter, and the length of x over which it is smoothed.
+_SCATTER, _NEAR = 2.2, 0.4  # The relatives' scatter before any is seen, and the length of x over which it is smoothed.
 _LEVEL, _SIZE, _PACE, _START, _WANDER = 0.8, 0.35, 0.35, 0.1, 0.7  # Each way to differ, for differences of 1.
 _MOST_ROWS, _ANCHORS = 128, 24
 
@@ -78,7 +78,7 @@ class _Parent:
 
     def relatives(self, count: int, others: "list[_Parent]", rng: np.random.Generator) -> Curves:
         """At each x they scatter about as the other real tasks do there, as far as so few can show it."""
-        overall, local = np.array(_USUAL), np.full(len(self.y), _USUAL[0])
+        overall, local = np.array(_USUAL), np.full(len(self.y), _SCATTER)
         if others:
             squares = np.mean([self._squares(other)[:, self.seen] for other in others], axis=0) + 1e-4
             near = matern(distances(self.x, self.x[self.seen]) / _NEAR) + 1e-9
@@ -87,7 +87,7 @@ class _Parent:
             local = local ** (1 - share) * (near @ squares[0] / near.sum(axis=1)) ** (share / 2)
         curves, noises = np.stack([self._drawn(overall, rng) for _ in range(MOST_RELATIVES)], axis=1)
         moves = curves - curves.mean(axis=0)
-        moves *= _SCATTER * local / moves.std(axis=0)
+        moves *= local / moves.std(axis=0)
         return (self._fitted + moves + noises * rng.normal(size=moves.shape))[:count]
 
     @functools.cached_property
