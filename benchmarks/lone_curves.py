@@ -6,7 +6,6 @@ Of a fold's tasks with 8 readings or more, the first 40 by id are each cut in ha
 readings, so it gets them interpolated to their median step. The prior was chosen on folds 1 and 2.
 """
 
-import time
 from importlib.metadata import version
 from pathlib import Path
 
@@ -78,11 +77,7 @@ def main() -> None:
     tests = {name: lone_tasks(folder, name, arguments.fold) for name in published.index}
     for name, test in tests.items():
         for method, predict in methods.items():
-            started = time.perf_counter()
-            scores = score(predict, test, "half")
-            rows.append(
-                {"set": name, "method": method, "seconds": (time.perf_counter() - started) / len(test.facts)} | scores
-            )
+            rows.append({"set": name, "method": method} | score(predict, test, "half"))
     cells = pd.DataFrame(rows)
     rival = cells[cells.method == "Chronos-2"].set_index("set").crps
     cells["ratio"] = cells.crps / cells.set.map(rival)
@@ -91,8 +86,7 @@ def main() -> None:
     for method, own in cells.groupby("method", sort=False):
         for ratio in ("ratio", "best_ratio"):
             benchmark.add(ratio, geometric_mean(own[ratio]), method=method, set="all")
-        for metric in ("coverage90", "seconds"):
-            benchmark.add(metric, own[metric].mean(), method=method, set="all")
+        benchmark.add("coverage90", own.coverage90.mean(), method=method, set="all")
     for cell in cells.itertuples():
         for metric in ("crps", "ratio", "coverage90"):
             benchmark.add(metric, getattr(cell, metric), method=cell.method, set=cell.set)

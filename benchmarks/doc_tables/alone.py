@@ -23,6 +23,15 @@ def lone_curves() -> None:
     )
 
 
+def first_prediction() -> None:
+    run = Result("first_prediction")
+    rows = [
+        [call, *(run.value("seconds", 1, call=call, cache=cache) for cache in run.labels("cache"))]
+        for call in run.labels("call")
+    ]
+    table(["seconds of the command", *(f"{cache} cache" for cache in run.labels("cache"))], rows, run)
+
+
 def few_tasks() -> None:
     run, rows = Result("few_tasks"), []
     for method, tasks in run.rows[["method", "tasks"]].drop_duplicates().to_numpy():

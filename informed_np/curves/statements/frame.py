@@ -83,8 +83,8 @@ class Frame:
     def of_model(cls, fitted: Fitted) -> Self:
         frame, parameters = cls.of(fitted.columns, fitted.arrays), tuple(fitted.record.get("parameters", ()))
         outputs = tuple(dataclasses.replace(each, is_open=fitted.is_general) for each in frame.outputs)
-        shapes = {"names_shapes": fitted.is_general, "shapes_of_log": fitted.is_general and fitted.columns.units.log}
-        return dataclasses.replace(frame, outputs=outputs, parameters=parameters, **shapes)
+        frame = dataclasses.replace(frame, outputs=outputs, parameters=parameters, names_shapes=fitted.is_general)
+        return dataclasses.replace(frame, shapes_of_log=fitted.is_general and fitted.columns.units.log)
 
     @functools.cached_property
     def known_texts(self) -> dict[tuple[str, bool], tuple[Statement, ...]]:

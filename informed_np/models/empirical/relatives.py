@@ -78,16 +78,15 @@ class _Parent:
 
     def relatives(self, count: int, others: "list[_Parent]", rng: np.random.Generator) -> Curves:
         """At each x they scatter about as the other real tasks do there, as far as so few can show it."""
-        overall, local = np.array(_USUAL), np.full(len(self.y), _SCATTER)
+        overall, local, share = np.array(_USUAL), np.ones(len(self.y)), 1 - 1 / (1 + _TASKS_WORTH * len(others))
         if others:
             squares = np.mean([self._squares(other)[:, self.seen] for other in others], axis=0) + 1e-4
             near = matern(distances(self.x, self.x[self.seen]) / _NEAR) + 1e-9
-            share = 1 - 1 / (1 + _TASKS_WORTH * len(others))
             overall = overall ** (1 - share) * squares.mean(axis=1) ** (share / 2)
-            local = local ** (1 - share) * (near @ squares[0] / near.sum(axis=1)) ** (share / 2)
+            local = np.sqrt(near @ squares[0] / near.sum(axis=1))
         curves, noises = np.stack([self._drawn(overall, rng) for _ in range(MOST_RELATIVES)], axis=1)
         moves = curves - curves.mean(axis=0)
-        moves *= local / moves.std(axis=0)
+        moves *= (_SCATTER / moves.std()) ** (1 - share) * (local / moves.std(axis=0)) ** share
         return (self._fitted + moves + noises * rng.normal(size=moves.shape))[:count]
 
     @functools.cached_property

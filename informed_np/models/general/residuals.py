@@ -61,8 +61,8 @@ class Residuals(NamedTuple):
             near = np.exp(-0.5 * (np.subtract.outer(*[np.arange(len(x))] * 2) / max(len(x) / 15, 0.8)) ** 2)
             scatter = np.exp(near @ np.log(y - y.min() + _LEAST_SCATTER) / near.sum(axis=1))
         places, log_share = x if len(x) > 4 else np.zeros(1), np.log(share / share.sum())
-        kernels = length, is_smooth > 0, 1 / (1 + ratio**2), np.log(size), log_share, is_proportional
-        return cls(*kernels, places, scatter / scatter.mean())
+        white, scatter = 1 / (1 + ratio**2), scatter / scatter.mean()
+        return cls(length, is_smooth > 0, white, np.log(size), log_share, is_proportional, places, scatter)
 
     def only(self, kernels: Int[np.ndarray, " chosen"]) -> Self:
         return type(self)(*(part[kernels] for part in self[:-2]), self.x, self.scatter)
