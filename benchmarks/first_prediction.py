@@ -3,10 +3,12 @@
 python benchmarks/first_prediction.py
 """
 
+import compileall
 import functools
 import os
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -28,7 +30,10 @@ def main() -> None:
     benchmark.parse()
     test = inp.example_tables()["test"]
     curve = test[test.culture == test.culture.iloc[0]][["hour", "density"]][:10]
-    environment = {name: value for name, value in os.environ.items() if name != "JAX_COMPILATION_CACHE_DIR"}
+    ignored = ("JAX_COMPILATION_CACHE_DIR", "PYTHONDONTWRITEBYTECODE")
+    environment = {name: value for name, value in os.environ.items() if name not in ignored}
+    for folder in (sysconfig.get_path("purelib"), Path(inp.__file__).parent):  # As pip does when it installs.
+        compileall.compile_dir(folder, quiet=2, workers=0)
     for call, words in CALLS.items():
         with tempfile.TemporaryDirectory() as scratch:
             Path(scratch, "today.csv").write_text(to_csv(curve), encoding="utf-8")

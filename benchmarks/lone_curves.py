@@ -1,4 +1,4 @@
-"""One curve alone: the general model against Chronos-2 and the last reading, on the second half of real curves.
+"""One curve alone: the general model against Chronos-2, on the second half of real curves.
 
     python benchmarks/lone_curves.py --data-dir=DIR [--picture=FILE] [--fold=1]
 
@@ -14,7 +14,7 @@ import pandas as pd
 from against_rivals import geometric_mean
 from benchmark import Benchmark
 from curve_sets import ours
-from curve_sets.sets import LEVELS, Context, Curves, Predict, Quantiles, read_set, score
+from curve_sets.sets import LEVELS, Curves, Predict, Quantiles, read_set, score
 
 from informed_np.report.style import PALETTE, legend, panels
 
@@ -26,10 +26,6 @@ def lone_tasks(folder: Path, name: str, fold: int) -> Curves:
     test = read_set(folder, name, fold, most=None)[1]
     sizes = test.readings.task.value_counts()
     return test.of(pd.Index(sorted(sizes.index[sizes >= FEWEST_READINGS], key=str)[:MOST_TASKS], name="task"))
-
-
-def last_reading(test: Curves, context: Context, question: str) -> Quantiles:
-    return np.tile(test.readings.groupby("task").y.ffill().to_numpy()[~context, None], len(LEVELS))
 
 
 def chronos() -> Predict:
@@ -56,7 +52,7 @@ def draw(examples: dict[str, Curves], methods: dict[str, Predict], path: Path) -
     for ax, (name, test) in zip(axes.flat, examples.items(), strict=True):
         task = test.of(test.facts.index[:1])
         readings, context = task.readings, task.context("half")
-        for (label, predict), colour in zip(list(methods.items())[:2], PALETTE, strict=False):
+        for (label, predict), colour in zip(methods.items(), PALETTE, strict=False):
             found = predict(task.hidden(context), context, "half")
             ax.fill_between(readings.x[~context], found[:, 0], found[:, -1], color=colour, alpha=0.2, lw=0, label=label)
         ax.plot(readings.x[context], readings.y[context], "o", color="black", ms=3, label="given")
@@ -73,7 +69,7 @@ def main() -> None:
     arguments = benchmark.parse()
     folder, rows = arguments.data_dir / "curves", []
     published = pd.read_csv(folder / "scores_alone.csv", index_col="set").chronos_2
-    methods = {"general": ours.general(), "Chronos-2": chronos(), "last reading": last_reading}
+    methods = {"general": ours.general(), "Chronos-2": chronos()}
     tests = {name: lone_tasks(folder, name, arguments.fold) for name in published.index}
     for name, test in tests.items():
         for method, predict in methods.items():

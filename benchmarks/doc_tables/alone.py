@@ -11,12 +11,12 @@ def lone_curves() -> None:
     rows = [
         [
             name if name == "all" else f"`{name}`",
-            *(run.value("ratio", 2, method=method, set=name) for method in ("general", "last reading")),
+            run.value("ratio", 2, method="general", set=name),
             *(run.value("coverage90", 2, method=method, set=name) for method in ("general", "Chronos-2")),
         ]
         for name in run.labels("set")
     ]
-    table(["set", "general model", "last reading", "its `coverage90`", "Chronos-2's"], rows, run)
+    table(["set", "CRPS over Chronos-2's", "`coverage90`", "Chronos-2's"], rows, run)
     sterner = run.value("best_ratio", 2, method="general", set="all")
     print(
         f"Over the better, in each set, of this run of Chronos-2 and the one that comes with the data, it is {sterner}."

@@ -21,6 +21,7 @@ DIRECTIONS = 20
 # Past the readings, a curve may depart from its shape: by a share of the shape's own change, by a bend in its last
 # slope, and by a drift as a share of y's span. Each component multiplies these by a factor with this spread.
 CHANGE, BEND, DRIFT, DEPARTURE_SPREAD = 0.12, 0.09, 0.035, 1.15
+ROOM, ROOM_SPREAD = 3.0, 1.0  # In spans of y: how much a curve may gain by speeding up, before that fades.
 _EDGES = np.array([0.0, 0.15, 0.85, 1.0])
 
 
@@ -144,12 +145,22 @@ class ShapePosterior:
         level = FLAT if len(data.x) else 0.0
         cross = (data.residuals.covariance(x, data.x) + level) @ data.whiteners.mT
         terms = self._terms(np.r_[x, _EDGES])
+        if len(data.x):
+            terms[:, -1] = self._slowed(np.r_[x, _EDGES], terms[:, -1], mean[:, -1:])
         shapes, terms = (mean[:, None] @ terms)[:, 0], terms[..., : len(x)].copy()
         for index in np.unique(kernel):
             terms[kernel == index] -= white[kernel == index] @ cross[index].T
         means = (mean[:, None] @ terms)[:, 0] + (cross @ (data.whiteners @ data.y)[..., None])[kernel, :, 0]
         others = self._departures(x, shapes) if len(data.x) else np.ones((COMPONENTS, 1, len(x)))
         return means, np.concatenate([roots.mT @ terms, others], axis=1), cross, np.full((len(cross), len(x)), level)
+
+    def _slowed(self, x: X, shapes: Float[np.ndarray, "components points"], sizes: np.ndarray) -> np.ndarray:
+        """Nothing speeds up for ever: past the readings, what a shape gains on its last slope fades to a logarithm."""
+        last, slope = shapes[:, -1:], (shapes[:, -1:] - shapes[:, -2:-1]) / _EDGES[1]
+        gain = shapes - last - slope * (x - 1)
+        room = ROOM * np.exp(ROOM_SPREAD * np.random.default_rng(1).standard_normal((COMPONENTS, 1)))
+        room /= self.leeway[self.components.family, self.components.sign, None] ** 2 * (np.abs(sizes) + 1e-9)
+        return shapes + ((x > 1) & (gain * slope > 0)) * (room * np.arcsinh(gain / room) - gain)
 
     def _departures(self, x: X, shapes: Float[np.ndarray, "components points_and_edges"]) -> np.ndarray:
         """Factors that are zero within the window."""
