@@ -45,7 +45,6 @@ def with_cell(value):
         (with_cell("high"), "readings.csv, column 'density', row 5: 'high'"),
         (with_cell(np.inf), "row 5: 'inf'"),
         (READINGS.assign(density=2), "is 2 in every reading"),
-        (READINGS.assign(culture="A"), "of 1 task(s)"),
         (READINGS.drop_duplicates("culture"), "a single reading"),
         (pd.DataFrame(), "readings.csv is empty"),
     ],

@@ -11,8 +11,11 @@ from scipy import integrate, stats
 
 import informed_np as inp
 from informed_np.cli.main import main
+from informed_np.curves.columns.training_tables import training_dataset
 from informed_np.models.general.evidence import Regression, evidence
 from informed_np.models.general.residuals import RESOLUTION, SIZE_SPREAD, Residuals
+from informed_np.tables.choices import Choices
+from informed_np.tables.tidy import read_tidy
 
 pytestmark = pytest.mark.filterwarnings("ignore::informed_np.InputWarning")
 X = np.array([0, 0.7, 2, 3, 3.5, 5, 6, 7.5, 8, 9, 10.5, 11, 12])
@@ -169,3 +172,9 @@ def test_one_or_two_related_curves_beat_none(tasks, tmp_path):
         for model in (inp.load(tmp_path), inp.general(**columns))
     )
     assert fitted > alone and main(["info", str(tmp_path)]) == 0
+
+
+def test_many_curves_under_one_id_are_warned_of():
+    readings = inp.example_tables(12)["readings"].assign(culture="A")
+    with pytest.warns(inp.InputWarning, match="single task.*Is --task the right column"):
+        training_dataset(read_tidy(readings, "culture", "hour", "density", None, None, None, Choices()))

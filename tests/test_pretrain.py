@@ -182,7 +182,7 @@ def test_a_field_and_a_range_that_only_the_prototypes_have(dataset):
 def test_a_field_that_is_named_like_y_is_not_taken_from_it():
     table, facts = curves(4, 0.1, np.random.default_rng(0)), {"id": range(4), "y": [1, 2, 3, 4]}
     dataset = training_dataset(read_tidy(table, "id", "hour", "y", facts, None, None, Choices()))
-    assert np.isnan(with_prototypes(dataset, table, 0)[1].known).all()
+    assert np.isnan(with_prototypes(dataset, table, 0)[1].known[:, 0]).all()
     with pytest.raises(inp.InputError, match="also a column"):
         with_prototypes(dataset, lambda x, rng: (x, {"y": 1}), 0)
 

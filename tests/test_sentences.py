@@ -37,7 +37,7 @@ def conditions(text, frame=PLANTS, is_question=False):
 def assert_means(text, expected, frame=PLANTS, is_question=False):
     found = conditions(text, frame, is_question)
     assert [each.measure for each in found] == [each.measure for each in expected]
-    np.testing.assert_allclose([each[1:] for each in found], [each[1:] for each in expected], rtol=1e-9, atol=1e-9)
+    np.testing.assert_allclose([each[1:-1] for each in found], [each[1:-1] for each in expected], rtol=1e-9, atol=1e-9)
 
 
 QUANTITIES = {

@@ -16,7 +16,7 @@ from informed_np.core.pipeline import Pipeline
 from informed_np.curves.columns.kinds_of_y import Kind
 from informed_np.curves.columns.standardisation import Standardiser
 from informed_np.curves.columns.training_tables import training_dataset
-from informed_np.curves.fitting import fit, network_fit
+from informed_np.curves.fitting import fit, judged, network_fit
 from informed_np.curves.scoring import answers as answering
 from informed_np.curves.scoring import episodes
 from informed_np.curves.scoring.answers import Part, answers, last_reading
@@ -131,11 +131,13 @@ def test_the_sizes_are_those_that_the_tasks_have(length, sizes):
     assert set(model.metrics.n_context) == {n for n in (0, 1, 3, 5, 10, 15) if n <= length / 2}
 
 
-@pytest.mark.parametrize(("model", "learner"), [("gaussian", "fit_gaussian"), ("conjugate", "fit_empirical")])
-def test_no_scored_task_is_fitted_on_and_the_shipped_model_has_them_all(model, learner):
+@pytest.mark.parametrize(
+    ("model", "module", "learner"), [("gaussian", judged, "fit_gaussian"), ("conjugate", fit, "fit_empirical")]
+)
+def test_no_scored_task_is_fitted_on_and_the_shipped_model_has_them_all(model, module, learner):
     with (
-        mock.patch.object(fit, learner, wraps=getattr(fit, learner)) as learn,
-        mock.patch.object(fit, "assess", wraps=fit.assess) as scored,
+        mock.patch.object(module, learner, wraps=getattr(module, learner)) as learn,
+        mock.patch.object(judged, "assess", wraps=assess) as scored,
     ):
         inp.fit(walks(20)[0], **COLUMNS, model=model)
     shipped, *trained = sorted((set(call.args[1]) for call in learn.call_args_list), key=len, reverse=True)
@@ -154,7 +156,7 @@ def test_a_network_is_scored_on_tasks_set_aside_if_there_are_enough(tasks):
 
     with (
         mock.patch.object(network_fit, "train_ensemble", side_effect=untrained) as train,
-        mock.patch.object(fit, "assess", side_effect=by_the_baseline) as scored,
+        mock.patch.object(judged, "assess", side_effect=by_the_baseline) as scored,
     ):
         model = inp.fit(walks(tasks)[0], **COLUMNS, model="cnp")
     used = np.concatenate([part for split in train.call_args.args[3] for part in split])

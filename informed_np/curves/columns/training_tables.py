@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from informed_np.core.choices import DEFAULT_TEXT_ENCODER
-from informed_np.core.errors import InputError
+from informed_np.core.errors import InputError, warn
 from informed_np.curves.columns.axes import Axis
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
@@ -31,6 +31,8 @@ from informed_np.tables.readings import Readings
 from informed_np.tables.table import Source
 from informed_np.tables.task_ids import read_ids
 from informed_np.tables.tidy import Tidy
+
+_MOST_REPLICATES = 3
 
 
 def training_dataset(
@@ -89,6 +91,8 @@ def _check_enough(readings: Readings, outputs: Sequence[str]) -> None:
     if counts.max() < 2:
         advice = "Is --task the right column?"
         raise InputError(f"Every task in {name} has a single reading, so there are no curves. {advice}")
+    if np.count_nonzero(counts) == 1 and len(readings.x) > _MOST_REPLICATES * len(np.unique(readings.x, axis=0)):
+        warn(f"{name} has a single task, with many readings at each x. Is --task the right column?")
     for output, values in zip(outputs, readings.y.T, strict=True):
         seen = values[~np.isnan(values)]
         if not len(seen) or seen.min() == seen.max():
