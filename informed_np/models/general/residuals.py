@@ -65,7 +65,8 @@ class Residuals(NamedTuple):
         return cls(length, is_smooth > 0, white, np.log(size), log_share, is_proportional, places, scatter)
 
     def only(self, kernels: Int[np.ndarray, " chosen"]) -> Self:
-        return type(self)(*(part[kernels] for part in self[:-2]), self.x, self.scatter)
+        parts = [*(part[kernels] for part in self[:-2]), self.x, self.scatter]
+        return type(self)(*parts)
 
     def log_kept(
         self, sigma: Float[np.ndarray, "kernels shapes"], wanders: bool
