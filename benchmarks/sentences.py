@@ -49,7 +49,8 @@ def meaning(text: str, setting: str, kind: str) -> list[tuple] | None:
         for each in statement.conditions:
             is_after = each.measure == "crossing" and math.isfinite(each.low) and each.high == each.end
             parts = each._replace(high=math.inf) if is_after else each
-            found.append((parts.measure, *(float(f"{part:.7g}") for part in parts[1:]), statement.weight))
+            numbers = (float(f"{part:.7g}") for part in parts[1:-1])
+            found.append((parts.measure, *numbers, parts.names, statement.weight))
     return sorted(found)
 
 

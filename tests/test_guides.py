@@ -227,7 +227,8 @@ def test_every_link_and_named_module_exists(page):
             titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
     for module in re.findall(r"[\w/]+\.py", " ".join(re.findall(r"`[^`\n]*\.py\b[^`\n]*`", text))):
-        assert any([*ROOT.glob(module), *ROOT.glob(f"informed_np/**/{module}")]), module
+        is_the_users = module in ("FILE.py", "drug.py")
+        assert is_the_users or any([*ROOT.glob(module), *ROOT.glob(f"informed_np/**/{module}")]), module
 
 
 @pytest.mark.slow
