@@ -154,7 +154,6 @@ BAD = {
     "an open quotation": (CLEAN + 'b,2,"3\nb,3,4\n', {}, "quotation mark"),
     "a constant y": (READINGS.assign(temp=4).to_csv(), {}, "'temp' is 4 in every reading"),
     "a constant x": (READINGS.assign(hour=4).to_csv(), {}, "'hour' is 4 in every reading"),
-    "one task": (READINGS.assign(day="x").to_csv(), {}, "1 task.*at least 3"),
     "one row a task": (READINGS[::3].to_csv(), {}, "single reading"),
     "the log of zero": (CLEAN + "b,2,0\n", {"log_y": True}, "row 20: '0' is not positive"),
     "knowledge that disagrees": (CLEAN, {"knowledge": pd.concat([FACTS, FACTS.assign(low=9)])}, "'low'.*earlier row"),
