@@ -84,13 +84,14 @@ def fit(
     from informed_np.cli import runtime
     from informed_np.curves import model_folder
     from informed_np.curves.fitting.fit import fit as fit_model
-    from informed_np.curves.fitting.fit_simulator import fit_simulator
 
     model_folder.claim_model_folder(out)
     runtime.use_compilation_cache()
     if simulator is None:
         fitted = fit_model(files or [], **of_tables, **shared, tower=tower, y_scale=y_scale)
     else:
+        from informed_np.curves.fitting.fit_simulator import fit_simulator
+
         fitted = fit_simulator(simulator, readings=files, **shared)
     fitted.save(out)
     print(f"{fitted.verdict}\n\nModel: {out}")

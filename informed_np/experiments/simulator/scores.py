@@ -12,7 +12,7 @@ from numpyro import diagnostics
 from scipy import special
 
 from informed_np.baselines.model_nuts import Chains, ModelNUTS
-from informed_np.core.batching import chunk_indices
+from informed_np.core.batching import chunk_indices, take
 from informed_np.core.errors import no_warnings
 from informed_np.core.system.progress import progress_bar
 from informed_np.curves.model import Model
@@ -67,7 +67,7 @@ def score_nuts(nuts: ModelNUTS, tasks: Tasks, parameters: list[str], key: PRNGKe
         for number, cell in enumerate(cells):
             keys = jax.random.split(jax.random.fold_in(key, number), len(tasks.y))
             known = {name: tasks.sites[name] for name in cell.fields}
-            given = [jax.tree.map(lambda a, b=b: a[b], (tasks.y, tasks.seen(cell), known, keys)) for b in batches]
+            given = [take((tasks.y, tasks.seen(cell), known, keys), batch) for batch in batches]
             if cell.fields not in programs:
                 programs[cell.fields] = jax.jit(jax.vmap(nuts)).lower(*given[0]).compile()
             parts, took = _timed(lambda: [jax.device_get(programs[cell.fields](*each)) for each in given])  # noqa: B023
