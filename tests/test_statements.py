@@ -155,7 +155,7 @@ def test_a_slip_stays_outweighed_under_statements(default_model, predict):
 def test_answers_are_those_of_the_samples(predict, samples):
     curves, levels = samples[1], [0.05, 0.5, 0.95]
     answers = predict().ask("time to 1", "area from 0 to 24", "peak above 1.5", "does it ever fall?")
-    assert list(answers) == ["question", "mean", "q05", "q50", "q95", "probability", "read_as"]
+    assert list(answers) == ["question", "mean", "q05", "q50", "q95", "probability", "read_as", "answer"]
     values = time_to(curves, 1), np.trapezoid(curves, X), curves.max(axis=1)
     expected = np.quantile(values, levels, axis=1, method="inverted_cdf").T
     assert np.isinf(expected[0, 2])

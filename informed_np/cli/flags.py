@@ -1,7 +1,6 @@
 """Flags that several commands share."""
 
 import dataclasses
-import math
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from cyclopts import Parameter
 
 from informed_np.core.choices import DRAWS
 from informed_np.core.errors import InputError
+from informed_np.core.ranges import in_round_steps
 
 Texts = Annotated[Sequence[str], Parameter(allow_leading_hyphen=True, show_default=False, json_list=False)]
 SlipGuard = Annotated[bool, Parameter(negative="--no-slip-guard")]
@@ -160,12 +160,7 @@ def _targets(at: Path | None) -> Path | list[float] | None:
         return at
     if not low < high:
         raise InputError(f"--at takes a range from a low x to a higher one, not {str(at)!r}.")
-    # A round step, which gives 40 to 100 targets.
-    power = 10.0 ** math.floor(math.log10(min(high - low, 1e300) / 40))
-    step = max(size * power for size in (1, 2, 5) if size * power <= (high - low) / 40 * (1 + 1e-9))
-    return [float(f"{low + index * step:.12g}") for index in range(math.ceil(min((high - low) / step, 101) - 1e-9))] + [
-        high
-    ]
+    return in_round_steps(low, high, 40)
 
 
 def by_column(flag: str, given: Sequence[str]) -> str | dict[str, str] | None:

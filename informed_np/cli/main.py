@@ -13,6 +13,7 @@ import cyclopts
 from informed_np import __version__
 from informed_np.cli.classify import classify
 from informed_np.cli.experiment import experiment
+from informed_np.cli.explore import explore
 from informed_np.cli.fit import example, fit, info
 from informed_np.cli.predict import ask, evaluate, predict, suggest
 from informed_np.cli.read import read
@@ -25,7 +26,19 @@ app = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative=()),
     result_action="return_value",
 )
-_COMMANDS: list[Callable[..., None]] = [read, fit, predict, ask, suggest, evaluate, info, classify, example, experiment]
+_COMMANDS: list[Callable[..., None]] = [
+    explore,
+    read,
+    fit,
+    predict,
+    ask,
+    suggest,
+    evaluate,
+    info,
+    classify,
+    example,
+    experiment,
+]
 for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 

@@ -1,13 +1,30 @@
 """User-facing errors and warnings, and the argument checks that raise them."""
 
+import contextlib
 import difflib
 import numbers
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
+from typing import Any
+
+# Unlike the filters of `warnings`, these belong to one thread.
+_cause = ContextVar[tuple[str | None, str | None]]("cause", default=(None, None))
+_held = ContextVar[list["InputWarning"] | None]("held", default=None)
 
 
-class InputError(ValueError):
+class _WithCause(Exception):
+    def __init__(self, *arguments: object) -> None:
+        super().__init__(*arguments)
+        self.argument, self.item = _cause.get()
+
+
+class InputError(_WithCause, ValueError):
     """Something that the user gave is wrong. The message says what, and nothing has been changed.
+
+    Attributes:
+        argument: Of a prediction, the one at fault: at, context, knowledge, events, expect or question. Or None.
+        item: The field, input or sentence at fault within it. Or None.
 
     Example:
         >>> import informed_np as inp
@@ -23,16 +40,41 @@ class TrainingError(RuntimeError):
     """Training could not go on, because the loss or the validation score was not finite."""
 
 
-class InputWarning(UserWarning):
-    """The input could be used, but the result may not be what the user expects."""
+class InputWarning(_WithCause, UserWarning):
+    """The input could be used, but the result may not be what the user expects.
+
+    Attributes:
+        argument, item: Its cause, as in `InputError`.
+    """
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=2)
+def warn(message: str | InputWarning) -> None:
+    warning, held = InputWarning(message) if isinstance(message, str) else message, _held.get()
+    if held is None:
+        warnings.warn(warning, stacklevel=2)
+    else:
+        held.append(warning)
 
 
-def no_warnings() -> warnings.catch_warnings:
-    return warnings.catch_warnings(action="ignore", category=InputWarning)
+def no_warnings() -> contextlib.AbstractContextManager[list[InputWarning]]:
+    """Hold this thread's warnings back. It gives the list that they go to."""
+    return set_to(_held, [])
+
+
+@contextlib.contextmanager
+def about(argument: str | None, item: str | None = None) -> Iterator[None]:
+    """Name the cause of any error or warning within."""
+    with set_to(_cause, (argument, item)):
+        yield
+
+
+@contextlib.contextmanager
+def set_to(variable: ContextVar[Any], value: Any) -> Iterator[Any]:
+    token = variable.set(value)
+    try:
+        yield value
+    finally:
+        variable.reset(token)
 
 
 def some(names: Iterable[object], most: int = 5) -> str:

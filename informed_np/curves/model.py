@@ -10,7 +10,7 @@ import pandas as pd
 
 from informed_np.core.choices import DRAWS
 from informed_np.curves import model_folder
-from informed_np.curves.columns.description import describe_columns
+from informed_np.curves.columns.description import describe_columns, tabulate_columns
 from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.expectations import Expect, in_lines, listed
@@ -23,6 +23,7 @@ from informed_np.tables.choices import Censored, Choices, Where
 from informed_np.tables.table import Source
 
 if TYPE_CHECKING:
+    from informed_np.curves.reading.read import Tables
     from informed_np.curves.scoring.evaluate import Evaluation
 
 
@@ -59,6 +60,11 @@ class Model:
         return pd.DataFrame(self._fitted.record["metrics"])
 
     @property
+    def columns(self) -> pd.DataFrame:
+        """As `Tables.columns`, with training's ranges. `attrs["since_start"]` says if x counts from a task's start."""
+        return tabulate_columns(self._fitted.columns)
+
+    @property
     def inputs(self) -> tuple[str, ...]:
         """The names of the inputs that the model takes, in the context and in `at`."""
         return tuple(column.name for column in self._fitted.columns.inputs)
@@ -67,6 +73,24 @@ class Model:
     def parameters(self) -> tuple[str, ...]:
         """The names of a simulator's parameters, which `ask` takes."""
         return tuple(self._fitted.record["parameters"]) if self._fitted.has_parameters else ()
+
+    def read(self, readings: Source, **choices: Any) -> "Tables":
+        """New readings as the model takes them: in its columns and units, with any fields and doses among them.
+
+        Args:
+            readings: A context, as `predict` takes it.
+            **choices: missing, censored, decimal, date_order, layout, block or where, as in `read`.
+
+        Example:
+            >>> import informed_np as inp
+            >>> tables = inp.example_tables(12)
+            >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
+            >>> len(model.read({"hour": [0, 3], "A1": [0.1, 0.2], "A2": [0.1, 0.3]}).readings)
+            4
+        """
+        from informed_np.curves.prediction.new_tables import new_tables
+
+        return new_tables(self._fitted, readings, self._fitted.columns.choices.updated(Choices.of(**choices)))
 
     def predict(
         self,

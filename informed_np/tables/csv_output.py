@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-_FORMULA = r"^(?![+-]?\d+\.?\d*$)([=+\-@\t\r])"
+_FORMULA = r"^(?![+-]?(?:\d+[.,]?|[.,]\d)\d*(?:[eE][+-]?\d+)?$)([=+\-@\t\r])"
 
 
 def to_csv(table: pd.DataFrame) -> str:

@@ -1,13 +1,12 @@
 """What a reader has to tell: the rows and columns that it left out, and what it assumed."""
 
 import dataclasses
-import warnings
 from collections.abc import Iterable
 
 import numpy as np
 from jaxtyping import Int
 
-from informed_np.core.errors import InputWarning, some
+from informed_np.core.errors import InputWarning, some, warn
 
 _MOST_SPANS = 8
 
@@ -57,4 +56,4 @@ def in_brief(notes: Iterable[Note]) -> list[str]:
 
 def warn_of(notes: Iterable[Note]) -> None:
     for line in in_brief(note for note in notes if note.serious):
-        warnings.warn(line, NoteWarning, stacklevel=2)
+        warn(NoteWarning(line))

@@ -1,8 +1,9 @@
-"""A model's columns in words, as `fit` and `info` list them."""
+"""A model's columns in words, as `fit` and `info` list them, and as a table."""
 
 from typing import cast
 
 import numpy as np
+import pandas as pd
 
 from informed_np.core.errors import some
 from informed_np.curves.columns.columns import Columns
@@ -10,6 +11,7 @@ from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.events import as_table, timing
 from informed_np.curves.columns.kinds_of_y import Kind
 from informed_np.curves.reading.account import list_columns
+from informed_np.curves.reading.roles import columns_table, row
 from informed_np.models.empirical.model import EmpiricalPrior
 from informed_np.models.empirical.responses import PARAMETERS, Response
 
@@ -45,6 +47,21 @@ def describe_columns(columns: Columns, tasks: int, readings: int) -> str:
         rows.append(("field", field.name, f"{field.described_kind}, {field.span}{known}{unused}"))
     rows += [("where", each.column, str(each)) for each in columns.choices.where]
     return list_columns(rows)
+
+
+def tabulate_columns(columns: Columns) -> pd.DataFrame:
+    rows = [row(columns.task, "task"), *(row(c.name, "x", c.shown_as, c.unit, c.knots) for c in columns.axes)]
+    outputs = zip(
+        columns.outputs, columns.output_units or [""] * len(columns.outputs), columns.units.kinds, strict=True
+    )
+    rows += [row(name, "y", "number", unit, np.array(kind.span, float)) for name, unit, kind in outputs]
+    rows += [row(c.name, "input", c.kind, c.unit, (c.low, c.high), c.levels) for c in columns.inputs]
+    rows += [row("amount", "events", "number", columns.events.unit, columns.events.amounts)] if columns.events else []
+    for c in columns.fields:
+        rows.append(row(c.name, "field" if c.used else "unused", c.kind, c.unit, (c.low, c.high), c.levels))
+    table = columns_table(rows)
+    table.attrs["since_start"] = columns.axes[0].since_start
+    return table
 
 
 def describe_kinds(columns: Columns) -> list[str]:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from informed_np.core.errors import InputError, check_choice, some, warn
+from informed_np.core.errors import InputError, about, check_choice, some, warn
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.fields import FieldValues, by_field, unknown
 from informed_np.tables.knowledge import read_knowledge
@@ -22,6 +22,7 @@ def knowledge_sources(knowledge: KnowledgeSource) -> list:
     return [] if knowledge is None else list(knowledge) if isinstance(knowledge, list | tuple) else [knowledge]
 
 
+@about("knowledge")
 def knowledge_tables(knowledge: KnowledgeSource, columns: Columns, ids: pd.Index | None) -> list[Table]:
     """A name in a dict must be a field. A table may have other columns too, but not only others."""
     names = [field.name for field in columns.fields]
@@ -46,6 +47,7 @@ def knowledge_tables(knowledge: KnowledgeSource, columns: Columns, ids: pd.Index
     return tables
 
 
+@about("context")
 def fields_in_readings(readings: Readings, columns: Columns, spelling: Spelling) -> FieldValues:
     """The fields that a table of readings has among its columns."""
     known = unknown(columns.fields, len(readings.ids))
@@ -55,6 +57,7 @@ def fields_in_readings(readings: Readings, columns: Columns, spelling: Spelling)
     return known
 
 
+@about("knowledge")
 def add_knowledge(
     known: FieldValues, tables: Sequence[Table], ids: pd.Index | None, columns: Columns, spelling: Spelling
 ) -> FieldValues:
@@ -70,6 +73,7 @@ def add_knowledge(
             row_task, count = np.zeros(len(table.cells), int), 1
         for field, view in by_field(columns.fields, known):
             if table.find(field.name):
-                values = field.read(table, row_task, count, spelling)
+                with about("knowledge", field.name):
+                    values = field.read(table, row_task, count, spelling)
                 view[:] = np.where(np.isnan(values), view, values)
     return known

@@ -9,7 +9,7 @@ import numpy as np
 from informed_np.core import limits
 from informed_np.core.choices import DEFAULT_TEXT_ENCODER
 from informed_np.core.errors import InputError, check_choice, check_seed, check_whole, warn
-from informed_np.core.system.progress import say
+from informed_np.core.system.progress import Listener, reporting_to, say
 from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.description import describe_columns
@@ -67,7 +67,7 @@ def fit(
     model: str = "conjugate",
     steps: int | None = None,
     seed: int = 0,
-    progress: bool = False,
+    progress: bool | Listener = False,
 ) -> Model:
     """Learn what many related curves share, and how knowledge bears on them.
 
@@ -94,7 +94,8 @@ def fit(
         steps: A network's most training steps, and as many for any prototypes. By default the number of tasks sets it.
             Without prototypes, conjugate is no network, and takes only a few closed-form steps.
         seed: Fixes the held-out tasks, the weights and every other draw.
-        progress: Say what was read, and show a progress bar, on standard error.
+        progress: Say what was read, and show a progress bar, on standard error. Or a function to call in their
+            place with a stage's name, its steps done and all its steps, which are 0 if they can't be counted.
 
     Raises:
         InputError: If a table or an argument is wrong. The message says where.
@@ -122,7 +123,7 @@ def fit(
     stated = statements(tidy.outputs, y_kind, y_range, log_y)
     if model != DEFAULT_MODEL or prototypes is not None:
         tidy = _plain(tidy, model)
-    dataset = training_dataset(tidy, log_y, tower, progress)
+    dataset = training_dataset(tidy, log_y, tower, progress is True)
     each = zip(tidy.readings.y.T, stated, tidy.readings.y_units, strict=True)
     check_stated(tidy.readings, tidy.outputs, [Kind.of(y[~np.isnan(y)], s, unit, log_y) for y, s, unit in each])
     dataset = surveyed(dataset, stated, y_scale == "auto", slip_guard, int(seed))
@@ -130,10 +131,11 @@ def fit(
     if prototypes is not None:
         dataset, simulated = with_prototypes(dataset, prototypes, int(seed), span, more)
     kept = readable(expect, dataset)
-    if progress:
+    if progress and not callable(progress):
         notes = in_brief(note for note in tidy.notes if not note.serious)  # The serious ones were warnings.
         say("\n".join([describe_columns(dataset.columns, len(dataset.ids), len(dataset.x)), *notes]))
-    fitted = _fit(dataset, simulated, model, steps, int(seed), progress, slip_guard)
+    with reporting_to(progress):
+        fitted = _fit(dataset, simulated, model, steps, int(seed), bool(progress), slip_guard)
     return Model(with_statements(fitted, dataset, kept, int(seed)) if kept else fitted)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from informed_np.baselines.gaussian import Gaussian
 from informed_np.baselines.gaussian_fit import fit_gaussian, shared_grid
 from informed_np.core.pipeline import Pipeline
+from informed_np.core.system.progress import begin
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.description import describe_kinds, describe_responses
 from informed_np.curves.fitted import BASELINE, METRICS, Fitted
@@ -27,6 +28,7 @@ def judged(
     dataset: Dataset, name: str, outcome: Outcome, seed: int, rng: np.random.Generator, tasks: str = "held-out tasks"
 ) -> Fitted:
     """The verdict calls the scored ones `tasks`."""
+    begin("Fitting the mixed model")
     # Beside a model, the baseline also gets the fields that the model does not use.
     whole = dataset.ragged(only_used=name == BASELINE, plain=True)
     grid = shared_grid(whole)
@@ -36,6 +38,7 @@ def judged(
 
     baseline = learn_baseline(np.arange(len(dataset.ids)))
     baselines = held_out(lambda tasks: Pipeline(Extrapolated(learn_baseline(tasks))), outcome.splits)
+    begin("Scoring on held-out tasks")
     findings, metrics = [_ALONE], pd.DataFrame(columns=METRICS)
     # The verdict spends most of its time in the compiler and on the device, which leave the interpreter free.
     with ThreadPoolExecutor(1) as pool:

@@ -9,7 +9,7 @@ import pandas as pd
 from jaxtyping import Float
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError, no_warnings, some
+from informed_np.core.errors import InputError, about, no_warnings, some
 from informed_np.curves.columns.axes import Axis, usual_targets
 from informed_np.curves.columns.columns import Columns, row_order
 from informed_np.curves.columns.kinds_of_y import Kind, Stated, YKind, YRange, statements
@@ -92,6 +92,7 @@ def declared(
     return dataclasses.replace(fitted, learner=GeneralPrior(_curves(fitted, query, said))), query
 
 
+@about("context")
 def _in_context(given: Declaration, context: Source, choices: Choices, excluded: list[Any]) -> _Found | None:
     roles = Roles(given.task, as_texts(given.x), as_texts(given.y), filters=choices.filtered)
     if isinstance(context, pd.DataFrame) and context.empty:
@@ -108,6 +109,7 @@ def _in_context(given: Declaration, context: Source, choices: Choices, excluded:
     return _Found(str(long.task), column, long.y[0], unit, readings.x[:, 0], readings.y[:, 0], kept)
 
 
+@about("at")
 def _in_targets(given: Declaration, at: Any, choices: Choices) -> _Found:
     if at is None:
         raise InputError("Without a model, give the readings so far as --context, or at least --at and a statement.")

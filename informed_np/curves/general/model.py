@@ -13,6 +13,8 @@ from informed_np.curves.general.declared import Declaration, declared
 from informed_np.curves.model import Model
 from informed_np.curves.prediction.expectations import Expect
 from informed_np.curves.prediction.query import Query
+from informed_np.curves.reading.read import Tables, read
+from informed_np.curves.reading.roles import columns_table, row
 from informed_np.models.general.shapes import FAMILIES
 from informed_np.tables.choices import Choices
 from informed_np.tables.table import Source
@@ -70,12 +72,23 @@ class GeneralModel(Model):
         return pd.DataFrame(columns=METRICS)
 
     @property
+    def columns(self) -> pd.DataFrame:
+        given = {"task": self._given.task, "x": self._given.x, "y": self._given.y}
+        table = columns_table(row(name, role) for role, name in given.items() if name)
+        table.attrs["since_start"] = self._given.since_start
+        return table
+
+    @property
     def inputs(self) -> tuple[str, ...]:
         return ()
 
     @property
     def parameters(self) -> tuple[str, ...]:
         return ()
+
+    def read(self, readings: Source, **choices: Any) -> Tables:
+        given = self._given
+        return read(readings, task=given.task, x=given.x, y=given.y, since_start=given.since_start, **choices)
 
     def info(self) -> str:
         shapes = ", ".join(dict.fromkeys(name for family in FAMILIES for name in family.names))

@@ -8,14 +8,14 @@ import pandas as pd
 from jaxtyping import Float
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError
+from informed_np.core.errors import InputError, about
 from informed_np.curves.prediction.expectations import by_task_table, listed
 from informed_np.curves.prediction.statement_doubts import warn_of_extent
 from informed_np.curves.quantities.whole_curves import Answers, Said, WholeCurves
 from informed_np.curves.statements.condition import PARAMETER, SHAPE, SHAPES, X_MEASURES, Statement
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.sentences import read
-from informed_np.curves.statements.wording import read_as
+from informed_np.curves.statements.wording import answer_in_words, read_as
 from informed_np.tables.parsing.kinds import for_table
 
 STATISTICS = ["mean", "q05", "q50", "q95", "probability"]
@@ -41,6 +41,7 @@ def is_yes_or_no(question: Statement) -> bool:
     return question.conditions[0].is_bounded
 
 
+@about("question")
 def asked_of(curves: WholeCurves, texts: object) -> Asked:
     questions = questions_of(curves.frames, texts)
     names_one = any(each.conditions[0].measure == PARAMETER for each in questions[0])
@@ -83,4 +84,8 @@ def answers_table(curves: WholeCurves, asked: Asked) -> pd.DataFrame:
             ).astype(object)
     table.insert(0, "question", [each.text for _, each in rows])
     table["read_as"] = [read_as(each, curves.frames[task]) for task, each in rows]
+    numbers = asked.statistics.reshape(len(rows), -1)
+    table["answer"] = [
+        answer_in_words(each, own, curves.frames[task]) for (task, each), own in zip(rows, numbers, strict=True)
+    ]
     return by_task_table(curves, [task for task, _ in rows], table)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float
 
-from informed_np.core.errors import some, warn
+from informed_np.core.errors import about, some, warn
 from informed_np.core.link import LINEAR
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.fitted import Fitted
@@ -17,6 +17,7 @@ LOW_TRUST = 0.5
 Flags = Bool[np.ndarray, "context outputs"]
 
 
+@about("context")
 def warn_of_context(columns: Columns, query: Query, slipped: Flags, beyond: Flags) -> None:
     """`beyond` are the sound readings outside a bound that was inferred."""
     whose = query.ids if query.ids is not None and len(query.ids) > 1 else None, query.context_task
@@ -68,6 +69,7 @@ def warn_if_held_up(columns: Columns, query: Query, at_zero: Callable[[], Float[
         warn(f"{columns.outputs[0]!r} is held at 0 or above, like its readings. If it can be less, give --y-kind=real.")
 
 
+@about("knowledge")
 def reported_trust(fitted: Fitted, query: Query, posterior: Posterior, is_quiet: bool) -> float | pd.Series | None:
     """In the fields, with a warning if it is low."""
     ids, trust = query.ids, posterior.trust
@@ -85,6 +87,7 @@ def reported_trust(fitted: Fitted, query: Query, posterior: Posterior, is_quiet:
     return pd.Series(np.where(informed, trust, np.nan), ids.rename(fitted.columns.task), name="trust")
 
 
+@about("context")
 def warn_if_unlike(query: Query, chances: Float[np.ndarray, " tasks"], is_slip: np.ndarray) -> None:
     """A task with a slip has had its own warning."""
     unlike = np.setdiff1d(np.flatnonzero(chances > 0.5), query.context_task[is_slip.any(axis=1)])

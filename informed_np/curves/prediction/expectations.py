@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError, some, warn
+from informed_np.core.errors import InputError, about, some, warn
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction.query import Query
 from informed_np.curves.prediction.shapes import named_trust
@@ -48,6 +48,7 @@ def listed(given: Any) -> list[Any]:
     return [] if given is None else [given] if is_one else list(given)
 
 
+@about("expect")
 def statements(texts: Sequence[object], frame: Frame) -> tuple[Statement, ...]:
     found = {each.conditions: each for text in texts for each in read(text, frame)}
     limits.check("statements about one task", len(found), limits.STATEMENTS)

@@ -3,51 +3,24 @@
 import itertools
 import textwrap
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from jaxtyping import Float
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from informed_np.curves.prediction.marks import Mark
+from informed_np.curves.prediction.bands import SLIP, Band
 from informed_np.report.style import PALETTE, legend, panels, plain
 from informed_np.tables.parsing.kinds import for_plot
 
-SLIP = 2
 _MARKS = {
     0: ("o", ""),
     -1: ("v", "below a limit"),
     1: ("^", "above a limit"),
     SLIP: ("X", "taken for a slip"),
 }
-
-
-class Band(NamedTuple):
-    """One output of one task. `joined` says that the targets lie along a line, and `clock` that x is in hours.
-
-    `marks` says of each context reading whether it is below or above a limit (−1 or 1), a `SLIP`, or ordinary (0).
-    `notes` are the statements and answers, whose x is of the `x_kind`.
-    """
-
-    title: str
-    x_name: str
-    y_name: str
-    x: np.ndarray
-    quantiles: Float[np.ndarray, "3 x"]
-    curves: Float[np.ndarray, "samples x"]
-    context: tuple[np.ndarray, np.ndarray]
-    joined: bool
-    clock: bool
-    marks: np.ndarray | int = 0
-    is_log: bool = False
-    events: np.ndarray | None = None
-    given: str = "readings given"
-    truth: tuple[np.ndarray, np.ndarray] | None = None
-    notes: Sequence[Mark] = ()
-    x_kind: str = "number"
 
 
 def band_figure(bands: Sequence[Band], make: Callable[..., Figure] = Figure) -> Figure:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
 
-from informed_np.core.errors import InputError, warn
+from informed_np.core.errors import InputError, about, warn
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.events import EventsColumn
-from informed_np.curves.columns.inputs import InputValues, bridged
+from informed_np.curves.columns.inputs import InputColumn, InputValues, bridged
 from informed_np.tables.choices import Choices
 from informed_np.tables.events import Events, read_events
 from informed_np.tables.inputs import InputRows
@@ -26,6 +26,7 @@ class Calendar(NamedTuple):
     starts: Float[np.ndarray, " tasks"]
     choices: Choices
 
+    @about("events")
     def read(self, source: Source, columns: Columns) -> Events:
         if columns.events is None:
             raise InputError("The model was fitted without events, so it can't know what they do. Fit with --events.")
@@ -34,6 +35,7 @@ class Calendar(NamedTuple):
         return events
 
 
+@about("events")
 def planned(column: EventsColumn, doses: Events, plan: Events | None, tasks: int) -> Events:
     """The dose rows of a context, until a task's `plan` takes over at its first event. With neither, training's."""
     if plan is None and not len(doses.task):
@@ -79,22 +81,27 @@ def with_gaps_bridged(
 def warn_of_inputs(columns: Columns, given: InputValues, filled: InputValues) -> None:
     """Of the targets' inputs, as given and with their gaps bridged."""
     for column, own, values in zip(columns.inputs, given.T, filled.T, strict=True):
-        if count := np.isnan(values).sum():
-            warn(
-                f"The input {column.name!r} is unknown at {count:,} target(s), so training's usual value stands in and "
-                "the interval widens. Give it as a column of --at."
-            )
-        elif np.isnan(own).all():
-            warn(f"The targets have no {column.name!r}, so the context's nearest values stand in.")
-        outside = (values < column.low) | (values > column.high)
-        if not column.levels and outside.any():
-            warn(
-                f"The input {column.name!r} is {values[outside][0]:g} at a target, outside the range that "
-                f"training saw, {column.low:g} to {column.high:g}. Its trend is carried on, and the interval "
-                "widens."
-            )
+        with about("at", column.name):
+            _warn_of_input(column, own, values)
 
 
+def _warn_of_input(column: InputColumn, own: np.ndarray, values: np.ndarray) -> None:
+    if count := np.isnan(values).sum():
+        warn(
+            f"The input {column.name!r} is unknown at {count:,} target(s), so training's usual value stands in and "
+            "the interval widens. Give it as a column of --at."
+        )
+    elif np.isnan(own).all():
+        warn(f"The targets have no {column.name!r}, so the context's nearest values stand in.")
+    outside = (values < column.low) | (values > column.high)
+    if not column.levels and outside.any():
+        warn(
+            f"The input {column.name!r} is {values[outside][0]:g} at a target, outside the range that training saw, "
+            f"{column.low:g} to {column.high:g}. Its trend is carried on, and the interval widens."
+        )
+
+
+@about("context")
 def warn_of_context_inputs(columns: Columns, filled: InputValues) -> None:
     for column, values in zip(columns.inputs, filled.T, strict=True):
         if count := np.isnan(values).sum():

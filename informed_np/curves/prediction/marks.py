@@ -17,12 +17,17 @@ Line = tuple[tuple[float, ...], tuple[float, ...] | None]
 
 
 class Mark(NamedTuple):
-    """A line has x and y, or no y if it lies along the foot of the plot. The `point` is an answer's median."""
+    """A line has x and y, or no y if it lies along the foot of the plot. The `point` is an answer's median.
+
+    `kind` is statement or answer, and `text` is the sentence.
+    """
 
     output: int
     label: str
     lines: list[Line]
     point: Line | None = None
+    kind: str = "answer"
+    text: str = ""
 
 
 def marks_of(
@@ -34,11 +39,11 @@ def marks_of(
         if is_named(question):
             continue
         top = _top(question.conditions[0], curves.query.target_x[rows, 0], median[rows])
-        marks.append(_answer(question, numbers, curves.frames[task], top))
+        marks.append(_answer(question, numbers, curves.frames[task], top)._replace(text=question.text))
     for index, statement in enumerate(curves.said[task] if curves.asked is curves.query else ()):
         lines = [line for each in statement.conditions for line in _lines(each, each.low, each.high)]
         label = f"{statement.text}: trust {curves.drawn.trust[task, index]:.2f}"
-        marks.append(Mark(statement.conditions[0].output, label, lines))
+        marks.append(Mark(statement.conditions[0].output, label, lines, None, "statement", statement.text))
     return marks
 
 

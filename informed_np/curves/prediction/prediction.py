@@ -22,6 +22,7 @@ from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
 from informed_np.curves.prediction.answers import Asked, answers_table, asked_of
+from informed_np.curves.prediction.bands import Band, bands_table, marked_bands
 from informed_np.curves.prediction.doubts import (
     reported_trust,
     warn_if_held_back,
@@ -76,7 +77,7 @@ class Prediction:
         >>> list(prediction.to_frame().columns)
         ['hour', 'mean', 'std', 'q05', 'q50', 'q95']
         >>> list(prediction.ask("time to 1", "peak above 1.5").columns)
-        ['question', 'mean', 'q05', 'q50', 'q95', 'probability', 'read_as']
+        ['question', 'mean', 'q05', 'q50', 'q95', 'probability', 'read_as', 'answer']
         >>> figure = prediction.plot("today.png")
     """
 
@@ -137,7 +138,7 @@ class Prediction:
 
     @one_blas_thread()
     def ask(self, *questions: str | Sequence[str], plot: str | os.PathLike[str] | None = None) -> pd.DataFrame:
-        """A row for each task and question: `question`, `mean`, `q05`, `q50`, `q95`, `probability` and `read_as`.
+        """A row for each task and `question`: `mean`, `q05`, `q50`, `q95`, `probability`, `read_as` and the `answer`.
 
         Quantities are of the curve beneath the noise. `probability` answers a yes-or-no question. For a time to a level
         it is the chance of getting there, a quantile beyond the curve's end is infinite, and the mean is of the rest.
@@ -150,6 +151,21 @@ class Prediction:
         if plot is not None:
             self._plot(Path(plot), 0, 0, asked)
         return answers_table(self._curves, asked)
+
+    @one_blas_thread()
+    def suggest(self, question: str | Sequence[str] = (), *, count: int = 3, seed: int = 0) -> pd.DataFrame:
+        """The readings that `Model.suggest` ranks, among the targets. On a curve in time, only those still to come.
+
+        Args:
+            question, count, seed: As in `Model.suggest`.
+        """
+        from informed_np.curves.prediction.suggest import check_request, suggest
+
+        if self._asked is not self._query:
+            raise InputError("No reading can be taken of a what-if. Ask the first prediction.")
+        check_request(self._query, count, seed)
+        curves = self._curves if question or any(self._curves.said) or self._fitted.is_general else None
+        return suggest(self._fitted, self._query, count, seed, curves, question, past=False, with_fields=False)
 
     def quantile(self, level: ArrayLike) -> Float[np.ndarray, "..."]:
         """The value that a reading falls below with probability `level`.
@@ -280,6 +296,18 @@ class Prediction:
         asked = asked_of(self._curves, questions) if questions else None
         return self._plot(None if path is None else Path(path), samples, seed, asked)
 
+    @one_blas_thread()
+    def plot_table(self, *, samples: int = 0, seed: int = 0, questions: str | Sequence[str] = ()) -> pd.DataFrame:
+        """What `plot` draws, for another plotting library: `panel`, `output`, `layer`, `text`, `line`, `x` and `y`.
+
+        The layers are q05, q50, q95, sample, reading, below, above, slip, event, statement, answer and median answer.
+        Points of one `line` belong together, and `text` is their sentence. A point with no y lies on the x axis.
+
+        Args:
+            samples, seed, questions: As in `plot`.
+        """
+        return bands_table(self._bands(samples, seed, asked_of(self._curves, questions) if questions else None))
+
     def __repr__(self) -> str:
         lines = in_lines(self.expectations[:_SHOWN]) + shapes_in_lines(self.shapes)
         return "\n".join(
@@ -287,10 +315,14 @@ class Prediction:
         )
 
     def _plot(self, path: Path | None, samples: int, seed: int, asked: Asked | None) -> "Figure":
-        from informed_np.curves.prediction.plotting import plot_prediction  # Matplotlib is slow to import.
+        from informed_np.curves.prediction.figures import band_figure  # Matplotlib is slow to import.
+        from informed_np.report.style import shown_or_saved
 
+        return shown_or_saved(functools.partial(band_figure, self._bands(samples, seed, asked)), path)
+
+    def _bands(self, samples: int, seed: int, asked: Asked | None) -> list[Band]:
         curves = self.sample(samples, seed=seed, noise=False) if samples else np.empty((0, *self.mean.shape))
-        return plot_prediction(self._curves, self._quantiles, curves, self._is_slip, asked, path)
+        return marked_bands(self._curves, self._quantiles, curves, self._is_slip, asked)
 
     @functools.cached_property
     def _quantiles(self) -> np.ndarray:

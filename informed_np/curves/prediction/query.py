@@ -9,7 +9,7 @@ import pandas as pd
 from jaxtyping import Float, Int
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError, some, warn
+from informed_np.core.errors import InputError, about, some, warn
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.events import renumbered
 from informed_np.curves.columns.fields import FieldValues, by_field, unknown
@@ -96,12 +96,10 @@ def read_query(
 ) -> Query:
     """The tasks are those that `at` names, or else the context's, or else the knowledge's."""
     columns, spelling = fitted.columns, choices.spelling
-    targets = None if at is None else target_table(at, columns)
-    seen = (
-        None
-        if context is None
-        else _read_context(context, columns, choices, [at, events, *knowledge_sources(knowledge)])
-    )
+    with about("at"):
+        targets = None if at is None else target_table(at, columns)
+    other_tables = [at, events, *knowledge_sources(knowledge)]
+    seen = None if context is None else _read_context(fitted, context, choices, other_tables)
     row_task, ids = _named_tasks([targets], columns)
     if ids is None and seen is not None and seen.table.find(columns.task):
         ids = seen.ids
@@ -114,12 +112,12 @@ def read_query(
     sides, inputs, doses = y.astype(int), np.zeros((0, len(columns.inputs))), Events.none()
     others = InputRows(task, x[:, 0], inputs)
     if seen is not None:
-        fitted.refuse_censored(seen)
         index = _match_context(seen, ids, columns, spelling)
         read = index[seen.task], seen.x, seen.y, seen.sides, seen.inputs
         task, x, y, sides, inputs = (values[index[seen.task] >= 0] for values in read)
         doses, others = renumbered(seen.doses, index), seen.input_rows._replace(task=index[seen.input_rows.task])
-        limits.check("context readings of one task", np.bincount(task, minlength=1).max(), fitted.most_context)
+        with about("context"):
+            limits.check("context readings of one task", np.bincount(task, minlength=1).max(), fitted.most_context)
         known[index[index >= 0]] = fields_in_readings(seen, columns, spelling)[index >= 0]
         starts[index[index >= 0]] = seen.starts[index >= 0]
     known = add_knowledge(known, tables, ids, columns, spelling)
@@ -131,7 +129,8 @@ def read_query(
         chosen = read_targets(targets, row_task, axes, starts, spelling)
     given = np.full((len(chosen.task), len(columns.inputs)), np.nan)
     for values, column in zip(given.T, columns.inputs, strict=True):
-        values[:] = np.nan if targets is None else np.resize(column.read(targets, spelling), len(values))
+        with about("at", column.name):
+            values[:] = np.nan if targets is None else np.resize(column.read(targets, spelling), len(values))
     inputs, filled = with_gaps_bridged(columns, [(task, x, inputs), (chosen.task, chosen.x, given)], others)
     warn_of_inputs(columns, given, filled)
     warn_of_context_inputs(columns, inputs)
@@ -141,7 +140,8 @@ def read_query(
     if columns.events is not None:
         plan = planned(columns.events, doses, plan, count)
     elif len(doses.task):
-        warn("The context's dose rows are not used, since the model was fitted without events.")
+        with about("context"):
+            warn("The context's dose rows are not used, since the model was fitted without events.")
     query = Query(ids, known, task, x, y, *chosen, sides, inputs, filled, plan, doses, calendar, slip_guard)
     if not fitted.is_general:
         _warn_if_out_of_range(query, columns, fitted.follows_trends)
@@ -157,19 +157,23 @@ def _named_tasks(tables: Sequence[Table | None], columns: Columns) -> tuple[np.n
     return read_ids(named[0], columns.task) if named else (None, None)
 
 
-def _read_context(source: Source, columns: Columns, choices: Choices, excluded: Sequence[object]) -> Readings | None:
+@about("context")
+def _read_context(fitted: Fitted, source: Source, choices: Choices, excluded: Sequence[object]) -> Readings | None:
+    columns = fitted.columns
     long = columns.find_readings(source, "the context", choices, excluded)
     if not long.table.cells.size:
         warn_of(long.table.notes)
         return None
     seen = columns.read(long, choices)
-    others = set(long.table.columns) - {long.table.find(name) for name in columns.names}
-    if not long.task and others and len(np.unique(seen.x, axis=0)) < len(seen.x):
+    fitted.refuse_censored(seen)
+    unused = set(long.table.columns) - {long.table.find(name) for name in columns.names}
+    if not long.task and unused and len(np.unique(seen.x, axis=0)) < len(seen.x):
         name = long.table.name
         warn(f"{name} repeats an x and has no column {columns.task!r}, so all its rows count as one task's.")
     return seen
 
 
+@about("context")
 def _match_context(seen: Readings, ids: pd.Index | None, columns: Columns, spelling: Spelling) -> Int[np.ndarray, " n"]:
     """The index of each of the context's tasks among the tasks to predict, or −1."""
     name = seen.table.name
@@ -194,13 +198,16 @@ def _warn_if_out_of_range(query: Query, columns: Columns, follows_trends: bool) 
             skew = " That alone raises the mean of a positive quantity, so read q50." if columns.units.log else ""
             course = "the curve carries its trend on" if follows_trends else "the median stays level"
             course = "events act as before on a level baseline," if columns.events else course
-            warn(f"{count:,} target(s) lie {outside}. There {course} and the interval widens.{skew}")
+            with about("at"):
+                warn(f"{count:,} target(s) lie {outside}. There {course} and the interval widens.{skew}")
         distance = np.abs(axis.standardise(context)) - limits.EDGE
         if count := (distance > 0).sum():
             fate = "They are used" if follows_trends else f"Too far outside to be used: {(distance > MARGIN).sum():,}"
-            warn(f"{count:,} context reading(s) lie {outside}. {fate}.")
+            with about("context"):
+                warn(f"{count:,} context reading(s) lie {outside}. {fate}.")
 
 
+@about("knowledge")
 def warn_of_fields(fitted: Fitted, known: FieldValues, ids: pd.Index | None) -> None:
     fields = [(field, view[:, 0]) for field, view in by_field(fitted.columns.fields, known)]
     for field, values in fields:
@@ -209,7 +216,8 @@ def warn_of_fields(fitted: Fitted, known: FieldValues, ids: pd.Index | None) -> 
             tasks = f" (task {some(ids[out_of_range], 3)})" if ids is not None else ""
             value = in_words(field.kind, values[out_of_range][0])
             taken = " It counts as the nearest value within." if fitted.has_parameters else ""
-            warn(f"{field.name!r} is {value}{tasks}, outside the range that training saw, {field.span}.{taken}")
+            with about("knowledge", field.name):
+                warn(f"{field.name!r} is {value}{tasks}, outside the range that training saw, {field.span}.{taken}")
     given = [field for field, values in fields if np.isfinite(values).any()]
     if given and not any(field.used for field in given):
         warn(f"The model does not use {some(field.name for field in given)}, so this knowledge changes nothing.")

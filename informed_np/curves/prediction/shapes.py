@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float
 
-from informed_np.core.errors import some, warn
+from informed_np.core.errors import about, some, warn
 from informed_np.curves.quantities.whole_curves import Said, WholeCurves
 
 if TYPE_CHECKING:
@@ -63,4 +63,5 @@ def warn_of_shapes(curves: WholeCurves, named: Said) -> None:
             if all(len(curves.said[t]) + len(named[t]) == 1 for t in tasks)
             else "The other statements, with any readings,"
         )
-        warn(f"{by} contradict {text!r}{whose}, so its trust is low and the prediction relies mostly on them.")
+        with about("expect", text):
+            warn(f"{by} contradict {text!r}{whose}, so its trust is low and the prediction relies mostly on them.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from informed_np.core.batching import take
-from informed_np.core.errors import some, warn
+from informed_np.core.errors import about, some, warn
 from informed_np.curves.quantities.drawn import Drawn
 from informed_np.curves.quantities.whole_curves import Said, WholeCurves
 from informed_np.curves.statements.condition import SHAPES, Statement
@@ -14,9 +14,10 @@ from informed_np.curves.statements.wording import x_in_words
 
 _RARE, _RARE_SHAPE = 1e-4, 0.03
 _CLASH = 1e-6  # Two statements contradict each other if together they are so much rarer than by chance.
-Doubt = tuple[str, str]  # A cause and its effect.
+Doubt = tuple[str, str, str]  # A statement, what is amiss with it, and the effect.
 
 
+@about("expect")
 def warn_of_statements(curves: WholeCurves) -> None:
     """One warning for each doubt, however many tasks it concerns."""
     warn_of_extent(curves, curves.said)
@@ -26,9 +27,10 @@ def warn_of_statements(curves: WholeCurves) -> None:
     for task, own in enumerate(curves.said):
         for doubt in _doubts(own, take(curves.drawn, task), has_readings[task], usual):
             found.setdefault(doubt, []).append(task)
-    for (cause, effect), tasks in found.items():
+    for (text, cause, effect), tasks in found.items():
         whose = "" if ids is None or len(ids) == 1 else f" for task {some(ids[tasks], 3)}"
-        warn(f"{cause}{whose}, so {effect}.")
+        with about("expect", text):
+            warn(f"{cause}{whose}, so {effect}.")
 
 
 def warn_of_extent(curves: WholeCurves, said: Said) -> None:
@@ -55,18 +57,19 @@ def _doubts(said: Sequence[Statement], drawn: Drawn, has_readings: bool, usual: 
     possible = [i for i in range(len(said)) if priors[1 << i]]
     pairs = itertools.combinations(possible, 2)
     clashes = [(i, j) for i, j in pairs if priors[1 << i | 1 << j] < _CLASH * priors[1 << i] * priors[1 << j]]
-    yield from ((f"{names[i]} and {names[j]} contradict each other", "they share their trust") for i, j in clashes)
+    for i, j in clashes:
+        yield said[j].text, f"{names[i]} and {names[j]} contradict each other", "they share their trust"
     for i in sorted(set(range(len(said))).difference(*clashes)):
-        name, prior, least = names[i], priors[1 << i], min(0.5, 0.55 * said[i].weight)
+        text, name, prior, least = said[i].text, names[i], priors[1 << i], min(0.5, 0.55 * said[i].weight)
         if not prior:
-            yield f"No curve that the model can make keeps to {name}", "that is not used"
+            yield text, f"No curve that the model can make keeps to {name}", "that is not used"
         elif drawn.trust[i] < least:
             alone = drawn.weights[1 << i] / max(drawn.weights[0] + drawn.weights[1 << i], 1e-300)
             by = "The readings" if has_readings and alone < least else "The other statements, with any readings,"
-            yield f"{by} contradict {name}", "its trust is low and the prediction relies mostly on them"
+            yield text, f"{by} contradict {name}", "its trust is low and the prediction relies mostly on them"
         elif prior < _RARE:
             cause = f"Under one in {1 / _RARE:,.0f} {usual} keep to {name}"
-            yield cause, "the prediction rests on the model's tails"
+            yield text, cause, "the prediction rests on the model's tails"
         elif prior < _RARE_SHAPE and said[i].conditions[0].measure in SHAPES:
             cause = f"Under {_RARE_SHAPE:.0%} of {usual} keep strictly to {name}"
-            yield cause, "it may bend the prediction towards curves whose trend hides their wiggles"
+            yield text, cause, "it may bend the prediction towards curves whose trend hides their wiggles"

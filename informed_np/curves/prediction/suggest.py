@@ -29,7 +29,14 @@ ANSWERS, FEW_ANSWERS = 32, 12  # Under statements, each answer costs a search.
 
 
 def suggest(
-    fitted: Fitted, query: Query, count: int, seed: int, curves: WholeCurves | None, question: object, past: bool
+    fitted: Fitted,
+    query: Query,
+    count: int,
+    seed: int,
+    curves: WholeCurves | None,
+    question: object,
+    past: bool,
+    with_fields: bool = True,
 ) -> pd.DataFrame:
     """The query's targets are both the candidates to read and the reference points at which the gain is measured.
 
@@ -56,7 +63,7 @@ def suggest(
         value = functools.partial(narrowing.value_of_answers, curves, question=question, reference=reference, rng=rng)
     rows, gain_of = candidates[np.asarray(chosen, int)], {}
     for index, (field, view) in enumerate(by_field(columns.fields, query.known)):
-        if np.isnan(view).all():
+        if with_fields and np.isnan(view).all():
             answers = _likely_answers(fitted, query.known, index)[
                 : FEW_ANSWERS if curves and any(curves.said) else None
             ]

@@ -10,7 +10,7 @@ import pandas as pd
 from jaxtyping import Float, Int
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError, some, warn
+from informed_np.core.errors import InputError, about, some, warn
 from informed_np.curves.columns.columns import Columns
 from informed_np.tables.files.sources import read_table
 from informed_np.tables.layouts.roles import Roles
@@ -61,6 +61,7 @@ def usual_targets_for(x: Float[np.ndarray, "usual inputs"], columns: Columns, st
     return Targets(task, x[rows], given)
 
 
+@about("at")
 def read_targets(
     table: Table, row_task: Int[np.ndarray, " rows"] | None, axes: Sequence[XColumn], starts: Starts, spelling: Spelling
 ) -> Targets:

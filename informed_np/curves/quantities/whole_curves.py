@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import jax
@@ -61,6 +61,7 @@ class WholeCurves:
     said: Said
     draws: int = DRAWS
     reach: Said = ()
+    _parts: dict[Hashable, list[Any]] = dataclasses.field(default_factory=dict, init=False)
 
     @functools.cached_property
     def frames(self) -> list[Frame]:
@@ -102,6 +103,17 @@ class WholeCurves:
 
     def answers(self, questions: Said) -> Iterator[tuple[Int[np.ndarray, " tasks"], list[Answers]]]:
         """For some tasks at a time, to the questions that each task has. The grid must reach them."""
+        return self._kept(tuple(map(tuple, questions)), self._answers(questions))
+
+    def _kept(self, key: Hashable, parts: Iterator[Any]) -> Iterator[Any]:
+        """One task's table, picture and advice all need the same parts. Those of many tasks would fill the memory."""
+        if len(self.said) > 1:
+            return parts
+        if key not in self._parts:
+            self._parts[key] = list(parts)
+        return iter(self._parts[key])
+
+    def _answers(self, questions: Said) -> Iterator[tuple[Int[np.ndarray, " tasks"], list[Answers]]]:
         x, heights = unit_grid(self.grid), self.scales.heights()
         for tasks, curves, draws in self._batches():
             scales, y, answers = self.scales.of_tasks(tasks), None, []
@@ -151,7 +163,7 @@ class WholeCurves:
 
     def _batches(self) -> Iterator[tuple[np.ndarray, GaussianCurves, tuple[np.ndarray, np.ndarray]]]:
         """With the draws' components and normals."""
-        for tasks, curves in curves_on_grid(self.fitted, self.query, self.asked, self.grid):
+        for tasks, curves in self._kept("curves", curves_on_grid(self.fitted, self.query, self.asked, self.grid)):
             normals = noise_table(max(self.draws, DRAWS), curves.dimension)[-self.count :, : curves.dimension]
             step = max(limits.KEPT_VALUES // 16 // (len(normals) * curves.noise_var[0].size), 1)
             for start in range(0, len(tasks), step):

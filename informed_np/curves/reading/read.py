@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from informed_np.curves.reading.account import account, unused_columns
+from informed_np.curves.reading.roles import columns_table, row
 from informed_np.tables.censoring import SUFFIX
 from informed_np.tables.choices import Censored, Choices, Names, Where
 from informed_np.tables.events import Events
@@ -77,11 +78,32 @@ class Tables:
     def left_out(self) -> pd.DataFrame:
         """A row for each row or column that was left out: its `source`, its `row` or `column`, and the `reason`."""
         entries = [
-            (note.source, row, column, note.text)
+            (note.source, number, column, note.text)
             for note in self._tidy.notes
-            for row, column in (*((row, None) for row in note.rows), *((None, column) for column in note.columns))
+            for number, column in (
+                *((number, None) for number in note.rows),
+                *((None, column) for column in note.columns),
+            )
         ]
         return pd.DataFrame(entries, columns=["source", "row", "column", "reason"]).astype({"row": "Int64"})
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """A row for each column: its `name`, `role`, `kind`, `unit`, `low`, `high` and `levels`.
+
+        The roles are task, x, y, input, events, field and unused.
+        """
+        tidy, readings = self._tidy, self._tidy.readings
+        rows = [row(tidy.task, "task")]
+        rows += [row(c.name, "x", c.shown_as, c.unit, x) for c, x in zip(readings.x_columns, readings.x.T, strict=True)]
+        rows += [
+            row(n, "y", "number", u, y) for n, u, y in zip(tidy.outputs, readings.y_units, readings.y.T, strict=True)
+        ]
+        inputs = zip(readings.input_readers, readings.inputs.T, strict=True)
+        rows += [row(c.name, "input", c.kind, c.unit, values, c.levels) for c, values in inputs]
+        rows += [row("amount", "events", "number", tidy.events.unit, tidy.events.amount)] if tidy.events else []
+        rows += [row(c.name, "field", c.kind, c.unit, values, c.levels) for c, values, *_ in tidy.fields]
+        return columns_table(rows + [row(name, "unused") for name in unused_columns(tidy)])
 
     def info(self) -> str:
         """How each column was read, and what was left out, in words."""

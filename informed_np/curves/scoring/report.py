@@ -7,8 +7,8 @@ from informed_np.core import errors
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.fitted import Fitted
-from informed_np.curves.prediction.figures import Band, band_figure
-from informed_np.curves.prediction.plotting import bands
+from informed_np.curves.prediction.bands import Band, bands
+from informed_np.curves.prediction.figures import band_figure
 from informed_np.curves.prediction.prediction import Prediction
 from informed_np.curves.scoring.assessment import Assessment
 from informed_np.curves.scoring.error_tables import ALL_HORIZONS, typical_size

@@ -2,11 +2,10 @@
 
 import contextlib
 import itertools
-import warnings
 from collections.abc import Sequence
 
 from informed_np.core import limits
-from informed_np.core.errors import InputError, InputWarning, no_warnings, some, warn
+from informed_np.core.errors import InputError, about, no_warnings, some, warn
 from informed_np.curves.statements.condition import Statement, Unreadable
 from informed_np.curves.statements.ellipsis import whole_clauses
 from informed_np.curves.statements.frame import Frame
@@ -30,15 +29,16 @@ _MOST_JOINTS = 16
 def read(text: object, frame: Frame, is_question: bool = False) -> tuple[Statement, ...]:
     """Several yes-or-no questions in one sentence become one, which asks for all of them together."""
     what, example = ("question", "time to 10") if is_question else ("statement", "never falls")
-    if not isinstance(text, str) or not text.strip():
-        raise InputError(f"A {what} is some words, such as {example!r}, not {text!r}.")
-    limits.check(f"characters in a {what}", len(text), limits.TEXT_CHARACTERS)
-    if (text, is_question) not in frame.known_texts:
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            found = _read_with_names(text, frame, is_question)
-        for message in dict.fromkeys(str(each.message) for each in caught if each.category is InputWarning):
-            warn(message)
-        frame.known_texts[text, is_question] = found
+    with about("question" if is_question else "expect", str(text)):
+        if not isinstance(text, str) or not text.strip():
+            raise InputError(f"A {what} is some words, such as {example!r}, not {text!r}.")
+        limits.check(f"characters in a {what}", len(text), limits.TEXT_CHARACTERS)
+        if (text, is_question) not in frame.known_texts:
+            with no_warnings() as held:
+                found = _read_with_names(text, frame, is_question)
+            for message in dict.fromkeys(map(str, held)):
+                warn(message)
+            frame.known_texts[text, is_question] = found
     return frame.known_texts[text, is_question]
 
 

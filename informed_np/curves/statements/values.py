@@ -66,6 +66,8 @@ def _throughout(slots: Slots, figure: Figure) -> list[Condition]:
     is_always, is_ever = slots.take("stay"), slots.take("ever")
     if not is_always and slots.take("not"):
         bounded = bounded.negation()
+    elif is_ever and figure.relation in ("between", "to"):  # It passes through that range.
+        return [bounded._replace(high=math.inf), bounded._replace(sign=-1, low=-math.inf)]
     elif is_ever:
         if not figure.side:
             raise Unreadable("say that it 'reaches' one level")

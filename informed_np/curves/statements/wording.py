@@ -1,6 +1,7 @@
-"""How a statement or a question was read, in words that leave nothing open."""
+"""How a statement or a question was read, in words that leave nothing open, and a question's answer."""
 
 import math
+from collections.abc import Iterable
 
 from informed_np.curves.statements.condition import PARAMETER, SHAPE, SHAPES, X_MEASURES, Condition, Statement
 from informed_np.curves.statements.frame import Frame
@@ -35,10 +36,7 @@ def read_as(statement: Statement, frame: Frame) -> str:
 
 
 def _in_words(condition: Condition, frame: Frame) -> str:
-    measure, axis, is_x = condition.measure, frame.axis, condition.measure in X_MEASURES
-
-    x_name = "hour" if axis.since_start and axis.step_unit == "h" else axis.name
-
+    measure, x_name, is_x = condition.measure, _x_name(frame), condition.measure in X_MEASURES
     if measure == SHAPE:
         return _shape_in_words(condition, frame)
 
@@ -76,6 +74,35 @@ def _shape_in_words(condition: Condition, frame: Frame) -> str:
     period = f" with a period of {condition.level:.6g} {frame.axis.step_unit}".rstrip() if condition.level else ""
     name = f"log {frame.outputs[0].name}" if frame.shapes_of_log else frame.outputs[0].name
     return f"the shape of {name} is {'not ' if condition.outside else ''}{shapes}{period}"
+
+
+def answer_in_words(question: Statement, statistics: Iterable[float], frame: Frame) -> str:
+    """From its mean, its 5%, 50% and 95% quantiles, and its probability."""
+    first, (_, low, median, high, chance) = question.conditions[0], statistics
+    share = "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
+    if first.is_bounded:
+        return f"The chance is {share}."
+    is_x, spread = (
+        first.measure in X_MEASURES,
+        min(high, first.end) - low if first.measure in X_MEASURES else high - low,
+    )
+
+    def number(value: float) -> str:
+        # Two digits of the interval's width.
+        value = round(value, 1 - math.floor(math.log10(spread))) if 0 < spread < math.inf else value
+        return x_in_words(value, frame) if is_x else in_words("number", float(value))
+
+    name = f"{_x_name(frame)} " if is_x and frame.axis.shown_as == "number" else ""
+    if math.isfinite(high):
+        return f"Probably about {name}{number(median)}. The 90% interval is {number(low)} to {number(high)}."
+    by_the_end = f"The chance of that by {name}{x_in_words(first.end, frame)} is {share}."
+    if math.isfinite(median):
+        return f"Probably about {name}{number(median)}, and hardly before {number(low)}. {by_the_end}"
+    return f"Probably not within the range. {by_the_end}"
+
+
+def _x_name(frame: Frame) -> str:
+    return "hour" if frame.axis.since_start and frame.axis.step_unit == "h" else frame.axis.name
 
 
 def x_in_words(x: float, frame: Frame) -> str:

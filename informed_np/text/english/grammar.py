@@ -98,7 +98,8 @@ def _tag(*tags: str) -> pp.ParserElement:
     return pp.Regex(rf"(?:{'|'.join(tags)}):\d+").set_parse_action(_rule_of_token)
 
 
-def _rule_of_token(found: pp.ParseResults) -> Callable[[Sequence[Token]], Word]:
+# Actions take all three arguments. Otherwise pyparsing tries how many, which two threads can't do at once.
+def _rule_of_token(text: str, place: int, found: pp.ParseResults) -> Callable[[Sequence[Token]], Word]:
     index = int(found[0].partition(":")[2])
     return lambda tokens: Word(*tokens[index][:3], index)
 
@@ -110,7 +111,7 @@ def _rule(pattern: pp.ParserElement, build: Callable[..., Any]) -> pp.ParserElem
         named = {name: part[0] if isinstance(part, pp.ParseResults) else part for name, part in found.items()}
         return lambda tokens: build(tokens, **{name: part(tokens) for name, part in named.items()})
 
-    return pp.Group(pattern).set_parse_action(lambda found: action(found[0]))
+    return pp.Group(pattern).set_parse_action(lambda text, place, found: action(found[0]))
 
 
 def _number(

@@ -1,21 +1,47 @@
-"""A prediction as a figure."""
+"""What a prediction's picture shows, apart from how it is drawn."""
 
-import functools
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
+import pandas as pd
+from jaxtyping import Float
 
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.prediction.answers import Asked
-from informed_np.curves.prediction.figures import SLIP, Band, band_figure
-from informed_np.curves.prediction.marks import marks_of
+from informed_np.curves.prediction.marks import Mark, marks_of
 from informed_np.curves.prediction.query import Query
 from informed_np.curves.quantities.whole_curves import WholeCurves
-from informed_np.report.style import shown_or_saved
 from informed_np.tables.parsing.kinds import for_plot
 
 MOST_TASKS = 12
+SLIP = 2
+_READINGS = {0: "reading", -1: "below", 1: "above", SLIP: "slip"}
+
+
+class Band(NamedTuple):
+    """One output of one task. `joined` says that the targets lie along a line, and `clock` that x is in hours.
+
+    `marks` says of each context reading whether it is below or above a limit (−1 or 1), a `SLIP`, or ordinary (0).
+    `notes` are the statements and answers, whose x is of the `x_kind`.
+    """
+
+    title: str
+    x_name: str
+    y_name: str
+    x: np.ndarray
+    quantiles: Float[np.ndarray, "3 x"]
+    curves: Float[np.ndarray, "samples x"]
+    context: tuple[np.ndarray, np.ndarray]
+    joined: bool
+    clock: bool
+    marks: np.ndarray | int = 0
+    is_log: bool = False
+    events: np.ndarray | None = None
+    given: str = "readings given"
+    truth: tuple[np.ndarray, np.ndarray] | None = None
+    notes: Sequence[Mark] = ()
+    x_kind: str = "number"
 
 
 def bands(
@@ -73,14 +99,9 @@ def _is_log(columns: Columns, output: int) -> bool:
     return columns.units.log or (kind.is_logarithmic and kind.bounds == (0, None) and high > 1000 * low > 0)
 
 
-def plot_prediction(
-    whole: WholeCurves,
-    quantiles: np.ndarray,
-    curves: np.ndarray,
-    slipped: np.ndarray,
-    asked: Asked | None,
-    path: Path | None,
-) -> Figure:
+def marked_bands(
+    whole: WholeCurves, quantiles: np.ndarray, curves: np.ndarray, slipped: np.ndarray, asked: Asked | None
+) -> list[Band]:
     columns, found, median = whole.fitted.columns, [], quantiles[1].reshape(len(quantiles[1]), -1)
     for number, band in enumerate(bands(columns, whole.asked, quantiles, curves, slipped)):
         task, output = divmod(number, len(columns.outputs))
@@ -89,4 +110,30 @@ def plot_prediction(
         if whole.asked is not whole.query:
             band = band._replace(title=f"What if{': ' if band.title else ''}{band.title}", given="actual readings")
         found.append(band)
-    return shown_or_saved(functools.partial(band_figure, found), path)
+    return found
+
+
+def bands_table(found: Sequence[Band]) -> pd.DataFrame:
+    """A row for each point. Those of one `line` are joined."""
+    parts = [(band, *part) for band in found for part in _layers(band)]
+    counts = [len(x) for *_, x, _ in parts]
+    labels = [(band.title, band.y_name, layer, text) for band, layer, text, *_ in parts]
+    table = pd.DataFrame(np.array(labels, object).repeat(counts, axis=0), columns=["panel", "output", "layer", "text"])
+    table["line"] = np.arange(len(parts)).repeat(counts)
+    table["x"], table["y"] = (np.concatenate([part[index] for part in parts]) for index in (3, 4))
+    logarithmic = sorted({band.y_name for band in found if band.is_log})
+    table.attrs = {"x_label": found[0].x_name, "x_kind": found[0].x_kind, "logarithmic": logarithmic}
+    return table
+
+
+def _layers(band: Band) -> Iterator[tuple[str, str, np.ndarray, np.ndarray]]:
+    yield from ((name, "", band.x, y) for name, y in zip(("q05", "q50", "q95"), band.quantiles, strict=True))
+    yield from (("sample", "", band.x, y) for y in band.curves)
+    for mark, x, y in zip(np.asarray(band.marks), *(values[:, None] for values in band.context), strict=True):
+        yield _READINGS[mark], "", x, y
+    if band.events is not None:
+        yield "event", "", band.events, np.full(len(band.events), np.nan)
+    for note in band.notes:
+        for line in filter(None, (*note.lines, note.point)):
+            x, y = for_plot(band.x_kind, np.array(line[0])), line[1] or (np.nan,) * len(line[0])
+            yield "median answer" if line is note.point else note.kind, note.text, x, np.array(y)

@@ -1,0 +1,27 @@
+"""A table of new readings, as a fitted model reads it."""
+
+import dataclasses
+
+from informed_np.core.errors import InputError
+from informed_np.curves.fitted import Fitted
+from informed_np.curves.reading.read import Tables
+from informed_np.tables.choices import Choices
+from informed_np.tables.table import Source
+from informed_np.tables.tidy import KnownField, Tidy
+
+
+def new_tables(fitted: Fitted, source: Source, choices: Choices) -> Tables:
+    columns = fitted.columns
+    long = columns.find_readings(source, "the readings", choices)
+    readings = columns.read(long, choices) if long.table.cells.size else None
+    if readings is None or not len(readings.task):
+        raise InputError(f"{long.table.name} has no readings.")
+    table, row_task, count = readings.table, readings.row_task, len(readings.ids)
+    fields = tuple(
+        KnownField(field, field.values(table, row_task, count, choices.spelling), table, row_task, True)
+        for field in columns.fields
+        if field.in_readings and field.kind != "text" and table.find(field.name)
+    )
+    events = readings.doses if len(readings.doses.task) else None
+    choices = dataclasses.replace(choices, layout=long.layout)
+    return Tables(Tidy(columns.task, columns.outputs, readings, fields, choices, table.notes, events=events))

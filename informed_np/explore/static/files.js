@@ -1,0 +1,184 @@
+// The user's files: the curves as read, the corrections, and the fit.
+
+import { Axis, LAYOUT, asText, suitsLog, titleOf } from "./axes.js";
+import { $, make, removeButton, select, showMessages } from "./dom.js";
+import { use } from "./model.js";
+import { CHOICES, options, pointTo } from "./options.js";
+import { call, newest } from "./server.js";
+import { save, state } from "./state.js";
+
+const ROLES = [["readings", "the curves"], ["knowledge", "facts or a plate map"], ["events", "doses or events"]];
+const USES = [["unused", "not used"], ["field", "a fact"], ["first", "a fact: its first value"], ["input", "an input"]];
+const KINDS = ["number", "category", "text", "time", "duration", "minutes", "date", "day_of_year", "ratio"];
+let read = null, whenFitted;
+
+/** A first guess from the name, which the list of files shows and can correct. */
+export function addFile(id, name) {
+  const others = state.training.files.filter((file) => file.name !== name);
+  const role = /map|layout|facts|knowledge|meta/i.test(name) ? "knowledge" : /^(dos(es|ing)|events)\b/i.test(name) ? "events" : "readings";
+  state.training.files = [...others, { id, name, role }];
+}
+
+/** `others` holds the use of each column but x and y, once the user has changed one. */
+function form() {
+  const { files, roles, choices, scale, group, others } = state.training;
+  const used = (as) => Object.keys(others).filter((name) => others[name] === as);
+  const chosen = Object.keys(others).length ? { fields: used("field"), inputs: used("input"), first_value: used("first") } : {};
+  return files.length ? { files: files.map(({ id, role }) => ({ id, role })), roles: { ...roles, ...chosen }, choices, scale, group } : null;
+}
+
+const reread = newest("read", form, (answer) => {
+  read = answer?.ok ? answer : null;
+  $("#files").ariaBusy = "false";
+  showMessages($("#read-messages"), answer?.messages);
+  pointTo(answer?.messages ?? [], $("#files"));
+  $("#read-plot").hidden = $("#account-card").hidden = $("#read-outputs").hidden = !read;
+  if (read) showRead();
+  showColumns();
+  showFit();
+});
+
+function changed() {
+  if (state.fit) call("cancel", state.fit);
+  state.fitted = state.fit = state.example = null;
+  save();
+  refresh();
+}
+
+function refresh() {
+  $("#files").ariaBusy = "true";
+  showFit();
+  reread();
+}
+
+function showRead(output = 0) {
+  const [x, ys] = [read.columns.find(({ role }) => role === "x"), read.columns.filter(({ role }) => role === "y")];
+  const xaxis = new Axis(x.kind === "date" ? "date" : suitsLog(x) ? "log" : "linear", titleOf(x)).layout(false);
+  const traces = read.curves.map(({ task, x, y }) => ({
+    x, y: y[output], text: asText(task), hoverinfo: "text", mode: x.length < 15 ? "lines+markers" : "lines",
+    line: { width: 1 }, marker: { size: 4 }, opacity: 0.7, connectgaps: true,
+  }));
+  const layout = { ...LAYOUT, xaxis, yaxis: new Axis("linear", titleOf(ys[output])).layout(false), showlegend: false };
+  Plotly.react($("#read-plot"), traces, { ...layout, margin: { l: 62, r: 14, t: 8, b: 42 } }, { displayModeBar: false, responsive: true });
+  const chooser = select(ys.map(({ name }, index) => [index, name]), output, { onchange: ({ target }) => showRead(Number(target.value)) });
+  if (!$("#read-outputs").contains(document.activeElement)) $("#read-outputs").replaceChildren(...(ys.length > 1 ? [make("label", {}, "Show ", chooser)] : []));
+  $("#account").textContent = read.info;
+  $("#column-names").replaceChildren(...read.columns.map(({ name }) => make("option", { value: name })));
+  for (const role of ["task", "x", "y"]) {
+    $(`#role-options [name=${role}]`).placeholder = read.columns.filter((each) => each.role === role).map(({ name }) => name).join(",");
+  }
+}
+
+/** A column stays listed while its choice is refused, so that the choice can be taken back. */
+function showColumns() {
+  const { training } = state, kinds = (training.roles.kinds ??= {}), focused = document.activeElement.ariaLabel;
+  const found = (read?.columns ?? []).filter(({ role }) => ["field", "input", "unused"].includes(role));
+  const uses = { ...Object.fromEntries(found.map(({ name, role }) => [name, role])), ...training.others };
+  const xs = (read?.columns ?? []).filter(({ role }) => role === "x").map(({ name }) => name);
+  const named = xs.length ? xs : (training.roles.x?.split(",") ?? []);
+  const rows = [...new Set([...named, ...Object.keys(kinds), ...Object.keys(uses)])].map((name) => {
+    const setUse = ({ target }) => {
+      training.others = { ...uses, [name]: target.value };
+      if (target.value === "unused") delete kinds[name];
+      changed();
+    };
+    const setKind = ({ target }) => {
+      if (target.value) kinds[name] = target.value;
+      else delete kinds[name];
+      changed();
+    };
+    const guess = kinds[name] ? "" : read?.columns.find((each) => each.name === name)?.kind;
+    const choices = [["", guess ? `${guess}?` : "automatic"], ...KINDS.map((kind) => [kind, kind.replaceAll("_", " ")])];
+    return make("tr", {}, make("th", { scope: "row" }, name),
+      make("td", {}, name in uses ? select(USES, uses[name], { ariaLabel: `Use of ${name}`, onchange: setUse }) : "x"),
+      make("td", {}, uses[name] !== "unused" && select(choices, kinds[name], { ariaLabel: `Kind of ${name}`, onchange: setKind })));
+  });
+  const caption = make("caption", {}, "Each column's use and kind ", make("code", {}, "--fields --inputs --kind"));
+  $("#other-columns").replaceChildren(...(rows.length ? [caption, ...rows] : []));
+  if (focused) [...$("#other-columns").querySelectorAll("select")].find((each) => each.ariaLabel === focused)?.focus();
+}
+
+function showFiles() {
+  const { training } = state;
+  $("#file-list").replaceChildren(...training.files.map((file) => {
+    const again = () => {
+      training.others = {};
+      changed();
+    };
+    return make("li", {}, make("span", {}, file.name),
+      select(ROLES, file.role, { ariaLabel: `What ${file.name} holds`, onchange: ({ target }) => again((file.role = target.value)) }),
+      removeButton(`Remove ${file.name}`, () => {
+        training.files = training.files.filter((each) => each !== file);
+        showFiles();
+        again();
+      }));
+  }));
+}
+
+function showFit() {
+  const isFitted = Boolean(state.fitted?.model) && state.fitted.model === state.model;
+  $("#fit").disabled = !read || $("#files").ariaBusy === "true";
+  $("#fit").hidden = Boolean(state.fit) || isFitted;
+  $("#progress").hidden = $("#cancel").hidden = !state.fit;
+  $("#fitted").hidden = !isFitted;
+  const said = $("#read-messages").textContent;
+  showMessages($("#fit-messages"), state.fitted?.messages.filter(({ text }) => !said.includes(text)));
+  if (state.fitted?.messages.length) pointTo(state.fitted.messages, $("#files"));
+}
+
+export async function fit() {
+  $("#fit").disabled = true;
+  const answer = await call("fit", form());
+  [state.fit, state.fitted] = answer.ok ? [answer.fit, null] : [null, answer];
+  save();
+  showFit();
+  if (answer.ok) $("#cancel").focus();
+  watch();
+}
+
+async function watch() {
+  const { fit } = state;
+  if (!fit) return;
+  const answer = await call("progress", fit);
+  if (fit !== state.fit) return;
+  if (answer.stage) {
+    $("#progress span").textContent = answer.total ? `${answer.stage}: ${answer.done} of ${answer.total}` : answer.stage;
+    if (answer.total) $("progress").value = answer.done / answer.total;
+    else $("progress").removeAttribute("value");
+    setTimeout(watch, 200);
+    return;
+  }
+  if (answer.model) await use(answer.model);
+  [state.fit, state.fitted] = [null, answer];
+  save();
+  showFit();
+  await whenFitted();
+  if (state.view === "files") $(answer.model ? "#go-on" : "#fit").focus();
+}
+
+export function showTraining() {
+  const { training } = state;
+  showFiles();
+  $("#role-options").replaceChildren(...options(["task", "x", "y"], training.roles, changed), ...options(["layout"], training.choices, changed));
+  $("#choice-options").replaceChildren(...options(CHOICES, training.choices, changed), ...options(["since_start"], training.roles, changed));
+  $("#fit-options").replaceChildren(...options(["y_kind", "y_range", "log_y"], training.scale, changed), ...options(["group"], training, changed));
+  refresh();
+}
+
+export function filesChanged() {
+  state.training.others = {};
+  changed();
+}
+
+export function setUpFiles(fitted) {
+  whenFitted = fitted;
+  $("#fit").onclick = fit;
+  $("#cancel").onclick = () => {
+    call("cancel", state.fit);
+    state.fit = null;
+    save();
+    showFit();
+    $("#fit").focus();
+  };
+  watch();
+}

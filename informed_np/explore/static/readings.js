@@ -1,0 +1,127 @@
+// The curve's readings: typed, pasted, clicked, or taken from a file or a training curve.
+
+import { $, make, select, showMessages } from "./dom.js";
+import { Grid, filled, hasHeader, pastedRows } from "./grid.js";
+import { columns, isGeneral, model } from "./model.js";
+import { CHOICES, options, pointTo } from "./options.js";
+import { call, upload } from "./server.js";
+import { state } from "./state.js";
+
+let grid, changed, rebuilt;
+
+export const readingColumns = () => columns("x", "y", "input").map(({ name }) => name);
+
+/** A row counts once it has its x and a y. Until then it is being typed. */
+export function wholeReadings() {
+  const firstY = columns("x").length, outputs = columns("y").length;
+  return state.curve.readings.filter((row) => row[0].trim() && row.slice(firstY, firstY + outputs).some((cell) => cell.trim()));
+}
+
+/** A model may count x from the first reading, and so does its plot. */
+export function start() {
+  const first = Math.min(...wholeReadings().map((row) => Number(row[0])));
+  return model.since_start && Number.isFinite(first) ? first : 0;
+}
+
+function remember() {
+  state.curve.earlier = structuredClone(state.curve.readings);
+}
+
+function replace(rows) {
+  remember();
+  grid.replace(rows);
+}
+
+export function addReading(x, y) {
+  const row = readingColumns().map(() => "");
+  row[0] = start() ? String(Number((start() + Number(x)).toPrecision(12))) : x;
+  row[columns("x").length + state.curve.output] = y;
+  replace([...filled(state.curve.readings), row]);
+}
+
+/** By its number among those that were drawn. If the API left some out, the numbers are not the rows'. */
+export function removeReading(index, drawn) {
+  const whole = wholeReadings();
+  if (whole.length === drawn) replace(state.curve.readings.filter((row) => row !== whole[index]));
+}
+
+export async function loadFile(file) {
+  const answer = await upload(file);
+  showMessages($("#source-messages"), answer.messages);
+  if (answer.ok) await load({ file: answer.id, name: file.name });
+}
+
+export function paste(text) {
+  if (hasHeader(text)) return loadFile(new File([text], "pasted.txt"));
+  remember();
+  if (isGeneral()) state.curve.range = {};
+  grid.paste(pastedRows(text), state.curve.readings.length, 0);
+  rebuilt();
+}
+
+/** One task of a file, or without one of the training curves, replaces the readings. */
+export async function load(chosen) {
+  const { curve } = state, source = (curve.source = { task: null, roles: {}, choices: {}, ...chosen });
+  const { file, task, roles, choices } = source;
+  const answer = await call("readings", { model: state.model, file, task, roles, choices });
+  if (curve.source !== source) return;
+  Object.assign(source, { messages: answer.messages, tasks: answer.tasks, task: answer.task });
+  if (answer.ok) {
+    if (isGeneral()) {
+      for (const role of ["x", "y"]) curve.names[role] = answer.columns.find((each) => each.role === role).name;
+      curve.range = {};
+    }
+    const rowsOf = (cells) => cells[0].map((_, row) => cells.map((column) => column?.[row] ?? ""));
+    remember();
+    curve.readings = rowsOf(readingColumns().map((name) => answer.readings[name]));
+    Object.assign(curve.knowledge, answer.knowledge);
+    if (answer.events[0].length) curve.events = rowsOf(answer.events);
+  }
+  rebuilt();
+}
+
+function showSource() {
+  const { source } = state.curve, place = $("#source"), focused = place.contains(document.activeElement) && document.activeElement.name;
+  showMessages($("#source-messages"), source?.messages);
+  if (!source) return place.replaceChildren();
+  const again = () => load(source);
+  const chooser = source.tasks?.length > 1 && make("label", { className: "option" }, `Which curve of ${source.name}`,
+    select(source.tasks.map((task) => [task, task]), source.task, { name: "which", onchange: ({ target }) => load({ ...source, task: target.value }) }));
+  const more = source.file
+    ? make("details", {}, make("summary", {}, `How to read ${source.name}`),
+      isGeneral() && options(["task", "x", "y"], source.roles, again), options(["layout", ...CHOICES], source.choices, again))
+    : make("p", { className: "hint" }, "The model has learnt from this curve, so it predicts it better than a new one.");
+  place.replaceChildren(...[chooser, more].filter(Boolean));
+  pointTo(source.messages ?? [], place);
+  if (focused) {
+    $(`[name=${focused}]`, place)?.closest("details")?.setAttribute("open", "");
+    $(`[name=${focused}]`, place)?.focus();
+  }
+}
+
+export function showReadings() {
+  const pasted = (text) => (hasHeader(text) ? (paste(text), true) : (remember(), false));
+  grid = new Grid($("#readings"), "reading", readingColumns(), state.curve.readings, changed, pasted);
+  $("#from-training").hidden = !model.curves.length;
+  showSource();
+}
+
+export function showReadingsHint() {
+  const unfinished = filled(state.curve.readings).length - wholeReadings().length;
+  $("#undo-readings").disabled = !state.curve.earlier;
+  $("#readings-hint").textContent = unfinished
+    ? `${unfinished} row(s) lack their x or y, and are not used yet.`
+    : `Type them, or paste them from a spreadsheet.${model.since_start ? " The plot counts from the first one." : ""}`;
+}
+
+/** `whenRebuilt` also draws all the controls anew. */
+export function setUpReadings(whenChanged, whenRebuilt) {
+  [changed, rebuilt] = [whenChanged, whenRebuilt];
+  $("#from-training").onclick = () => load({ file: null, name: "the training curves" });
+  $("#undo-readings").onclick = () => replace(state.curve.earlier);
+  $("#clear-readings").onclick = () => {
+    state.curve.source = null;
+    showSource();
+    replace([]);
+  };
+}
