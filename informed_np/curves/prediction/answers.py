@@ -11,6 +11,7 @@ from informed_np.core import limits
 from informed_np.core.errors import InputError, about
 from informed_np.curves.prediction.expectations import by_task_table, listed
 from informed_np.curves.prediction.statement_doubts import warn_of_extent
+from informed_np.curves.quantities.grid import frames
 from informed_np.curves.quantities.whole_curves import Answers, Said, WholeCurves
 from informed_np.curves.statements.condition import PARAMETER, SHAPE, SHAPES, X_MEASURES, Statement
 from informed_np.curves.statements.frame import Frame
@@ -28,11 +29,11 @@ class Asked(NamedTuple):
     statistics: Float[np.ndarray, "tasks questions 5"]
 
 
-def questions_of(frames: Sequence[Frame], texts: object) -> Said:
+def questions_of(by_task: Sequence[Frame], texts: object) -> Said:
     given = [text for each in listed(texts) for text in listed(each)]
     if not given:
         raise InputError("Give a question, such as 'time to 10' or 'peak above 20'.")
-    questions = [tuple(each for text in given for each in read(text, frame, True)) for frame in frames]
+    questions = [tuple(each for text in given for each in read(text, frame, True)) for frame in by_task]
     limits.check("conditions in one question", max(len(each.conditions) for each in questions[0]), limits.CONDITIONS)
     return questions
 
@@ -43,7 +44,7 @@ def is_yes_or_no(question: Statement) -> bool:
 
 @about("question")
 def asked_of(curves: WholeCurves, texts: object) -> Asked:
-    questions = questions_of(curves.frames, texts)
+    questions = questions_of(frames(curves.fitted, curves.query), texts)  # A frame warns of a text only once.
     names_one = any(each.conditions[0].measure == PARAMETER for each in questions[0])
     if names_one and not curves.fitted.has_parameters:
         raise InputError("A network has no parameters to ask for. The default model, conjugate, has.")

@@ -7,7 +7,7 @@ import { CHOICES, options, pointTo } from "./options.js";
 import { call, newest } from "./server.js";
 import { save, state } from "./state.js";
 
-const ROLES = [["readings", "the curves"], ["knowledge", "facts or a plate map"], ["events", "doses or events"]];
+const ROLES = [["readings", "the curves"], ["knowledge", "facts or a map"], ["events", "doses or events"]];
 const USES = [["unused", "not used"], ["field", "a fact"], ["first", "a fact: its first value"], ["input", "an input"]];
 const KINDS = ["number", "category", "text", "time", "duration", "minutes", "date", "day_of_year", "ratio"];
 let read = null, whenFitted;
@@ -88,7 +88,7 @@ function showColumns() {
       changed();
     };
     const guess = kinds[name] ? "" : read?.columns.find((each) => each.name === name)?.kind;
-    const choices = [["", guess ? `${guess}?` : "automatic"], ...KINDS.map((kind) => [kind, kind.replaceAll("_", " ")])];
+    const choices = [["", guess ? `(${guess})` : "automatic"], ...KINDS.map((kind) => [kind, kind.replaceAll("_", " ")])];
     return make("tr", {}, make("th", { scope: "row" }, name),
       make("td", {}, name in uses ? select(USES, uses[name], { ariaLabel: `Use of ${name}`, onchange: setUse }) : "x"),
       make("td", {}, uses[name] !== "unused" && select(choices, kinds[name], { ariaLabel: `Kind of ${name}`, onchange: setKind })));

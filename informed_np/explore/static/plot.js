@@ -54,7 +54,8 @@ export function draw({ lines, training, bare, next, marks }) {
       traces.push({ x, y, mode: "lines+markers", showlegend: false, marker, line: { color: colour, width: 2.5, dash: isFoot ? "dot" : "solid" } });
     }
     const { x, y, isFoot } = placed.find((line) => !line.isFoot) ?? placed[0];
-    annotations.push(label(own[0].text, x[0], y.at(-1), colour, isFoot));
+    const middle = axes.x.value((axes.x.position(x[0]) + axes.x.position(x.at(-1))) / 2);
+    annotations.push({ ...label(own[0].text, isFoot ? middle : x.at(-1), y.at(-1), colour), ...(isFoot && { xanchor: "center", xshift: 0 }) });
   }
   for (const [name, symbol] of Object.entries(READINGS)) {
     const own = points.filter((line) => line.layer === name);
@@ -71,12 +72,12 @@ export function draw({ lines, training, bare, next, marks }) {
 }
 
 /** Plotly places a label on a logarithmic axis by the logarithm. */
-function label(text, x, y, color, isFoot) {
+function label(text, x, y, color) {
   const on = (axis, value) => (axis.type === "log" ? axis.position(value) : value);
   const isRight = axes.x.share(x) > 0.75;
   return {
     text: asText(text.length > 36 ? `${text.slice(0, 35)}…` : text), x: on(axes.x, x), y: on(axes.y, y), showarrow: false,
-    xanchor: isRight ? "right" : "left", yanchor: isFoot ? "middle" : "bottom", xshift: isRight ? -6 : 6, yshift: isFoot ? 0 : 3,
+    xanchor: isRight ? "right" : "left", yanchor: isRight ? "bottom" : "middle", xshift: isRight ? 0 : 6, yshift: isRight ? 5 : 0,
     font: { color, size: 11.5 }, bgcolor: "rgba(255, 255, 255, 0.85)",
   };
 }

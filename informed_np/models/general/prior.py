@@ -50,8 +50,8 @@ class LoneCurve:
     @functools.cached_property
     def prior(self) -> ShapePosterior:
         """The readings have set its window, and nothing else."""
-        empty = prepared(self.x[:0], self.y[:0], self.slack[:0], self._prepared.window, guard=False)
-        return ShapePosterior.of(*empty[:2], self._families, self._shares[0], self._leeway)
+        shapes = _prior(tuple(self._families), tuple(self._shares[0].ravel()), tuple(self._leeway.ravel()))
+        return dataclasses.replace(shapes, window=self._prepared.window)
 
     @property
     def slips(self) -> Float[np.ndarray, " readings"]:
@@ -118,6 +118,12 @@ class LoneCurve:
                 shares += chance * own / own.sum()
                 right += (chance * own / own.sum())[..., None] * subset
         return np.log(shares / shares.sum()), right / shares[..., None]
+
+
+@functools.lru_cache(4)  # Most curves have the same one, in their own window.
+def _prior(families: tuple[Family, ...], log_shares: tuple[float, ...], leeway: tuple[float, ...]) -> ShapePosterior:
+    empty = prepared(*np.zeros((2, 0)), np.zeros((0, 2)), Window(0.0, 1.0, 0.0, 1.0), guard=False)
+    return ShapePosterior.of(*empty[:2], families, np.reshape(log_shares, (-1, 2)), np.reshape(leeway, (-1, 2)))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

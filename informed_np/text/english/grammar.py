@@ -79,7 +79,7 @@ def parse_clauses(tokens: Sequence[Token]) -> list[Clause]:
     """Cut at every joint outside a phrase, so a piece such as "by day 3," is a clause of its own."""
     line = " ".join(f"{token.tag}:{index}" for index, token in enumerate(tokens))
     clauses = [Clause({"stop"}, [], [])]
-    for build in _sentence().parse_string(line, parse_all=True):
+    for build in _phrases(line):
         item, last = build(tokens), clauses[-1]
         if isinstance(item, Amount):
             last.amounts.append(item)
@@ -92,6 +92,11 @@ def parse_clauses(tokens: Sequence[Token]) -> list[Clause]:
         else:
             last.joint.add(item.tag)
     return [clause for clause in clauses if clause.words or clause.amounts]
+
+
+@functools.lru_cache(1024)
+def _phrases(line: str) -> tuple[Callable[[Sequence[Token]], Any], ...]:
+    return tuple(_sentence().parse_string(line, parse_all=True))
 
 
 def _tag(*tags: str) -> pp.ParserElement:
