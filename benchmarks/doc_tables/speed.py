@@ -125,3 +125,24 @@ def encoder_parity() -> None:
     run = Result("encoder_parity")
     rows = [[f"`{name}`", run.value("largest_difference", encoder=name)] for name in run.labels("encoder")]
     table(["encoder", "largest difference"], rows, run)
+
+
+def page() -> None:
+    run = Result("page_speed")
+    cases = {
+        "no question": "no statement or question",
+        "no statements": "one question",
+        "three statements": "three statements and a question",
+        "early": "no statement or question, while it still compiles",
+    }
+    columns = [(model, statistic) for model in ("fitted", "general") for statistic in ("median", "slowest")]
+    rows = [
+        [name, *(run.cell("ms", case=case, model=model, statistic=statistic) for model, statistic in columns)]
+        for case, name in cases.items()
+    ]
+    table(["with", *(f"{model} model, {statistic} (ms)" for model, statistic in columns)], rows, run)
+    fitted, general = (run.value("seconds", 0, model=model) for model in ("fitted", "general"))
+    print(
+        f"After the first plot it compiles what it will need, for {fitted} s with an empty cache, or {general} s for "
+        "the general model. That model searches its shapes anew for each change."
+    )

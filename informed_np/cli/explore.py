@@ -34,6 +34,7 @@ def explore(
     from informed_np.explore.launch import serve
 
     runtime.use_compilation_cache()
+    runtime.prefer_quick_answers()
     serve(model, port, browser, tower)
     sys.stdout.flush()
     os._exit(0)  # A thread may be compiling. It can't be interrupted, and would crash Python's own shutdown.

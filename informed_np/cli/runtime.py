@@ -1,12 +1,17 @@
 """Process-wide set-up for the command. The library itself never changes JAX's settings."""
 
 import contextlib
+import ctypes
+import platform
+import sys
 import warnings
 
 import jax
 
 from informed_np.core.errors import InputError
 from informed_np.core.system.files import cache_folder, check_writable
+
+_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3  # Options of glibc's mallopt.
 
 
 def use_compilation_cache() -> None:
@@ -23,6 +28,14 @@ def use_compilation_cache() -> None:
 def prefer_quick_compilation() -> None:
     """Compile in half the time, and run about three times slower."""
     jax.config.update("jax_disable_most_optimizations", True)
+
+
+def prefer_quick_answers() -> None:
+    """For a server, where a thread that answers runs beside one that compiles."""
+    sys.setswitchinterval(0.0002)  # NumPy lets go of the interpreter all the time, and waits so long to get it back.
+    if platform.libc_ver()[0] == "glibc":  # Or it fetches each large array from the kernel anew, page by page.
+        for option in (_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, 2**25 if option == _MMAP_THRESHOLD else 2**27)
 
 
 def join_hosts(coordinator: str, hosts: int, host: int) -> None:

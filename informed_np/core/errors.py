@@ -14,6 +14,9 @@ _held = ContextVar[list["InputWarning"] | None]("held", default=None)
 
 
 class _WithCause(Exception):
+    argument: str | None = None
+    item: str | None = None
+
     def __init__(self, *arguments: object) -> None:
         super().__init__(*arguments)
         self.argument, self.item = _cause.get()

@@ -65,8 +65,8 @@ def _with_the_rest(call: Callable[[Curve], T], curve: Curve) -> tuple[Curve, lis
     )
     if rest == curve:
         return curve, messages, None
-    used, others, result = _with_the_rest(call, rest)
-    return used, [error, *others], result
+    used, others, found = _with_the_rest(call, rest)
+    return used, [error, *others], found
 
 
 def shown(found: Outcome) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def _rehearse(model: inp.Model | None, curve: Curve) -> None:
         call(4, peak)
         call(0, peak)
         call(4, peak, statements[:1])
-        for count in (4, 12, 24):
+        for count in (4, 12, 24) if model else (4,):  # The general model takes its readings on the host.
             call(count, peak, has_slip=True)
             call(count, peak, statements)
             call(count, peak)

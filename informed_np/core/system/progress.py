@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from informed_np.core.errors import set_to
 from informed_np.core.system import devices
 
-Listener = Callable[[str, int, int], object]  # It takes a stage's name, its steps done and all its steps.
+Listener = Callable[[str, int, int], None]  # It takes a stage's name, its steps done and all its steps.
 _listener = ContextVar[Listener | None]("listener", default=None)
 
 
@@ -32,7 +32,7 @@ def say(text: str) -> None:
 
 
 @contextlib.contextmanager
-def progress_bar(label: bool | str | None, total: int) -> Iterator[Callable[[int, str], object]]:
+def progress_bar(label: bool | str | None, total: int) -> Iterator[Callable[[int, str], None]]:
     """Yields `report(done, note)`. Without a label, and on all hosts but the lead, it shows nothing."""
     if not label or not devices.is_lead_host():
         yield lambda done, note: None

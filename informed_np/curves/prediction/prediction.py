@@ -154,7 +154,7 @@ class Prediction:
 
     @one_blas_thread()
     def suggest(self, question: str | Sequence[str] = (), *, count: int = 3, seed: int = 0) -> pd.DataFrame:
-        """The readings that `Model.suggest` ranks, among the targets. On a curve in time, only those still to come.
+        """The targets to read next, judged from drawn curves, as `Model.suggest` ranks them. In time, only later ones.
 
         Args:
             question, count, seed: As in `Model.suggest`.
@@ -164,8 +164,7 @@ class Prediction:
         if self._asked is not self._query:
             raise InputError("No reading can be taken of a what-if. Ask the first prediction.")
         check_request(self._query, count, seed)
-        curves = self._curves if question or any(self._curves.said) or self._fitted.is_general else None
-        return suggest(self._fitted, self._query, count, seed, curves, question, past=False, with_fields=False)
+        return suggest(self._fitted, self._query, count, seed, self._curves, question, past=False, with_fields=False)
 
     def quantile(self, level: ArrayLike) -> Float[np.ndarray, "..."]:
         """The value that a reading falls below with probability `level`.

@@ -39,7 +39,7 @@ const predict = newest("predict", form, (answer) => {
   advice = null;
   $("#plot").classList.toggle("stale", Boolean(shown) && shown !== answer);
   $("#plot-note").textContent = !answer ? "Click to add readings, type or paste them, or say what you know."
-    : answer.lines ? "" : "There is no prediction until the error in red is put right.";
+    : answer.lines || answer.isLost ? "" : "There is no prediction until the error in red is put right.";
   for (const kind of ["expect", "question"]) sentences.showRows(kind, answer);
   placeMessages(answer?.messages ?? []);
   $("#field-trust").replaceChildren(...(answer?.trust == null ? [] : [sentences.trustOf(answer.trust), " in these facts, given the readings"]));
@@ -91,7 +91,8 @@ function redraw() {
   const { output } = state.curve, { name } = columns("y")[output], own = (lines = []) => lines.filter((line) => isGeneral() || line.output === name);
   const lines = own(shown?.lines), training = model.curves.slice(0, 60).map(({ x, y }) => ({ x, y: y[output] }));
   fitAxes(shown, lines);
-  draw({ lines, training, bare: own(advice?.lines), next: advice?.x ?? null, marks: sentences.markOf });
+  const next = advice?.x == null ? null : axes.x.value(axes.x.position(advice.x) - readings.start());
+  draw({ lines, training, bare: own(advice?.lines), next, marks: sentences.markOf });
   const [low, median, high] = ["q05", "q50", "q95"].map((layer) => lines.find((line) => line.layer === layer));
   const [a, b, c] = [median, low, high].map((line) => line?.y.at(-1)?.toPrecision(3));
   $("#plot").ariaLabel = median ? `The prediction of ${name}. At ${median.x.at(-1)} it is about ${a}, from ${b} to ${c}.` : "An empty plot";

@@ -15,7 +15,7 @@ let read = null, whenFitted;
 /** A first guess from the name, which the list of files shows and can correct. */
 export function addFile(id, name) {
   const others = state.training.files.filter((file) => file.name !== name);
-  const role = /map|layout|facts|knowledge|meta/i.test(name) ? "knowledge" : /^(dos(es|ing)|events)\b/i.test(name) ? "events" : "readings";
+  const role = /map|grid|layout|facts|knowledge|meta/i.test(name) ? "knowledge" : /^(dos(es|ing)|events)\b/i.test(name) ? "events" : "readings";
   state.training.files = [...others, { id, name, role }];
 }
 
@@ -30,7 +30,9 @@ function form() {
 const reread = newest("read", form, (answer) => {
   read = answer?.ok ? answer : null;
   $("#files").ariaBusy = "false";
-  showMessages($("#read-messages"), answer?.messages);
+  const areSeveral = answer && !answer.ok && state.training.files.filter(({ role }) => role === "readings").length > 1;
+  const hint = { level: "warning", text: "Is one of these files a plate map or a table of facts? Then say so beside its name." };
+  showMessages($("#read-messages"), [...(answer?.messages ?? []), ...(areSeveral ? [hint] : [])]);
   pointTo(answer?.messages ?? [], $("#files"));
   $("#read-plot").hidden = $("#account-card").hidden = $("#read-outputs").hidden = !read;
   if (read) showRead();
@@ -141,6 +143,7 @@ async function watch() {
   if (!fit) return;
   const answer = await call("progress", fit);
   if (fit !== state.fit) return;
+  if (answer.isLost) return setTimeout(watch, 2000); // A reload cuts a call off too.
   if (answer.stage) {
     $("#progress span").textContent = answer.total ? `${answer.stage}: ${answer.done} of ${answer.total}` : answer.stage;
     if (answer.total) $("progress").value = answer.done / answer.total;

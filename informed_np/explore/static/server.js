@@ -16,7 +16,7 @@ async function send(address, options) {
   } catch {
     const lost = failure("The server does not answer. Is informed-np explore still running?");
     showMessages($("#page-messages"), lost.messages);
-    return { ...lost, messages: [] };
+    return { ok: false, isLost: true, messages: [] };
   }
 }
 

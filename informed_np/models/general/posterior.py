@@ -86,9 +86,8 @@ class ShapePosterior:
         axes = np.linalg.eigh(average)[1][:, ::-1][:, :directions]
         axes = np.pad(axes * np.sign(axes.sum(axis=0) + 1e-9), ((0, 0), (0, directions - axes.shape[1])))
         onto, loadings = axes / usual[:, None], axes * usual[:, None]
-        covariances = (factors @ onto).mT @ (factors @ onto) + sigma[..., None] ** 2 * (onto.T @ residual @ onto)[
-            kernel
-        ]
+        projected = factors @ onto
+        covariances = projected.mT @ projected + sigma[..., None] ** 2 * (onto.T @ residual @ onto)[kernel]
         jitter = 1e-7 * np.trace(covariances, axis1=1, axis2=2)[:, None, None] + 1e-7
         roots = np.linalg.cholesky(covariances + jitter * np.eye(directions))
         noises += np.maximum(variances - ((loadings @ roots) ** 2).sum(axis=2), 0)

@@ -122,7 +122,7 @@ class LoneCurve:
 
 @functools.lru_cache(4)  # Most curves have the same one, in their own window.
 def _prior(families: tuple[Family, ...], log_shares: tuple[float, ...], leeway: tuple[float, ...]) -> ShapePosterior:
-    empty = prepared(*np.zeros((2, 0)), np.zeros((0, 2)), Window(0.0, 1.0, 0.0, 1.0), guard=False)
+    empty = prepared(np.zeros(0), np.zeros(0), np.zeros((0, 2)), Window(0.0, 1.0, 0.0, 1.0), guard=False)
     return ShapePosterior.of(*empty[:2], families, np.reshape(log_shares, (-1, 2)), np.reshape(leeway, (-1, 2)))
 
 
