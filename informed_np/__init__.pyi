@@ -18,8 +18,8 @@ from .curves.example_doses import example_doses as example_doses
 from .curves.fitting.fit import fit as fit
 from .curves.fitting.fit_simulator import fit_simulator as fit_simulator
 from .curves.general.model import general as general
+from .curves.load import load as load
 from .curves.model import Model as Model
-from .curves.model import load as load
 from .curves.prediction.prediction import Prediction as Prediction
 from .curves.reading.read import Tables as Tables
 from .curves.reading.read import read as read

@@ -154,7 +154,7 @@ def test_the_walk_from_a_plate_file_to_an_answer(page, tmp_path, monkeypatch, ca
         assert item.locator("meter").evaluate("meter => meter.value") == pytest.approx(row.trust, abs=1e-4)
     assert "from Time 20:00 to 24:00 is above 0.7" in prediction.expectations.read_as[1]
     assert page.locator(".answer").text_content() == prediction.ask("time to 0.5").answer[0]
-    best = prediction.suggest("time to 0.5").Time[0]
+    best = prediction.next_readings("time to 0.5").Time[0]
     expect(page.locator("#next")).to_contain_text(best)
     marked = page.evaluate("document.getElementById('plot').layout.shapes.at(-1).x0")
     assert marked == pytest.approx(pd.Timedelta(f"{best}:00") / pd.Timedelta("1h"))
@@ -207,6 +207,23 @@ def test_a_paste_in_any_spelling_gives_the_same_readings(page, text):
     expect(page.get_by_label("hour of reading 2")).to_have_value("4")
     settle(page)
     assert trace(page, "readings").to_numpy().tolist() == [[1, 0.05], [4, 0.19]]
+
+
+def test_a_pasted_column_keeps_its_gaps_and_its_first_row(page):
+    paste(page, "1\n2\n3\n4")
+    page.get_by_label("density of reading 1").focus()
+    paste(page, "<0,1\n\n0,15\n0,19\n")
+    assert cells(page) == ["1", "<0,1", "2", "3", "0,15", "4", "0,19"]
+    assert trace(page, "readings").to_numpy().tolist() == [[3, 0.15], [4, 0.19]]
+
+
+def test_the_facts_of_one_curve_in_a_file_do_not_stay_for_the_next(page):
+    drop(page, **{"two.csv": "culture,hour,density,sugar\nA,1,0.05,3\nB,1,0.07,\n"})
+    expect(page.get_by_label("sugar", exact=True)).to_have_value("3")
+    page.get_by_label("Which curve").select_option("B")
+    expect(page.get_by_label("sugar", exact=True)).to_have_value("")
+    page.get_by_role("button", name="Undo").click()
+    assert (cells(page), page.get_by_label("sugar", exact=True).input_value()) == (["1", "0.05"], "3")
 
 
 def test_each_message_stands_beside_its_cause_and_no_input_is_lost(page):
@@ -275,6 +292,7 @@ def test_the_general_model_by_keyboard_alone_at_800_pixels(page):
                 return
         raise AssertionError(f"No key leads to {selector}.")
 
+    page.route("**/prepare", lambda route: route.continue_())  # Here it answers beside the thread that compiles.
     page.set_viewport_size({"width": 800, "height": 700})
     for selector in ("[data-view=start]", "#general"):
         tab_to(selector)
@@ -290,6 +308,7 @@ def test_the_general_model_by_keyboard_alone_at_800_pixels(page):
     assert_shows(page, prediction)
     assert page.locator(".answer").text_content() == prediction.ask("value at 10").answer[0]
     assert page.evaluate("document.documentElement.scrollWidth") <= 800
+    expect(page.locator("#curve")).to_have_attribute("data-preparing", "false")
 
 
 def test_doses_and_an_input_reach_the_model(page, tmp_path):

@@ -1,5 +1,6 @@
 """The server of `informed-np explore`, without a browser: whom it lets in, what it refuses, and how it stops."""
 
+import asyncio
 import http.client
 import io
 import json
@@ -8,6 +9,7 @@ import signal
 import socket
 import sys
 import zipfile
+from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import pandas as pd
@@ -18,6 +20,7 @@ from conftest import FIXTURES, ROOT
 from informed_np.cli.main import main
 from informed_np.explore.calls import predict_arguments
 from informed_np.explore.forms import Curve, Grid
+from informed_np.explore.guard import Guard
 
 sys.path.append(str(ROOT / "benchmarks"))
 from page_driver import launched
@@ -72,6 +75,22 @@ def test_another_host_or_origin_is_refused(server, headers):
     assert server.send("GET", "", **headers)[0] == server.send("POST", "start", "null", **headers)[0] == 403
 
 
+def test_the_browsers_own_address_works_once():
+    async def status(guard, path):
+        sent = []
+
+        async def send(message):
+            sent.append(message)
+
+        await guard(
+            {"type": "http", "method": "GET", "raw_path": path, "headers": [(b"host", b"127.0.0.1:1")]}, None, send
+        )
+        return sent[0]["status"], dict(sent[0]["headers"]).get(b"location")
+
+    guard = Guard(None, 1, "token", "once")
+    assert [asyncio.run(status(guard, b"/once")) for _ in range(2)] == [(307, b"/token/"), (403, None)]
+
+
 def test_a_request_without_the_token_is_refused(server):
     for path in ("/", "/start", "/main.js", f"{server.root[:-2]}/", f"{server.root[:-1]}x/", "/%C5%81/"):
         assert server.send("GET", path)[0] == 403
@@ -79,7 +98,7 @@ def test_a_request_without_the_token_is_refused(server):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads the kernel's table of sockets.")
 def test_it_listens_on_loopback_only(server):
-    rows = [line.split() for line in (ROOT / "/proc/net/tcp").read_text().splitlines()]
+    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
     assert [row[1] for row in rows if row[3] == "0A" and row[1].endswith(f":{server.port:04X}")] == [
         f"0100007F:{server.port:04X}"
     ]
@@ -152,10 +171,10 @@ def test_an_input_is_held_at_one_value_unless_its_table_has_others():
     class WithInputs:
         columns = pd.DataFrame({"role": ["x", "y", "input", "input"]})
 
-    readings = Grid(("t", "y", "heat", "light"), (("1", "5", "", "on"),))
+    readings = Grid(("t", "y", "heat", "light"), (("1", "5", "", "on"), ("2", "6", "25", "")))
     inputs, held = Grid(("t", "heat", "light"), (("3", "", "off"),)), (("heat", "20"), ("light", "dim"))
     arguments = predict_arguments(Curve(None, readings, ("0", "10"), held=held, inputs=inputs), WithInputs)
-    assert arguments["context"].to_numpy().tolist() == [["1", "5", "20", "on"]]
+    assert arguments["context"].to_numpy().tolist() == [["1", "5", "20", "on"], ["2", "6", "25", ""]]
     assert arguments["at"].iloc[-2:].to_numpy().tolist() == [["10.0", "20", ""], ["3", "20", "off"]]
 
 
@@ -174,6 +193,13 @@ def test_ctrl_c_ends_a_fit_and_leaves_nothing(server):
     files = server.call("example", "growth")["files"]
     fit = server.call("fit", {"files": [{"id": files["readings"]["id"]}]})["fit"]
     assert "stage" in server.call("progress", fit)
+    children = [
+        int(each)
+        for path in Path(f"/proc/{server.process.pid}/task").glob("*/children")
+        for each in path.read_text().split()
+    ]
     server.process.send_signal(signal.SIGINT)
     assert server.process.wait(20) == 0
+    for child in children:  # Where the kernel lists them.
+        assert not Path(f"/proc/{child}/cmdline").exists() or not Path(f"/proc/{child}/cmdline").read_bytes()
     assert list(server.scratch.glob("informed-np-*")) == []

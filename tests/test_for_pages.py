@@ -81,16 +81,16 @@ def test_the_plot_table_has_the_numbers_of_the_other_methods(default_model):
         np.testing.assert_array_equal(layers[name][["x", "y"]], frame[["hour", name]])
     np.testing.assert_array_equal(layers["sample"].y, prediction.sample(2, noise=False)[:, [1, 2, 0]].ravel())
     np.testing.assert_array_equal(layers["reading"][["x", "y"]], pd.DataFrame(TODAY))
-    assert layers["median answer"][["text", "x", "y"]].to_numpy().tolist() == [["time to 1", answer.q50, 1]]
+    assert layers["answer_median"][["text", "x", "y"]].to_numpy().tolist() == [["time to 1", answer.q50, 1]]
 
 
 def test_a_prediction_suggests_what_its_model_does(default_model):
-    own = default_model.predict(context=TODAY).suggest("time to 1")
-    whole = default_model.predict(context=TODAY, at=range(25)).suggest("time to 1")
+    own = default_model.predict(context=TODAY).next_readings("time to 1")
+    whole = default_model.predict(context=TODAY, at=range(25)).next_readings("time to 1")
     known = {"temperature": 30, "medium": "lactose", "sugar": 3, "shelf": 2}
     assert own.kind.tolist() == ["reading"] * 3 and own.equals(whole) and (own.hour > 4).all()
     advice = default_model.suggest(context=TODAY, knowledge=known, question="time to 1")
-    assert default_model.predict(context=TODAY, knowledge=known).suggest("time to 1").equals(advice)
+    assert default_model.predict(context=TODAY, knowledge=known).next_readings("time to 1").equals(advice)
 
 
 def test_a_box_is_one_statement_that_the_curve_passes_through_it(default_model):
@@ -140,3 +140,8 @@ def test_a_function_hears_of_a_fit_in_place_of_the_terminal(capsys):
 def test_any_plain_number_is_written_as_one():
     cells = ["-1e-3", "-.5", "+2", "-0,5", "-1+1", "=1"]
     assert to_csv(pd.DataFrame({"y": cells})).split()[1:] == ["-1e-3", "-.5", "+2", '"-0,5"', "'-1+1", "'=1"]
+
+
+def test_a_signed_cell_with_a_unit_is_read_back_as_it_was_written(tmp_path):
+    (path := tmp_path / "a.csv").write_text(to_csv(pd.DataFrame({"t": ["-30 min", "+30 min"], "y": ["-2°C", "1°C"]})))
+    assert inp.read(path, x="t", y="y").readings[["t", "y"]].to_numpy().tolist() == [[-30, -2], [30, 1]]

@@ -117,7 +117,7 @@ def info(model: Path, /) -> None:
     Args:
         model: The folder that fit wrote.
     """
-    from informed_np.curves.model import load
+    from informed_np.curves.load import load
     from informed_np.report.tables import by_context_size
 
     fitted = load(model)

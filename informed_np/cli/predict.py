@@ -214,7 +214,7 @@ def _check_outputs(
 
 def _open(folder: Path | None, tower: str | None, alone: Alone | None = None) -> "Model":
     from informed_np.cli import runtime
-    from informed_np.curves.model import load
+    from informed_np.curves.load import load
 
     runtime.use_compilation_cache()
     columns = dataclasses.asdict(alone or Alone())

@@ -1,6 +1,5 @@
 """The fitted model that users hold."""
 
-import dataclasses
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -61,7 +60,7 @@ class Model:
 
     @property
     def columns(self) -> pd.DataFrame:
-        """As `Tables.columns`, with training's ranges. `attrs["since_start"]` says if x counts from a task's start."""
+        """As `Tables.columns`, with training's ranges."""
         return tabulate_columns(self._fitted.columns)
 
     @property
@@ -74,12 +73,23 @@ class Model:
         """The names of a simulator's parameters, which `ask` takes."""
         return tuple(self._fitted.record["parameters"]) if self._fitted.has_parameters else ()
 
-    def read(self, readings: Source, **choices: Any) -> "Tables":
+    def read(
+        self,
+        readings: Source,
+        *,
+        missing: object = (),
+        censored: Censored = (),
+        decimal: str | None = None,
+        date_order: str | None = None,
+        layout: str | None = None,
+        block: object = None,
+        where: Where = None,
+    ) -> "Tables":
         """New readings as the model takes them: in its columns and units, with any fields and doses among them.
 
         Args:
             readings: A context, as `predict` takes it.
-            **choices: missing, censored, decimal, date_order, layout, block or where, as in `read`.
+            missing, censored, decimal, date_order, layout, block, where: As in `read`.
 
         Example:
             >>> import informed_np as inp
@@ -88,9 +98,7 @@ class Model:
             >>> len(model.read({"hour": [0, 3], "A1": [0.1, 0.2], "A2": [0.1, 0.3]}).readings)
             4
         """
-        from informed_np.curves.prediction.new_tables import new_tables
-
-        return new_tables(self._fitted, readings, self._fitted.columns.choices.updated(Choices.of(**choices)))
+        return self._read(readings, self._choices(missing, decimal, date_order, layout, block, where, None, censored))
 
     def predict(
         self,
@@ -305,6 +313,11 @@ class Model:
     def _choices(self, *arguments: Any) -> Choices:
         return self._fitted.columns.choices.updated(Choices.of(*arguments))
 
+    def _read(self, readings: Source, choices: Choices) -> "Tables":
+        from informed_np.curves.prediction.new_tables import new_tables
+
+        return new_tables(self._fitted, readings, choices)
+
     def _query(
         self,
         at: Any,
@@ -316,22 +329,3 @@ class Model:
         slip_guard: bool,
     ) -> tuple[Fitted, Query]:
         return self._fitted, read_query(self._fitted, at, context, knowledge, choices, events, slip_guard)
-
-
-def load(path: str | os.PathLike[str], *, tower: str | os.PathLike[str] | None = None) -> Model:
-    """Open a model folder, on whatever device there is.
-
-    Args:
-        path: A folder that `Model.save` or `informed-np fit` wrote.
-        tower: A copy of the pretrained encoder that the model was fitted with. Without it, a model with a text field
-            fetches its encoder when it first meets a new text.
-
-    Example:
-        >>> import informed_np as inp
-        >>> tables = inp.example_tables(12)
-        >>> inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian").save("growth")
-        >>> inp.load("growth")
-        <Model gaussian of density>
-    """
-    fitted = model_folder.load(Path(path))
-    return Model(fitted if tower is None else dataclasses.replace(fitted, columns=fitted.columns.with_encoder(tower)))

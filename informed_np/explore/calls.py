@@ -24,7 +24,7 @@ def general_arguments(curve: Curve) -> dict[str, Any]:
 
 def predict_arguments(curve: Curve, model: inp.Model) -> dict[str, Any]:
     """Only those that differ from their defaults."""
-    held, readings = dict(curve.held), curve.readings.frame()
+    held, readings = _constants(curve), curve.readings.frame()
     arguments = {
         "at": None if curve.span is None else _targets(curve, curve.span, model.columns),
         "context": readings.replace({name: {"": value} for name, value in held.items()}) if len(readings) else None,
@@ -41,8 +41,7 @@ def _decimal(curve: Curve) -> str | None:
     """The page writes points. A model that remembers commas would take its 1.234 for a thousand and more."""
     cells = [cell for grid in (curve.readings, curve.inputs, curve.events) if grid for row in grid.rows for cell in row]
     cells += [value for _, value in (*curve.knowledge, *curve.held)]
-    has_commas = any(re.search(r"\d,\d", cell) for cell in cells)
-    return "point" if not has_commas and any(re.search(r"\d\.\d{3}\b", cell) for cell in cells) else None
+    return "point" if any(re.search(r"\d\.\d{3}\b", cell) for cell in cells) else None
 
 
 @about("at")
@@ -52,8 +51,13 @@ def _targets(curve: Curve, span: tuple[str, str], columns: pd.DataFrame) -> pd.D
     targets = pd.DataFrame({curve.readings.columns[0]: _spread(span, steps, curve.log_x)})
     if curve.inputs and curve.inputs.rows:
         targets = pd.concat([targets.astype(str), curve.inputs.frame()], ignore_index=True).fillna("")
-    constant = {name: value for name, value in curve.held if name not in targets or not any(targets[name])}
-    return targets.assign(**constant)
+    return targets.assign(**_constants(curve))
+
+
+def _constants(curve: Curve) -> dict[str, str]:
+    """The held values, but for inputs that their table speaks of."""
+    listed = curve.inputs.frame() if curve.inputs else pd.DataFrame()
+    return {name: value for name, value in curve.held if name not in listed or not any(listed[name])}
 
 
 def _spread(span: tuple[str, str], steps: int, is_log: bool) -> Any:

@@ -18,7 +18,7 @@ _CACHE_SETTINGS = ("jax_compilation_cache_dir", "jax_persistent_cache_min_compil
 
 
 class Fit:
-    """`state` has the `stage`, `done` and `total`. At the end it has `messages`, and if all went well the `model`."""
+    """`state` has the `stage`, `done` and `total`, and at the end `messages` and any `model` and `verdict`."""
 
     def __init__(self, workspace: Workspace, training: Training) -> None:
         self.state: dict[str, Any] = {"stage": "Reading the files", "done": 0, "total": 0}
@@ -60,5 +60,5 @@ class Fit:
             return ending
         with caught():  # The fit has given the same warnings.
             opened = self._workspace.open(self._folder, self._name, None, inp.read(**self._reading))
-            return ending | {"model": opened.id}
+            return ending | {"model": opened.id, "verdict": opened.model.verdict}
         return None

@@ -2,6 +2,7 @@
 
 import contextlib
 import secrets
+import signal
 import socket
 import tempfile
 import threading
@@ -17,7 +18,9 @@ from informed_np.explore.workspace import Workspace
 
 
 def serve(model: Path | None, port: int, browser: bool, tower: str | None) -> None:
-    """Until an interrupt."""
+    """Until an interrupt, or until the terminal closes."""
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGINT))
     with (
         contextlib.suppress(KeyboardInterrupt),
         _listening(port) as listener,
@@ -25,12 +28,14 @@ def serve(model: Path | None, port: int, browser: bool, tower: str | None) -> No
     ):
         workspace = Workspace(Path(folder), tower)
         first = None if model is None else workspace.open(model, model.resolve().name, tower)
-        port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
-        address = f"http://127.0.0.1:{port}/{token}/"
-        print(f"The page is at {address}\nCtrl-C stops it, and deletes what you have not downloaded.", flush=True)
+        port, token, once = listener.getsockname()[1], secrets.token_urlsafe(24), secrets.token_urlsafe(24)
+        origin = f"http://127.0.0.1:{port}"
+        print(
+            f"The page is at {origin}/{token}/\nCtrl-C stops it, and deletes what you have not downloaded.", flush=True
+        )
         if browser:  # One in a terminal would hold the server up.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        guarded = Guard(application(workspace, token, first), port, token)
+            threading.Thread(target=webbrowser.open, args=[f"{origin}/{once}"], daemon=True).start()
+        guarded = Guard(application(workspace, token, first), port, token, once)
         settings = uvicorn.Config(guarded, ws="none", log_level="warning", timeout_graceful_shutdown=1)
         uvicorn.Server(settings).run([listener])
 

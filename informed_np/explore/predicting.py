@@ -75,7 +75,10 @@ def shown(found: Outcome) -> dict[str, Any]:
         return {"messages": listed(messages)}
     with caught() as more:
         table = prediction.plot_table(samples=SAMPLES, questions=used.questions)
-        return table.attrs | {
+        return {
+            "x_label": table.x_label[0],
+            "x_kind": table.x_kind[0],
+            "logarithmic": table.output[table.log_y].unique().tolist(),
             "messages": listed(messages),
             "lines": _lines(table),
             "trust": prediction.trust,
@@ -97,7 +100,7 @@ def next_reading(found: Outcome) -> dict[str, Any]:
     x = None
     with caught("next") as messages:
         if found.prediction is not None:
-            x = next(iter(plain(found.prediction.suggest(found.used.questions, count=1).iloc[:, 2])), None)
+            x = next(iter(plain(found.prediction.next_readings(found.used.questions, count=1).iloc[:, 2])), None)
     return {"x": x, "messages": listed(message for message in messages if message.argument == "next")}
 
 

@@ -23,7 +23,7 @@ def description(opened: Opened) -> dict[str, Any]:
         "name": opened.name,
         "verdict": model.verdict,
         "columns": _columns(columns),
-        "since_start": columns.attrs["since_start"],
+        "since_start": any(columns.since_start),
         "parameters": model.parameters,
         "curves": [] if opened.training is None else _curves(opened.training),
     }

@@ -36,7 +36,7 @@ def code(model: inp.Model | None, curve: Curve) -> dict[str, str]:
     if questions:
         commands.append(["ask", *folder, *(f" {text}" if text[0] == "-" else text for text in questions), *flags])
         script.append(f"print(prediction.ask({questions!r}).to_string())")
-    script.append(f"print(prediction.suggest({questions!r}, count=1))")
+    script.append(f"print(prediction.next_readings({questions!r}, count=1))")
     script.append(f'prediction.plot("prediction.png", samples={SAMPLES}, questions={questions!r})')
     return {"command": "\n".join(shlex.join(["informed-np", *each]) for each in commands), "python": "\n".join(script)}
 

@@ -59,4 +59,4 @@ def _with_readings(
         rehearsed = msgspec.structs.replace(curve, readings=readings, expect=tuple(statements or ()))
         prediction = model.predict(**predict_arguments(rehearsed, model))
         prediction.plot_table(samples=SAMPLES, questions=question)
-        prediction.suggest(question, count=1)
+        prediction.next_readings(question, count=1)

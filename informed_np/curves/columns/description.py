@@ -11,7 +11,7 @@ from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.events import as_table, timing
 from informed_np.curves.columns.kinds_of_y import Kind
 from informed_np.curves.reading.account import list_columns
-from informed_np.curves.reading.roles import columns_table, row
+from informed_np.curves.reading.roles import columns_table, row, x_row
 from informed_np.models.empirical.model import EmpiricalPrior
 from informed_np.models.empirical.responses import PARAMETERS, Response
 
@@ -50,7 +50,7 @@ def describe_columns(columns: Columns, tasks: int, readings: int) -> str:
 
 
 def tabulate_columns(columns: Columns) -> pd.DataFrame:
-    rows = [row(columns.task, "task"), *(row(c.name, "x", c.shown_as, c.unit, c.knots) for c in columns.axes)]
+    rows = [row(columns.task, "task"), *(x_row(c, c.knots) for c in columns.axes)]
     outputs = zip(
         columns.outputs, columns.output_units or [""] * len(columns.outputs), columns.units.kinds, strict=True
     )
@@ -59,9 +59,7 @@ def tabulate_columns(columns: Columns) -> pd.DataFrame:
     rows += [row("amount", "events", "number", columns.events.unit, columns.events.amounts)] if columns.events else []
     for c in columns.fields:
         rows.append(row(c.name, "field" if c.used else "unused", c.kind, c.unit, (c.low, c.high), c.levels))
-    table = columns_table(rows)
-    table.attrs["since_start"] = columns.axes[0].since_start
-    return table
+    return columns_table(rows)
 
 
 def describe_kinds(columns: Columns) -> list[str]:

@@ -131,10 +131,10 @@ def fit(
     if prototypes is not None:
         dataset, simulated = with_prototypes(dataset, prototypes, int(seed), span, more)
     kept = readable(expect, dataset)
-    if progress and not callable(progress):
-        notes = in_brief(note for note in tidy.notes if not note.serious)  # The serious ones were warnings.
-        say("\n".join([describe_columns(dataset.columns, len(dataset.ids), len(dataset.x)), *notes]))
     with reporting_to(progress):
+        if progress:
+            notes = in_brief(note for note in tidy.notes if not note.serious)  # The serious ones were warnings.
+            say("\n".join([describe_columns(dataset.columns, len(dataset.ids), len(dataset.x)), *notes]))
         fitted = _fit(dataset, simulated, model, steps, int(seed), bool(progress), slip_guard)
     return Model(with_statements(fitted, dataset, kept, int(seed)) if kept else fitted)
 

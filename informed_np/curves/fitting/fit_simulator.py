@@ -7,7 +7,7 @@ import numpy as np
 
 from informed_np.core import limits
 from informed_np.core.errors import InputError, check_choice, check_range, check_seed, check_whole, some
-from informed_np.core.system.progress import say
+from informed_np.core.system.progress import Listener, reporting_to, say
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.description import describe_columns
@@ -52,7 +52,7 @@ def fit_simulator(
     model: str = DEFAULT_MODEL,
     steps: int | None = None,
     seed: int = 0,
-    progress: bool = False,
+    progress: bool | Listener = False,
     missing: object = (),
     censored: Censored = (),
     decimal: str | None = None,
@@ -78,7 +78,7 @@ def fit_simulator(
         slip_guard: Let the model outweigh a context reading that nothing explains.
         model, steps: As in `fit`. Any model but conjugate is a network, and has no parameters to ask for.
         seed: Fixes every draw.
-        progress: Show the columns and a progress bar, on standard error.
+        progress: Show the columns and a progress bar, on standard error. Or a function, as in `fit`.
         missing, censored, decimal, date_order, layout, block, where: As in `read`, for the real tasks.
 
     Raises:
@@ -113,13 +113,14 @@ def fit_simulator(
     choices = Choices.of(missing, decimal, date_order, layout, block, where, None, censored)
     simulated = dataclasses.replace(simulated, columns=dataclasses.replace(simulated.columns, choices=choices))
     real = None if readings is None else _real(simulated.columns, readings, knowledge)
-    if progress:
-        say(f"A first look:\n{describe_columns(simulated.columns, len(simulated.ids), len(simulated.x))}")
-    if model == DEFAULT_MODEL:
-        prior = simulated_prior(reader, simulated.columns, simulations, slip_guard, progress, rng)
-        fitted = _judged(prior, simulated, real, int(seed), rng)
-    else:
-        fitted = _network(simulated, real, model, steps, int(seed), progress, rng)
+    with reporting_to(progress):
+        if progress:
+            say(f"A first look:\n{describe_columns(simulated.columns, len(simulated.ids), len(simulated.x))}")
+        if model == DEFAULT_MODEL:
+            prior = simulated_prior(reader, simulated.columns, simulations, slip_guard, bool(progress), rng)
+            fitted = _judged(prior, simulated, real, int(seed), rng)
+        else:
+            fitted = _network(simulated, real, model, steps, int(seed), bool(progress), rng)
     return Model(_described(fitted, reader, simulated, real))
 
 

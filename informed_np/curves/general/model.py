@@ -13,11 +13,12 @@ from informed_np.curves.general.declared import Declaration, declared
 from informed_np.curves.model import Model
 from informed_np.curves.prediction.expectations import Expect
 from informed_np.curves.prediction.query import Query
-from informed_np.curves.reading.read import Tables, read
+from informed_np.curves.reading.read import Tables
 from informed_np.curves.reading.roles import columns_table, row
 from informed_np.models.general.shapes import FAMILIES
 from informed_np.tables.choices import Choices
 from informed_np.tables.table import Source
+from informed_np.tables.tidy import read_tidy
 
 
 def general(
@@ -75,8 +76,7 @@ class GeneralModel(Model):
     def columns(self) -> pd.DataFrame:
         given = {"task": self._given.task, "x": self._given.x, "y": self._given.y}
         table = columns_table(row(name, role) for role, name in given.items() if name)
-        table.attrs["since_start"] = self._given.since_start
-        return table
+        return table.assign(since_start=(table.role == "x") & self._given.since_start)
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -85,10 +85,6 @@ class GeneralModel(Model):
     @property
     def parameters(self) -> tuple[str, ...]:
         return ()
-
-    def read(self, readings: Source, **choices: Any) -> Tables:
-        given = self._given
-        return read(readings, task=given.task, x=given.x, y=given.y, since_start=given.since_start, **choices)
 
     def info(self) -> str:
         shapes = ", ".join(dict.fromkeys(name for family in FAMILIES for name in family.names))
@@ -108,6 +104,10 @@ class GeneralModel(Model):
 
     def _choices(self, *arguments: Any) -> Choices:
         return Choices().updated(Choices.of(*arguments))
+
+    def _read(self, readings: Source, choices: Choices) -> Tables:
+        given = self._given
+        return Tables(read_tidy(readings, given.task, given.x, given.y, None, None, None, choices, given.since_start))
 
     def _query(
         self,

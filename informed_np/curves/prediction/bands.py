@@ -117,13 +117,12 @@ def bands_table(found: Sequence[Band]) -> pd.DataFrame:
     """A row for each point. Those of one `line` are joined."""
     parts = [(band, *part) for band in found for part in _layers(band)]
     counts = [len(x) for *_, x, _ in parts]
-    labels = [(band.title, band.y_name, layer, text) for band, layer, text, *_ in parts]
-    table = pd.DataFrame(np.array(labels, object).repeat(counts, axis=0), columns=["panel", "output", "layer", "text"])
-    table["line"] = np.arange(len(parts)).repeat(counts)
-    table["x"], table["y"] = (np.concatenate([part[index] for part in parts]) for index in (3, 4))
-    logarithmic = sorted({band.y_name for band in found if band.is_log})
-    table.attrs = {"x_label": found[0].x_name, "x_kind": found[0].x_kind, "logarithmic": logarithmic}
-    return table
+    lines = pd.DataFrame(
+        [(band.title, band.y_name, band.x_name, band.x_kind, band.is_log, *part[:2]) for band, *part in parts],
+        columns=["panel", "output", "x_label", "x_kind", "log_y", "layer", "text"],
+    )
+    x, y = (np.concatenate([part[index] for part in parts]) for index in (3, 4))
+    return lines.assign(line=lines.index).loc[lines.index.repeat(counts)].reset_index(drop=True).assign(x=x, y=y)
 
 
 def _layers(band: Band) -> Iterator[tuple[str, str, np.ndarray, np.ndarray]]:
@@ -136,4 +135,4 @@ def _layers(band: Band) -> Iterator[tuple[str, str, np.ndarray, np.ndarray]]:
     for note in band.notes:
         for line in filter(None, (*note.lines, note.point)):
             x, y = for_plot(band.x_kind, np.array(line[0])), line[1] or (np.nan,) * len(line[0])
-            yield "median answer" if line is note.point else note.kind, note.text, x, np.array(y)
+            yield "answer_median" if line is note.point else note.kind, note.text, x, np.array(y)

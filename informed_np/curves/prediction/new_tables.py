@@ -2,10 +2,13 @@
 
 import dataclasses
 
-from informed_np.core.errors import InputError
+import numpy as np
+
+from informed_np.core.errors import InputError, warn
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.reading.read import Tables
 from informed_np.tables.choices import Choices
+from informed_np.tables.fields import FieldReader
 from informed_np.tables.table import Source
 from informed_np.tables.tidy import KnownField, Tidy
 
@@ -17,11 +20,16 @@ def new_tables(fitted: Fitted, source: Source, choices: Choices) -> Tables:
     if readings is None or not len(readings.task):
         raise InputError(f"{long.table.name} has no readings.")
     table, row_task, count = readings.table, readings.row_task, len(readings.ids)
-    fields = tuple(
-        KnownField(field, field.values(table, row_task, count, choices.spelling), table, row_task, True)
-        for field in columns.fields
-        if field.in_readings and field.kind != "text" and table.find(field.name)
-    )
+
+    def known(field: FieldReader) -> KnownField:
+        if field.kind != "text":
+            return KnownField(field, field.values(table, row_task, count, choices.spelling), table, row_task, True)
+        texts, values = FieldReader.guess(table, field.name, "text", row_task, count, choices.spelling)
+        return KnownField(dataclasses.replace(texts, name=field.name), values, table, row_task, True)
+
+    fields = tuple(known(field) for field in columns.fields if field.in_readings and table.find(field.name))
+    if (alone := len(readings.input_rows.task) - np.isfinite(readings.inputs).any(axis=1).sum()) > 0:
+        warn(f"{alone:,} row(s) of {table.name} give an input and no reading. They are not among the readings.")
     events = readings.doses if len(readings.doses.task) else None
     choices = dataclasses.replace(choices, layout=long.layout)
     return Tables(Tidy(columns.task, columns.outputs, readings, fields, choices, table.notes, events=events))

@@ -153,7 +153,7 @@ class Prediction:
         return answers_table(self._curves, asked)
 
     @one_blas_thread()
-    def suggest(self, question: str | Sequence[str] = (), *, count: int = 3, seed: int = 0) -> pd.DataFrame:
+    def next_readings(self, question: str | Sequence[str] = (), *, count: int = 3, seed: int = 0) -> pd.DataFrame:
         """The targets to read next, judged from drawn curves, as `Model.suggest` ranks them. In time, only later ones.
 
         Args:
@@ -297,10 +297,10 @@ class Prediction:
 
     @one_blas_thread()
     def plot_table(self, *, samples: int = 0, seed: int = 0, questions: str | Sequence[str] = ()) -> pd.DataFrame:
-        """What `plot` draws, for another plotting library: `panel`, `output`, `layer`, `text`, `line`, `x` and `y`.
+        """What `plot` draws, for another plotting library: a row for each point, with its `layer`, `x` and `y`.
 
-        The layers are q05, q50, q95, sample, reading, below, above, slip, event, statement, answer and median answer.
-        Points of one `line` belong together, and `text` is their sentence. A point with no y lies on the x axis.
+        The layers are q05, q50, q95, sample, reading, below, above, slip, event, statement, answer and answer_median.
+        Points of one `line` belong together, and `text` is their sentence. A mark that is only about x has no y.
 
         Args:
             samples, seed, questions: As in `plot`.

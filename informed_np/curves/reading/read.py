@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from informed_np.curves.reading.account import account, unused_columns
-from informed_np.curves.reading.roles import columns_table, row
+from informed_np.curves.reading.roles import columns_table, row, x_row
 from informed_np.tables.censoring import SUFFIX
 from informed_np.tables.choices import Censored, Choices, Names, Where
 from informed_np.tables.events import Events
@@ -89,13 +89,13 @@ class Tables:
 
     @property
     def columns(self) -> pd.DataFrame:
-        """A row for each column: its `name`, `role`, `kind`, `unit`, `low`, `high` and `levels`.
+        """A row for each column: its `name`, `role`, `kind`, `unit`, `low`, `high`, `levels` and `since_start`.
 
         The roles are task, x, y, input, events, field and unused.
         """
         tidy, readings = self._tidy, self._tidy.readings
         rows = [row(tidy.task, "task")]
-        rows += [row(c.name, "x", c.shown_as, c.unit, x) for c, x in zip(readings.x_columns, readings.x.T, strict=True)]
+        rows += [x_row(c, x) for c, x in zip(readings.x_columns, readings.x.T, strict=True)]
         rows += [
             row(n, "y", "number", u, y) for n, u, y in zip(tidy.outputs, readings.y_units, readings.y.T, strict=True)
         ]

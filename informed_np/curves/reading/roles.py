@@ -8,8 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from informed_np.tables.parsing.kinds import NUMERIC_KINDS, for_plot
+from informed_np.tables.x_columns import XColumn
 
-Row = tuple[str, str, str, str, Any, Any, tuple[str, ...]]
+Row = tuple[str, str, str, str, Any, Any, tuple[str, ...], bool]
 
 
 def row(
@@ -19,8 +20,14 @@ def row(
     seen = np.asarray(values if kind in NUMERIC_KINDS else (), float)
     seen = seen[~np.isnan(seen)]
     ends = for_plot(kind, np.array([seen.min(), seen.max()])).tolist() if len(seen) else (None, None)
-    return name, role, kind, unit, ends[0], ends[1], tuple(levels) if kind == "category" else ()
+    return name, role, kind, unit, ends[0], ends[1], tuple(levels) if kind == "category" else (), False
+
+
+def x_row(column: XColumn, values: ArrayLike) -> Row:
+    return *row(column.name, "x", column.shown_as, column.unit, values)[:-1], column.since_start
 
 
 def columns_table(rows: Iterable[Row]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=["name", "role", "kind", "unit", "low", "high", "levels"], dtype=object)
+    return pd.DataFrame(
+        rows, columns=["name", "role", "kind", "unit", "low", "high", "levels", "since_start"], dtype=object
+    )

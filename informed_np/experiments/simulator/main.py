@@ -10,7 +10,8 @@ from informed_np.core.errors import InputError, no_warnings
 from informed_np.curves.fitted import DEFAULT_MODEL
 from informed_np.curves.fitting.fit_simulator import SIMULATIONS, fit_simulator
 from informed_np.curves.fitting.simulated_prior import MOST_PARAMETERS
-from informed_np.curves.model import Model, load
+from informed_np.curves.load import load
+from informed_np.curves.model import Model
 from informed_np.evaluation.metrics import metrics_table
 from informed_np.experiments.common.run_folder import Results, RunFolder
 from informed_np.experiments.common.setup import Setup

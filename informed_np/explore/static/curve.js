@@ -91,7 +91,7 @@ function redraw() {
   const { output } = state.curve, { name } = columns("y")[output], own = (lines = []) => lines.filter((line) => isGeneral() || line.output === name);
   const lines = own(shown?.lines), training = model.curves.slice(0, 60).map(({ x, y }) => ({ x, y: y[output] }));
   fitAxes(shown, lines);
-  const next = advice?.x == null ? null : axes.x.value(axes.x.position(advice.x) - readings.start());
+  const next = advice?.x == null || Number.isNaN(readings.start()) ? null : axes.x.value(axes.x.position(advice.x) - readings.start());
   draw({ lines, training, bare: own(advice?.lines), next, marks: sentences.markOf });
   const [low, median, high] = ["q05", "q50", "q95"].map((layer) => lines.find((line) => line.layer === layer));
   const [a, b, c] = [median, low, high].map((line) => line?.y.at(-1)?.toPrecision(3));

@@ -2,7 +2,6 @@
 
 import { Axis, LAYOUT, asText, suitsLog, titleOf } from "./axes.js";
 import { $, make, removeButton, select, showMessages } from "./dom.js";
-import { use } from "./model.js";
 import { CHOICES, options, pointTo } from "./options.js";
 import { call, newest } from "./server.js";
 import { save, state } from "./state.js";
@@ -118,11 +117,12 @@ function showFiles() {
 }
 
 function showFit() {
-  const isFitted = Boolean(state.fitted?.model) && state.fitted.model === state.model;
+  const isFitted = Boolean(state.fitted?.model);
   $("#fit").disabled = !read || $("#files").ariaBusy === "true";
   $("#fit").hidden = Boolean(state.fit) || isFitted;
   $("#progress").hidden = $("#cancel").hidden = !state.fit;
   $("#fitted").hidden = !isFitted;
+  $("#fitted .verdict").textContent = state.fitted?.verdict ?? "";
   const said = $("#read-messages").textContent;
   showMessages($("#fit-messages"), state.fitted?.messages.filter(({ text }) => !said.includes(text)));
   if (state.fitted?.messages.length) pointTo(state.fitted.messages, $("#files"));
@@ -151,11 +151,10 @@ async function watch() {
     setTimeout(watch, 200);
     return;
   }
-  if (answer.model) await use(answer.model);
   [state.fit, state.fitted] = [null, answer];
   save();
   showFit();
-  await whenFitted();
+  whenFitted();
   if (state.view === "files") $(answer.model ? "#go-on" : "#fit").focus();
 }
 

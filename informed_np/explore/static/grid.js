@@ -1,25 +1,17 @@
 // A table to type or paste into. Its cells stay text, which the API reads.
 
-import { $, all, make, removeButton } from "./dom.js";
+import { $, all, make, removeButton, showMessages } from "./dom.js";
+import { pastedRows } from "./pasting.js";
 
 export const filled = (rows) => rows.filter((row) => row.some((cell) => cell.trim()));
-
-/** Pasted lines without a header, as cells. The first separator that splits every line wins. */
-export function pastedRows(text) {
-  const lines = text.split(/\r\n?|\n/).filter((line) => line.trim());
-  const separator = [/\t/, /;/, /,\s+/, /(?<![,\s]|^\d{4}-\d\d-\d\d)\s+(?=[-+<>.\d])/, /,/].find((each) => lines.every((line) => each.test(line.trimStart())));
-  return lines.map((line) => (separator ? (separator.test("\t") && line.includes("\t") ? line : line.trim()).split(separator) : [line]).map((cell) => cell.trim()));
-}
-
-export const hasHeader = (text) => /^\s*[^-+<>.\d\s]/.test(text) && text.trim().includes("\n");
 
 export class Grid {
   /** `rows` is edited in place. `pasted` may take over a paste, by returning true. */
   constructor(place, what, columns, rows, changed, pasted = () => false) {
-    Object.assign(this, { what, columns, rows, changed, pasted, body: make("tbody") });
+    Object.assign(this, { what, columns, rows, changed, pasted, body: make("tbody"), note: make("div", { className: "messages" }) });
     const heads = [make("td"), ...columns.map((name) => make("th", { scope: "col" }, name)), make("td")];
     const table = make("table", { ariaLabel: `${what}s` }, make("thead", {}, make("tr", {}, heads)), this.body);
-    place.replaceChildren(make("div", { className: "grid" }, table));
+    place.replaceChildren(make("div", { className: "grid" }, table), this.note);
     this.draw();
   }
 
@@ -30,6 +22,7 @@ export class Grid {
 
   replace(rows) {
     this.rows.splice(0, Infinity, ...rows);
+    showMessages(this.note);
     this.draw();
     this.body.closest(".grid").scrollTop = this.body.offsetHeight;
     this.changed();
@@ -39,14 +32,22 @@ export class Grid {
     all("input", this.body.children[Math.min(row, this.rows.length)])[column].focus();
   }
 
-  /** Lay rows over the cells from this one on. What does not fit stays in the last column, where the API refuses it. */
-  paste(rows, top, left) {
-    const merged = this.rows.map((row) => [...row]), room = this.columns.length - left;
-    rows.forEach((cells, index) => {
-      const fitted = cells.length > room ? [...cells.slice(0, room - 1), cells.slice(room - 1).join(" | ")] : cells;
-      (merged[top + index] ??= this.columns.map(() => "")).splice(left, fitted.length, ...fitted);
+  /**
+   * Lay a text over the cells from this one on, or under the columns that its first line names. What does not fit stays
+   * in the last column, where the API refuses it.
+   */
+  paste(text, top, left) {
+    const merged = this.rows.map((row) => [...row]), room = this.columns.length - left, { rows, guessed } = pastedRows(text, room);
+    const named = rows[0].map((cell) => this.columns.findIndex((name) => name.toLowerCase() === cell.toLowerCase()));
+    const isHeaded = named.every((column) => column >= 0);
+    rows.slice(Number(isHeaded)).forEach((cells, index) => {
+      const row = (merged[top + index] ??= this.columns.map(() => "")), width = isHeaded ? named.length : room;
+      const fitted = cells.length > width ? [...cells.slice(0, width - 1), cells.slice(width - 1).join(" | ")] : cells;
+      fitted.forEach((cell, place) => (row[isHeaded ? named[place] : left + place] = cell));
     });
     this.replace(merged);
+    const doubt = `The lines were split at each ${guessed}. If that is part of a number, paste the columns from a spreadsheet.`;
+    if (guessed && guessed !== "semicolon") showMessages(this.note, [{ level: "warning", text: doubt }]);
   }
 
   line(index) {
@@ -72,7 +73,7 @@ export class Grid {
         if (!/[\t\n]/.test(text.trim())) return;
         event.preventDefault();
         if (this.pasted(text)) return;
-        this.paste(pastedRows(text).slice(Number(hasHeader(text))), index, column);
+        this.paste(text, index, column);
         this.focus(Infinity, 0);
       },
     })));

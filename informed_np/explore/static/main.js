@@ -14,7 +14,7 @@ const EXAMPLES = {
 };
 
 function showSteps() {
-  const isOpen = { start: true, files: state.training.files.length > 0 || state.view === "files", curve: Boolean(state.curve) };
+  const isOpen = { start: true, files: state.training.files.length > 0 || state.view === "files", curve: Boolean(state.curve || state.fitted?.model) };
   for (const button of all("nav button")) {
     button.disabled = !isOpen[button.dataset.view];
     button.ariaCurrent = String(button.dataset.view === state.view);
@@ -28,10 +28,6 @@ function show(view) {
   showSteps();
   if (view === "files") showTraining();
   if (view === "curve") showCurve();
-  if (view === "curve" && state.example && state.fitted?.model === state.model) {
-    load({ file: state.example.id, name: state.example.name });
-    state.example = null;
-  }
   scrollTo(0, 0);
   $(`#${view} h2`).focus({ preventScroll: true });
   save();
@@ -41,6 +37,15 @@ async function open(id, place = $("#start-messages")) {
   const answer = await use(id);
   showMessages(place, answer.messages);
   if (answer.ok) show("curve");
+}
+
+/** From the files, Predict means with the model that was fitted to them. */
+async function go(view) {
+  const fitted = state.fitted?.model;
+  if (view !== "curve" || !fitted || (state.view !== "files" && state.curve)) return show(view);
+  await open(fitted, $("#fit-messages"));
+  if (state.example) load({ file: state.example.id, name: state.example.name });
+  state.example = null;
 }
 
 /** Curves to learn from, or a model. At the start they replace any earlier files. */
@@ -131,8 +136,8 @@ else if (launch.model) await use(launch.model);
 listenForFiles();
 setUpCurve();
 setUpFiles(showSteps);
-for (const button of all("nav button")) button.onclick = () => show(button.dataset.view);
+for (const button of all("nav button")) button.onclick = () => go(button.dataset.view);
 for (const button of all("[data-example]")) button.onclick = () => example(button.dataset.example);
 $("#general").onclick = () => open(null);
-$("#go-on").onclick = () => show("curve");
+$("#go-on").onclick = () => go("curve");
 show(state.view ?? (launch.model ? "curve" : "start"));

@@ -1,6 +1,6 @@
 // The model in use, as the server describes it.
 
-import { all } from "./dom.js";
+import { $ } from "./dom.js";
 import { call } from "./server.js";
 import { noCurve, state } from "./state.js";
 
@@ -30,6 +30,6 @@ export async function use(id) {
   }
   if (state.model !== id) state.curve.source = null;
   state.model = id;
-  for (const place of all(".verdict")) place.textContent = model.verdict;
+  $("#curve .verdict").textContent = model.verdict;
   return answer;
 }

@@ -49,7 +49,7 @@ export function draw({ lines, training, bare, next, marks }) {
     if (own.some((line) => line.y[0] === null)) rows += 1;
     const placed = own.map((line) => ({ ...line, y: line.y.map((y) => y ?? foot(rows)), isFoot: line.y[0] === null }));
     for (const { x, y, layer, isFoot } of placed) {
-      const symbol = layer === "median answer" ? "diamond" : x[0] === x.at(-1) && !isFoot ? "line-ew-open" : "line-ns-open";
+      const symbol = layer === "answer_median" ? "diamond" : x[0] === x.at(-1) && !isFoot ? "line-ew-open" : "line-ns-open";
       const marker = { symbol, size: 10, color: colour, line: { width: 2, color: colour } };
       traces.push({ x, y, mode: "lines+markers", showlegend: false, marker, line: { color: colour, width: 2.5, dash: isFoot ? "dot" : "solid" } });
     }

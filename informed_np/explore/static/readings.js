@@ -1,9 +1,10 @@
 // The curve's readings: typed, pasted, clicked, or taken from a file or a training curve.
 
 import { $, make, select, showMessages } from "./dom.js";
-import { Grid, filled, hasHeader, pastedRows } from "./grid.js";
+import { Grid, filled } from "./grid.js";
 import { columns, isGeneral, model } from "./model.js";
 import { CHOICES, options, pointTo } from "./options.js";
+import { hasHeader } from "./pasting.js";
 import { call, upload } from "./server.js";
 import { state } from "./state.js";
 
@@ -17,14 +18,38 @@ export function wholeReadings() {
   return state.curve.readings.filter((row) => row[0].trim() && row.slice(firstY, firstY + outputs).some((cell) => cell.trim()));
 }
 
-/** A model may count x from the first reading, and so does its plot. */
+/** A model may count x from the first reading, and so does its plot. It is NaN if only the API can read that cell. */
 export function start() {
-  const first = Math.min(...wholeReadings().map((row) => Number(row[0])));
-  return model.since_start && Number.isFinite(first) ? first : 0;
+  const xs = wholeReadings().map((row) => Number(row[0]));
+  return model.since_start && xs.length ? Math.min(...xs) : 0;
 }
 
-function remember() {
-  state.curve.earlier = structuredClone(state.curve.readings);
+/** For Undo. */
+function remember(...others) {
+  state.curve.earlier = structuredClone(Object.fromEntries(["readings", ...others].map((name) => [name, state.curve[name]])));
+}
+
+function undo() {
+  const { earlier } = state.curve;
+  remember(...Object.keys(earlier));
+  Object.assign(state.curve, earlier);
+  rebuilt();
+}
+
+/** The facts and events that came with the readings of a file go with them. */
+function forgetLoaded() {
+  const { curve } = state;
+  remember("knowledge", "events", "loaded", "names", "range");
+  for (const name of curve.loaded?.fields ?? []) delete curve.knowledge[name];
+  if (curve.loaded?.hasEvents) curve.events = [];
+  curve.loaded = null;
+}
+
+/** A view that clicks have pinned follows the readings again. */
+function unpin() {
+  const { range } = state.curve;
+  for (const name of range.pinned ?? []) $(`#range [name=${name}]`).value = range[name] = "";
+  range.pinned = [];
 }
 
 function replace(rows) {
@@ -33,6 +58,10 @@ function replace(rows) {
 }
 
 export function addReading(x, y) {
+  if (Number.isNaN(start())) {
+    const text = "The plot counts from the first reading, and yours have a clock, a date or a unit. So type this one too.";
+    return showMessages($("#source-messages"), [{ level: "warning", text }]);
+  }
   const row = readingColumns().map(() => "");
   row[0] = start() ? String(Number((start() + Number(x)).toPrecision(12))) : x;
   row[columns("x").length + state.curve.output] = y;
@@ -54,9 +83,8 @@ export async function loadFile(file) {
 export function paste(text) {
   if (hasHeader(text)) return loadFile(new File([text], "pasted.txt"));
   remember();
-  if (isGeneral()) state.curve.range = {};
-  grid.paste(pastedRows(text), state.curve.readings.length, 0);
-  rebuilt();
+  unpin();
+  grid.paste(text, state.curve.readings.length, 0);
 }
 
 /** One task of a file, or without one of the training curves, replaces the readings. */
@@ -67,15 +95,14 @@ export async function load(chosen) {
   if (curve.source !== source) return;
   Object.assign(source, { messages: answer.messages, tasks: answer.tasks, task: answer.task });
   if (answer.ok) {
-    if (isGeneral()) {
-      for (const role of ["x", "y"]) curve.names[role] = answer.columns.find((each) => each.role === role).name;
-      curve.range = {};
-    }
+    forgetLoaded();
+    unpin();
+    if (isGeneral()) for (const role of ["x", "y"]) curve.names[role] = answer.columns.find((each) => each.role === role).name;
     const rowsOf = (cells) => cells[0].map((_, row) => cells.map((column) => column?.[row] ?? ""));
-    remember();
     curve.readings = rowsOf(readingColumns().map((name) => answer.readings[name]));
     Object.assign(curve.knowledge, answer.knowledge);
-    if (answer.events[0].length) curve.events = rowsOf(answer.events);
+    curve.loaded = { fields: Object.keys(answer.knowledge), hasEvents: answer.events[0].length > 0 };
+    if (curve.loaded.hasEvents) [curve.events, curve.noEvents] = [rowsOf(answer.events), false];
   }
   rebuilt();
 }
@@ -100,7 +127,7 @@ function showSource() {
 }
 
 export function showReadings() {
-  const pasted = (text) => (hasHeader(text) ? (paste(text), true) : (remember(), false));
+  const pasted = (text) => (hasHeader(text) ? (paste(text), true) : (remember(), unpin(), false));
   grid = new Grid($("#readings"), "reading", readingColumns(), state.curve.readings, changed, pasted);
   $("#from-training").hidden = !model.curves.length;
   showSource();
@@ -118,10 +145,10 @@ export function showReadingsHint() {
 export function setUpReadings(whenChanged, whenRebuilt) {
   [changed, rebuilt] = [whenChanged, whenRebuilt];
   $("#from-training").onclick = () => load({ file: null, name: "the training curves" });
-  $("#undo-readings").onclick = () => replace(state.curve.earlier);
+  $("#undo-readings").onclick = undo;
   $("#clear-readings").onclick = () => {
-    state.curve.source = null;
-    showSource();
-    replace([]);
+    forgetLoaded();
+    Object.assign(state.curve, { source: null, readings: [] });
+    rebuilt();
   };
 }

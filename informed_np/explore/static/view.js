@@ -12,6 +12,7 @@ export const isLogX = () => state.curve.range.logX ?? suitsLog(columns("x")[0]);
 /** The ends of x as text. The general model chooses its own, once it has readings at two x. */
 export function span() {
   const { from, to } = state.curve.range, [{ low, high }] = columns("x");
+  if (Number.isNaN(start()) && !columns("input").length && columns("x").length === 1) return null;
   if (!isGeneral()) return [from || low, to || high].map((end) => String(start() ? start() + Number(end) : end));
   const xs = [...new Set(wholeReadings().map(([x]) => x.trim()))].sort((a, b) => a - b);
   if (xs.length > 1 && !from && !to) return null;
@@ -42,7 +43,10 @@ export function pin() {
   const { range } = state.curve, inner = (axis, margin) => [margin, 1 + margin].map((share) => axis.cell(share / (1 + 2 * margin)));
   if (!isGeneral()) return;
   const [[from, to], [bottom, top]] = [inner(axes.x, 0.015), inner(axes.y, 0.06)];
-  for (const [name, end] of Object.entries({ from, to, bottom, top })) $(`#range [name=${name}]`).value = range[name] ||= end;
+  for (const [name, end] of Object.entries({ from, to, bottom, top }).filter(([name]) => !range[name])) {
+    $(`#range [name=${name}]`).value = range[name] = end;
+    (range.pinned ??= []).push(name);
+  }
 }
 
 export function showRange(changed, rebuilt) {
@@ -50,7 +54,11 @@ export function showRange(changed, rebuilt) {
   const end = (name, label, usual) => make("label", {}, label, make("input", {
     name, value: range[name] ?? "", placeholder: typeof usual === "number" ? Number(usual.toPrecision(6)) : (usual ?? "automatic"),
     ariaLabel: { from: "Lowest x", to: "Highest x", bottom: "Lowest y", top: "Highest y" }[name],
-    onchange: ({ target }) => changed((range[name] = target.value.trim())),
+    onchange: ({ target }) => {
+      range[name] = target.value.trim();
+      range.pinned = range.pinned?.filter((each) => each !== name);
+      changed();
+    },
   }));
   const log = (name, checked, label) => make("label", {}, make("input", { type: "checkbox", name, checked, onchange: ({ target }) => changed((range[name] = target.checked)) }), label);
   const chooser = ys.length > 1 && select(ys.map(({ name }, index) => [index, name]), curve.output, {

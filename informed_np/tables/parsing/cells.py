@@ -17,7 +17,9 @@ from informed_np.core.errors import check_choice
 
 _WORDS_FOR_GAPS = ("na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "<na>")
 GAPS = frozenset({"", *_WORDS_FOR_GAPS, "-", "–", "—", "--", "---", ".", "..", "...", "…", "?"})
-_TIDY = r"^[!-~]*$"  # Printable ASCII without spaces, which `as_text` leaves as it is.
+_TIDY = (
+    r"^([!-&(-~][!-~]*)?$"  # Printable ASCII with no space and no opening apostrophe, which `as_text` leaves as it is.
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,7 +63,8 @@ def as_text(value: object) -> str:
         minutes, seconds = divmod(abs(value.total_seconds()), 60)
         clock = f"{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:09.6f}".removesuffix(".000000")
         return f"-{clock}" if value.total_seconds() < 0 else clock
-    return " ".join(unicodedata.normalize("NFC", str(value)).split()).removesuffix(" 00:00:00")
+    text = " ".join(unicodedata.normalize("NFC", str(value)).split()).removesuffix(" 00:00:00")
+    return text[1:] if text.startswith(("'-", "'+")) and text[2:3].isdigit() else text  # As `to_csv` wrote it.
 
 
 def as_texts(given: object) -> tuple[str, ...]:
