@@ -60,6 +60,17 @@ def _not_the_users_cache(tmp_path_factory):
     os.environ["INFORMED_NP_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
+@pytest.fixture(autouse=True)
+def _no_data_from_elsewhere(monkeypatch):
+    """A test that downloads points the sources at its own server."""
+    from informed_np.experiments.common.downloads import SOURCES
+
+    for name, files in SOURCES.items():
+        monkeypatch.setitem(
+            SOURCES, name, {file: each._replace(address=f"https:///{file}") for file, each in files.items()}
+        )
+
+
 @pytest.fixture(scope="session")
 def _hub_with_tiny_encoders(tmp_path_factory):
     """A Hugging Face cache in which the default encoders' names lead to tiny ones of random weights."""

@@ -93,7 +93,6 @@ def test_a_cut_archive_and_wrong_flags_are_refused_before_anything_is_written(or
     archive.write_bytes(archive.read_bytes()[:9000])
     for flags, message in {
         f"--data-dir={archive}": "can't be unpacked",
-        "": "needs --data-dir",
         f"--data-dir={original} --tower={original}": "has no config.json",
         f"--data-dir={original} --knowledge=attributes --models=zero_shot": "needs captions or descriptions",
         "--text-encoder=quantities": "frozen, tuned",

@@ -1,9 +1,6 @@
-import functools
 import hashlib
-import http.server
 import os
 import shutil
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +12,14 @@ from synthetic_data import WEATHER_NOISE, write_weather
 import informed_np as inp
 from conftest import ENCODERS
 from informed_np.cli.main import main
-from informed_np.experiments.weather.data import CHECKSUMS, HOURS, download, read_weather
+from informed_np.experiments.common.downloads import SOURCES
+from informed_np.experiments.weather.data import FILES, HOURS, read_weather
 from informed_np.experiments.weather.generated_forecasts import generate_forecast
 from informed_np.experiments.weather.pairs import read_pairs
 from informed_np.report.tables import select
 from informed_np.text.numbers import parse_text
 
-READINGS, FACTS, TEXTS, SPLITS = CHECKSUMS
+READINGS, FACTS, TEXTS, SPLITS = FILES
 SMOKE = ["experiment", "--task=weather", "--budget=smoke"]
 
 
@@ -58,7 +56,7 @@ def test_the_reader_joins_by_day_and_reads_the_clock(data):
     np.testing.assert_array_equal(weather.temperatures.min(axis=1), weather.days["min"])
 
 
-@pytest.mark.parametrize("name", CHECKSUMS)
+@pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("share", [None, 0.5])
 def test_missing_or_truncated_data_says_what_to_fetch(data, tmp_path, capsys, name, share):
     path = shutil.copytree(data, tmp_path / "data") / name
@@ -68,30 +66,6 @@ def test_missing_or_truncated_data_says_what_to_fetch(data, tmp_path, capsys, na
     (message,) = capsys.readouterr().err.splitlines()
     assert name in message.split("Fetch")[0] and "--data-dir" in message
     assert not (tmp_path / "out").exists()
-
-
-def test_the_download_checks_keeps_and_repairs_its_files(data, tmp_path, monkeypatch):
-    monkeypatch.setenv("INFORMED_NP_CACHE", str(tmp_path))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    asked, sums = [], {name: hashlib.sha256((data / name).read_bytes()).hexdigest() for name in CHECKSUMS}
-
-    class Handler(http.server.SimpleHTTPRequestHandler):
-        def log_request(self, *_):
-            asked.append(self.path[1:])
-
-    with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=data)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        source = f"http://127.0.0.1:{server.server_port}/"
-        with pytest.raises(inp.InputError, match=f"{READINGS} .*checksum is wrong"):
-            download(source)
-        assert not list(tmp_path.glob("temperatures/*"))
-        (download(source, sums) / FACTS).write_text("damaged")
-        assert read_weather(download(source, sums)).days.equals(read_weather(data).days)
-        assert asked == [READINGS, *CHECKSUMS, FACTS]
-        server.shutdown()
-    (download(source, sums) / TEXTS).unlink()
-    with pytest.raises(inp.InputError, match=f"{TEXTS} can't be downloaded .*--data-dir"):
-        download(source, sums)
 
 
 def test_generated_forecasts_are_true_of_their_day():
@@ -114,5 +88,6 @@ def test_only_the_words_tell_a_pair_apart():
 @pytest.mark.skipif("INFORMED_NP_DATA" not in os.environ, reason="INFORMED_NP_DATA does not name the real data")
 def test_the_real_files_have_the_checksums_and_the_papers_split():
     folder = Path(os.environ["INFORMED_NP_DATA"])
-    assert {n: hashlib.sha256((folder / "temperatures" / n).read_bytes()).hexdigest() for n in CHECKSUMS} == CHECKSUMS
+    for name, (_, checksum) in SOURCES["temperatures"].items():
+        assert hashlib.sha256((folder / "temperatures" / name).read_bytes()).hexdigest() == checksum
     assert read_weather(folder).days.split.value_counts().to_dict() == {"train": 507, "test": 110, "val": 108}

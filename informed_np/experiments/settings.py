@@ -75,7 +75,7 @@ class Experiment:
             SigLIP, or any CLIP. For pretrain, timm's ResNet-18.
         generated: How many synthetic tasks to add for each real one: days for conjugate on the weather, and blended
             classes for np and inp on the birds.
-        data_dir: The folder or archive with the task's data, or its parent. By default the weather is downloaded.
+        data_dir: The folder or archive with the task's data, or its parent. By default it is downloaded.
         tfds: Take the birds' photos, or MNIST, from tensorflow-datasets.
         simulator: A NumPyro model as FILE.py:FUNCTION, or an example: kinetics (the default), colonies or epidemic.
         x_range: The simulator's lowest and highest x, such as 0,24.

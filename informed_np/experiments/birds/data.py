@@ -10,6 +10,7 @@ from jaxtyping import Float
 
 from informed_np.core.errors import InputError, check_choice, some, warn
 from informed_np.experiments.common.data_files import is_archive, unpacked
+from informed_np.experiments.common.downloads import advice
 from informed_np.experiments.common.tfds import prepared_photos
 from informed_np.nn.pretrained.photos import Photo, entries
 from informed_np.tables.files.sources import read_table
@@ -18,10 +19,7 @@ from informed_np.tables.parsing.cells import as_text
 
 SPLITS = ("train", "val", "test")
 FEWEST_PHOTOS, FEWEST_CLASSES = 11, 10  # Ten shots and a target, for each class of a 10-way task.
-ADVICE = (
-    "Fetch CUB_200_2011.tgz from https://www.vision.caltech.edu/datasets/cub_200_2011/, and give --data-dir the "
-    "archive or the folder that it unpacks to."
-)
+ADVICE = advice("cub")
 _ROOT = "CUB_200_2011"
 _ATTRIBUTES = "attributes/class_attribute_labels_continuous.txt"
 

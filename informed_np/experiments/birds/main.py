@@ -1,19 +1,18 @@
 """Bird species that no model has seen, from a few photos or none, given what is known of them (INP paper, 5.2.2)."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from informed_np.core.choices import DEFAULT_IMAGE_ENCODER
 from informed_np.core.errors import InputError
 from informed_np.core.system.progress import say
 from informed_np.experiments.birds import report
-from informed_np.experiments.birds.data import ADVICE, SPLITS, Birds, read_birds
+from informed_np.experiments.birds.data import SPLITS, Birds, read_birds
 from informed_np.experiments.birds.examples import example_sections
 from informed_np.experiments.birds.pool import thinned
 from informed_np.experiments.birds.recipes import INFORMED, KINDS, MODELS, SIZES, recipe
 from informed_np.experiments.birds.scores import class_metrics
 from informed_np.experiments.birds.setup import BirdSetup
+from informed_np.experiments.common.downloads import given_or_downloaded
 from informed_np.experiments.common.run_folder import Results, RunFolder
 from informed_np.experiments.settings import Experiment
 from informed_np.nn.pretrained.image_text import ImageTextEncoder
@@ -53,13 +52,12 @@ def _inputs(experiment: Experiment) -> tuple[Birds, tuple[str, ...], tuple[str, 
     """The data, and the models and kinds of knowledge that it allows."""
     names = experiment.chosen_models(MODELS)
     asked = experiment.chosen_knowledge(KINDS)
-    if experiment.data_dir is None:
-        raise InputError(f"--task=birds needs --data-dir. {ADVICE}")
-    birds = thinned(read_birds(Path(experiment.data_dir), experiment.seed, experiment.tfds), SIZES[experiment.budget])
+    folder = given_or_downloaded(experiment.data_dir, "cub")
+    birds = thinned(read_birds(folder, experiment.seed, experiment.tfds), SIZES[experiment.budget])
     kinds = tuple(kind for kind in asked if kind == "attributes" or kind in birds.texts)
     for kind in asked:
         if kind not in kinds and experiment.knowledge is not None:
-            raise InputError(f"--knowledge={kind} needs {_FILES[kind]} beside the photos in {experiment.data_dir}.")
+            raise InputError(f"--knowledge={kind} needs {_FILES[kind]} beside the photos in {folder}.")
     possible = {"inp": bool(kinds), "zero_shot": any(kind in birds.texts for kind in kinds)}
     for name in names:
         if not possible.get(name, True) and experiment.models is not None:

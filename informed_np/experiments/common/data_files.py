@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import shutil
+import tarfile
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,7 +40,7 @@ def unpacked(archive: Path, advice: str) -> Path:
             if archive.suffix.lower() == ".zip":
                 shutil.unpack_archive(archive, draft, "zip")
             else:
-                shutil.unpack_archive(archive, draft, "tar", filter="data")
+                _untar(archive, draft.resolve())
         except Exception as error:  # Each compression has its own types for a damaged file.
             raise InputError(f"{archive} can't be unpacked ({error}). {advice}") from error
         if not folder.is_dir():  # Another process may have been quicker.
@@ -47,12 +48,22 @@ def unpacked(archive: Path, advice: str) -> Path:
     return folder
 
 
-def find_file(given: Path | None, data_set: str, names: tuple[str, ...], advice: str, beside: bool = False) -> Path:
+def _untar(archive: Path, folder: Path) -> None:
+    """Only plain files, and only inside the folder. `tarfile` can see to that itself only from Python 3.11.4."""
+    with tarfile.open(archive) as members:
+        for member in members:
+            if not (path := (folder / member.name).resolve()).is_relative_to(folder):
+                raise ValueError(f"{member.name!r} would lie outside its folder")
+            if member.isfile() and (content := members.extractfile(member)):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("wb") as file:
+                    shutil.copyfileobj(content, file)
+
+
+def find_file(given: Path, data_set: str, names: tuple[str, ...], advice: str, beside: bool = False) -> Path:
     """The first file with one of the names, in any case: in `given`, or up to two levels into a folder named for
     the data set. With `beside`, that folder may also be a neighbour of `given`.
     """
-    if given is None:
-        raise InputError(f"This study needs --data-dir. {advice}")
     if not given.exists():
         raise InputError(f"There is no {given}. {advice}")
     near = [given, *given.glob("*"), *(given.resolve().parent.glob("*") if beside else ())]

@@ -1,7 +1,6 @@
 """The INP paper's weather data (A.6.2): 725 days at Aleknagik, Alaska, each with its extremes and a forecast."""
 
 import dataclasses
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from jaxtyping import Float
 
 from informed_np.core.errors import InputError, check_choice, some
-from informed_np.core.system.files import cache_folder
+from informed_np.experiments.common.downloads import SOURCES, advice
 from informed_np.tables.choices import Choices
 from informed_np.tables.files.sources import read_table
 from informed_np.tables.layouts.long_table import read_long
@@ -20,21 +19,12 @@ from informed_np.tables.readings import read_readings
 from informed_np.tables.table import Table
 from informed_np.tables.task_ids import match_ids, read_ids
 
-SOURCE = (
-    "https://raw.githubusercontent.com/kasia-kobalczyk/informed-meta-learning/"
-    "973fc13cdf2f3cd912e379b4409a17c05574f1e1/data/temperatures/"
-)
-CHECKSUMS = {
-    "2021-2022_AK.csv": "e323f4b5af01c409eedc1e79866984ac40757aee68d67d2f4476dabc19a686f5",
-    "2021-2022_AK_knowledge.csv": "0482d91592e8ca08462400edb2d2d87f75af5bb750d42b6e9f7e43590230688e",
-    "2021-2022_AK_gpt_descriptions.csv": "0e31ef9a039e3d2bfd70d3f2bbd41dd2e668f1e39ceca2e60b1c5983f07b18c2",
-    "2021-2022_AK_splits.csv": "5b3837c520a1d7d0cd16ffc04497672f39de16e23539b75c1c76f678018fa4a7",
-}
+FILES = tuple(SOURCES["temperatures"])
 SPLITS = ("train", "val", "test")
 HOURS = np.arange(288) / 12
 _DAY = "LST_DATE"
 _SPELLING = Spelling()
-_ADVICE = f"Fetch {', '.join(CHECKSUMS)} from {SOURCE} into one folder, and give --data-dir=FOLDER."
+_ADVICE = advice("temperatures")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,27 +54,13 @@ def augmented(temperatures: Float[np.ndarray, "days 288"], rng: np.random.Genera
     return (means + 2 * level + shapes * np.exp(0.1 * stretch)).round(1)
 
 
-def download(source: str = SOURCE, checksums: Mapping[str, str] = CHECKSUMS) -> Path:
-    """The folder in the cache that has the files. Only those that are missing or damaged are fetched."""
-    import pooch
-
-    store = pooch.create(cache_folder() / "temperatures", source, registry=dict(checksums))
-    for name in checksums:
-        try:
-            store.fetch(name, downloader=pooch.HTTPDownloader(timeout=30))
-        except (OSError, ValueError) as error:
-            cause = "its checksum is wrong" if str(error).startswith("SHA256") else type(error).__name__
-            raise InputError(f"{name} can't be downloaded ({cause}). {_ADVICE}") from error
-    return Path(store.abspath)
-
-
 def read_weather(folder: Path) -> Weather:
     """`folder` has the authors' four files, or a folder `temperatures` that has them."""
     folder = folder / "temperatures" if (folder / "temperatures").is_dir() else folder
-    if absent := [name for name in CHECKSUMS if not (folder / name).is_file()]:
+    if absent := [name for name in FILES if not (folder / name).is_file()]:
         raise InputError(f"{folder} has no {', '.join(absent)}. {_ADVICE}")
     wanted = [_DAY, "min", "max", "description", "split"]
-    readings, *others = (folder / name for name in CHECKSUMS)
+    readings, *others = (folder / name for name in FILES)
     facts, texts, splits = (read_table(path, "", wanted) for path in others)
     ids, temperatures = _temperatures(readings)
     _, listed = read_ids(splits, _DAY)

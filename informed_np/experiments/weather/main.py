@@ -10,12 +10,13 @@ from informed_np.core.system import devices
 from informed_np.curves import model_folder
 from informed_np.curves.fitted import BASELINE, Fitted
 from informed_np.curves.networks import Networks
+from informed_np.experiments.common.downloads import given_or_downloaded
 from informed_np.experiments.common.model_names import all_names, learners_of
 from informed_np.experiments.common.run_folder import Results, RunFolder
 from informed_np.experiments.common.setup import Candidate
 from informed_np.experiments.settings import Experiment
 from informed_np.experiments.weather import report
-from informed_np.experiments.weather.data import download, read_weather
+from informed_np.experiments.weather.data import read_weather
 from informed_np.experiments.weather.examples import example_sections
 from informed_np.experiments.weather.pairs import score_pairs
 from informed_np.experiments.weather.recipes import recipe
@@ -29,7 +30,7 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
     kinds = experiment.chosen_knowledge(tuple(PATTERNS))
     recipes = {name: recipe(name, experiment) for name in learners_of(names)}
     with folder.timed("read"):
-        weather = read_weather(download() if experiment.data_dir is None else Path(experiment.data_dir))
+        weather = read_weather(given_or_downloaded(experiment.data_dir, "temperatures"))
         setup = WeatherSetup(experiment, folder, weather, names)
     sizes = dataclasses.asdict(setup.sizes) | weather.days.split.value_counts().to_dict()
     folder.begin(models=names, knowledge=kinds, sizes=sizes, recipes=recipes, towers=setup.encoder_ids)

@@ -10,22 +10,20 @@ from jaxtyping import Float
 
 from informed_np.core.errors import InputError
 from informed_np.experiments.common.data_files import advising, find_file
+from informed_np.experiments.common.downloads import advice, given_or_downloaded
 from informed_np.pretraining.labelled import Labelled
 from informed_np.tables.files.sources import read_table
 from informed_np.tables.parsing.cells import Spelling
 from informed_np.tables.parsing.numbers import parse_numbers
 
-ADVICE = (
-    "Fetch co2_mm_mlo.txt from https://gml.noaa.gov/webdata/ccgg/trends/co2/ into a folder co2, and give --data-dir "
-    "that folder or its parent."
-)
+ADVICE = advice("co2")
 SPLITS = {"train": (1958, 1995), "val": (1995, 2005), "test": (2005, 2025)}  # From the first year, up to the second.
 Years = Float[np.ndarray, " months"]
 
 
 def read_co2(given: Path | None) -> dict[str, Labelled]:
     """For each split, decimal years and parts per million. Later months are left out, so that results stay put."""
-    path = find_file(given, "co2", ("co2_mm_mlo.txt", "co2_mm_mlo.csv"), ADVICE)
+    path = find_file(given_or_downloaded(given, "co2"), "co2", ("co2_mm_mlo.txt", "co2_mm_mlo.csv"), ADVICE)
     rows = _from_csv(path) if path.suffix.lower() == ".csv" else _from_text(path)
     rows = np.unique(rows[rows[:, 2] > 0], axis=0)  # -99.99 is a gap.
     years, ppm = rows[:, 0] + (rows[:, 1] - 0.5) / 12, rows[:, 2]

@@ -1,7 +1,7 @@
 """Handwritten digits in their publishers' formats: MNIST to learn from, and USPS as an out-of-distribution test."""
 
+import bz2
 import gzip
-import io
 import zlib
 from pathlib import Path
 
@@ -10,30 +10,28 @@ from PIL import Image
 
 from informed_np.core.errors import InputError
 from informed_np.experiments.common.data_files import find_file
+from informed_np.experiments.common.downloads import advice, given_or_downloaded
 from informed_np.experiments.common.tfds import prepared_photos
 from informed_np.experiments.pretrain.data.splits import LabelledSet
 from informed_np.pretraining.labelled import Labelled
 
-MNIST_ADVICE = (
-    "Fetch the four files train-images-idx3-ubyte.gz, train-labels-idx1-ubyte.gz, t10k-images-idx3-ubyte.gz and "
-    "t10k-labels-idx1-ubyte.gz from https://storage.googleapis.com/cvdf-datasets/mnist/ into a folder mnist, and give "
-    "--data-dir that folder or its parent."
-)
-USPS_ADVICE = (
-    "Fetch zip.test.gz from https://hastie.su.domains/ElemStatLearn/datasets/ into a folder usps, beside the folder "
-    "mnist or inside --data-dir."
-)
+MNIST_ADVICE, USPS_ADVICE = advice("mnist"), advice("usps")
 SIDE, _BOX = 28, 20  # MNIST's digits fit a box of 20 pixels.
 
 
 def read_mnist(given: Path | None, tfds: bool = False) -> LabelledSet:
-    pool, test = (_prepared("train"), _prepared("test")) if tfds else (_idx(given, "train"), _idx(given, "t10k"))
+    if tfds:
+        pool, test = _prepared("train"), _prepared("test")
+    else:
+        folder = given_or_downloaded(given, "mnist")
+        pool, test = _idx(folder, "train"), _idx(folder, "t10k")
     return LabelledSet("mnist", pool, np.arange(len(pool.y)), {"test": test}, max_validation=1000)
 
 
 def find_usps(given: Path | None) -> Path | None:
     try:
-        return find_file(given, "usps", ("zip.test.gz", "zip.test"), USPS_ADVICE, beside=True)
+        names = ("zip.test.gz", "zip.test", "usps.t.bz2", "usps.t")
+        return find_file(given_or_downloaded(given, "usps"), "usps", names, USPS_ADVICE, beside=True)
     except InputError:
         return None
 
@@ -42,8 +40,8 @@ def read_usps(path: Path) -> dict[str, Labelled]:
     """As `usps`, enlarged to fill MNIST's frame, and as `usps_margin`, enlarged to its box and given its margin."""
     content = _content(path, USPS_ADVICE)
     try:
-        table = np.loadtxt(io.BytesIO(content), ndmin=2) if content.strip() else np.zeros((0, 0))
-    except ValueError:
+        table = np.array([_usps_row(line.split()) for line in content.splitlines() if line.strip()], ndmin=2)
+    except (ValueError, IndexError):
         table = np.zeros((0, 0))
     if table.shape[1] != 257 or not np.isin(table[:, 0], range(10)).all() or not (np.abs(table[:, 1:]) <= 1).all():
         raise InputError(f"{path} is incomplete or damaged: each line needs a digit and 256 pixels. {USPS_ADVICE}")
@@ -56,7 +54,16 @@ def read_usps(path: Path) -> dict[str, Labelled]:
     return {"usps": enlarged(SIDE), "usps_margin": enlarged(_BOX)}
 
 
-def _idx(given: Path | None, split: str) -> Labelled:
+def _usps_row(words: list[bytes]) -> np.ndarray:
+    """The digit and its pixels. LIBSVM's copy counts digits from 1, numbers its pixels, and may leave zeros out."""
+    if b":" not in words[1]:
+        return np.array(words, float)
+    row, (places, pixels) = np.zeros(257), np.array([word.split(b":") for word in words[1:]], float).T
+    row[0], row[places.astype(int)] = float(words[0]) - 1, pixels
+    return row
+
+
+def _idx(given: Path, split: str) -> Labelled:
     def read(part: str, item: tuple[int, ...]) -> tuple[Path, np.ndarray]:
         axes = 1 + len(item)
         names = tuple(f"{split}-{part}{mark}idx{axes}-ubyte{end}" for mark in "-." for end in (".gz", ""))
@@ -80,7 +87,8 @@ def _prepared(split: str) -> Labelled:
 
 
 def _content(path: Path, advice: str) -> bytes:
+    content = path.read_bytes()
     try:
-        return gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        return {".gz": gzip.decompress, ".bz2": bz2.decompress}.get(path.suffix.lower(), bytes)(content)
+    except (EOFError, OSError, ValueError, zlib.error) as error:
         raise InputError(f"{path} is incomplete or damaged ({str(error).rstrip('.')}). {advice}") from error
