@@ -86,3 +86,11 @@ def test_bad_knowledge(refusal, facts, message):
 )
 def test_bad_flags(refusal, command, message):
     assert message in refusal(command)
+
+
+@pytest.mark.slow
+def test_a_redirected_table_is_utf8_whatever_the_code_page(python, tmp_path):
+    (tmp_path / "today.csv").write_text("culture,hour,density\nŁódź,1,0.05\n東京,1,0.07\n", encoding="utf-8")
+    flags = FIXTURES / "format_1/gaussian", f"--context={tmp_path / 'today.csv'}", "--at=12"
+    process = python("-m", "informed_np", "predict", *flags, PYTHONIOENCODING="cp1252")
+    assert [line.split(",")[0] for line in process.stdout.buffer.read().decode().split()] == ["culture", "Łódź", "東京"]

@@ -4,7 +4,7 @@ import socket
 import numpy as np
 import pytest
 
-pytestmark = pytest.mark.slow
+from informed_np.cli.runtime import takes_every_gpu
 
 
 def start(python, runs, *cluster, **environment):
@@ -21,7 +21,11 @@ def two_hosts(python, runs):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    hosts = [start(python, runs, address, host) for host in (0, 1)]
+    # With its own partition, each process has devices of another machine. A test listens on loopback alone.
+    hosts = [
+        start(python, runs, address, host, JAX_PARTITION_INDEX=str(host), JAX_COORDINATOR_BIND_ADDRESS=address)
+        for host in (0, 1)
+    ]
     try:
         return [results(host) for host in hosts]
     finally:
@@ -29,6 +33,23 @@ def two_hosts(python, runs):
             host.kill()
 
 
+@pytest.mark.parametrize(
+    ("environment", "takes_all"),
+    [
+        ({"SLURM_NTASKS": "2", "SLURM_STEP_NUM_NODES": "2", "CUDA_VISIBLE_DEVICES": "0,1,2,3"}, True),
+        ({"SLURM_NTASKS": "8", "SLURM_STEP_NUM_NODES": "2", "CUDA_VISIBLE_DEVICES": "0,1,2,3"}, False),
+        ({"SLURM_NTASKS": "8", "SLURM_STEP_NUM_NODES": "2", "CUDA_VISIBLE_DEVICES": "0"}, True),
+        ({"OMPI_COMM_WORLD_LOCAL_SIZE": "1"}, True),
+        ({"OMPI_COMM_WORLD_LOCAL_SIZE": "4", "SLURM_NTASKS": "2", "SLURM_STEP_NUM_NODES": "2"}, False),
+        ({"OMPI_COMM_WORLD_LOCAL_SIZE": "1", "JAX_LOCAL_DEVICE_IDS": "2"}, False),
+        ({}, False),
+    ],
+)
+def test_a_process_takes_every_gpu_that_no_other_would(environment, takes_all):
+    assert takes_every_gpu(environment) == takes_all
+
+
+@pytest.mark.slow
 def test_two_hosts_give_the_one_device_result_and_a_checkpoint_moves_between_them_and_four_devices(python, tmp_path):
     moving = tmp_path / "moving"
     one_device, first_third = results(start(python, [(tmp_path / "one", 0), (moving, 10)]))

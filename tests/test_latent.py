@@ -11,18 +11,19 @@ CONTEXT, TARGETS = inp.Points.of([0.5, -1.0], [1.0, -0.4], size=3), inp.Points.o
 KNOWLEDGE = inp.Knowledge.of(SCHEMA, {"a": 0.5})
 
 
-def test_loss_is_the_papers_elbo():
-    model = inp.build("inp", LAYOUT, KEY, width=8, draws=20_000)
+@pytest.mark.parametrize("weight", [1.0, 3.0])
+def test_loss_is_the_papers_elbo(weight):
+    model = inp.build("inp", LAYOUT, KEY, width=8, draws=20_000, kl_weight=weight)
     points = CONTEXT.join(TARGETS)
     condition = jax.jit(lambda given: model.condition(given, KNOWLEDGE, KEY))
     prior, full = condition(CONTEXT), condition(points)
     decoded, real = jax.jit(model.marginals)(full, points.x), np.asarray(points.mask)
     likelihood = stats.norm.logpdf(points.y[..., None], decoded.means, np.sqrt(decoded.noise_var))[real].sum(axis=0)
     q, p = (stats.norm(latent.mean, np.sqrt(latent.var)) for latent in (full, prior))
-    elbo = likelihood.mean() - (q.logpdf(full.draws) - p.logpdf(full.draws)).sum(axis=1).mean()
+    elbo = likelihood.mean() - weight * (q.logpdf(full.draws) - p.logpdf(full.draws)).sum(axis=1).mean()
 
     losses = jax.jit(jax.vmap(lambda key: model.loss(inp.Episode(CONTEXT, TARGETS, KNOWLEDGE), key)))
-    assert losses(jax.random.split(KEY, 20_000)).mean() == pytest.approx(-elbo / 4, abs=0.005)
+    assert losses(jax.random.split(KEY, 20_000)).mean() == pytest.approx(-elbo / 4, abs=0.005 * weight)
 
 
 @pytest.mark.parametrize("pooling", ["mean", "sum"])

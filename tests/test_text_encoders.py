@@ -10,6 +10,7 @@ from flax import nnx
 
 import informed_np as inp
 from conftest import ENCODERS
+from informed_np.nn.pretrained.loading import reopen
 from informed_np.text import embedding
 from informed_np.text.embedding import embed
 
@@ -85,6 +86,66 @@ def test_a_text_past_the_encoders_length_warns_every_time():
             embed(["cold " * 100], inp.load_tower(ENCODERS / "bert").id)
 
 
+def as_sentence_encoder(folder, pooling, most_tokens):
+    (folder / "1_Pooling").mkdir(exist_ok=True)
+    (folder / "1_Pooling/config.json").write_text(json.dumps({"word_embedding_dimension": 8, **pooling}))
+    (folder / "sentence_bert_config.json").write_text(json.dumps({"max_seq_length": most_tokens}))
+
+
+@pytest.mark.parametrize(
+    ("pooling", "pool"),
+    [
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, lambda states: states[0]),
+        ({"pooling_mode_mean_tokens": True}, lambda states: states.mean(axis=0)),
+        ({"pooling_mode": "max"}, lambda states: states.max(axis=0)),
+    ],
+)
+def test_a_sentence_encoder_pools_pytorchs_states_as_its_makers_do(folder, pooling, pool):
+    as_sentence_encoder(folder, pooling, 64)
+    pretrained, expected = inp.load_tower(folder), json.loads((folder / "pytorch.json").read_text())
+    masks = pretrained.tokenize(expected["texts"]).mask
+    truth = np.array([pool(np.array(states)[mask]) for states, mask in zip(expected["states"], masks, strict=True)])
+    np.testing.assert_allclose(
+        embed(expected["texts"], pretrained.id), truth / np.linalg.norm(truth, axis=1)[:, None], atol=1e-4
+    )
+
+
+def test_a_text_is_cut_at_its_makers_length_but_a_saved_model_reads_as_it_did(folder):
+    before, text = inp.load_tower(folder).id, "cold " * 20
+    whole = embed([text], before)
+    as_sentence_encoder(folder, {"pooling_mode_cls_token": True}, 12)
+    with pytest.warns(inp.InputWarning, match="reads 12 tokens"):
+        assert not np.allclose(embed([text], inp.load_tower(folder).id), whole, atol=1e-3)
+    assert reopen(before).id == before and not reopen(before).tokenize([text]).cut.any()
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("config.json", {"model_type": "mpnet"}, "architecture 'mpnet'"),
+        ("config.json", {"model_type": "bert", "position_embedding_type": "alibi"}, "position embedding type 'alibi'"),
+        ("1_Pooling/config.json", {"pooling_mode_lasttoken": True}, "pooling 'lasttoken'"),
+    ],
+)
+def test_an_encoder_that_is_not_supported_is_refused_before_its_weights_are_fetched(
+    folder, monkeypatch, file, content, message
+):
+    as_sentence_encoder(folder, {}, 64)
+    (folder / file).write_text(json.dumps(content))
+    asked = []
+
+    def snapshot(name, *, allow_patterns, local_files_only=False, revision=None):
+        if local_files_only:
+            raise FileNotFoundError
+        asked.extend(allow_patterns)
+        return folder
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot)
+    with pytest.raises(inp.InputError, match=message):
+        inp.load_tower("lab/other")
+    assert "config.json" in asked and not any("safetensors" in pattern for pattern in asked)
+
+
 def test_an_encoder_is_known_by_its_weights_and_not_its_files(folder):
     weights = safetensors.numpy.load_file(folder / "model.safetensors")
     renamed = {"bert." + name.replace("LayerNorm.weight", "LayerNorm.gamma"): w for name, w in weights.items()}
@@ -118,6 +179,7 @@ def test_a_hub_name_gives_its_revision_and_a_cached_one_needs_no_network(tmp_pat
         ("model.safetensors", "cut", "damaged or incomplete"),
         ("config.json", "{", "damaged or incomplete"),
         ("config.json", '{"model_type": "gpt2"}', "'gpt2' in the pretrained encoder .* bert, roberta"),
+        ("config.json", '{"model_type": "bert", "position_embedding_type": "relative_key"}', "'relative_key' in"),
     ],
 )
 def test_a_bad_folder_is_named(folder, name, content, message):

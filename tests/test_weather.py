@@ -13,9 +13,11 @@ import informed_np as inp
 from conftest import ENCODERS
 from informed_np.cli.main import main
 from informed_np.experiments.common.downloads import SOURCES
+from informed_np.experiments.settings import Experiment
 from informed_np.experiments.weather.data import FILES, HOURS, read_weather
 from informed_np.experiments.weather.generated_forecasts import generate_forecast
 from informed_np.experiments.weather.pairs import read_pairs
+from informed_np.experiments.weather.recipes import recipe
 from informed_np.report.tables import select
 from informed_np.text.numbers import parse_text
 
@@ -47,6 +49,14 @@ def test_the_run_scores_in_degrees_and_leaves_a_model(data, tmp_path):
     model = inp.load(tmp_path / "model")
     cold, warm = (model.predict(["12:00"], knowledge={"forecast": f"{t}°C all day"}).mean for t in (-6, 6))
     assert warm > cold + 4
+
+
+def test_the_authors_settings_reach_only_their_models():
+    theirs = Experiment(task="weather", kl_weight=25, learning_rate=1e-4, aggregator="sum", train_targets=288)
+    found = recipe("inp", theirs)
+    assert (found.options["kl_weight"], found.options["aggregator"], found.training.learning_rate) == (25, "sum", 1e-4)
+    assert found.context + found.targets == 288
+    assert recipe("conjugate", theirs) == recipe("conjugate", Experiment(task="weather"))
 
 
 def test_the_reader_joins_by_day_and_reads_the_clock(data):

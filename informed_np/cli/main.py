@@ -64,8 +64,9 @@ def run(arguments: Sequence[str] | None = None) -> NoReturn:
     """`main` as a whole process."""
     # Imports make many long-lived objects. Sweeping them, as they come and again at exit, costs about a second.
     gc.set_threshold(1_000_000)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Users' labels may hold characters that its encoding lacks.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Users' labels may hold any character. Windows would write a file or a pipe in its code page, which lacks most.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     code = main(arguments)
     gc.freeze()
     sys.exit(code)

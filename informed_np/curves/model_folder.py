@@ -151,7 +151,11 @@ def _migrated(columns: dict[str, Any], version: int) -> dict[str, Any]:
         if field["kind"] != "text":
             return field
         course = msgspec.json.decode(msgspec.json.encode(CourseReader()))
-        return field | {"codec": field["codec"] | {"levels": 0, "moves": 0}, "course": course, "respell": False}
+        codec, tower = (
+            field["codec"] | {"levels": 0, "moves": 0},
+            field["tower"] | {"pooling": "mean", "most_tokens": None},
+        )
+        return field | {"codec": codec, "course": course, "respell": False, "tower": tower}
 
     return {name: value for name, value in columns.items() if name != "missing"} | {
         "axes": [with_unit(axis) | {"zone": None, "since_start": False, "bend": None} for axis in columns["axes"]],

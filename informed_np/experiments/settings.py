@@ -21,17 +21,23 @@ SIMULATORS = ("kinetics", "colonies", "epidemic")
 MAX_SEEDS = 64
 MAX_TRAIN_TASKS = 10_000_000
 MAX_GENERATED = 100
+_RANGES = {"steps": (1, 10_000_000), "kl_weight": (0, 1e6), "learning_rate": (1e-8, 1), "train_targets": (1, 2048)}
+_OF_LATENT_MODELS = ("aggregator", "pooling", "kl_weight", "learning_rate", "train_targets")
 # The settings that only some tasks have.
 _TASK_SETTINGS = {
     ("sinusoid",): ("shift", "train_tasks", "fresh_tasks"),
-    ("sinusoid", "weather", "gp"): ("aggregator", "pooling"),
+    ("sinusoid", "weather", "gp"): _OF_LATENT_MODELS,
     ("weather", "birds"): ("knowledge", "text_encoder", "generated"),
     ("weather", "birds", "pretrain"): ("tower",),
     ("birds", "pretrain"): ("tfds",),
-    ("pretrain",): ("sizes",),
+    ("pretrain",): ("sizes", "warp_only"),
     ("simulator",): ("simulator", "x_range", "fields", "nuts_tasks"),
 }
-_PRETRAIN_FLAGS = {"tfds": ("mnist", "augmentation"), "tower": ("layers", "imagenet")}
+_PRETRAIN_FLAGS = {
+    "tfds": ("mnist", "augmentation"),
+    "tower": ("layers", "imagenet"),
+    "warp_only": ("gtsrb", "augmentation", "layers", "imagenet"),
+}
 _ENCODERS = {"weather": ("quantities", "tuned"), "birds": ("frozen", "tuned")}
 _STUDIES = {"sinusoid": get_args(SinusoidStudy), "gp": get_args(GPStudy), "pretrain": get_args(PretrainStudy)}
 # The settings that a study fixes or varies itself.
@@ -81,6 +87,10 @@ class Experiment:
         x_range: The simulator's lowest and highest x, such as 0,24.
         fields: The simulator's sites that may be known of a task, joined by commas.
         nuts_tasks: For a simulator, on how many test tasks NUTS runs, in place of the budget's.
+        kl_weight: The factor on the KL term of np, inp and anp. By default 1. The authors' weather runs have 25.
+        learning_rate: That of np, inp and anp, in place of the budget's.
+        train_targets: How many targets a training episode of np, inp and anp has, in place of the budget's.
+        warp_only: For pretrain, augment the signs as the paper does: by warps, with no change of light or background.
         out: The folder for the report, the tables and the checkpoints. By default, one under runs/.
     """
 
@@ -107,6 +117,10 @@ class Experiment:
     x_range: str | None = None
     fields: str | None = None
     nuts_tasks: int | None = None
+    kl_weight: float | None = None
+    learning_rate: float | None = None
+    train_targets: int | None = None
+    warp_only: bool = False
     out: Path | None = None
 
     def check(self) -> None:
@@ -128,21 +142,27 @@ class Experiment:
         self.chosen_sizes(())
         check_range("--train-tasks", self.train_tasks, 2, MAX_TRAIN_TASKS)
         check_range("--nuts-tasks", 2 if self.nuts_tasks is None else self.nuts_tasks, 2)
-        if self.steps is not None:
-            check_range("--steps", self.steps, 1, 10_000_000)
+        for name, (low, high) in _RANGES.items():
+            if name in changed(self):
+                check_range(f"--{name.replace('_', '-')}", getattr(self, name), low, high)
 
     def chosen_models(self, default: tuple[str, ...], valid: tuple[str, ...] | None = None) -> tuple[str, ...]:
         """The models asked for, in the order of `valid`, or of `default` if no others are valid."""
         names = default if self.models is None else self._chosen("models", valid or default)
         has_options = any(self.options_of(name.removesuffix("_ar")) for name in names)
-        for flag in ("aggregator", "pooling"):
+        for flag in _OF_LATENT_MODELS:
             if flag in changed(self) and not has_options:
-                raise InputError(f"--{flag} belongs to np, inp and anp, and --models has none of them.")
+                raise InputError(
+                    f"--{flag.replace('_', '-')} belongs to np, inp and anp, and --models has none of them."
+                )
         return names
 
     def options_of(self, model: str) -> dict[str, Any]:
-        """The flags that go to the model's class."""
-        return {"aggregator": self.aggregator, "pooling": self.pooling} if model in ("np", "inp", "anp") else {}
+        """The flags that override the model's recipe."""
+        flags: dict[str, Any] = {"aggregator": self.aggregator, "pooling": self.pooling, "kl_weight": self.kl_weight}
+        return (
+            flags | {"rate": self.learning_rate, "targets": self.train_targets} if model in ("np", "inp", "anp") else {}
+        )
 
     def chosen_knowledge(self, valid: tuple[str, ...]) -> tuple[str, ...]:
         """`none` is always scored, so naming it adds nothing."""
@@ -186,7 +206,9 @@ class Experiment:
                 raise InputError(f"--study={study} makes that choice itself, so leave out --{name.replace('_', '-')}.")
         for flag, studies in _PRETRAIN_FLAGS.items():
             if self.task == "pretrain" and getattr(self, flag) and study not in studies:
-                raise InputError(f"--{flag} belongs to --study={' or '.join(studies)}, not to --study={study}.")
+                raise InputError(
+                    f"--{flag.replace('_', '-')} belongs to --study={' or '.join(studies)}, not to --study={study}."
+                )
 
     def _chosen(self, flag: str, valid: tuple[str, ...]) -> tuple[str, ...]:
         """The names in a comma-separated setting, in the order of `valid`, or all of those if it is not set."""

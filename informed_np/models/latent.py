@@ -45,6 +45,7 @@ class LatentNP(Learner[LatentPosterior]):
         latent_floor, noise_floor: The standard deviations of z and y are floor + (1 − floor) · softplus. The defaults
             are the authors'. Lower `noise_floor` for data with less noise than that.
         draws: The number of samples of z in a prediction.
+        kl_weight: The factor on the loss's KL term. The authors' runs on the weather have 25.
 
     Example:
         >>> import jax
@@ -73,10 +74,11 @@ class LatentNP(Learner[LatentPosterior]):
         latent_floor: float = 0.01,
         noise_floor: float = 0.1,
         draws: int = 128,
+        kl_weight: float = 1.0,
     ) -> None:
         check_choice("aggregator", aggregator, AGGREGATORS)
         self.layout, self.width, self.draws = layout, width, draws
-        self.latent_floor, self.noise_floor = latent_floor, noise_floor
+        self.latent_floor, self.noise_floor, self.kl_weight = latent_floor, noise_floor, kl_weight
         self.point_encoder = PointEncoder(layout, width, pooling, rngs)
         self.aggregator = AGGREGATORS[aggregator](width, 2 * width, rngs)
         # The decoder's first layer on [x, z], as two projections, so that z's is not repeated for each x.
@@ -129,7 +131,7 @@ class LatentNP(Learner[LatentPosterior]):
         divergence = gaussian.kl(means[0], variances[0], means[1], variances[1]).sum()
         scored = points if self.reconstructs_context else points[n:]
         log_likelihood = self._log_likelihood(z, self.target_features(points[:n], code, scored.x), scored)
-        return (divergence - log_likelihood) / jnp.maximum(scored.mask.sum(), 1)
+        return (self.kl_weight * divergence - log_likelihood) / jnp.maximum(scored.mask.sum(), 1)
 
     def target_features(
         self, context: Points, code: Float[Array, " width"], x: Float[Array, "targets inputs"]

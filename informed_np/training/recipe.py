@@ -17,8 +17,12 @@ class Recipe:
     targets: int
     members: int = 1
 
-    def overridden(self, steps: int | None, **options: Any) -> Self:
+    def overridden(
+        self, steps: int | None, rate: float | None = None, targets: int | None = None, **options: Any
+    ) -> Self:
         """A copy with the user's overrides. None keeps the recipe's value."""
         chosen = self.options | {name: value for name, value in options.items() if value is not None}
-        training = dataclasses.replace(self.training, steps=steps or self.training.steps)
-        return dataclasses.replace(self, options=chosen, training=training)
+        training = dataclasses.replace(
+            self.training, steps=steps or self.training.steps, learning_rate=rate or self.training.learning_rate
+        )
+        return dataclasses.replace(self, options=chosen, training=training, targets=targets or self.targets)

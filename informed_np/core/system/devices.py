@@ -4,13 +4,14 @@ from typing import Any, TypeVar
 
 import jax
 import numpy as np
-from jax.sharding import AxisType, NamedSharding, PartitionSpec
+from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 Tree = TypeVar("Tree")
 
 
 def _sharding(*axes: str) -> NamedSharding:
-    mesh = jax.make_mesh((jax.device_count(),), ("tasks",), axis_types=(AxisType.Auto,))
+    # `jax.make_mesh` refuses devices of several machines, unless they are one slice of a TPU pod.
+    mesh = Mesh(np.array(jax.devices()), ("tasks",), axis_types=(AxisType.Auto,))
     return NamedSharding(mesh, PartitionSpec(*axes))
 
 

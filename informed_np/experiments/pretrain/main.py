@@ -47,11 +47,11 @@ def _image_problems(study: str, names: tuple[str, ...], given: Path | None, expe
     if study in ("mnist", "augmentation"):
         problems = [digit_problem(given, experiment.tfds)]
         if study == "augmentation":
-            problems.append(sign_problem(given))
+            problems.append(sign_problem(given, experiment.warp_only))
         if "usps" not in problems[0].data.tests:
             warn(f"USPS was not found, so the digits are tested on MNIST alone. {USPS_ADVICE}")
         return problems
-    signs = sign_problem(given)
+    signs = sign_problem(given, experiment.warp_only)
     imagenet = sorted({ARMS[name].imagenet for name in names})
     if study == "imagenet":
         return [with_resnet(signs, experiment.tower, any(imagenet))]

@@ -61,13 +61,12 @@ def digit_problem(folder: Path | None, tfds: bool) -> Problem:
     return Problem("lenet5", "graphs", data, drawn, build, normalisation.scaled, recipes.LENET, recipes.DIGIT_WARP)
 
 
-def sign_problem(folder: Path | None) -> Problem:
+def sign_problem(folder: Path | None, warp_only: bool = False) -> Problem:
     data, files = gtsrb.read_signs(folder)
     signs = _as_pixels(prototypes.from_templates(files, gtsrb.SIDE, margin=_SIGN_MARGIN, background=_SIGN_BACKGROUND))
     build = functools.partial(alexnet, len(files))
-    return Problem(
-        "alexnet", "templates", data, signs, build, normalisation.equalised, recipes.ALEXNET, recipes.SIGN_CAMERA
-    )
+    augment = recipes.SIGN_WARP if warp_only else recipes.SIGN_CAMERA
+    return Problem("alexnet", "templates", data, signs, build, normalisation.equalised, recipes.ALEXNET, augment)
 
 
 def with_resnet(signs: Problem, source: str | os.PathLike[str] | None, imagenet: bool) -> Problem:

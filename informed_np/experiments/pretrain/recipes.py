@@ -14,6 +14,7 @@ RESNET_WEIGHTS = "timm/resnet18.a1_in1k"
 BATCH = 32
 DIGIT_WARP = Warp(rotation=15, scale=0.3, stretch=0.3, shear=0.4, shift=0.08, perspective=0.3)
 SIGN_CAMERA = Camera(Warp(rotation=6, scale=0.17, stretch=0.12, shift=0.05))
+SIGN_WARP = Warp(rotation=5, scale=0.17, shift=0.05)  # The paper gives only the angle.
 SMOKE_STEPS, SMOKE_REPETITIONS, PAPER_REPETITIONS = 4, 2, 10
 
 

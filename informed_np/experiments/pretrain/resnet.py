@@ -1,6 +1,6 @@
 """ResNet-18, from scratch or with the weights that timm publishes."""
 
-import json
+import functools
 import os
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -11,7 +11,6 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Float
 
-from informed_np.core.errors import check_choice
 from informed_np.nn.convolution import Convolution, Images
 from informed_np.nn.mlp import linear
 from informed_np.nn.pretrained import hub
@@ -110,11 +109,10 @@ class Published(NamedTuple):
 
 def read_resnet18(source: str | os.PathLike[str]) -> Published:
     """By timm's name on the Hugging Face hub, or from a folder with its two files."""
-    folder, name, commit = hub.locate(source, None, RESNET_NEEDS)
+    folder, name, commit = hub.locate(
+        source, None, RESNET_NEEDS, functools.partial(hub.check_config, architecture=["resnet18"])
+    )
     with hub.reading(name):
-        hub.check_present(folder, name, RESNET_NEEDS)
-        kind = json.loads((folder / "config.json").read_bytes()).get("architecture")
-        check_choice("timm architecture", kind, ["resnet18"], where=f"the pretrained encoder {name}")
         weights = hub.read_weights(folder)
         nnx.eval_shape(lambda: resnet18(32, 1, nnx.Rngs(0), weights))  # A weight that is missing or misshapen shows.
     return Published(weights, hub.EncoderId(name, commit, hub.fingerprint(weights[name] for name in sorted(weights))))

@@ -5,6 +5,7 @@ import functools
 from typing import Any
 
 from informed_np.experiments.settings import Experiment
+from informed_np.experiments.weather.data import HOURS
 from informed_np.models.convolutional import nonstationary_options
 from informed_np.training.recipe import Recipe
 from informed_np.training.settings import TrainSettings
@@ -80,4 +81,6 @@ EXPOSURES = {
 
 def recipe(model: str, experiment: Experiment) -> Recipe:
     base = _RECIPES.get(model, _FAMILY)[experiment.budget]
-    return base.overridden(experiment.steps, **_OPTIONS.get(model, {}), **experiment.options_of(model))
+    chosen = base.overridden(experiment.steps, **_OPTIONS.get(model, {}), **experiment.options_of(model))
+    # The context is scored too, and must come from the same 288 readings.
+    return dataclasses.replace(chosen, targets=min(chosen.targets, len(HOURS) - chosen.context))

@@ -7,7 +7,7 @@ import itertools
 import json
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -25,27 +25,44 @@ TEXT_NEEDS = {
 }
 IMAGE_NEEDS = TEXT_NEEDS | {"preprocessor_config.json": ["*processor_config.json"]}
 FILES = [*itertools.chain(*TEXT_NEEDS.values()), "*_config.json", "special_tokens_map.json", "merges.txt"]
+_SETTINGS = ["config.json", "modules.json", "*_Pooling/config.json"]  # They come before any weights.
 
 
 @dataclasses.dataclass(frozen=True)
 class EncoderId:
-    """A pretrained encoder's hub name or folder, its commit on the hub, and a hash of its weights and vocabulary."""
+    """A pretrained encoder's hub name or folder, its commit on the hub, and a hash of its weights and vocabulary.
+
+    A text's vector is the `pooling` of its first `most_tokens` states. None is as many as the encoder has positions.
+    """
 
     source: str
     revision: str | None
     fingerprint: str
+    pooling: str = "mean"
+    most_tokens: int | None = None
 
     def __str__(self) -> str:
         return f"{self.source} at revision {self.revision}" if self.revision else self.source
 
 
-def locate(source: str | os.PathLike[str], revision: str | None, needs: Needs) -> tuple[Path, str, str | None]:
+def locate(
+    source: str | os.PathLike[str], revision: str | None, needs: Needs, check: Callable[[Path, str], object]
+) -> tuple[Path, str, str | None]:
     """The folder of an encoder's files, its name, and its commit if it is from the hub.
 
     A hub name may end in @REVISION. A copy in the Hugging Face cache is used without asking the network.
+    `check` gets the folder and the name once `config.json` is there, and may refuse it before any weights are fetched.
     """
+
+    def checked(folder: Path, name: str, commit: str | None, wanted: Needs = needs) -> tuple[Path, str, str | None]:
+        with reading(name):
+            if (folder / "config.json").is_file():
+                check(folder, name)
+            _check_present(folder, name, wanted)
+        return folder, name, commit
+
     if Path(source).is_dir():
-        return Path(source).resolve(), str(Path(source).resolve()), None
+        return checked(Path(source).resolve(), str(Path(source).resolve()), None)
     advice = f"Give --tower=FOLDER (tower= in Python), a folder with its {', '.join(needs)}."
     if Path(source).is_absolute() or Path(source).exists() or str(source).startswith((".", "~")):
         raise InputError(f"The pretrained encoder {source} is not a folder. {advice}")
@@ -55,17 +72,24 @@ def locate(source: str | os.PathLike[str], revision: str | None, needs: Needs) -
     name, _, named_revision = str(source).partition("@")
     revision = revision or named_revision or None
 
-    def fetch(offline: bool) -> tuple[Path, str, str]:
-        found = snapshot_download(name, revision=revision, allow_patterns=FILES, local_files_only=offline)
+    def fetch(patterns: list[str], offline: bool = False) -> tuple[Path, str, str]:
+        with quiet("huggingface_hub"):  # It would report each of its retries.
+            found = snapshot_download(name, revision=revision, allow_patterns=patterns, local_files_only=offline)
         return Path(found), name, Path(found).name
 
+    cached = None
     with contextlib.suppress(OSError, ValueError):
-        cached = fetch(offline=True)
-        if not _missing_files(cached[0], needs):
-            return cached
+        cached = fetch(FILES, offline=True)
+    if cached and not _missing_files(cached[0], needs):
+        if (cached[0] / "sentence_bert_config.json").exists() and not (cached[0] / "modules.json").exists():
+            with contextlib.suppress(Exception):  # Release 0.1 fetched no settings of the pooling.
+                snapshot_download(name, revision=cached[2], allow_patterns=_SETTINGS)
+        return checked(*cached)
     try:
-        with quiet("huggingface_hub"):  # It would report each of its retries.
-            return fetch(offline=False)
+        checked(*fetch(_SETTINGS), wanted={})
+        return checked(*fetch(FILES))
+    except InputError:
+        raise
     except Exception as error:  # The client and its transport have many types for a failed download.
         which = f"{name} at revision {revision}" if revision else name
         raise InputError(
@@ -85,14 +109,16 @@ def quiet(library: str) -> Iterator[None]:
         log.setLevel(level)
 
 
-def check_files(folder: Path, name: str, needs: Needs, architectures: Sequence[str]) -> None:
-    if (folder / "config.json").is_file():
-        kind = json.loads((folder / "config.json").read_bytes()).get("model_type")
-        check_choice("architecture", kind, architectures, where=f"the pretrained encoder {name}")
-    check_present(folder, name, needs)
+def check_config(folder: Path, name: str, **allowed: Sequence[object]) -> None:
+    """The values that each key may have. None among them lets it be absent."""
+    config = json.loads((folder / "config.json").read_bytes())
+    for key, values in allowed.items():
+        if config.get(key) is not None or None not in values:
+            what = "architecture" if key == "model_type" else key.replace("_", " ")
+            check_choice(what, config.get(key), [v for v in values if v is not None], f"the pretrained encoder {name}")
 
 
-def check_present(folder: Path, name: str, needs: Needs) -> None:
+def _check_present(folder: Path, name: str, needs: Needs) -> None:
     if missing := _missing_files(folder, needs):
         message = f"The pretrained encoder {name} has no {missing[0]}."
         if missing[0].endswith("safetensors"):

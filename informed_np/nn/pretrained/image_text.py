@@ -35,10 +35,11 @@ class ImageTextEncoder:
     """
 
     def __init__(self, source: str | os.PathLike[str]) -> None:
-        self._folder, name, commit = hub.locate(source, None, hub.IMAGE_NEEDS)
+        self._folder, name, commit = hub.locate(
+            source, None, hub.IMAGE_NEEDS, functools.partial(hub.check_config, model_type=ARCHITECTURES)
+        )
         digest = hashlib.sha256()
         with hub.reading(name):
-            hub.check_files(self._folder, name, hub.IMAGE_NEEDS, ARCHITECTURES)
             for path in sorted({path for pattern in hub.FILES for path in self._folder.glob(pattern)}):
                 with path.open("rb") as file:
                     digest.update(hashlib.file_digest(file, "sha256").digest())

@@ -14,7 +14,17 @@ from jaxtyping import Bool, Int
 
 from informed_np.core.errors import InputError
 from informed_np.nn.pretrained.bert import ARCHITECTURES, TextEncoder
-from informed_np.nn.pretrained.hub import TEXT_NEEDS, EncoderId, check_files, fingerprint, locate, read_weights, reading
+from informed_np.nn.pretrained.hub import (
+    TEXT_NEEDS,
+    EncoderId,
+    check_config,
+    fingerprint,
+    locate,
+    read_weights,
+    reading,
+)
+from informed_np.nn.pretrained.sentence_settings import most_tokens_of, pooling_of
+from informed_np.nn.pretrained.transformer import ACTIVATIONS
 
 
 class Tokens(NamedTuple):
@@ -33,9 +43,13 @@ class PretrainedText:
     tokenizer: Any
     id: EncoderId
 
+    @property
+    def _most_tokens(self) -> int:
+        return self.id.most_tokens or self.tower.most_tokens
+
     def tokenize(self, texts: Sequence[str], most: int | None = None) -> Tokens:
         """Truncate to `most` tokens, or to the encoder's maximum length."""
-        most = min(most or self.tower.most_tokens, self.tower.most_tokens)
+        most = min(most or self._most_tokens, self.tower.most_tokens)
         options = {"padding": True, "padding_side": "right", "truncation": True, "return_tensors": "np"}
         batch = self.tokenizer(list(texts), max_length=most, **options)
         cut = np.array([bool(encoding.overflowing) for encoding in batch.encodings])
@@ -59,29 +73,40 @@ def load_tower(source: str | os.PathLike[str], revision: str | None = None) -> P
         >>> text.tower(tokens.ids[0], tokens.mask[0]).shape == (tokens.ids.shape[1], text.tower.width)
         True
     """
-    folder, name, commit = locate(source, revision, TEXT_NEEDS)
+    folder, name, commit = locate(source, revision, TEXT_NEEDS, _check)
     stamp = tuple((path.name, path.stat().st_mtime_ns) for path in sorted(folder.iterdir()) if path.exists())
     with reading(name):
         encoder, tokenizer, digest = _read(folder, name, stamp)
-    return PretrainedText(encoder, tokenizer, EncoderId(name, commit, digest))
+        identity = EncoderId(
+            name, commit, digest, pooling_of(folder, name), most_tokens_of(folder, encoder.most_tokens)
+        )
+    return PretrainedText(encoder, tokenizer, identity)
+
+
+def _check(folder: Path, name: str) -> None:
+    allowed = {
+        "position_embedding_type": ("absolute", None),
+        "is_decoder": (False, None),
+        "hidden_act": (*ACTIVATIONS, None),
+    }
+    check_config(folder, name, model_type=ARCHITECTURES, **allowed)
+    pooling_of(folder, name)
 
 
 def reopen(saved: EncoderId) -> PretrainedText:
-    """Load the encoder that a model was fitted with. Another's embeddings would mean nothing to it."""
+    """The encoder that a model was fitted with, used as it was then. Other embeddings would mean nothing to it."""
     found = load_tower(saved.source, saved.revision)
     if found.id.fingerprint != saved.fingerprint:
         raise InputError(
             f"The pretrained encoder {saved} has other weights or another vocabulary than the one that the model was "
             "fitted with. informed-np info names that one. Give --tower=FOLDER (tower= in Python) with a copy of it."
         )
-    return found
+    return dataclasses.replace(found, id=dataclasses.replace(saved, source=found.id.source, revision=found.id.revision))
 
 
 @functools.lru_cache(2)
 def _read(folder: Path, name: str, stamp: tuple) -> tuple[TextEncoder, Any, str]:
     """`stamp` is only a cache key, so that files that have changed are read again."""
-    check_files(folder, name, TEXT_NEEDS, ARCHITECTURES)
-
     from transformers import AutoConfig, AutoTokenizer
 
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
