@@ -55,7 +55,7 @@ def changes(model: inp.Model, forecasts: pd.Series) -> np.ndarray:
 
 def add_pairs(benchmark: Benchmark, folder: Path) -> None:
     model = fit_weather(read_weather(folder))
-    experiments = pd.concat([read_pairs("val"), read_pairs("test")]).assign(split="experiment")
+    experiments = read_pairs("val").assign(split="experiment")
     pairs = pd.concat([experiments, pd.read_csv(Path(__file__).with_name("model_written_pairs.csv"))])
     for split, some in pairs.groupby("split", sort=False):
         warming, cooling = (changes(model, some[trend]) for trend in TRENDS)

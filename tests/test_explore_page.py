@@ -113,7 +113,7 @@ def test_the_walk_from_a_plate_file_to_an_answer(page, tmp_path, monkeypatch, ca
     page.get_by_role("button", name="Start").click()
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Choose files").click()
-    chooser.value.set_files([FILES / "plate_export.txt", FILES / "plate_grid.csv"])
+    chooser.value.set_files([FILES / "plate_export.txt", FILES / "plate_list.csv"])
     expect(page.locator("#account")).to_contain_text("24 tasks, 240 readings")
     page.locator("#role-options [name=y]").fill("od")
     page.keyboard.press("Tab")
@@ -152,7 +152,7 @@ def test_the_walk_from_a_plate_file_to_an_answer(page, tmp_path, monkeypatch, ca
     for item, (_, row) in zip(page.locator("#expect li").all(), prediction.expectations.iterrows(), strict=True):
         expect(item).to_contain_text(row.read_as)
         assert item.locator("meter").evaluate("meter => meter.value") == pytest.approx(row.trust, abs=1e-4)
-    assert "from Time 20:00 to 24:00 is above 0.7" in prediction.expectations.read_as[1]
+    assert prediction.expectations.read_as[1] == "od is between 0.7 and 0.9 at some point from Time 20:00 to 24:00"
     assert page.locator(".answer").text_content() == prediction.ask("time to 0.5").answer[0]
     best = prediction.next_readings("time to 0.5").Time[0]
     expect(page.locator("#next")).to_contain_text(best)
@@ -243,7 +243,7 @@ def test_each_message_stands_beside_its_cause_and_no_input_is_lost(page):
     expect(page.locator("#plot")).not_to_have_class(re.compile("stale"))
     page.get_by_label("hour of reading 1").focus()
     paste(page, "1\t0.05\n4\ttall")
-    expect(page.locator("#readings-card .error")).to_contain_text("'tall'")
+    expect(page.locator("#readings-card .error")).to_contain_text("row 2: 'tall'")
     expect(page.locator("#plot")).to_have_class(re.compile("stale"))
     assert cells(page)[-1] == "tall" and page.get_by_label("Text of statement 1").input_value() == "wobbles"
 
@@ -299,16 +299,36 @@ def test_the_general_model_by_keyboard_alone_at_800_pixels(page):
         page.keyboard.press("Enter")
     expect(page.locator("#plot-note")).to_contain_text("Click to add")
     tab_to("#readings input")
-    today = {"x": [0, 2, 4, 6], "y": [0.1, 0.3, 0.7, 1.0]}
+    today = {"x": [0, 2, 4, 6], "y": [0, -0.3, 0.7, 1.0]}
     page.keyboard.type("".join(f"{x}\n{y}\n" for x, y in zip(*today.values(), strict=True)))
     tab_to("#question-text")
     page.keyboard.type("value at 10\n")
     settle(page)
     prediction = inp.general(x="x", y="y").predict(context=today)
     assert_shows(page, prediction)
+    assert trace(page, "readings").to_dict("list") == today
     assert page.locator(".answer").text_content() == prediction.ask("value at 10").answer[0]
     assert page.evaluate("document.documentElement.scrollWidth") <= 800
     expect(page.locator("#curve")).to_have_attribute("data-preparing", "false")
+
+
+def test_dates_stay_dates_for_a_model_that_counts_from_the_start(page, tmp_path):
+    model = inp.fit(FILES / "launches.csv", since_start=True, model="gaussian")
+    model.save(tmp_path / "model")
+    page.get_by_role("button", name="Start").click()
+    page.set_input_files("#training-files", list((tmp_path / "model").glob("[!.]*")))
+    expect(page.locator("#model-name")).to_have_text("Model: model")
+    page.set_input_files("#readings-file", FILES / "launch_today.csv")
+    expect(page.get_by_label("date of reading 2")).to_have_value("2030-10-14")
+    settle(page)
+    click(page, 336, 50)
+    say(page, "value at 2030-11-18", "question")
+    today = pd.DataFrame(np.reshape(cells(page), (-1, 2)), columns=["date", "sold"])
+    assert today.date[2] == "2030-10-21"
+    prediction = model.predict(trace(page, "median").x, today)
+    assert_shows(page, prediction)
+    assert page.locator(".answer").text_content() == prediction.ask("value at 2030-11-18").answer[0]
+    expect(page.locator("#next")).to_contain_text("at date 2030-1")
 
 
 def test_doses_and_an_input_reach_the_model(page, tmp_path):

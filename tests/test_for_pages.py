@@ -95,9 +95,11 @@ def test_a_prediction_suggests_what_its_model_does(default_model):
 
 def test_a_box_is_one_statement_that_the_curve_passes_through_it(default_model):
     (read_as,) = default_model.interpret("between 1.2 and 1.4 at some point from x 10 to 12").read_as
-    assert read_as == (
-        "peak of density from hour 10 to 12 is above 1.2, and trough of density from hour 10 to 12 is below 1.4"
-    )
+    assert read_as == "density is between 1.2 and 1.4 at some point from hour 10 to 12"
+    prediction = default_model.predict(np.linspace(10, 12, 41), TODAY)
+    curves, box = prediction.sample(4000, noise=False), "between 1.2 and 1.4 at some point from x 10 to 12"
+    share = ((curves.max(axis=1) > 1.2) & (curves.min(axis=1) < 1.4)).mean()
+    assert prediction.ask(box).probability[0] == pytest.approx(share, abs=0.03)
 
 
 @pytest.mark.parametrize(

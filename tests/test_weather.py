@@ -1,5 +1,6 @@
 import hashlib
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -91,7 +92,7 @@ def test_generated_forecasts_are_true_of_their_day():
 def test_only_the_words_tell_a_pair_apart():
     test, val = read_pairs("test"), read_pairs("val")
     assert len(test) == 20 and not set(test.to_numpy().ravel()) & set(val.to_numpy().ravel())
-    numbers = pd.concat([test, val]).map(lambda text: [q.value for q in parse_text(text).numbers])
+    numbers = pd.concat([test, val]).map(lambda text: re.findall(r"-?\d+(?:\.\d+)?", text))
     assert numbers.warming.tolist() == numbers.cooling.tolist()
 
 

@@ -34,7 +34,7 @@ def predict_arguments(curve: Curve, model: inp.Model) -> dict[str, Any]:
         "slip_guard": None if curve.slip_guard else False,
         "decimal": _decimal(curve),
     }
-    return {name: value for name, value in arguments.items() if value is not None}
+    return {name: value for name, value in arguments.items() if value is not None} | curve.choices.given()
 
 
 def _decimal(curve: Curve) -> str | None:

@@ -104,4 +104,5 @@ class Curve(Form, frozen=True):
     expect: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()
     slip_guard: bool = True
+    choices: Choices = Choices()
     scale: Scale = Scale()

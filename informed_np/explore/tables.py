@@ -79,14 +79,17 @@ def _columns(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _curves(tables: inp.Tables) -> list[dict[str, Any]]:
-    """Evenly chosen tasks and points, along the first x."""
+    """Evenly chosen tasks and points, along the first x. `fact` is the first field."""
     columns, readings = tables.columns, tables.readings
     x, outputs = columns.name[columns.role == "x"].iloc[0], columns.name[columns.role == "y"]
+    known = tables.knowledge
+    facts = dict(zip(known.iloc[:, 0], _cells(known.iloc[:, 1]), strict=True)) if known.shape[1] > 1 else {}
     by_task, curves = list(readings.groupby(readings.columns[0], sort=False).indices.items()), []
     for index in _evenly(len(by_task), _MOST_CURVES):
         task, rows = by_task[index]
         own = readings.iloc[rows].sort_values(x, kind="stable").iloc[_evenly(len(rows), _MOST_POINTS)]
-        curves.append({"task": str(task), "x": plain(own[x]), "y": [own[name].tolist() for name in outputs]})
+        y = [own[name].tolist() for name in outputs]
+        curves.append({"task": str(task), "fact": facts.get(task), "x": plain(own[x]), "y": y})
     return curves
 
 

@@ -16,14 +16,14 @@ from informed_np.explore.forms import Curve
 from informed_np.explore.predicting import SAMPLES, Outcome, model_for
 from informed_np.tables.csv_output import to_csv
 
-_FILES = {"at": "at.csv", "context": "readings.csv", "events": "events.csv"}
+_FILES = {"at": "at.csv", "context": "readings.csv", "events": "events.csv", "knowledge": "facts.csv"}
 _drawing = threading.Lock()  # Matplotlib's settings are the whole process's.
 
 
 def code(model: inp.Model | None, curve: Curve) -> dict[str, str]:
     """Both run in the folder that `everything.zip` unpacks to."""
-    arguments = predict_arguments(curve, model_for(model, curve))
-    arguments |= {name: _FILES[name] for name in arguments if name in _FILES}
+    arguments = _arguments(model, curve)
+    arguments |= {name: _FILES[name] for name, value in arguments.items() if isinstance(value, pd.DataFrame)}
     general, questions = general_arguments(curve) if model is None else {}, list(curve.questions)
     folder, flags = ["model"] if model else [], _flags(general | arguments)
     commands = [["predict", *folder, *flags, "--out=prediction.csv"]]
@@ -41,6 +41,13 @@ def code(model: inp.Model | None, curve: Curve) -> dict[str, str]:
     return {"command": "\n".join(shlex.join(["informed-np", *each]) for each in commands), "python": "\n".join(script)}
 
 
+def _arguments(model: inp.Model | None, curve: Curve) -> dict[str, Any]:
+    arguments = predict_arguments(curve, model_for(model, curve))
+    if any("=" in name for name, _ in curve.knowledge):  # --know would cut it there.
+        arguments["knowledge"] = pd.DataFrame([arguments["knowledge"]])
+    return arguments
+
+
 def _keywords(arguments: dict[str, Any]) -> list[str]:
     return [f"{name}={value!r}" for name, value in arguments.items()]
 
@@ -54,7 +61,7 @@ def _flags(arguments: dict[str, Any]) -> list[str]:
         elif isinstance(value, dict):
             flags += [f"--know={field}={known}" for field, known in value.items()]
         else:
-            flags += [f"--{flag}={each}" for each in (value if isinstance(value, list) else [value])]
+            flags += [f"--{flag}={each}" for each in ([value] if isinstance(value, str) else value)]
     return flags
 
 
@@ -70,9 +77,9 @@ def download(name: str, model: inp.Model | None, found: Outcome) -> bytes:
             return Path(folder, name).read_bytes()
     if name != "everything.zip":
         raise inp.InputError(f"There is no download {name!r}.")
-    arguments, texts = predict_arguments(used, model_for(model, used)), code(model, used)
-    tables: dict[str, pd.DataFrame | None] = {file: arguments.get(name) for name, file in _FILES.items()}
-    files = {file: to_csv(table) for file, table in (tables | {"answers.csv": answers}).items() if table is not None}
+    arguments, texts = _arguments(model, used), code(model, used)
+    tables = {file: arguments.get(name) for name, file in _FILES.items()} | {"answers.csv": answers}
+    files = {file: to_csv(table) for file, table in tables.items() if isinstance(table, pd.DataFrame)}
     results = {each: download(each, model, found) for each in ("prediction.csv", "prediction.png")}
     return zipped(
         model, files | results | {"command.sh": texts["command"] + "\n", "predict.py": texts["python"] + "\n"}

@@ -9,6 +9,7 @@ from informed_np.curves.fitted import Fitted
 from informed_np.curves.reading.read import Tables
 from informed_np.tables.choices import Choices
 from informed_np.tables.fields import FieldReader
+from informed_np.tables.readings import Readings
 from informed_np.tables.table import Source
 from informed_np.tables.tidy import KnownField, Tidy
 
@@ -30,6 +31,20 @@ def new_tables(fitted: Fitted, source: Source, choices: Choices) -> Tables:
     fields = tuple(known(field) for field in columns.fields if field.in_readings and table.find(field.name))
     if (alone := len(readings.input_rows.task) - np.isfinite(readings.inputs).any(axis=1).sum()) > 0:
         warn(f"{alone:,} row(s) of {table.name} give an input and no reading. They are not among the readings.")
+    readings = _on_the_calendar(readings)
     events = readings.doses if len(readings.doses.task) else None
     choices = dataclasses.replace(choices, layout=long.layout)
     return Tables(Tidy(columns.task, columns.outputs, readings, fields, choices, table.notes, events=events))
+
+
+def _on_the_calendar(readings: Readings) -> Readings:
+    """A model that counts from each task's start needs that start again, for any date in a question."""
+    (axis, *others), starts, doses = readings.x_columns, readings.starts[:, 0], readings.doses
+    if np.isnan(starts[readings.task]).any():
+        return readings
+    return dataclasses.replace(
+        readings,
+        x=np.c_[axis.after(starts[readings.task], readings.x[:, 0]), readings.x[:, 1:]],
+        x_columns=(dataclasses.replace(axis, since_start=False), *others),
+        doses=doses._replace(x=axis.after(starts[doses.task], doses.x)),
+    )

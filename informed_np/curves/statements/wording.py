@@ -1,7 +1,7 @@
 """How a statement or a question was read, in words that leave nothing open, and a question's answer."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from informed_np.curves.statements.condition import PARAMETER, SHAPE, SHAPES, X_MEASURES, Condition, Statement
 from informed_np.curves.statements.frame import Frame
@@ -32,7 +32,19 @@ _NAMES = {
 
 def read_as(statement: Statement, frame: Frame) -> str:
     hedge = "" if statement.weight == PRIOR_TRUST else f" ({statement.weight:.1%} sure)".replace(".0%", "%")
-    return ", and ".join(_in_words(condition, frame) for condition in statement.conditions) + hedge
+    each = (_in_words(condition, frame) for condition in statement.conditions)
+    return (_box_in_words(statement.conditions, frame) or ", and ".join(each)) + hedge
+
+
+def _box_in_words(conditions: Sequence[Condition], frame: Frame) -> str | None:
+    """A peak above one level and a trough below a higher one say that the curve passes between them."""
+    top, low, high = conditions[0], conditions[0].low, conditions[-1].high
+    if (top.measure, top.sign) != ("peak", 1) or not -math.inf < low < high < math.inf:
+        return None
+    if tuple(conditions) != (top.within(low, math.inf), top.within(-math.inf, high)._replace(sign=-1)):
+        return None
+    part = f"from {_x_name(frame)} {x_in_words(top.start, frame)} to {x_in_words(top.end, frame)}"
+    return f"{frame.outputs[top.output].name} is between {low + 0:.6g} and {high + 0:.6g} at some point {part}"
 
 
 def _in_words(condition: Condition, frame: Frame) -> str:
@@ -90,12 +102,18 @@ def answer_in_words(question: Statement, statistics: Iterable[float], frame: Fra
     def number(value: float) -> str:
         # Two digits of the interval's width.
         value = round(value, 1 - math.floor(math.log10(spread))) if 0 < spread < math.inf else value
-        return x_in_words(value, frame) if is_x else in_words("number", float(value))
+        return when(value) if is_x else in_words("number", float(value))
+
+    def when(x: float) -> str:
+        if frame.origin is None or frame.axis.kind != "date":
+            return x_in_words(x, frame)
+        steps = 1 if frame.end - frame.start > 240 else 1440
+        return f"{x_in_words(x, frame)} ({in_words('date', math.floor((frame.origin + x / 24) * steps) / steps)})"
 
     name = f"{_x_name(frame)} " if is_x and frame.axis.shown_as == "number" else ""
     if math.isfinite(high):
         return f"Probably about {name}{number(median)}. The 90% interval is {number(low)} to {number(high)}."
-    by_the_end = f"The chance of that by {name}{x_in_words(first.end, frame)} is {share}."
+    by_the_end = f"The chance of that by {name}{when(first.end)} is {share}."
     if math.isfinite(median):
         return f"Probably about {name}{number(median)}, and hardly before {number(low)}. {by_the_end}"
     return f"Probably not within the range. {by_the_end}"

@@ -1,7 +1,7 @@
 """Does a model read the words? Pairs of forecasts with the same numbers in the same order, and opposite trends.
 
 The sentences are model-written, apart from the templates that training uses. The `val` pairs guided the design of
-the encoder, and the `test` pairs did not.
+the encoder, and the `test` pairs were written afterwards, without sight of it.
 """
 
 import importlib.resources

@@ -29,7 +29,7 @@ function form() {
     knowledge: given(curve.knowledge, columns("field")), held: given(curve.held, heldColumns()),
     inputs: columns("input").length ? { columns: inputColumns(), rows: filled(curve.inputs) } : null,
     events: columns("events").length && (events.length || curve.noEvents) ? { columns: eventColumns(), rows: events } : null,
-    expect, questions: sentences.texts("question"), slip_guard: curve.slip_guard, scale: curve.scale,
+    expect, questions: sentences.texts("question"), slip_guard: curve.slip_guard, scale: curve.scale, choices: curve.choices,
   };
 }
 
@@ -41,7 +41,7 @@ const predict = newest("predict", form, (answer) => {
   $("#plot-note").textContent = !answer ? "Click to add readings, type or paste them, or say what you know."
     : answer.lines || answer.isLost ? "" : "There is no prediction until the error in red is put right.";
   for (const kind of ["expect", "question"]) sentences.showRows(kind, answer);
-  placeMessages(answer?.messages ?? []);
+  placeMessages((answer?.messages ?? []).map(renumbered));
   $("#field-trust").replaceChildren(...(answer?.trust == null ? [] : [sentences.trustOf(answer.trust), " in these facts, given the readings"]));
   $("#command").textContent = answer?.command ?? "";
   $("#python").textContent = answer?.python ?? "";
@@ -100,9 +100,16 @@ function redraw() {
 
 function showAdvice(answer) {
   const aim = answer?.question?.length ? "your answers" : "the curve", x = advice?.x ?? null;
-  const at = typeof x === "number" ? Number(x.toPrecision(6)) : x;
+  const at = typeof x !== "number" ? x : Number.isFinite(readings.firstDate()) ? readings.cellOf(x) : Number(x.toPrecision(6));
   $("#next").replaceChildren(...(x === null ? [] : [make("b", {}, `Measure next at ${columns("x")[0].name} ${at}. `), `That would narrow ${aim} most.`]));
   showMessages($("#next-messages"), advice?.messages);
+}
+
+/** The API counts the rows that it was sent, from 0. Those of the inputs come after all the targets. */
+function renumbered(message) {
+  const { curve } = state, [sent, among] = message.argument === "events" ? [filled(curve.events), curve.events] : [readings.wholeReadings(), curve.readings];
+  const row = (whole, place, index) => (message.argument === "at" ? `${place}:` : `${place}, row ${among.indexOf(sent[index]) + 1}:`);
+  return { ...message, text: message.text.replace(/^(In the (?:context|events|targets), column .*?), row (\d+):/, row) };
 }
 
 /** Each goes beside its field or sentence, or else in its section, or else under the plot. */
@@ -114,7 +121,11 @@ function placeMessages(messages) {
     return own.find((place) => itemsOf(place)?.includes(item)) ?? own.find((place) => !itemsOf(place) && !place.closest("li")) ?? places[0];
   });
   for (const place of places) showMessages(place, placed.get(place));
-  $("#slip-option").hidden = state.curve.slip_guard && !messages.some(({ text }) => text.includes("--no-slip-guard"));
+  // These options show only while they are set, or a message names them.
+  for (const option of all("#reading-options .option")) {
+    const input = $("input, select", option), isSet = input.type === "checkbox" ? !input.checked : Boolean(input.value);
+    option.hidden = !isSet && input !== document.activeElement && !messages.some(({ text }) => text.includes(option.dataset.flag));
+  }
   pointTo(messages, $("#general-options"));
 }
 
@@ -172,7 +183,8 @@ function rebuild() {
   for (const { name, low } of columns("x").slice(1)) curve.held[name] ??= String(low);
   readings.showReadings();
   $("#general-options").replaceChildren(...(isGeneral() ? [generalOptions()] : []));
-  $("#slip-option").replaceChildren(...options(["slip_guard"], curve, changed));
+  $("#reading-options").replaceChildren(...options(["slip_guard"], curve, changed), ...options(["censored", "missing", "decimal", "date_order"], curve.choices, changed));
+  all("#reading-options .option").forEach((option) => (option.hidden = true));
   $("#fields-card").hidden = !columns("field").length;
   $("#fields").replaceChildren(...columns("field").map((column) => control(column, curve.knowledge, "knowledge", changed)));
   $("#inputs-card").hidden = !heldColumns().length;

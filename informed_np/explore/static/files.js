@@ -9,6 +9,7 @@ import { save, state } from "./state.js";
 const ROLES = [["readings", "the curves"], ["knowledge", "facts or a map"], ["events", "doses or events"]];
 const USES = [["unused", "not used"], ["field", "a fact"], ["first", "a fact: its first value"], ["input", "an input"]];
 const KINDS = ["number", "category", "text", "time", "duration", "minutes", "date", "day_of_year", "ratio"];
+const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#117733", "#999933", "#332288", "#000000", "#8a8f98"];
 let read = null, whenFitted;
 
 /** A first guess from the name, which the list of files shows and can correct. */
@@ -41,6 +42,7 @@ const reread = newest("read", form, (answer) => {
 
 function changed() {
   if (state.fit) call("cancel", state.fit);
+  if (state.fitted?.model) state.outdated = state.fitted.model;
   state.fitted = state.fit = state.example = null;
   save();
   refresh();
@@ -55,11 +57,16 @@ function refresh() {
 function showRead(output = 0) {
   const [x, ys] = [read.columns.find(({ role }) => role === "x"), read.columns.filter(({ role }) => role === "y")];
   const xaxis = new Axis(x.kind === "date" ? "date" : suitsLog(x) ? "log" : "linear", titleOf(x)).layout(false);
-  const traces = read.curves.map(({ task, x, y }) => ({
+  // A fact with few values colours the curves, which shows whether a plate map was joined rightly.
+  const facts = [...new Set(read.curves.map(({ fact }) => fact))], field = read.columns.find(({ role }) => role === "field");
+  const isColoured = Boolean(field) && facts.length <= COLOURS.length;
+  const traces = read.curves.map(({ task, fact, x, y }, index) => ({
     x, y: y[output], text: asText(task), hoverinfo: "text", mode: x.length < 15 ? "lines+markers" : "lines",
-    line: { width: 1 }, marker: { size: 4 }, opacity: 0.7, connectgaps: true,
+    line: { width: 1, color: COLOURS[isColoured ? facts.indexOf(fact) : index % COLOURS.length] }, marker: { size: 4 }, opacity: 0.8,
+    connectgaps: true, name: asText(fact || "unknown"), legendgroup: fact, showlegend: read.curves.findIndex((each) => each.fact === fact) === index,
   }));
-  const layout = { ...LAYOUT, xaxis, yaxis: new Axis("linear", titleOf(ys[output])).layout(false), showlegend: false };
+  $("#unnamed").hidden = ys[0].name !== "y";
+  const layout = { ...LAYOUT, xaxis, yaxis: new Axis("linear", titleOf(ys[output])).layout(false), showlegend: isColoured, legend: { title: { text: asText(field?.name ?? "") }, tracegroupgap: 0 } };
   Plotly.react($("#read-plot"), traces, { ...layout, margin: { l: 62, r: 14, t: 8, b: 42 } }, { displayModeBar: false, responsive: true });
   const chooser = select(ys.map(({ name }, index) => [index, name]), output, { onchange: ({ target }) => showRead(Number(target.value)) });
   if (!$("#read-outputs").contains(document.activeElement)) $("#read-outputs").replaceChildren(...(ys.length > 1 ? [make("label", {}, "Show ", chooser)] : []));
@@ -165,6 +172,17 @@ export function showTraining() {
   $("#choice-options").replaceChildren(...options(CHOICES, training.choices, changed), ...options(["since_start"], training.roles, changed));
   $("#fit-options").replaceChildren(...options(["y_kind", "y_range", "log_y"], training.scale, changed), ...options(["group"], training, changed));
   refresh();
+}
+
+/** If a few files can't be read as curves together, one of them may hold the facts. */
+export async function guessRoles() {
+  const { files } = state.training;
+  if (files.length < 2 || files.length > 4 || files.some(({ role }) => role === "knowledge") || (await call("read", form())).ok) return;
+  for (const file of files.filter(({ role }) => role === "readings").reverse()) {
+    file.role = "knowledge";
+    if ((await call("read", form())).ok) return;
+    file.role = "readings";
+  }
 }
 
 export function filesChanged() {

@@ -37,7 +37,9 @@ export class Grid {
    * in the last column, where the API refuses it.
    */
   paste(text, top, left) {
-    const merged = this.rows.map((row) => [...row]), room = this.columns.length - left, { rows, guessed } = pastedRows(text, room);
+    const merged = this.rows.map((row) => [...row]), room = this.columns.length - left, { rows: lines, guessed } = pastedRows(text, room);
+    const isSideways = lines.length <= room && lines.every((line) => line.length > room + 1);
+    const rows = isSideways ? lines[0].map((_, index) => lines.map((line) => line[index] ?? "")) : lines;
     const named = rows[0].map((cell) => this.columns.findIndex((name) => name.toLowerCase() === cell.toLowerCase()));
     const isHeaded = named.every((column) => column >= 0);
     rows.slice(Number(isHeaded)).forEach((cells, index) => {

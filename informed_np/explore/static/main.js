@@ -2,7 +2,7 @@
 
 import { setUpCurve, showCurve } from "./curve.js";
 import { $, all, showMessages } from "./dom.js";
-import { addFile, filesChanged, fit, setUpFiles, showTraining } from "./files.js";
+import { addFile, filesChanged, fit, guessRoles, setUpFiles, showTraining } from "./files.js";
 import { model, use } from "./model.js";
 import { load, loadFile, paste } from "./readings.js";
 import { call, limits, upload } from "./server.js";
@@ -19,7 +19,7 @@ function showSteps() {
     button.disabled = !isOpen[button.dataset.view];
     button.ariaCurrent = String(button.dataset.view === state.view);
   }
-  $("#model-name").textContent = state.curve ? `Model: ${model.name}` : "";
+  $("#model-name").textContent = state.curve ? `Model: ${model.name}${state.model && state.model === state.outdated ? ", from before your last change to the files" : ""}` : "";
 }
 
 function show(view) {
@@ -66,6 +66,8 @@ async function takeFiles(files) {
   if (isNew) state.training = noFiles();
   for (const { id, name } of stored) addFile(id, name);
   if (state.training.files.length === 1) state.training.files[0].role = "readings";
+  state.training.others = {};
+  await guessRoles();
   filesChanged();
   show("files");
   showMessages($("#start-messages"));

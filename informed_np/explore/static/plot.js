@@ -23,7 +23,8 @@ export function draw({ lines, training, bare, next, marks }) {
   const layer = (name) => lines.filter((line) => line.layer === name);
   const [low] = layer("q05"), [high] = layer("q95");
   const foot = (row) => axes.y.value(axes.y.range[0] + (0.02 + 0.025 * row) * (axes.y.range[1] - axes.y.range[0]));
-  const inside = (y) => axes.y.value(Math.min(Math.max(axes.y.position(y) || axes.y.range[0], axes.y.range[0]), axes.y.range[1]));
+  const [bottom, top] = axes.y.range.map((end) => axes.y.value(end)), inside = (y) => Math.min(Math.max(y, bottom), top);
+  MARGIN.t = $("#plot").clientWidth < 860 ? 44 : 28; // The legend may take two rows.
   points = lines.filter(isReading).map((line) => ({ ...line, y: line.y[0] === null ? [null] : [inside(line.y[0])] }));
   const traces = [
     ...stroke(training, "training curves", "rgba(110, 118, 130, 0.16)", 1),
@@ -67,7 +68,7 @@ export function draw({ lines, training, bare, next, marks }) {
     annotations.push({ ...label("measure next", next, null, NEXT), yref: "paper", y: 1, yanchor: "top", yshift: 0 });
   }
   const legend = { orientation: "h", x: 0, y: 1, yanchor: "bottom", font: { size: 11 }, traceorder: "normal", itemwidth: 30 };
-  const layout = { ...LAYOUT, margin: MARGIN, xaxis: axes.x.layout(), yaxis: axes.y.layout(), shapes, annotations, legend, showlegend: true };
+  const layout = { ...LAYOUT, margin: { ...MARGIN }, xaxis: axes.x.layout(), yaxis: axes.y.layout(), shapes, annotations, legend, showlegend: true };
   Plotly.react($("#plot"), traces, layout, { staticPlot: true, responsive: true });
 }
 

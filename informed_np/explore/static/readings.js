@@ -1,5 +1,6 @@
 // The curve's readings: typed, pasted, clicked, or taken from a file or a training curve.
 
+import { Axis } from "./axes.js";
 import { $, make, select, showMessages } from "./dom.js";
 import { Grid, filled } from "./grid.js";
 import { columns, isGeneral, model } from "./model.js";
@@ -8,6 +9,7 @@ import { hasHeader } from "./pasting.js";
 import { call, upload } from "./server.js";
 import { state } from "./state.js";
 
+const CALENDAR = new Axis("date", "");
 let grid, changed, rebuilt;
 
 export const readingColumns = () => columns("x", "y", "input").map(({ name }) => name);
@@ -18,10 +20,25 @@ export function wholeReadings() {
   return state.curve.readings.filter((row) => row[0].trim() && row.slice(firstY, firstY + outputs).some((cell) => cell.trim()));
 }
 
-/** A model may count x from the first reading, and so does its plot. It is NaN if only the API can read that cell. */
+/**
+ * A model may count x from the first reading, and so does its plot. This is that reading's x, or NaN if only the API can
+ * read its cell. Beside dates the API takes hours since the first, so for those it is 0.
+ */
 export function start() {
   const xs = wholeReadings().map((row) => Number(row[0]));
-  return model.since_start && xs.length ? Math.min(...xs) : 0;
+  return model.since_start && xs.length && Number.isNaN(firstDate()) ? Math.min(...xs) : 0;
+}
+
+export function firstDate() {
+  const dates = wholeReadings().map(([x]) => (/^\d{4}-\d\d-\d\d( \d\d:\d\d(:\d\d)?)?$/.test(x) ? CALENDAR.position(x) : NaN));
+  return model.since_start && dates.length ? Math.min(...dates) : NaN;
+}
+
+/** An x of the plot, as the readings are written. */
+export function cellOf(x) {
+  if (Number.isNaN(firstDate())) return start() ? String(Number((start() + Number(x)).toPrecision(12))) : x;
+  const step = columns("x")[0].high > 240 ? 24 : 1 / 60;
+  return CALENDAR.value(firstDate() + Math.round(Math.round(x / step) * step * 3_600_000));
 }
 
 /** For Undo. */
@@ -59,11 +76,11 @@ function replace(rows) {
 
 export function addReading(x, y) {
   if (Number.isNaN(start())) {
-    const text = "The plot counts from the first reading, and yours have a clock, a date or a unit. So type this one too.";
+    const text = "The plot counts from the first reading, and it can't place yours as they are written. So type this one too.";
     return showMessages($("#source-messages"), [{ level: "warning", text }]);
   }
   const row = readingColumns().map(() => "");
-  row[0] = start() ? String(Number((start() + Number(x)).toPrecision(12))) : x;
+  row[0] = cellOf(x);
   row[columns("x").length + state.curve.output] = y;
   replace([...filled(state.curve.readings), row]);
 }

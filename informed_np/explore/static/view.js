@@ -9,11 +9,19 @@ import { state } from "./state.js";
 
 export const isLogX = () => state.curve.range.logX ?? suitsLog(columns("x")[0]);
 
+/** Training's end, or a little past a reading that lies beyond it. */
+function reach(low, high) {
+  const axis = new Axis(columns("x")[0].kind === "date" ? "date" : "linear", "");
+  const last = axis.extent(wholeReadings().map(([x]) => x))[1] - start();
+  axis.range = [axis.position(low), last];
+  return last > axis.position(high) ? axis.cell(1.2) : high;
+}
+
 /** The ends of x as text. The general model chooses its own, once it has readings at two x. */
 export function span() {
   const { from, to } = state.curve.range, [{ low, high }] = columns("x");
   if (Number.isNaN(start()) && !columns("input").length && columns("x").length === 1) return null;
-  if (!isGeneral()) return [from || low, to || high].map((end) => String(start() ? start() + Number(end) : end));
+  if (!isGeneral()) return [from || low, to || reach(low, high)].map((end) => String(start() ? start() + Number(end) : end));
   const xs = [...new Set(wholeReadings().map(([x]) => x.trim()))].sort((a, b) => a - b);
   if (xs.length > 1 && !from && !to) return null;
   const [first, last] = [Number(xs[0]) || 0, Number(xs.at(-1)) || 0];
@@ -67,11 +75,12 @@ export function showRange(changed, rebuilt) {
       curve.output = Number(target.value);
       range.bottom = range.top = range.logY = undefined;
       rebuilt();
-      $("#range select").focus();
+      $("#output select").focus();
     },
   });
+  $("#output").replaceChildren(...(chooser ? [make("label", {}, "Show ", chooser)] : []));
   $("#range").replaceChildren(...[
     end("from", `${x.name} from`, x.low), end("to", "to", x.high), x.kind !== "date" && !model.since_start && log("logX", isLogX(), "log x"),
-    chooser, end("bottom", `${chooser ? "" : ys[0].name} from`), end("top", "to"), log("logY", range.logY, "log y"),
+    end("bottom", `${ys[curve.output].name} from`), end("top", "to"), log("logY", range.logY, "log y"),
   ].filter(Boolean));
 }
