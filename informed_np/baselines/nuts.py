@@ -38,7 +38,7 @@ class NUTS(ParticlePredictor[ChainsPosterior]):
         candidates: The number of prior draws from which the starts are resampled.
         max_tree_depth: A step takes at most 2 ** max_tree_depth leapfrog steps.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> family = inp.sinusoids()

@@ -44,7 +44,7 @@ class Quadrature(ParticlePredictor[GridPosterior]):
         a_nodes, b_nodes: The size of the grid.
         particles: The number of quasi-random points from the grid that marginals and samples use, a power of two.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> family, key = inp.sinusoids(), jax.random.key(0)

@@ -24,7 +24,7 @@ class Points:
         mask: True where a cell of `y` was observed, and False for padding and gaps.
         slack: How far below and above `y` a reading may lie, if some are intervals. Most models ignore it.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> points = inp.Points.of([0.0, 1.0, 2.0], [0.5, float("nan"), 1.5], size=4)
         >>> points.x.shape
@@ -90,7 +90,7 @@ class Episode:
         targets: The readings that it must predict. They never include the context.
         knowledge: What else is known about the task.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> knowledge = inp.Knowledge.of(inp.Schema.numbers("slope"), {"slope": 1.0})
         >>> episode = inp.Episode(inp.Points.of([0.0], [0.1]), inp.Points.of([1.0, 2.0], [0.9, 2.1]), knowledge)
@@ -120,7 +120,7 @@ class Layout:
         inputs: The number of x columns.
         outputs: The number of y columns.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> layout = inp.Layout(inp.Schema.numbers("dose"), outputs=2)
         >>> layout.schema.names, layout.inputs, layout.outputs

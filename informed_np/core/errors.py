@@ -29,7 +29,7 @@ class InputError(_WithCause, ValueError):
         argument: Of a prediction, the one at fault: at, context, knowledge, events, expect or question. Or None.
         item: The field, input or sentence at fault within it. Or None.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> try:
         ...     inp.Knowledge.of(inp.Schema.numbers("dose"), {"dosage": 1.0})

@@ -26,7 +26,7 @@ class Field:
         centre, scale: A typical value and a typical spread, by which networks standardise it.
         text: The layout of a text's values. Only `fit` sets it.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> fields = inp.Field("dose", centre=50.0, scale=20.0), inp.Field("diet", "category", size=3)
         >>> inp.Schema(fields).width
@@ -48,7 +48,7 @@ class Schema:
     Attributes:
         fields: In the order of `Knowledge.values`.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> schema = inp.Schema.numbers("slope", "offset")
         >>> schema.names, schema.width
@@ -98,7 +98,7 @@ class Knowledge:
         present: True for each field that is known.
         schema: The fields.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> knowledge = inp.Knowledge.of(inp.Schema.numbers("slope", "offset"), {"offset": 2.0})
         >>> knowledge.values.tolist(), knowledge.present.tolist()

@@ -30,7 +30,7 @@ class Marginals:
         function_var: Its variance of the noise-free function.
         noise_var: Its variance of the observation noise.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> means = jax.numpy.array([[[-3.0, 3.0]]])  # One target, one output and two components.

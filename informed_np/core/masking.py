@@ -1,6 +1,6 @@
 """Ways to hide knowledge in training. Each is a pure function of a key and one task's `Knowledge`.
 
-Example:
+Examples:
     >>> import jax
     >>> import informed_np as inp
     >>> knowledge = inp.Knowledge.of(inp.Schema.numbers("a", "b"), {"a": 1.0, "b": 2.0})

@@ -32,7 +32,7 @@ class Predictor(abc.ABC, Generic[Posterior]):
 
     A predictor and its posterior are pytrees. Each method is pure and handles one task: use `jax.vmap` for a batch.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> family = inp.sinusoids()

@@ -25,7 +25,7 @@ def example_tables(cultures: int = 200, seed: int = 0) -> dict[str, pd.DataFrame
         `readings` and `facts` to fit on, `test` to evaluate on, and `today`: the first readings of a new culture.
         `notes` says in a sentence what `facts` says in columns.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> tables = inp.example_tables(12)
         >>> list(tables["readings"].columns)

@@ -22,7 +22,7 @@ def example_doses(patients: int = 60, seed: int = 0) -> dict[str, pd.DataFrame]:
         `study` to fit on, with a row for each dose and each level. `patient` has a new patient's first two doses and
         three levels, who clears the drug slowly. `plan` and `lower_plan` are two choices of that patient's next doses.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> list(inp.example_doses(12)["study"].columns)
         ['ID', 'TIME', 'AMT', 'RATE', 'DV', 'EVID', 'MDV', 'WT']

@@ -16,7 +16,7 @@ def load(path: str | os.PathLike[str], *, tower: str | os.PathLike[str] | None =
         tower: A copy of the pretrained encoder that the model was fitted with. Without it, a model with a text field
             fetches its encoder when it first meets a new text.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> tables = inp.example_tables(12)
         >>> inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian").save("growth")

@@ -37,7 +37,7 @@ class Model:
         verdict: How the model did on the tasks that fitting held out, in words.
         metrics: The scores behind the verdict.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> tables = inp.example_tables(12)
         >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
@@ -91,7 +91,7 @@ class Model:
             readings: A context, as `predict` takes it.
             missing, censored, decimal, date_order, layout, block, where: As in `read`.
 
-        Example:
+        Examples:
             >>> import informed_np as inp
             >>> tables = inp.example_tables(12)
             >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
@@ -133,7 +133,7 @@ class Model:
             slip_guard: Outweigh a context reading that nothing explains, if the model was fitted with the guard.
             missing, censored, decimal, date_order, layout, block, where: As in `read`.
 
-        Example:
+        Examples:
             >>> import informed_np as inp
             >>> tables = inp.example_tables(12)
             >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
@@ -151,7 +151,7 @@ class Model:
             texts: In plain English. One that can't be read raises an `InputError`.
             as_questions: Read them as `ask` would.
 
-        Example:
+        Examples:
             >>> import informed_np as inp
             >>> tables = inp.example_tables(12)
             >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
@@ -198,7 +198,7 @@ class Model:
             seed: Fixes the sampled curves that the expectation is taken over.
             missing, censored, decimal, date_order, layout, block, where: As in `read`.
 
-        Example:
+        Examples:
             >>> import informed_np as inp
             >>> tables = inp.example_tables(12)
             >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
@@ -250,7 +250,7 @@ class Model:
             seed: Fixes which readings are context and which are targets.
             missing, censored, decimal, date_order, layout, block, where: As in `read`.
 
-        Example:
+        Examples:
             >>> import informed_np as inp
             >>> tables = inp.example_tables(12)
             >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
@@ -275,7 +275,7 @@ class Model:
     def info(self) -> str:
         """The model, its columns, fields and ranges, and its verdict.
 
-        Example:
+        Examples:
             >>> import informed_np as inp
             >>> tables = inp.example_tables(12)
             >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")
@@ -297,7 +297,7 @@ class Model:
         Args:
             path: The folder, which `load` opens again.
 
-        Example:
+        Examples:
             >>> import informed_np as inp
             >>> tables = inp.example_tables(12)
             >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")

@@ -22,7 +22,7 @@ def marginal_scores(marginals: Marginals, targets: Points, key: PRNGKeyArray) ->
         targets: The readings to score it on.
         key: For the estimate of the CRPS of a mixture with more than 32 components.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> marginals = inp.Marginals.of(jax.numpy.zeros((2, 1, 1)), noise_var=1.0)

@@ -29,7 +29,7 @@ def summarise(
         per_target: Further arrays with a row for each target, such as the observed y.
         chunk: The most targets at a time.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp
         >>> import informed_np as inp
         >>> model = inp.build("cnp", inp.Layout(), jax.random.key(0), width=4)

@@ -49,7 +49,7 @@ def sweep(
         chunk: Tasks on a device at a time, which bounds the memory.
         progress: Show a progress bar on standard error. A text is its label.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> family, key = inp.sinusoids(), jax.random.key(0)
@@ -112,7 +112,7 @@ def mean_nll(episodes: Episode, key: PRNGKeyArray, predictor: Predictor, chunk: 
         predictor: The model or baseline to score.
         chunk: Tasks on a device at a time, which bounds the memory.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> family, key = inp.sinusoids(), jax.random.key(0)

@@ -24,7 +24,7 @@ def uncertainty(marginals: Marginals, nodes: int = 192) -> Uncertainty:
         marginals: The prediction.
         nodes: The entropy is a midpoint sum over this many nodes, across six standard deviations on each side.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> marginals = inp.Marginals.of(jax.numpy.zeros((1, 1, 1)), noise_var=1.0, function_var=3.0)

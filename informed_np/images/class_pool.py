@@ -33,7 +33,7 @@ class ClassPool:
         counts: How many photos each class has.
         knowledge: A batch, with a row for each class.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> import informed_np as inp
         >>> knowledge = inp.Knowledge(np.arange(3.0)[:, None], np.ones((3, 1), bool), inp.Schema.numbers("size"))
@@ -97,7 +97,7 @@ class ClassSampler:
             masking. Above 0, few shots are likeliest. At 0, as in the paper, all classes of a task have as many shots,
             and the same fields.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import numpy as np
         >>> import informed_np as inp

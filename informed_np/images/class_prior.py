@@ -43,7 +43,7 @@ def fit_class_prior(pool: ClassPool, texts: Collection[str] = ()) -> ClassPrior:
         pool: The training classes.
         texts: The fields that are embeddings in the photos' own space. They need no regression to be of use.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> import informed_np as inp
         >>> knowledge = inp.Knowledge(np.arange(3.0)[:, None], np.ones((3, 1), bool), inp.Schema.numbers("size"))

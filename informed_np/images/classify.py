@@ -51,7 +51,7 @@ def classify(
     Raises:
         InputError: If the classes, the encoder or an image can't be used. The message names the file.
 
-    Example:
+    Examples:
         >>> from PIL import Image
         >>> import informed_np as inp
         >>> Image.new("RGB", (64, 64), "green").save("leaf.png")

@@ -28,7 +28,7 @@ class ConjugateClassifier(nnx.Module):
     Args:
         prior: What `fit_class_prior` returns.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import numpy as np
         >>> import informed_np as inp

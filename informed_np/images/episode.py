@@ -22,7 +22,7 @@ class Classes:
         counts: How many shots each class has.
         knowledge: A batch, with a row for each class.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> import informed_np as inp
         >>> no_knowledge = inp.Knowledge(jnp.zeros((2, 0)), jnp.zeros((2, 0), bool), inp.Schema())

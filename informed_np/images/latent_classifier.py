@@ -32,7 +32,7 @@ class LatentClassifier(nnx.Module):
         hidden: Give the knowledge's encoder a hidden layer.
         draws: How many samples of the latents a prediction averages.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import numpy as np
         >>> from flax import nnx

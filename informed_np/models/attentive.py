@@ -24,7 +24,7 @@ class AttentiveNP(LatentNP):
         draws: The number of samples of z in a prediction.
         **options: The other arguments of `LatentNP`.
 
-    Example:
+    Examples:
         >>> import jax
         >>> from flax import nnx
         >>> import informed_np as inp

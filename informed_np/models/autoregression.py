@@ -108,7 +108,7 @@ class Autoregressive(Autoregression):
     Args:
         model: Gives the marginals. It is conditioned again for each target.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> family, key = inp.sinusoids(), jax.random.key(0)

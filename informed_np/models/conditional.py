@@ -28,7 +28,7 @@ class ConditionalNP(ConditionalLearner):
         waves, bandwidth: The number of learned frequencies in x's Fourier features, and the highest at the start.
         noise_floor: The least standard deviation.
 
-    Example:
+    Examples:
         >>> import jax
         >>> from flax import nnx
         >>> import informed_np as inp

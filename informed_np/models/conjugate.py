@@ -58,7 +58,7 @@ class ConjugateNP(Learner[ConjugatePosterior]):
         feature_width: The hidden width of φ's MLP. 0 leaves it out.
         informed_waves: Let the knowledge move those frequencies, linearly. A known pace then carries beyond training's.
 
-    Example:
+    Examples:
         >>> import jax
         >>> from flax import nnx
         >>> import informed_np as inp

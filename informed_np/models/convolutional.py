@@ -49,7 +49,7 @@ class ConvNP(ConditionalLearner):
         noise_floor: The least standard deviation.
         at_readings: Also train at the context's x, where no target ever lies if tasks share a coarse grid.
 
-    Example:
+    Examples:
         >>> import jax
         >>> from flax import nnx
         >>> import informed_np as inp

@@ -47,7 +47,7 @@ class LatentNP(Learner[LatentPosterior]):
         draws: The number of samples of z in a prediction.
         kl_weight: The factor on the loss's KL term. The authors' runs on the weather have 25.
 
-    Example:
+    Examples:
         >>> import jax
         >>> from flax import nnx
         >>> import informed_np as inp

@@ -32,7 +32,7 @@ class Learner(nnx.Module, Predictor[Posterior]):
 class ConditionalLearner(Learner[Encoded], Autoregression):
     """A learner that needs only `encode` and `decode`. It maximises likelihood, and samples autoregressively.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> class ContextMean(inp.ConditionalLearner):
@@ -61,7 +61,7 @@ def batch_loss(model: Any, episodes: PyTree, key: PRNGKeyArray) -> Float[Array, 
         episodes: Episodes with a leading batch axis.
         key: Split among the episodes.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> family, key = inp.sinusoids(), jax.random.key(0)

@@ -44,7 +44,7 @@ class MAML(ConditionalLearner):
         inner_steps: The number of gradient steps on the context.
         noise_floor: The least standard deviation.
 
-    Example:
+    Examples:
         >>> import jax
         >>> from flax import nnx
         >>> import informed_np as inp

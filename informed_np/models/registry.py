@@ -38,7 +38,7 @@ def build(name: str, layout: Layout, key: PRNGKeyArray, **options: Any) -> Learn
         key: For the initial weights.
         **options: Passed to the model's class.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> model = inp.build("cnp", inp.Layout(), jax.random.key(0), width=4)

@@ -28,7 +28,7 @@ class Robust(Mixture):
         model: A predictor that gives its `log_evidence`.
         prior_trust: w, the probability that the knowledge holds before any reading is seen.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> family, key = inp.sinusoids(), jax.random.key(0)

@@ -21,7 +21,7 @@ class Tuned(Learner):
         model: A learner built for `Tuned.schema(schema, tower)`.
         tower: The pretrained encoder, `load_tower(...).tower`.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> encoder = inp.load_tower("sentence-transformers/all-MiniLM-L6-v2").tower

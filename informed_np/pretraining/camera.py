@@ -25,7 +25,7 @@ class Camera:
         clutter: Random blotches, mostly in the background.
         grain: Noise in each pixel.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> camera = inp.Camera(inp.Warp(perspective=0.1), blur=0.05)

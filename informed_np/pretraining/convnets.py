@@ -42,7 +42,7 @@ def lenet5(classes: int, rngs: nnx.Rngs) -> nnx.Sequential:
         classes: How many logits it gives for each image.
         rngs: Initialises the weights.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from flax import nnx
         >>> import informed_np as inp
@@ -61,7 +61,7 @@ def alexnet(classes: int, rngs: nnx.Rngs) -> nnx.Sequential:
         classes: How many logits it gives for each image.
         rngs: Initialises the weights.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from flax import nnx
         >>> import informed_np as inp

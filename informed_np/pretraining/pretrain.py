@@ -74,7 +74,7 @@ def pretrain(
     Raises:
         InputError: If the arrays don't fit each other or the model.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from flax import nnx
         >>> import informed_np as inp

@@ -28,7 +28,7 @@ def from_graphs(graphs: Sequence[Graph], size: int = 28, *, stroke: float = 0.1)
         size: The side of an image, in pixels.
         stroke: The width of a stroke, as a fraction of the image's.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> bar = [(0.5, 0.2), (0.5, 0.8)], [(0, 1)]
         >>> x, y = inp.prototypes.from_graphs([bar, inp.prototypes.DIGITS[7]])
@@ -55,7 +55,7 @@ def from_templates(
         margin: The border to add on each side, as a fraction of the image.
         background: The grey of that border, and of whatever is transparent.
 
-    Example:
+    Examples:
         >>> from PIL import Image
         >>> import informed_np as inp
         >>> Image.new("RGB", (64, 64), "red").save("stop.png")
@@ -80,7 +80,7 @@ def from_equation(equation: Callable[[np.ndarray], ArrayLike], x: ArrayLike) -> 
         equation: A function that gets all of `x` at once, and returns a value or a row of values for each.
         x: Where to evaluate it.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> inp.prototypes.from_equation(lambda x: x**2, [1, 2, 3]).y.tolist()
         [[1.0], [4.0], [9.0]]

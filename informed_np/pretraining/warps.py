@@ -28,7 +28,7 @@ class Warp:
         shift: Along each axis, as a fraction of the image's side.
         perspective: How much nearer an edge comes than the centre, as a fraction.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> warp = inp.Warp(rotation=15, shift=0.1)

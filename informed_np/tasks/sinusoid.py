@@ -75,7 +75,7 @@ def sinusoids(shift: Shift = "none") -> SinusoidFamily:
     Args:
         shift: "none" for section 5.1.1 of the paper. "ood_b" for section 5.1.2, where b is higher in the test tasks.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> family, key = inp.sinusoids(), jax.random.key(0)
@@ -110,7 +110,7 @@ class SinusoidSampler:
         context: An episode has from 0 to this many context points.
         targets: The number of targets.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> family = inp.sinusoids()

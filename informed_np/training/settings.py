@@ -23,7 +23,7 @@ class TrainSettings:
         patience: Stop after this many validations without a new best. None never stops early.
         keep_last: Return the last weights, and not those that validated best.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> settings = inp.TrainSettings(2000, learning_rate=3e-3, cosine=True, patience=4)
         >>> settings.steps // settings.validate_every

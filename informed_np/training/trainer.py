@@ -71,7 +71,7 @@ def train(
     Raises:
         TrainingError: If the loss stops being finite. The last good checkpoint stays.
 
-    Example:
+    Examples:
         >>> import jax
         >>> import informed_np as inp
         >>> from flax import nnx

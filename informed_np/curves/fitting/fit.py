@@ -100,7 +100,7 @@ def fit(
     Raises:
         InputError: If a table or an argument is wrong. The message says where.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> tables = inp.example_tables(12)
         >>> inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")

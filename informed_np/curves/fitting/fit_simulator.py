@@ -84,7 +84,7 @@ def fit_simulator(
     Raises:
         InputError: If the simulator fails. The message says in which draw, and why.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> import informed_np as inp
         >>> def decay(x, rng):

@@ -43,7 +43,7 @@ def general(
         log_y: Take the shapes for those of log y, which suits a y that spans many powers of ten.
         since_start: Count x from each task's first reading.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> today = {"hour": [0, 2, 4, 6, 8, 10, 12], "density": [0.05, 0.09, 0.21, 0.48, 0.83, 1.09, 1.21]}
         >>> prediction = inp.general(x="hour", y="density").predict(at=[16, 24], context=today)

@@ -61,7 +61,7 @@ class Prediction:
         trust: The probability that the knowledge holds, given the context: a number, or for several tasks a Series
             by task. It is None if no field that the model uses was given, or if the model gives no evidence.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> tables = inp.example_tables(12)
         >>> model = inp.fit(tables["readings"], task="culture", x="hour", y="density", model="gaussian")

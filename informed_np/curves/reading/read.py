@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class Tables:
     """What `read` returns. Times and durations are in hours, and dates are dates.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> tables = inp.read({"hour": [0, 3, 6], "A1": [0.1, 0.2, 0.4], "A2": [0.1, 0.3, 0.7]}, y="od")
         >>> list(tables.readings.columns), list(tables.knowledge.well)
@@ -182,7 +182,7 @@ def read(
     Raises:
         InputError: If a table is wrong, or can be read two ways. The message says where, and what settles it.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> example = inp.example_tables(12)
         >>> inp.read(example["readings"], knowledge=example["facts"]).knowledge.shape

@@ -66,7 +66,7 @@ def load_tower(source: str | os.PathLike[str], revision: str | None = None) -> P
     Raises:
         InputError: If it can't be fetched or read. The message says how to point at a folder.
 
-    Example:
+    Examples:
         >>> import informed_np as inp
         >>> text = inp.load_tower("sentence-transformers/all-MiniLM-L6-v2")
         >>> tokens = text.tokenize(["A cold, clear night."])
