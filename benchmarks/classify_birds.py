@@ -5,17 +5,21 @@ python benchmarks/classify_birds.py --data-dir=DIR [--fit]
 With --fit, it first fits the classifier's constants on the training and validation classes, and prints them.
 """
 
+import collections
 import dataclasses
+import itertools
 
 import jax
 import numpy as np
+import pandas as pd
 from benchmark import Benchmark
 from jax.tree_util import Partial
 
+import informed_np as inp
 from informed_np.core.choices import DEFAULT_IMAGE_ENCODER
 from informed_np.core.masking import drop_all
 from informed_np.experiments.birds.baselines import NearestMean, ZeroShot
-from informed_np.experiments.birds.data import plain_name, read_birds
+from informed_np.experiments.birds.data import Birds, plain_name, read_birds
 from informed_np.experiments.birds.pool import embedded, known, thinned
 from informed_np.experiments.birds.recipes import SIZES
 from informed_np.experiments.birds.scores import calibration_error, mean_class_nll, sweep_classes
@@ -43,6 +47,25 @@ def fitted(pools: list[ClassPool]) -> GeneralClassifier:
     validate = Partial(mean_class_nll, dataclasses.replace(samplers[1], batch=64), jax.random.key(1))
     settings = TrainSettings(600, 5e-2, cosine=True, validate_every=600)
     return train(GeneralClassifier(), loss, Partial(sample, samplers), validate, settings, jax.random.key(0)).model
+
+
+def add_attributes(benchmark: Benchmark, birds: Birds, split: np.ndarray, encoder: ImageTextEncoder) -> None:
+    """Through `classify` itself: 20 species have examples, and five others only their attributes."""
+    rng, scores = np.random.default_rng(0), collections.defaultdict(list)
+    for shots, _ in itertools.product((1, 5, 10), range(20)):
+        rows = rng.permutation(split)[:25]
+        photos = [rng.permutation([photo.name for photo in birds.photos[row]]).tolist() for row in rows]
+        table = pd.DataFrame(birds.attributes[rows]).add_prefix("attribute ").assign(name=[f"s{row}" for row in rows])
+        examples = {name: own[:shots] for name, own in zip(table.name[:20], photos, strict=False)}
+        truth = {path: label for label, own in enumerate(photos) for path in own[10:20]}
+        found = inp.classify(list(truth), examples=examples, knowledge=table, tower=encoder.id.source)
+        chances, labels = found[[f"p_{name}" for name in table.name]].to_numpy(), found.image.map(truth).to_numpy()
+        is_new, is_right = labels >= 20, chances.argmax(axis=1) == labels
+        scores[shots, "among the five"].append((chances[is_new, 20:].argmax(axis=1) + 20 == labels[is_new]).mean())
+        scores[shots, "the five among all"].append(is_right[is_new].mean())
+        scores[shots, "the twenty among all"].append(is_right[~is_new].mean())
+    for (shots, case), values in scores.items():
+        benchmark.add("accuracy", values, model=case, knowledge="attributes", shots=shots)
 
 
 def main() -> None:
@@ -75,6 +98,7 @@ def main() -> None:
             labels = {"model": name, "knowledge": kind, "shots": shots}
             benchmark.add("accuracy", scores.accuracy, **labels)
             benchmark.add("ece", calibration_error(np.stack(scores.bins).sum(axis=0)), **labels)
+    add_attributes(benchmark, birds, split, encoder)
     benchmark.save()
 
 

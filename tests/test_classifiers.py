@@ -13,6 +13,7 @@ from informed_np.experiments.birds.baselines import NearestMean, ZeroShot
 from informed_np.experiments.birds.pool import with_blends
 from informed_np.experiments.birds.scores import calibration_error, class_metrics, class_scores, sweep_classes
 from informed_np.experiments.birds.tuned_classifier import TunedClassifier
+from informed_np.images import attributes
 from informed_np.images.class_means import ClassMeans
 from informed_np.images.episode import ClassEpisode
 from informed_np.images.general_classifier import GeneralClassifier
@@ -78,6 +79,26 @@ def test_shots_update_the_means_as_dense_gaussian_conditioning_does(shared):
     found = ClassMeans(mean[:, None], var[:, None]).updated(seen[:, None], counts, shared)
     np.testing.assert_allclose(found.mean[:, 0], mean + gain @ (shots - owner @ mean), atol=1e-6)
     np.testing.assert_allclose(found.var[:, 0], np.diag(prior - gain @ owner @ prior), atol=1e-6)
+
+
+def test_related_classes_are_updated_as_dense_gaussian_conditioning_does():
+    rng, counts = np.random.default_rng(1), np.array([0, 1, 4, 2])
+    mean, shots, root = rng.normal(size=4), rng.normal(size=7), rng.normal(size=(4, 4))
+    owner, prior = np.repeat(np.eye(4), counts, axis=0), root @ root.T
+    gain = prior @ owner.T @ np.linalg.inv(owner @ prior @ owner.T + np.eye(7))
+    seen = shots @ owner / np.maximum(counts, 1)
+    found = jax.jit(attributes.updated)(mean[:, None], prior, seen[:, None], counts.astype(float))
+    np.testing.assert_allclose(found.mean[:, 0], mean + gain @ (shots - owner @ mean), atol=1e-4)
+    np.testing.assert_allclose(found.var[:, 0], np.diag(prior - gain @ owner @ prior), atol=1e-4)
+
+
+@pytest.mark.parametrize("share", [0.0, 0.6])
+def test_the_share_that_attributes_explain_is_recovered(share):
+    rng, counts = np.random.default_rng(0), np.resize([1.0, 5.0, 0.0], 30)
+    likeness = attributes.Likeness.of(rng.normal(size=(30, 4)), np.ones(30, bool))
+    covariance = likeness.prior(share, 1.0, np.ones(30), 0.0) + np.diag(1 / np.maximum(counts, 1))
+    shots = 7 + 0.03 * rng.multivariate_normal(np.zeros(30), covariance, 300).T * (counts > 0)[:, None]
+    assert jax.jit(attributes.explained_share)(likeness, shots, counts, 1.0, 300.0) == pytest.approx(share, abs=0.06)
 
 
 def test_untempered_the_probabilities_are_student_ts():

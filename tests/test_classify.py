@@ -71,7 +71,7 @@ def test_words_alone_or_examples_alone_are_enough(folder):
 def test_a_table_becomes_words(folder):
     table = {"Name": ["oak", "pine", "oak"], "Bark": ["grey", "", "NA"], "ever_green": ["no", "Yes", ""]}
     table |= {"height": [30, 41.5, 2], "Description": ["lobed", "needles", "acorns"]}
-    with pytest.warns(inp.InputWarning, match="'height' .* holds numbers"):
+    with pytest.warns(inp.InputWarning, match="as numbers .* 'height'"):
         assert texts(table) == {"oak": ["grey bark; lobed", "acorns"], "pine": ["ever green; needles"]}
     assert texts(table, ["bark"], names=True) == {"oak": ["a photo of oak, grey bark"], "pine": ["a photo of pine"]}
     (folder / "saved.csv").write_text("My classes\n\n" + TABLE.replace(",", ";").replace("class;", "CLASS;"), "utf-16")
@@ -89,10 +89,43 @@ def test_a_table_becomes_words(folder):
         ("image", ["1.JPG", "https://example.org/2"], [None, None]),
     ],
 )
-@pytest.mark.filterwarnings("ignore:Column")
+@pytest.mark.filterwarnings("ignore:Not used")
 def test_a_column_is_read_by_what_it_holds(column, cells, expected):
     found = read_descriptions({"class": ["1.1", "1.10"], column: cells}, None)
-    assert [next(iter(found[name]), None) for name in ("1.1", "1.10")] == expected
+    assert [next(iter(found[name].texts), None) for name in ("1.1", "1.10")] == expected
+
+
+def test_attributes_place_a_class_that_has_no_examples_and_no_words(folder):
+    """Brightness is all that varies, and the two classes without examples swap places with their attributes."""
+    for level in (20, 70, 120, 170, 220, 45, 195):
+        (path := folder / ("unseen" if level in (45, 195) else "greys") / str(level) / "0.png").parent.mkdir(
+            parents=True
+        )
+        Image.new("RGB", (20, 20), (level, 255 - level, 128)).save(path)
+
+    def chances(first, second):
+        table = {
+            "class": [20, 70, 120, 170, 220, "a", "b"],
+            "id": range(7),
+            "red": [20, 70, 120, 170, 220, first, second],
+        }
+        with pytest.warns(inp.InputWarning, match="Not used .*: 'id'. Numbers"):
+            found = inp.classify(["unseen/45", "unseen/195"], examples="greys", knowledge=table, tower=SIGLIP)
+        return found[["p_a", "p_b"]].to_numpy()
+
+    assert chances(45, 195).argmax(axis=1).tolist() == [0, 1]
+    np.testing.assert_allclose(chances(195, 45), chances(45, 195)[:, ::-1], atol=1e-4)
+
+
+def test_numbers_and_ticks_become_attributes_once_three_classes_have_examples():
+    table = {"class": list("abcda"), "size": [1, 2, None, 4, 3], "spots": ["x", "", "x", "", "x"]}
+    table |= {"tail": ["yes", "no", "", "no", "yes"], "bark": ["grey"] * 5}
+    found = read_descriptions(table, None, "abc")
+    truth = [[1, 1, 2], [0, 0, 2], [1, np.nan, np.nan], [0, 0, 4]]
+    np.testing.assert_array_equal([each.attributes for each in found.values()], truth)
+    assert found["c"].texts == ["spots; grey bark"]
+    with pytest.warns(inp.InputWarning, match="'size'. Numbers .* once 3"):
+        assert not len(read_descriptions(table, None, "ab")["a"].attributes)
 
 
 def test_merged_spellings_and_a_data_sets_root_are_pointed_out(folder):

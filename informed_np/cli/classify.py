@@ -22,8 +22,9 @@ def classify(
     Args:
         images: The image files to label, or folders of them.
         examples: A folder with a folder of images for each class. Any may be empty.
-        knowledge: A table with a column named class, and others that describe each class in words.
-        fields: The columns of --knowledge to read, joined by commas. By default, all but those of numbers.
+        knowledge: A table with a column named class, and others that describe each class in words, or by
+            attributes: numbers, or yes and no. What those mean is learnt from the classes that have examples.
+        fields: The columns of --knowledge to read, joined by commas. By default, all but ids and file names.
         names: Also read each class's name as words about it. Use this if the names are like "oak" and not like "A3".
         tower: The pretrained image and text encoder: SigLIP or CLIP, by its Hugging Face name or from a folder.
         out: Write the CSV table here, and not to standard output.

@@ -13,6 +13,7 @@ from informed_np.core.choices import DEFAULT_IMAGE_ENCODER
 from informed_np.core.errors import InputError
 from informed_np.core.knowledge import Field, Knowledge, Schema
 from informed_np.core.system.progress import say
+from informed_np.images.attributes import on_one_scale
 from informed_np.images.episode import Classes
 from informed_np.images.general_classifier import GeneralClassifier
 from informed_np.images.user_classes import Examples, UserClass, read_classes
@@ -39,8 +40,9 @@ def classify(
     Args:
         images: The image files to label, or folders of them.
         examples: A folder with a folder of images for each class, or a dict from each class to its paths.
-        knowledge: A table with a column named class, and others that describe each class in words.
-        fields: The columns of `knowledge` to read. By default, all but those of numbers.
+        knowledge: A table with a column named class, and others that describe each class in words, or by
+            attributes: numbers, or yes and no. What those mean is learnt from the classes that have examples.
+        fields: The columns of `knowledge` to read. By default, all but ids and file names.
         names: Also read each class's name as words about it.
         tower: The pretrained image and text encoder: SigLIP or CLIP, by its Hugging Face name or from a folder.
         progress: Show progress on standard error.
@@ -84,6 +86,7 @@ def _summary(usable: list[UserClass], images: int) -> str:
     described = [one for one in usable if one.texts]
     sample = "".join(f"\n{one.name!r} is read as {one.texts[0][:200]!r}." for one in described[:3])
     counts = f"{sum(bool(one.examples) for one in usable):,} with examples, {len(described):,} with words"
+    counts += f", {count:,} with attributes" if (count := sum(one.has_attributes for one in usable)) else ""
     return f"{images:,} to label. {len(usable):,} classes: {counts}.{sample}"
 
 
@@ -96,7 +99,13 @@ def _as_arrays(
     texts = np.zeros_like(means)
     if described.any():
         texts[described] = encoder.embed_groups([one.texts for one in usable if one.texts], progress)
-    knowledge = Knowledge(texts, described[:, None], Schema((Field("text", "vector", means.shape[1]),)))  # type: ignore[arg-type]
+    fields = {"text": (texts, described)}
+    if (has_attributes := np.array([one.has_attributes for one in usable])).any():
+        gaps = (np.nan,) * max(len(one.attributes) for one in usable)
+        fields["attributes"] = on_one_scale(np.array([one.attributes or gaps for one in usable])), has_attributes
+    values, present = zip(*fields.values(), strict=True)
+    schema = Schema(tuple(Field(name, "vector", each.shape[1]) for name, each in zip(fields, values, strict=True)))
+    knowledge = Knowledge(np.hstack(values), np.column_stack(present), schema)  # type: ignore[arg-type]
     return Classes(means, counts.astype(np.float32), knowledge)  # type: ignore[arg-type]
 
 

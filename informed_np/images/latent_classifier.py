@@ -31,6 +31,8 @@ class LatentClassifier(nnx.Module):
         width: The size of the latent and of the hidden layers.
         hidden: Give the knowledge's encoder a hidden layer.
         draws: How many samples of the latents a prediction averages.
+        knowledge_shots: How many shots a class's knowledge is worth. With it, r_c and k_c are averaged by those
+            counts. By default they are summed as in the paper, and the latent can't tell one shot from ten.
 
     Examples:
         >>> import jax
@@ -46,9 +48,17 @@ class LatentClassifier(nnx.Module):
     """
 
     def __init__(
-        self, inputs: int, schema: Schema, rngs: nnx.Rngs, *, width: int = 512, hidden: bool = True, draws: int = 16
+        self,
+        inputs: int,
+        schema: Schema,
+        rngs: nnx.Rngs,
+        *,
+        width: int = 512,
+        hidden: bool = True,
+        draws: int = 16,
+        knowledge_shots: float | None = None,
     ) -> None:
-        self.draws = draws
+        self.draws, self.knowledge_shots = draws, knowledge_shots
         self.shot_encoder = linear(inputs, width, rngs)
         self.aggregator = SumAggregator(width, 2 * width, rngs)
         self.decoder = MLP([width, width, inputs], rngs)
@@ -90,5 +100,9 @@ class LatentClassifier(nnx.Module):
     def _latents(
         self, means: Float[Array, "classes inputs"], counts: Float[Array, " classes"], codes: Array
     ) -> tuple[Float[Array, "classes width"], Float[Array, "classes width"]]:
-        mean, raw = jnp.split(self.aggregator(self.shot_encoder(means) * (counts > 0)[:, None], codes), 2, axis=1)
+        shots = self.shot_encoder(means) * (counts > 0)[:, None]
+        if self.knowledge_shots is not None:
+            share = (counts / (counts + self.knowledge_shots))[:, None]
+            shots, codes = share * shots, (1 - share) * codes
+        mean, raw = jnp.split(self.aggregator(shots, codes), 2, axis=1)
         return mean, gaussian.floored_variance(raw, _LATENT_FLOOR)

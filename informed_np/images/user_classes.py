@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -22,10 +23,15 @@ class UserClass:
     name: str
     examples: list[Photo]
     texts: list[str]
+    attributes: tuple[float, ...] = ()
+
+    @property
+    def has_attributes(self) -> bool:
+        return not all(map(math.isnan, self.attributes))
 
     @property
     def is_blank(self) -> bool:
-        return not self.examples and not self.texts
+        return not self.examples and not self.texts and not self.has_attributes
 
 
 def read_classes(
@@ -35,8 +41,9 @@ def read_classes(
     if fields and knowledge is None:
         raise InputError("--fields names columns of --knowledge, so give that too.")
     folders = {} if examples is None else _read_examples(examples)
-    rows = {} if knowledge is None else read_descriptions(knowledge, fields)
-    described = {class_key(name): UserClass(name, [], texts) for name, texts in rows.items()}
+    shown = [key for key, each in folders.items() if each.examples]
+    rows = {} if knowledge is None else read_descriptions(knowledge, fields, shown)
+    described = {class_key(name): UserClass(name, [], row.texts, tuple(row.attributes)) for name, row in rows.items()}
     undescribed = [key for key in folders if key not in described]
     if described and undescribed:
         unmatched = [key for key in described if key not in folders]
@@ -46,10 +53,11 @@ def read_classes(
 
     classes = []
     for key, each in (described | folders).items():
-        texts = described[key].texts if key in described else []
+        row = described.get(key, each)
+        texts = row.texts
         if names:
             texts = [f"a photo of {each.name.replace('_', ' ')}, {text}".removesuffix(", ") for text in texts or [""]]
-        classes.append(dataclasses.replace(each, texts=texts))
+        classes.append(dataclasses.replace(each, texts=texts, attributes=row.attributes))
     _check(classes)
     return classes
 
