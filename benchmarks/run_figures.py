@@ -86,7 +86,7 @@ def weather(folder: Path) -> pd.DataFrame:
 
 def birds(folder: Path) -> pd.DataFrame:
     labels = ("model", "knowledge", "n_way", "n_context")
-    accuracy = _rows(folder, "metrics", "metric == 'accuracy' and n_context != 5", *labels)
+    accuracy = _rows(folder, "metrics", "metric == 'accuracy'", *labels)
     errors = _rows(folder, "metrics", "metric == 'ece'", *labels)
     largest = errors.groupby(["model", "knowledge"], sort=False).value.max().reset_index()
     return pd.concat([accuracy, largest.assign(metric="largest_ece")], ignore_index=True)

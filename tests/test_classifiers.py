@@ -81,6 +81,21 @@ def test_shots_update_the_means_as_dense_gaussian_conditioning_does(shared):
     np.testing.assert_allclose(found.var[:, 0], np.diag(prior - gain @ owner @ prior), atol=1e-6)
 
 
+def test_beside_many_shots_knowledge_that_is_worth_one_has_no_say(pool):
+    def change(knowledge_shots, count):
+        model, some = (
+            inp.LatentClassifier(WIDTH, SCHEMA, nnx.Rngs(0), width=8, knowledge_shots=knowledge_shots),
+            pool[:6],
+        )
+        given = (
+            inp.Classes(3 * some.embeddings[:, 0], np.full(6, count), some.knowledge.keep(flag))
+            for flag in (True, False)
+        )
+        return np.abs(np.subtract(*(probabilities(model, each, 3 * some.embeddings[:, 1]) for each in given))).max()
+
+    assert change(1.0, 1e4) < 1e-3 < 0.01 < min(change(1.0, 1.0), change(None, 1e4))
+
+
 def test_related_classes_are_updated_as_dense_gaussian_conditioning_does():
     rng, counts = np.random.default_rng(1), np.array([0, 1, 4, 2])
     mean, shots, root = rng.normal(size=4), rng.normal(size=7), rng.normal(size=(4, 4))

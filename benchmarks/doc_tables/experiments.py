@@ -119,6 +119,19 @@ def classify() -> None:
     table(["words", "no examples", *columns[1:]], rows, run)
 
 
+def classify_attributes() -> None:
+    run, shots = Result("classify_birds"), (1, 5, 10)
+    cases = {
+        "among the five": "the five, among themselves",
+        "the five among all": "the five, among all 25",
+        "the twenty among all": "the twenty, among all 25",
+    }
+    rows = [
+        [words, *(run.cell("accuracy", model=case, shots=count) for count in shots)] for case, words in cases.items()
+    ]
+    table(["photos of", *(f"{count} example{'s' * (count > 1)}" for count in shots)], rows, run)
+
+
 def digits() -> None:
     run = Result("pretrain_mnist")
     splits = {"test": "MNIST", "usps": "USPS", "usps_margin": "USPS with MNIST's margin"}

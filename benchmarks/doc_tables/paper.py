@@ -88,7 +88,7 @@ def _section_a4(run: Result) -> list[str]:
 
 
 def table_1() -> None:
-    run, columns, rows = Result("birds"), list(itertools.product((5, 10), (0, 1, 10))), []
+    run, columns, rows = Result("birds"), list(itertools.product((5, 10), SHOTS_IN_PAPER)), []
     kinds = ("attributes", "captions", "descriptions")
     for model, kind in [("np", "none"), *(("inp", kind) for kind in kinds)]:
         row = [f"`{model}`, `{kind}`"]
@@ -101,15 +101,26 @@ def table_1() -> None:
     table(["", *(f"{n}-way, k = {k}" for n, k in columns)], rows, run)
 
     def loses(kind: str, k: int) -> bool:
-        return all(
-            run.number("accuracy", model="inp", knowledge=kind, n_way=n, n_context=k)
-            < run.number("accuracy", model="np", n_way=n, n_context=k)
+        """By more than two standard errors of either, for some number of ways."""
+        informed, plain = (
+            {"metric": "accuracy", "n_context": k} | each
+            for each in ({"model": "inp", "knowledge": kind}, {"model": "np"})
+        )
+        return any(
+            run.number(**plain, n_way=n) - run.number(**informed, n_way=n) > 2 * run.stderr(**plain, n_way=n)
             for n in (5, 10)
         )
 
-    text = "Here `inp` relies on it too much: it loses to `np` with ten shots, and with descriptions already with one."
-    holds = loses("descriptions", 1) and all(loses(kind, 10) for kind in kinds)
-    print("In the paper knowledge helps or is level at every k.", verdict(text, holds))
+    losses = {kind: [str(k) for k in SHOTS_IN_PAPER[1:] if loses(kind, k)] for kind in kinds}
+    print("In the paper knowledge helps or is level at every k.", end=" ")
+    print(
+        verdict(
+            f"So it does here with {' and '.join(kind for kind in kinds if not losses[kind])}.",
+            not losses["attributes"],
+        )
+    )
+    for kind in filter(losses.get, kinds):
+        print(f"With {kind} it differs: `inp` is behind `np` at k = {', '.join(losses[kind])}.")
 
 
 def table_a5() -> None:

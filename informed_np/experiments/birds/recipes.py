@@ -34,9 +34,13 @@ SIZES = {
     "paper": Sizes(400, 2000, None, None, 1000, 0),
 }
 _EPISODE = (MOST_SHOTS, TARGETS)
+# The paper's sum gives knowledge the same say beside ten shots as beside one, which costs more than it gains here.
+_WEIGHED = {"knowledge_shots": 1.0, "hidden": False}
 _LATENT = {
-    "smoke": Recipe({"width": 16}, TrainSettings(50, 3e-3), 4, *_EPISODE),
-    "default": Recipe({"width": 256}, TrainSettings(1500, 1e-3, cosine=True, validate_every=100), 8, *_EPISODE),
+    "smoke": Recipe(_WEIGHED | {"width": 16}, TrainSettings(50, 3e-3), 4, *_EPISODE),
+    "default": Recipe(
+        _WEIGHED | {"width": 256}, TrainSettings(1500, 1e-3, cosine=True, validate_every=100), 8, *_EPISODE
+    ),
     "paper": Recipe({"width": 512}, TrainSettings(20_000, 1e-4, patience=12), 32, *_EPISODE),
 }
 

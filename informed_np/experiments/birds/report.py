@@ -170,6 +170,8 @@ def _introduction(setup: BirdSetup) -> Iterator[str]:
     yield "No test class is used in training or tuning, though the encoder's pretraining may have held any species."
     if any(kind in birds.texts for kind in setup.kinds):
         yield "Each class's name is cut from its texts."
+    if setup.experiment.budget != "paper" and "inp" in setup.experiment.chosen_models(MODELS):
+        yield "Unlike the paper's, inp is the trained np plus an encoder of knowledge, which counts as one more shot."
     if setup.generated and {"np", "inp"} & set(setup.experiment.chosen_models(MODELS)):
         yield f"Unlike the paper's, np and inp also train on {setup.generated} blends of each training class."
     if setup.tuned:

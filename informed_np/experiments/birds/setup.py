@@ -50,13 +50,17 @@ class BirdSetup(Setup):
         self.tuned = experiment.tunes_encoder and "descriptions" in kinds and "inp" in experiment.chosen_models(MODELS)
 
     def labels(self, names: tuple[str, ...]) -> list[str]:
-        """What must be trained for these models. A tuned `inp` starts from `np`."""
+        """What must be trained for these models. An `inp` may start from `np`."""
         informed = [f"inp_{kind}" for kind in self.kinds if "inp" in names]
-        plain = ["np"] if "np" in names or self.tuned else []
+        plain = ["np"] if "np" in names or any(map(self.starts_from_np, informed)) else []
         return [*plain, *informed, *(name for name in ("conjugate", "nearest_mean") if name in names)]
 
     def is_tuned(self, label: str) -> bool:
         return label == "inp_descriptions" and self.tuned
+
+    def starts_from_np(self, label: str) -> bool:
+        """Outside the paper's budget, only its knowledge's encoder then learns. Without knowledge it is `np` itself."""
+        return _model(label) == "inp" and (self.is_tuned(label) or self.experiment.budget != "paper")
 
     def train(self, name: str) -> list[Trained]:
         """The networks learn from the training classes, and stop by the validation classes.
@@ -80,7 +84,10 @@ class BirdSetup(Setup):
         validate = self.validator(held_out, mean_class_nll)
         data = b"".join(array.tobytes() for array in [*jax.tree.leaves(self.pool), np.array(self.birds.splits)])
         depends_on = [recipe, self.generated, hashlib.sha256(data).hexdigest()]
-        trainable = (nnx.Param, Frozen) if self.is_tuned(name) else nnx.Param
+        trainable: Any = (
+            nnx.All(nnx.Param, nnx.PathContains("knowledge_encoder")) if self.starts_from_np(name) else nnx.Param
+        )
+        trainable = (nnx.Param, Frozen) if self.is_tuned(name) else trainable
         return self.fit(name, models, sampler, validate, recipe.training, depends_on, trainable=trainable)
 
     def candidate(self, label: str, runs: list[Trained]) -> Candidate:
@@ -127,12 +134,16 @@ class BirdSetup(Setup):
         if label == "conjugate":
             return ConjugateClassifier(fit_class_prior(pool[self.birds.rows("train")], tuple(self.birds.texts)))
         rngs = nnx.Rngs(self.key(f"weights {seed}"))
-        if not self.is_tuned(label):
-            return LatentClassifier(pool.embeddings.shape[-1], pool.knowledge.schema, rngs, **options)
-        schema = TunedClassifier.schema("descriptions", self.encoder.text_encoder)
-        model = LatentClassifier(pool.embeddings.shape[-1], schema, rngs, hidden=False, **options)
-        model.start_from(self.trained["np"][seed].model)
-        return TunedClassifier(model, self.encoder.text_encoder)
+        schema = pool.knowledge.schema
+        if self.is_tuned(label):
+            schema, options = (
+                TunedClassifier.schema("descriptions", self.encoder.text_encoder),
+                options | {"hidden": False},
+            )
+        model = LatentClassifier(pool.embeddings.shape[-1], schema, rngs, **options)
+        if self.starts_from_np(label):
+            model.start_from(self.trained["np"][seed].model)
+        return TunedClassifier(model, self.encoder.text_encoder) if self.is_tuned(label) else model
 
 
 def _model(label: str) -> str:
