@@ -54,7 +54,7 @@ def add_attributes(benchmark: Benchmark, birds: Birds, split: np.ndarray, encode
     rng, scores = np.random.default_rng(0), collections.defaultdict(list)
     for shots, _ in itertools.product((1, 5, 10), range(20)):
         rows = rng.permutation(split)[:25]
-        photos = [rng.permutation([photo.name for photo in birds.photos[row]]).tolist() for row in rows]
+        photos = [rng.permutation([str(photo.source) for photo in birds.photos[row]]).tolist() for row in rows]
         table = pd.DataFrame(birds.attributes[rows]).add_prefix("attribute ").assign(name=[f"s{row}" for row in rows])
         examples = {name: own[:shots] for name, own in zip(table.name[:20], photos, strict=False)}
         truth = {path: label for label, own in enumerate(photos) for path in own[10:20]}
