@@ -45,7 +45,7 @@ class Likeness(NamedTuple):
 
     def prior(self, share: ArrayLike, usual: ArrayLike, own: Float[Array, " classes"], offset: ArrayLike) -> Square:
         """Attributes explain a `share` of the `usual` variance, and the rest of each class's `own` is left."""
-        return offset + share * usual * self.covariance + jnp.diag(own - share * usual * self.present)
+        return jnp.diag(own - share * usual * self.present) + offset + share * usual * self.covariance
 
 
 def updated(
@@ -78,12 +78,12 @@ def explained_share(
     surprises = surprises - (counts @ surprises)[None] / jnp.maximum(counts.sum(), 1)  # Or rounding would hide them.
 
     def log_evidence(share: Array) -> Float[Array, ""]:
-        root = _root(likeness.prior(share, usual, usual * jnp.ones_like(counts), 0.0), counts)
+        root = _root(likeness.prior(share, usual, jnp.full(len(counts), usual), 0.0), counts)
         level, white = solve_lower(root, weights), solve_lower(root, weights * surprises)
         precision = (level**2).sum() + 1e-12
         squares = (white**2).sum() - ((level * white).sum(axis=0) ** 2).sum() / precision
         log_determinant = 2 * jnp.log(jnp.diag(root)).sum() + jnp.log(precision)
-        return -dimensions / 2 * (((counts > 0).sum() - 1) * jnp.log(jnp.maximum(squares, 1e-12)) + log_determinant)
+        return -(((counts > 0).sum() - 1) * jnp.log(jnp.maximum(squares, 1e-12)) + log_determinant) / 2 * dimensions
 
     with full_precision():
         return jax.nn.softmax(jax.lax.map(log_evidence, _SHARES)) @ _SHARES
