@@ -14,13 +14,19 @@ export class Axis {
 
   position(value) {
     if (value === null || value === "" || value === undefined) return NaN;
-    if (this.type === "date") return Date.parse(String(value).replace(" ", "T").replace(/(:\d\d(\.\d+)?)$/, "$1Z"));
+    if (this.type === "date")
+      return Date.parse(
+        String(value)
+          .replace(" ", "T")
+          .replace(/(:\d\d(\.\d+)?)$/, "$1Z"),
+      );
     if (/^\d+:\d\d/.test(value)) value = value.split(":").reduce((hours, part, index) => hours + part / 60 ** index, 0);
     return this.type === "log" ? Math.log10(value) : Number(value);
   }
 
   value(position) {
-    if (this.type === "date") return new Date(position).toISOString().slice(0, 19).replace("T", " ").replace(" 00:00:00", "");
+    if (this.type === "date")
+      return new Date(position).toISOString().slice(0, 19).replace("T", " ").replace(" 00:00:00", "");
     return this.type === "log" ? 10 ** position : position;
   }
 
@@ -41,9 +47,17 @@ export class Axis {
 
   /** The value at a share of the length, as a cell with no more digits than a pointer can mean. */
   cell(share) {
-    const length = this.range[1] - this.range[0], position = this.range[0] + share * length;
+    const length = this.range[1] - this.range[0],
+      position = this.range[0] + share * length;
     if (this.type === "log") return String(Number(this.value(position).toPrecision(3)));
-    const step = this.type !== "date" ? 10 ** Math.floor(Math.log10(length / 100)) : length > 10 * DAY ? DAY : length > DAY ? DAY / 24 : 60_000;
+    const step =
+      this.type !== "date"
+        ? 10 ** Math.floor(Math.log10(length / 100))
+        : length > 10 * DAY
+          ? DAY
+          : length > DAY
+            ? DAY / 24
+            : 60_000;
     const rounded = Math.round(position / step) * step;
     return this.type === "date" ? this.value(rounded) : String(Number(rounded.toPrecision(12)));
   }

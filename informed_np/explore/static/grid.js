@@ -8,7 +8,15 @@ export const filled = (rows) => rows.filter((row) => row.some((cell) => cell.tri
 export class Grid {
   /** `rows` is edited in place. `pasted` may take over a paste, by returning true. */
   constructor(place, what, columns, rows, changed, pasted = () => false) {
-    Object.assign(this, { what, columns, rows, changed, pasted, body: make("tbody"), note: make("div", { className: "messages" }) });
+    Object.assign(this, {
+      what,
+      columns,
+      rows,
+      changed,
+      pasted,
+      body: make("tbody"),
+      note: make("div", { className: "messages" }),
+    });
     const heads = [make("td"), ...columns.map((name) => make("th", { scope: "col" }, name)), make("td")];
     const table = make("table", { ariaLabel: `${what}s` }, make("thead", {}, make("tr", {}, heads)), this.body);
     place.replaceChildren(make("div", { className: "grid" }, table), this.note);
@@ -37,13 +45,16 @@ export class Grid {
    * in the last column, where the API refuses it.
    */
   paste(text, top, left) {
-    const merged = this.rows.map((row) => [...row]), room = this.columns.length - left, { rows: lines, guessed } = pastedRows(text, room);
+    const merged = this.rows.map((row) => [...row]),
+      room = this.columns.length - left,
+      { rows: lines, guessed } = pastedRows(text, room);
     const isSideways = lines.length <= room && lines.every((line) => line.length > room + 1);
     const rows = isSideways ? lines[0].map((_, index) => lines.map((line) => line[index] ?? "")) : lines;
     const named = rows[0].map((cell) => this.columns.findIndex((name) => name.toLowerCase() === cell.toLowerCase()));
     const isHeaded = named.every((column) => column >= 0);
     rows.slice(Number(isHeaded)).forEach((cells, index) => {
-      const row = (merged[top + index] ??= this.columns.map(() => "")), width = isHeaded ? named.length : room;
+      const row = (merged[top + index] ??= this.columns.map(() => "")),
+        width = isHeaded ? named.length : room;
       const fitted = cells.length > width ? [...cells.slice(0, width - 1), cells.slice(width - 1).join(" | ")] : cells;
       fitted.forEach((cell, place) => (row[isHeaded ? named[place] : left + place] = cell));
     });
@@ -53,32 +64,40 @@ export class Grid {
   }
 
   line(index) {
-    const cells = this.columns.map((name, column) => make("td", {}, make("input", {
-      value: this.rows[index]?.[column] ?? "",
-      ariaLabel: `${name} of ${this.what} ${index + 1}`,
-      autocomplete: "off",
-      onchange: () => this.changed(),
-      oninput: ({ target }) => {
-        if (index === this.rows.length) {
-          this.rows.push(this.columns.map(() => ""));
-          $("button", target.closest("tr")).hidden = false;
-          this.body.append(this.line(index + 1));
-        }
-        this.rows[index][column] = target.value;
-      },
-      onkeydown: ({ key }) => {
-        if (key === "Enter") this.focus(index + (column + 1 === this.columns.length), (column + 1) % this.columns.length);
-        if (key === "ArrowDown" || key === "ArrowUp") this.focus(Math.max(index + (key === "ArrowDown" ? 1 : -1), 0), column);
-      },
-      onpaste: (event) => {
-        const text = event.clipboardData.getData("text");
-        if (!/[\t\n]/.test(text.trim())) return;
-        event.preventDefault();
-        if (this.pasted(text)) return;
-        this.paste(text, index, column);
-        this.focus(Infinity, 0);
-      },
-    })));
+    const cells = this.columns.map((name, column) =>
+      make(
+        "td",
+        {},
+        make("input", {
+          value: this.rows[index]?.[column] ?? "",
+          ariaLabel: `${name} of ${this.what} ${index + 1}`,
+          autocomplete: "off",
+          onchange: () => this.changed(),
+          oninput: ({ target }) => {
+            if (index === this.rows.length) {
+              this.rows.push(this.columns.map(() => ""));
+              $("button", target.closest("tr")).hidden = false;
+              this.body.append(this.line(index + 1));
+            }
+            this.rows[index][column] = target.value;
+          },
+          onkeydown: ({ key }) => {
+            if (key === "Enter")
+              this.focus(index + (column + 1 === this.columns.length), (column + 1) % this.columns.length);
+            if (key === "ArrowDown" || key === "ArrowUp")
+              this.focus(Math.max(index + (key === "ArrowDown" ? 1 : -1), 0), column);
+          },
+          onpaste: (event) => {
+            const text = event.clipboardData.getData("text");
+            if (!/[\t\n]/.test(text.trim())) return;
+            event.preventDefault();
+            if (this.pasted(text)) return;
+            this.paste(text, index, column);
+            this.focus(Infinity, 0);
+          },
+        }),
+      ),
+    );
     const remove = removeButton(`Remove ${this.what} ${index + 1}`, () => {
       this.replace(this.rows.toSpliced(index, 1));
       this.focus(index, 0);

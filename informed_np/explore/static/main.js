@@ -14,12 +14,18 @@ const EXAMPLES = {
 };
 
 function showSteps() {
-  const isOpen = { start: true, files: state.training.files.length > 0 || state.view === "files", curve: Boolean(state.curve || state.fitted?.model) };
+  const isOpen = {
+    start: true,
+    files: state.training.files.length > 0 || state.view === "files",
+    curve: Boolean(state.curve || state.fitted?.model),
+  };
   for (const button of all("nav button")) {
     button.disabled = !isOpen[button.dataset.view];
     button.ariaCurrent = String(button.dataset.view === state.view);
   }
-  $("#model-name").textContent = state.curve ? `Model: ${model.name}${state.model && state.model === state.outdated ? ", from before your last change to the files" : ""}` : "";
+  $("#model-name").textContent = state.curve
+    ? `Model: ${model.name}${state.model && state.model === state.outdated ? ", from before your last change to the files" : ""}`
+    : "";
 }
 
 function show(view) {
@@ -50,7 +56,10 @@ async function go(view) {
 
 /** Curves to learn from, or a model. At the start they replace any earlier files. */
 async function takeFiles(files) {
-  const isNew = state.view === "start", place = $(isNew ? "#start-messages" : "#file-messages"), stored = [], messages = [];
+  const isNew = state.view === "start",
+    place = $(isNew ? "#start-messages" : "#file-messages"),
+    stored = [],
+    messages = [];
   showMessages(place, [{ level: "", text: "Reading…" }]);
   for (const file of files) {
     const answer = await upload(file);
@@ -59,7 +68,10 @@ async function takeFiles(files) {
   }
   showMessages(place, messages);
   if (stored.some(({ name }) => /^model\.json$|\.zip$/i.test(name))) {
-    const answer = await call("open", stored.map(({ id }) => id));
+    const answer = await call(
+      "open",
+      stored.map(({ id }) => id),
+    );
     return answer.ok ? open(answer.model, place) : showMessages(place, answer.messages);
   }
   if (!stored.length) return;
@@ -75,7 +87,8 @@ async function takeFiles(files) {
 }
 
 async function example(topic) {
-  const answer = await call("example", topic), { today, roles, others = {}, ...named } = EXAMPLES[topic];
+  const answer = await call("example", topic),
+    { today, roles, others = {}, ...named } = EXAMPLES[topic];
   showMessages($("#start-messages"), answer.messages);
   if (!answer.ok) return;
   const files = Object.entries(named).map(([role, name]) => ({ ...answer.files[name], role }));
@@ -89,14 +102,17 @@ async function example(topic) {
 
 /** A dropped folder stands for the files in it. */
 async function droppedFiles({ items }) {
-  const dropped = [...items].filter(({ kind }) => kind === "file").map((item) => [item.webkitGetAsEntry(), item.getAsFile()]), files = [];
+  const dropped = [...items]
+      .filter(({ kind }) => kind === "file")
+      .map((item) => [item.webkitGetAsEntry(), item.getAsFile()]),
+    files = [];
   for (const [entry, file] of dropped) {
     if (!entry?.isDirectory) {
       files.push(file);
       continue;
     }
     const reader = entry.createReader();
-    for (let some; (some = await new Promise((done) => reader.readEntries(done))).length; ) {
+    for (let some; (some = await new Promise((done) => reader.readEntries(done))).length;) {
       const inside = some.filter(({ isFile, name }) => isFile && !/^[.~]/.test(name));
       files.push(...(await Promise.all(inside.map((each) => new Promise((done) => each.file(done))))));
     }
@@ -105,11 +121,13 @@ async function droppedFiles({ items }) {
 }
 
 function listenForFiles() {
-  const chosen = (take) => ({ target }) => {
-    const files = [...target.files];
-    target.value = "";
-    if (files.length) take(files);
-  };
+  const chosen =
+    (take) =>
+    ({ target }) => {
+      const files = [...target.files];
+      target.value = "";
+      if (files.length) take(files);
+    };
   $("#training-files").onchange = chosen(takeFiles);
   $("#readings-file").onchange = chosen(([file]) => loadFile(file));
   for (const button of all("[data-choose]")) button.onclick = () => $(`#${button.dataset.choose}`).click();
@@ -122,7 +140,7 @@ function listenForFiles() {
     event.preventDefault();
     document.ondragleave();
     const files = await droppedFiles(event.dataTransfer);
-    if (files.length) (state.view === "curve" ? loadFile(files[0]) : takeFiles(files));
+    if (files.length) state.view === "curve" ? loadFile(files[0]) : takeFiles(files);
   };
   document.onpaste = ({ target, clipboardData }) => {
     const text = clipboardData.getData("text");

@@ -5,7 +5,11 @@ import { call } from "./server.js";
 import { noCurve, state } from "./state.js";
 
 const GENERAL = {
-  id: null, name: "general", columns: [], curves: [], parameters: [],
+  id: null,
+  name: "general",
+  columns: [],
+  curves: [],
+  parameters: [],
   verdict: "The general model has seen no curves. With some that are related to yours, a fitted model does better.",
 };
 
@@ -23,7 +27,9 @@ export async function use(id) {
   const answer = id === null ? { ok: true, ...GENERAL, since_start: false } : await call("describe", id);
   if (!answer.ok) return answer;
   Object.assign(model, answer);
-  const key = JSON.stringify(model.columns.filter(({ role }) => ["x", "y", "input"].includes(role)).map(({ name }) => name));
+  const key = JSON.stringify(
+    model.columns.filter(({ role }) => ["x", "y", "input"].includes(role)).map(({ name }) => name),
+  );
   if (state.curve?.key !== key) {
     state.aside = { ...state.aside, ...(state.curve && { [state.curve.key]: state.curve }) };
     state.curve = state.aside[key] ?? noCurve(key);

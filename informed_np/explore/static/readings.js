@@ -16,8 +16,11 @@ export const readingColumns = () => columns("x", "y", "input").map(({ name }) =>
 
 /** A row counts once it has its x and a y. Until then it is being typed. */
 export function wholeReadings() {
-  const firstY = columns("x").length, outputs = columns("y").length;
-  return state.curve.readings.filter((row) => row[0].trim() && row.slice(firstY, firstY + outputs).some((cell) => cell.trim()));
+  const firstY = columns("x").length,
+    outputs = columns("y").length;
+  return state.curve.readings.filter(
+    (row) => row[0].trim() && row.slice(firstY, firstY + outputs).some((cell) => cell.trim()),
+  );
 }
 
 /**
@@ -30,7 +33,9 @@ export function start() {
 }
 
 export function firstDate() {
-  const dates = wholeReadings().map(([x]) => (/^\d{4}-\d\d-\d\d( \d\d:\d\d(:\d\d)?)?$/.test(x) ? CALENDAR.position(x) : NaN));
+  const dates = wholeReadings().map(([x]) =>
+    /^\d{4}-\d\d-\d\d( \d\d:\d\d(:\d\d)?)?$/.test(x) ? CALENDAR.position(x) : NaN,
+  );
   return model.since_start && dates.length ? Math.min(...dates) : NaN;
 }
 
@@ -43,7 +48,9 @@ export function cellOf(x) {
 
 /** For Undo. */
 function remember(...others) {
-  state.curve.earlier = structuredClone(Object.fromEntries(["readings", ...others].map((name) => [name, state.curve[name]])));
+  state.curve.earlier = structuredClone(
+    Object.fromEntries(["readings", ...others].map((name) => [name, state.curve[name]])),
+  );
 }
 
 function undo() {
@@ -76,7 +83,8 @@ function replace(rows) {
 
 export function addReading(x, y) {
   if (Number.isNaN(start())) {
-    const text = "The plot counts from the first reading, and it can't place yours as they are written. So type this one too.";
+    const text =
+      "The plot counts from the first reading, and it can't place yours as they are written. So type this one too.";
     return showMessages($("#source-messages"), [{ level: "warning", text }]);
   }
   const row = readingColumns().map(() => "");
@@ -106,7 +114,8 @@ export function paste(text) {
 
 /** One task of a file, or without one of the training curves, replaces the readings. */
 export async function load(chosen) {
-  const { curve } = state, source = (curve.source = { task: null, roles: {}, choices: {}, ...chosen });
+  const { curve } = state,
+    source = (curve.source = { task: null, roles: {}, choices: {}, ...chosen });
   const { file, task, roles, choices } = source;
   const answer = await call("readings", { model: state.model, file, task, roles, choices });
   if (curve.source !== source) return;
@@ -114,7 +123,8 @@ export async function load(chosen) {
   if (answer.ok) {
     forgetLoaded();
     unpin();
-    if (isGeneral()) for (const role of ["x", "y"]) curve.names[role] = answer.columns.find((each) => each.role === role).name;
+    if (isGeneral())
+      for (const role of ["x", "y"]) curve.names[role] = answer.columns.find((each) => each.role === role).name;
     const rowsOf = (cells) => cells[0].map((_, row) => cells.map((column) => column?.[row] ?? ""));
     curve.readings = rowsOf(readingColumns().map((name) => answer.readings[name]));
     Object.assign(curve.knowledge, answer.knowledge);
@@ -125,16 +135,37 @@ export async function load(chosen) {
 }
 
 function showSource() {
-  const { source } = state.curve, place = $("#source"), focused = place.contains(document.activeElement) && document.activeElement.name;
+  const { source } = state.curve,
+    place = $("#source"),
+    focused = place.contains(document.activeElement) && document.activeElement.name;
   showMessages($("#source-messages"), source?.messages);
   if (!source) return place.replaceChildren();
   const again = () => load(source);
-  const chooser = source.tasks?.length > 1 && make("label", { className: "option" }, `Which curve of ${source.name}`,
-    select(source.tasks.map((task) => [task, task]), source.task, { name: "which", onchange: ({ target }) => load({ ...source, task: target.value }) }));
+  const chooser =
+    source.tasks?.length > 1 &&
+    make(
+      "label",
+      { className: "option" },
+      `Which curve of ${source.name}`,
+      select(
+        source.tasks.map((task) => [task, task]),
+        source.task,
+        { name: "which", onchange: ({ target }) => load({ ...source, task: target.value }) },
+      ),
+    );
   const more = source.file
-    ? make("details", {}, make("summary", {}, `How to read ${source.name}`),
-      isGeneral() && options(["task", "x", "y"], source.roles, again), options(["layout", ...CHOICES], source.choices, again))
-    : make("p", { className: "hint" }, "The model has learnt from this curve, so it predicts it better than a new one.");
+    ? make(
+        "details",
+        {},
+        make("summary", {}, `How to read ${source.name}`),
+        isGeneral() && options(["task", "x", "y"], source.roles, again),
+        options(["layout", ...CHOICES], source.choices, again),
+      )
+    : make(
+        "p",
+        { className: "hint" },
+        "The model has learnt from this curve, so it predicts it better than a new one.",
+      );
   place.replaceChildren(...[chooser, more].filter(Boolean));
   pointTo(source.messages ?? [], place);
   if (focused) {
@@ -144,7 +175,15 @@ function showSource() {
 }
 
 export function showReadings() {
-  const pasted = (text) => (hasHeader(text) ? (paste(text), true) : (remember(), unpin(), false));
+  const pasted = (text) => {
+    if (hasHeader(text)) {
+      paste(text);
+      return true;
+    }
+    remember();
+    unpin();
+    return false;
+  };
   grid = new Grid($("#readings"), "reading", readingColumns(), state.curve.readings, changed, pasted);
   $("#from-training").hidden = !model.curves.length;
   showSource();
