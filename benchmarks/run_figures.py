@@ -46,8 +46,8 @@ def gains(folder: Path) -> pd.DataFrame:
 
 def correlation(folder: Path) -> pd.DataFrame:
     models = "((model == 'inp' and knowledge == 'mixed') or model == 'np')"
-    where = f"metric == 'nll_paper' and n_context == 0 and {models}"
-    return pd.concat([gains(folder), _rows(folder, "metrics", where, "model", "correlation")], ignore_index=True)
+    cells = _rows(folder, "metrics", f"metric == 'nll_paper' and {models}", "model", "correlation", "n_context")
+    return pd.concat([gains(folder), cells], ignore_index=True)
 
 
 def aggregators(folder: Path) -> pd.DataFrame:
@@ -76,12 +76,15 @@ def weather(folder: Path) -> pd.DataFrame:
     means = _rows(folder, "summary", "knowledge != 'all' and metric in ['nll', 'coverage90']", "model", "knowledge")
     pairs = pd.read_csv(folder / "pairs.csv").groupby("model", sort=False).right.mean().reset_index(name="value")
     tables = [means, pairs.assign(knowledge="text", metric="pairs_right")]
-    paper = _rows(folder, "metrics", "metric == 'nll_paper' and n_context == 0", "model", "knowledge")
-    if "np" in set(paper.model):
-        base = paper.query("model == 'np'").value.item()
-        informed = paper.query("model == 'inp' and knowledge != 'none'").drop(columns="stderr")
-        tables.append(informed.assign(metric="paper_gain_n0", value=(base - informed.value) / abs(base)))
+    if (folder / "gains.csv").exists():
+        tables.append(pd.read_csv(folder / "gains.csv").assign(model="inp"))
+        tables.append(_rows(folder, "metrics", "metric == 'nll_paper'", "model", "knowledge", "n_context"))
     return pd.concat(tables, ignore_index=True)
+
+
+def timed_weather(folder: Path) -> pd.DataFrame:
+    seconds = json.loads((folder / "timings.json").read_text())["total"]
+    return pd.concat([weather(folder), pd.DataFrame([{"metric": "seconds", "value": seconds}])], ignore_index=True)
 
 
 def birds(folder: Path) -> pd.DataFrame:

@@ -20,6 +20,7 @@ from informed_np.experiments.common import setup as common_setup
 from informed_np.experiments.common.run_folder import RunFolder
 from informed_np.experiments.pretrain.data import co2, digits, gtsrb
 from informed_np.experiments.pretrain.problems import co2_problem, sign_problem
+from informed_np.experiments.pretrain.recipes import ALEXNET
 from informed_np.experiments.pretrain.setup import PretrainSetup
 from informed_np.experiments.pretrain.trials import STUDY_ARMS, Trial
 from informed_np.experiments.settings import Experiment
@@ -163,6 +164,15 @@ def test_arms_differ_only_in_their_start_and_repetitions_share_nothing(data, tmp
     assert not np.array_equal(*(jax.tree.leaves(each)[1] for each in calls[0]["start"]))
 
 
+def test_sgd_is_heavy_ball_at_a_constant_rate():
+    optimiser = ALEXNET.tuning(Experiment(task="pretrain", optimiser="sgd"), 74).optimiser()
+    state, steps = optimiser.init(np.zeros(1, np.float32)), []
+    for _ in range(3):
+        step, state = optimiser.update(np.ones(1, np.float32), state)
+        steps.append(step[0])
+    assert steps == pytest.approx([-0.01, -0.019, -0.0271])
+
+
 def study(data, out, flags):
     return experiment(out, f"--task=pretrain --data-dir={data} {flags}")
 
@@ -199,6 +209,16 @@ def test_the_study_of_augmentation_varies_the_copies_of_each_prototype(data, tmp
     assert (set(metrics.copies), metrics.data.nunique()) == ({1, 100}, 2)
     pretraining = [call.args[2][0] for call in training.call_args_list[::2]]
     assert [(batches.copies, batches.augment is None) for batches in pretraining] == [(1, True), (100, False)] * 2
+
+
+@pytest.mark.slow
+def test_the_prototypes_get_only_the_early_layers_of_imagenet(data, tmp_path):
+    flags = f"--study=imagenet --tower={synthetic_data.write_resnet(tmp_path / 'resnet')} --seeds=1"
+    with without_training() as training:
+        study(data, tmp_path / "out", f"{flags} --models=imagenet,imagenet_prototypes")
+    whole, truncated = (call.args[0][0].layers[1].layers for call in training.call_args_list[:2])
+    same = [all(map(np.array_equal, *map(jax.tree.leaves, pair))) for pair in zip(whole, truncated, strict=True)]
+    assert same == [True, True, True, True, False, True]  # The head is new in both.
 
 
 @pytest.mark.slow

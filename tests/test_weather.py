@@ -19,6 +19,7 @@ from informed_np.experiments.weather.data import FILES, HOURS, read_weather
 from informed_np.experiments.weather.generated_forecasts import generate_forecast
 from informed_np.experiments.weather.pairs import read_pairs
 from informed_np.experiments.weather.recipes import recipe
+from informed_np.experiments.weather.report import paper_gains
 from informed_np.report.tables import select
 from informed_np.text.numbers import parse_text
 
@@ -50,6 +51,16 @@ def test_the_run_scores_in_degrees_and_leaves_a_model(data, tmp_path):
     model = inp.load(tmp_path / "model")
     cold, warm = (model.predict(["12:00"], knowledge={"forecast": f"{t}°C all day"}).mean for t in (-6, 6))
     assert warm > cold + 4
+
+
+def test_the_papers_gains_are_shares_of_the_uninformed_score():
+    sizes = [0, 1, 3, 5, 10, 15]
+    plain = pd.DataFrame(
+        [(task, n, 100.0) for task in range(3) for n in sizes], columns=["task", "n_context", "nll_paper"]
+    )
+    informed = plain.assign(model="inp", knowledge="text", nll_paper=np.where(plain.n_context == 0, 40.0, 100.0))
+    gains = paper_gains(pd.concat([plain.assign(model="np", knowledge="none"), informed]))
+    assert gains.value.tolist() == pytest.approx([0.6, 0, 0, 0, 0, 0, 30 / 1500])
 
 
 def test_the_authors_settings_reach_only_their_models():

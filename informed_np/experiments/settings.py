@@ -16,6 +16,7 @@ GPStudy = Literal["eq", "matern", "sawtooth", "informed"]
 PretrainStudy = Literal["mnist", "gtsrb", "co2", "augmentation", "layers", "imagenet"]
 Study = Literal[SinusoidStudy, GPStudy, PretrainStudy]
 Budget = Literal["smoke", "default", "paper"]
+Optimiser = Literal["adam", "sgd"]
 
 SIMULATORS = ("kinetics", "colonies", "epidemic")
 MAX_SEEDS = 64
@@ -30,7 +31,7 @@ _TASK_SETTINGS = {
     ("weather", "birds"): ("knowledge", "text_encoder", "generated"),
     ("weather", "birds", "pretrain"): ("tower",),
     ("birds", "pretrain"): ("tfds",),
-    ("pretrain",): ("sizes", "warp_only"),
+    ("pretrain",): ("sizes", "warp_only", "optimiser"),
     ("simulator",): ("simulator", "x_range", "fields", "nuts_tasks"),
 }
 _PRETRAIN_FLAGS = {
@@ -91,6 +92,7 @@ class Experiment:
         learning_rate: That of np, inp and anp, in place of the budget's.
         train_targets: How many targets a training episode of np, inp and anp has, in place of the budget's.
         warp_only: For pretrain, augment the signs as the paper does: by warps, with no change of light or background.
+        optimiser: For pretrain, Adam at a falling rate, or AlexNet's SGD with momentum at a constant one.
         out: The folder for the report, the tables and the checkpoints. By default, one under runs/.
     """
 
@@ -121,11 +123,13 @@ class Experiment:
     learning_rate: float | None = None
     train_targets: int | None = None
     warp_only: bool = False
+    optimiser: Optimiser = "adam"
     out: Path | None = None
 
     def check(self) -> None:
         choices = {"task": Task, "shift": Shift, "study": Study, "budget": Budget, "aggregator": Aggregator}
-        for name, kind in (choices | {"pooling": Pooling, "text_encoder": TextEncoderKind}).items():
+        choices |= {"pooling": Pooling, "text_encoder": TextEncoderKind, "optimiser": Optimiser}
+        for name, kind in choices.items():
             if name in changed(self):
                 check_choice(name, getattr(self, name), get_args(kind))
         for tasks, names in _TASK_SETTINGS.items():

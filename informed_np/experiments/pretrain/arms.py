@@ -4,6 +4,8 @@ import dataclasses
 from typing import Literal
 
 COPIES = 100  # Versions of each prototype, where they are augmented.
+# Before the prototypes, the paper keeps ImageNet's first five layers of eight. Of ResNet-18's six, that is four.
+LAYERS_UNDER_PROTOTYPES = 4
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,5 +29,10 @@ ARMS = {
     "concurrent": Arm("has prototypes added to each batch of real data", augmented=True, concurrent=True),
     "combined": Arm("learns the prototypes both first and alongside", "prototypes", augmented=True, concurrent=True),
     "imagenet": Arm("starts from weights trained on ImageNet", imagenet=True),
-    "imagenet_prototypes": Arm("adds augmented prototypes to those", "prototypes", augmented=True, imagenet=True),
+    "imagenet_prototypes": Arm(
+        "keeps the early layers of those, and then learns augmented prototypes",
+        "prototypes",
+        augmented=True,
+        imagenet=True,
+    ),
 }

@@ -4,6 +4,8 @@ import dataclasses
 import math
 from typing import Self
 
+import optax
+
 from informed_np.experiments.settings import Experiment
 from informed_np.pretraining.camera import Camera
 from informed_np.pretraining.warps import Warp
@@ -16,6 +18,14 @@ DIGIT_WARP = Warp(rotation=15, scale=0.3, stretch=0.3, shear=0.4, shift=0.08, pe
 SIGN_CAMERA = Camera(Warp(rotation=6, scale=0.17, stretch=0.12, shift=0.05))
 SIGN_WARP = Warp(rotation=5, scale=0.17, shift=0.05)  # The paper gives only the angle.
 SMOKE_STEPS, SMOKE_REPETITIONS, PAPER_REPETITIONS = 4, 2, 10
+SGD_RATE = 0.01
+
+
+class WithMomentum(TrainSettings):
+    """The optimiser of Krizhevsky et al. (2012), whose settings the paper says it kept, without their weight decay."""
+
+    def optimiser(self) -> optax.GradientTransformation:
+        return optax.flatten(optax.chain(optax.clip_by_global_norm(self.clip), optax.sgd(self.learning_rate, 0.9)))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,13 +70,14 @@ class Schedule:
         steps = {"smoke": SMOKE_STEPS, "default": default, "paper": paper}[experiment.budget]
         validations = min(validations, 2) if experiment.budget == "smoke" else validations
         every = math.ceil((experiment.steps or steps) / validations)
-        return TrainSettings(
-            experiment.steps or every * validations, self.rate, cosine=True, validate_every=every, keep_last=True
-        )
+        steps = experiment.steps or every * validations
+        if experiment.optimiser == "sgd":
+            return WithMomentum(steps, SGD_RATE, validate_every=every, keep_last=True)
+        return TrainSettings(steps, self.rate, cosine=True, validate_every=every, keep_last=True)
 
 
 _SIGN_SIZES = (74, 592, 4710, 37_890)
 LENET = Schedule((50, 500, 5000, 50_000), 2e-3, 600, 28, 15_625)
-ALEXNET = Schedule(_SIGN_SIZES, 2e-3, 1200, 21, 11_840, repetitions=4, validations=6)
+ALEXNET = Schedule(_SIGN_SIZES, 2e-3, 1200, 21, 11_840, repetitions=4, validations=20)
 RESNET = Schedule(_SIGN_SIZES, 2e-3, 400, 8, 11_840, repetitions=3, validations=2)
 PERCEPTRON = Schedule((24, 120, 442), 5e-4, 12_000, 100, 10_000, repetitions=10)

@@ -14,6 +14,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from informed_np.experiments.common.run_folder import RunFolder
 from informed_np.experiments.common.setup import Setup
+from informed_np.experiments.pretrain.arms import LAYERS_UNDER_PROTOTYPES
 from informed_np.experiments.pretrain.data.splits import Rows, taken
 from informed_np.experiments.pretrain.problems import PPM_SCALE, Problem
 from informed_np.experiments.pretrain.recipes import BATCH
@@ -96,11 +97,16 @@ class PretrainSetup(Setup):
             batches = [self.pretraining_batches(problem, arm.first, trial.versions, r) for r in repetitions]
             label = f"{'imagenet_' if arm.imagenet else ''}{arm.first}_x{trial.versions}"
             settings = problem.schedule.pretraining(self.experiment, trial.versions > 1)
-            runs = self._train(label, "pretraining", problem, self._new(problem, arm.imagenet), batches, settings)
+            starts = self._new(problem, arm.imagenet)
+            if arm.imagenet:
+                starts = self._truncated(problem, starts, LAYERS_UNDER_PROTOTYPES)
+            runs = self._train(label, "pretraining", problem, starts, batches, settings)
             self._pretrained[phase] = [run.model for run in runs]
         learnt = self._pretrained[phase] if arm.first else self._new(problem, arm.imagenet)
-        if kept is None:
-            return learnt
+        return learnt if kept is None else self._truncated(problem, learnt, kept)
+
+    def _truncated(self, problem: Problem, learnt: list[nnx.Sequential], kept: int) -> list[nnx.Sequential]:
+        """With random weights after the first `kept` layers."""
         return [
             _network(problem, [*_layers(old)[:kept], *_layers(new)[kept:]])
             for old, new in zip(learnt, self._new(problem, False), strict=True)

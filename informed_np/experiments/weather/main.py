@@ -46,13 +46,15 @@ def run(experiment: Experiment, folder: RunFolder) -> Results:
     tables["history"]["validation"] = setup.in_degrees(tables["history"].validation)
     if pairs:
         tables["pairs"] = pd.concat(pairs, ignore_index=True)
+    if {"np", "inp"} <= set(names) and kinds:
+        tables["gains"] = report.paper_gains(scores)
 
     with folder.timed("examples"):
         examples = example_sections(setup, [candidate for candidate in candidates if candidate.name != BASELINE])
     findings = list(report.findings(scores, tables["summary"], tables.get("pairs")))
     if "conjugate" in trained and devices.is_lead_host():
         _save(setup, trained["conjugate"][0], findings, tables["metrics"], folder.path / "model")
-    sections = list(report.sections(scores, tables, examples))
+    sections = list(report.sections(tables, examples))
     page = Page("Informed neural processes on the weather", report.introduction(setup), findings, sections)
     return Results(page, tables, report.headline(tables["summary"], tables.get("pairs")))
 

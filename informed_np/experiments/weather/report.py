@@ -78,18 +78,18 @@ def findings(scores: pd.DataFrame, summary: pd.DataFrame, pairs: pd.DataFrame | 
         )
 
 
-def sections(scores: pd.DataFrame, tables: Mapping[str, pd.DataFrame], examples: list[Section]) -> Iterator[Section]:
+def sections(tables: Mapping[str, pd.DataFrame], examples: list[Section]) -> Iterator[Section]:
     metrics = tables["metrics"]
     caption = "Lower is better. np takes no knowledge, and is drawn in each panel for comparison."
     yield Section("scores", "How good is each model?", caption, scores_figure(metrics), by_context_size(metrics))
     yield from examples
-    if {"np", "inp"} <= set(scores.model) and scores.knowledge.nunique() > 1:
+    if "gains" in tables:
         caption = (
             "After Table 7b: by how many per cent inp's nll_paper is below np's, and the same for the areas under the "
             "curves. nll_paper averages the joint density of all 288 readings over 32 draws. It is far too high when "
             "little is known, so it overstates what knowledge gains, and serves only to compare with the paper."
         )
-        yield Section("paper", "Beside the paper's table", caption, table=_beside_the_paper(scores))
+        yield Section("paper", "Beside the paper's table", caption, table=_beside_the_paper(tables["gains"]))
     if "pairs" in tables:
         caption = (
             f"The predicted change from {EARLY:02.0f}:00 to {LATE:02.0f}:00, without readings. The two sentences of a "
@@ -100,16 +100,23 @@ def sections(scores: pd.DataFrame, tables: Mapping[str, pd.DataFrame], examples:
     yield from training_sections(tables["history"])
 
 
-def _beside_the_paper(scores: pd.DataFrame) -> pd.DataFrame:
+def paper_gains(scores: pd.DataFrame) -> pd.DataFrame:
+    """Table 7b: by what share inp's `nll_paper` is below np's at each context size, and in the area under it."""
+
     def curves(**where: str) -> pd.DataFrame:
         rows = select(scores, **where)
         return rows.pivot_table("nll_paper", "task", "n_context").assign(AUC=paper_areas(rows)).rename(columns=str)
 
-    plain = curves(model="np")
-    table = pd.DataFrame(index=PAPER_TABLE.index.rename("context points"))
+    plain, rows = curves(model="np"), []
     for kind in PAPER_TABLE.columns.intersection(scores.knowledge.unique()):
         informed = curves(model="inp", knowledge=kind)
-        gains = (relative_gain(plain[row], informed[row]) for row in table.index)
-        table[f"{kind}, here"] = [f"{100 * gain:z.1f} ± {100 * error:.1f}" for gain, error in gains]
+        rows += [(kind, n, "paper_gain", *relative_gain(plain[n], informed[n])) for n in PAPER_TABLE.index]
+    return pd.DataFrame(rows, columns=["knowledge", "n_context", "metric", "value", "stderr"])
+
+
+def _beside_the_paper(gains: pd.DataFrame) -> pd.DataFrame:
+    table = pd.DataFrame(index=PAPER_TABLE.index.rename("context points"))
+    for kind, rows in gains.groupby("knowledge", sort=False):
+        table[f"{kind}, here"] = [f"{100 * row.value:z.1f} ± {100 * row.stderr:.1f}" for row in rows.itertuples()]
         table[f"{kind}, paper"] = PAPER_TABLE[kind]
     return table.reset_index()
