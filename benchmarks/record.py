@@ -25,12 +25,18 @@ from informed_np.experiments.settings import Experiment
 
 Reader = Callable[[Path], pd.DataFrame]
 
+_AUTHORS_WEATHER = (
+    "--budget=paper --text-encoder=quantities --aggregator=sum --train-targets=288 --learning-rate=0.0001 "
+    "--kl-weight=25.0"
+)
+_SHORT_WEATHER = "--task=weather --models=np,inp --knowledge=text --steps=500"
 # For each result file, the flags of run.py and what to keep of the run.
 EXPERIMENTS: dict[str, tuple[str, Reader]] = {
     "sinusoid": ("--task=sinusoid", run_figures.sinusoid),
     "ood_b": ("--task=sinusoid --shift=ood_b", run_figures.timed_sinusoid),
     "sinusoid_family": ("--models=cnp,anp,convcnp,maml", run_figures.sinusoid),
     "paper_budget_inp": ("--budget=paper --models=np,inp", run_figures.sinusoid),
+    "paper_budget_authors": ("--budget=paper --models=np,inp --train-targets=100", run_figures.sinusoid),
     "paper_budget_conjugate": ("--budget=paper --models=conjugate --fresh-tasks", run_figures.sinusoid),
     "task_count": ("--study=task_count", run_figures.gains),
     "complexity": ("--study=complexity", run_figures.gains),
@@ -49,12 +55,28 @@ EXPERIMENTS: dict[str, tuple[str, Reader]] = {
     "gp_sawtooth": ("--task=gp --study=sawtooth", run_figures.gp),
     "weather": ("--task=weather --data-dir=DIR", run_figures.weather),
     "weather_real_days": ("--task=weather --generated=0 --models=conjugate --data-dir=DIR", run_figures.weather),
+    "weather_authors": (f"--task=weather --models=np,inp {_AUTHORS_WEATHER} --data-dir=DIR", run_figures.weather),
+    "weather_tuned": (f"{_SHORT_WEATHER} --text-encoder=tuned --data-dir=DIR", run_figures.timed_weather),
+    "weather_frozen": (f"{_SHORT_WEATHER} --data-dir=DIR", run_figures.timed_weather),
     "birds": ("--task=birds --data-dir=DIR", run_figures.birds),
     "pretrain_mnist": ("--task=pretrain --study=mnist --data-dir=DIR", run_figures.pretrain),
-    "pretrain_gtsrb": ("--task=pretrain --study=gtsrb --data-dir=DIR", run_figures.pretrain),
+    "pretrain_mnist_large": (
+        "--task=pretrain --study=mnist --sizes=5000,50000 --seeds=3 --data-dir=DIR",
+        run_figures.pretrain,
+    ),
+    "pretrain_gtsrb": ("--task=pretrain --study=gtsrb --data-dir=DIR", run_figures.pretrain_with_speed),
+    "pretrain_gtsrb_authors": (
+        "--task=pretrain --study=gtsrb --warp-only --optimiser=sgd --data-dir=DIR",
+        run_figures.pretrain_with_speed,
+    ),
     "pretrain_imagenet": ("--task=pretrain --study=imagenet --data-dir=DIR", run_figures.pretrain),
     "pretrain_augmentation": ("--task=pretrain --study=augmentation --data-dir=DIR", run_figures.augmentation),
     "pretrain_layers": ("--task=pretrain --study=layers --data-dir=DIR", run_figures.layers),
+    "pretrain_layers_authors": (
+        "--task=pretrain --study=layers --budget=paper --models=prototypes_augmented --warp-only --optimiser=sgd "
+        "--data-dir=DIR",
+        run_figures.layers,
+    ),
     "pretrain_co2": ("--task=pretrain --study=co2 --data-dir=DIR", run_figures.co2),
 }
 

@@ -102,6 +102,14 @@ def pretrain(folder: Path) -> pd.DataFrame:
     return pd.concat([_rows(folder, "metrics", "split != 'val'", "model", *labels), gain], ignore_index=True)
 
 
+def pretrain_with_speed(folder: Path) -> pd.DataFrame:
+    """Also the step by which each arm's mean validation accuracy reaches what `default` ends with."""
+    curves = pd.read_csv(folder / "history.csv").pivot_table("validation", ["n_context", "step"], "model")
+    reached = curves.ge(curves["default"].groupby("n_context").transform("last"), axis=0).stack()
+    steps = reached[reached].reset_index().groupby(["model", "n_context"]).step.min()
+    return pd.concat([pretrain(folder), steps.reset_index(name="value").assign(metric="steps")], ignore_index=True)
+
+
 def augmentation(folder: Path) -> pd.DataFrame:
     """What the most copies of each image gain over one."""
     scores = _repetitions(folder, "copies", "model", "data", "split").xs("test", level="split")

@@ -77,7 +77,7 @@ class Schedule:
 
 
 _SIGN_SIZES = (74, 592, 4710, 37_890)
-LENET = Schedule((50, 500, 5000, 50_000), 2e-3, 600, 28, 15_625)
+LENET = Schedule((50, 500, 5000, 50_000), 2e-3, 600, 28, 15_625, validations=20)
 ALEXNET = Schedule(_SIGN_SIZES, 2e-3, 1200, 21, 11_840, repetitions=4, validations=20)
-RESNET = Schedule(_SIGN_SIZES, 2e-3, 400, 8, 11_840, repetitions=3, validations=2)
+RESNET = Schedule(_SIGN_SIZES, 2e-3, 400, 40, 11_840, repetitions=3, validations=5)
 PERCEPTRON = Schedule((24, 120, 442), 5e-4, 12_000, 100, 10_000, repetitions=10)
