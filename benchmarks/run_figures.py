@@ -77,7 +77,7 @@ def weather(folder: Path) -> pd.DataFrame:
     pairs = pd.read_csv(folder / "pairs.csv").groupby("model", sort=False).right.mean().reset_index(name="value")
     tables = [means, pairs.assign(knowledge="text", metric="pairs_right")]
     if (folder / "gains.csv").exists():
-        tables.append(pd.read_csv(folder / "gains.csv").assign(model="inp"))
+        tables.append(pd.read_csv(folder / "gains.csv").drop(columns="n_tasks"))
         tables.append(_rows(folder, "metrics", "metric == 'nll_paper'", "model", "knowledge", "n_context"))
     return pd.concat(tables, ignore_index=True)
 

@@ -6,6 +6,7 @@ Run it once, with the release installed. It refuses to replace a record.
 """
 
 import json
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -18,6 +19,7 @@ import informed_np as inp
 from informed_np.cli.main import main
 
 FIXTURES = Path(__file__).resolve().parent / "fixtures"
+REFERENCE = FIXTURES.parent.parent / "docs" / "api.md"
 EXPERIMENTS = [
     "--models=np",
     "--models=np --seeds=2",
@@ -25,6 +27,7 @@ EXPERIMENTS = [
     *(f"--study={study} --models=inp" for study in ("task_count", "complexity", "correlation", "aggregators")),
     *(f"--task=gp --study={study} --models=cnp" for study in ("eq", "matern", "sawtooth", "informed")),
     "--task=weather --data-dir={data} --models=conjugate --tower={encoders}/bert",
+    "--task=simulator --models=conjugate",
     "--task=birds --data-dir={data} --models=conjugate --tower={encoders}/clip",
     "--task=birds --data-dir={data} --models=conjugate --tower={encoders}/clip --seeds=2",
     *(f"--task=pretrain --data-dir={{data}} --study={study} --models=default" for study in ("mnist", "gtsrb", "co2")),
@@ -55,12 +58,21 @@ def experiment_columns(folder):
     return columns
 
 
+def promised(name):
+    """Without the members that the reference does not name. Those that were released stay in the older records."""
+    item, listed = public_surface.describe(name), set(re.findall(r"\.(\w+)", REFERENCE.read_text("utf-8")))
+    if "methods" in item:
+        item["attributes"] = [member for member in item["attributes"] if member in listed]
+        item["methods"] = {member: text for member, text in item["methods"].items() if member in listed}
+    return item
+
+
 def record(commit):
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
         return {
             "version": inp.__version__,
             "commit": commit,
-            "names": {name: public_surface.describe(name) for name in public_surface.names()},
+            "names": {name: promised(name) for name in public_surface.names()},
             "commands": {
                 command: {argument.name: describe_argument(argument) for argument in public_surface.arguments(command)}
                 for command in public_surface.commands()

@@ -15,7 +15,7 @@ from informed_np.cli.main import app, main
 
 ENCODERS = Path(__file__).parent / "fixtures" / "encoders"
 # Users get these from a call, and never construct them.
-RESULTS = ("Model", "Prediction")
+RESULTS = ("Model", "Prediction", "Tables")
 RETURNED = ("sinusoids()", "sinusoids().train", "load_tower()", "prototypes.from_graphs()", "uncertainty()")
 _OPERATORS = ("__call__", "__getitem__", "__len__")
 
@@ -122,7 +122,10 @@ def command_columns(folder, model):
         f"predict {model} {known} --samples=2 --out=predict.csv",
         f"predict {model} --at=example/test.csv --out=predict_many.csv",
         f"suggest {model} {known} --out=suggest.csv",
-        f"evaluate {model} example/test.csv --knowledge=example/facts.csv --out=evaluate",
+        f"evaluate {model} example/test.csv --knowledge=example/facts.csv --question=peak --out=evaluate",
+        f"ask {model} peak {known} --out=ask.csv",
+        "read example/readings.csv --knowledge=example/facts.csv --out=read.csv --out-knowledge=read_knowledge.csv",
+        "example doses --topic=doses",
         f"classify photo.png --knowledge=example/classes.txt --tower={encoder} --out=classify.csv",
     ]
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
@@ -131,8 +134,21 @@ def command_columns(folder, model):
         Image.new("RGB", (8, 8), "red").save("photo.png")
         for line in lines[1:]:
             assert main(line.split()) == 0, line
-    nested = {f"{part}/{name}": row for part in ("example", "evaluate") for name, row in headers(folder / part).items()}
-    return headers(folder) | nested
+    nested = {
+        f"{part}/{name}": row
+        for part in ("example", "doses", "evaluate")
+        for name, row in headers(folder / part).items()
+    }
+    return headers(folder) | nested | _table_columns(folder, model)
+
+
+def _table_columns(folder, model):
+    """Of the tables that only Python gives."""
+    prediction = inp.load(model).predict(context=folder / "example/today.csv")
+    tables = inp.read(folder / "doses/study.csv", task="ID", x="TIME", y="DV")
+    found = {f"Prediction.{name}": getattr(prediction, name) for name in ("expectations", "shapes")}
+    found |= {f"Tables.{name}": getattr(tables, name) for name in ("events", "columns", "left_out")}
+    return {name: list(table) for name, table in (found | {"Prediction.plot_table": prediction.plot_table()}).items()}
 
 
 def experiment_kind(flags):

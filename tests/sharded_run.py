@@ -11,7 +11,7 @@ import sys
 import jax
 
 import informed_np as inp
-from informed_np.cli import runtime
+from informed_np.cli.hosts import join_hosts
 from informed_np.core.system import devices
 from informed_np.training.checkpoints import Checkpoints
 
@@ -49,5 +49,5 @@ def run(folder, stop_at):
 if __name__ == "__main__":
     runs, *cluster = sys.argv[1:]
     if cluster:
-        runtime.join_hosts(cluster[0], 2, int(cluster[1]))
+        join_hosts(cluster[0], 2, int(cluster[1]))
     print(json.dumps([run(*each) for each in json.loads(runs)]))

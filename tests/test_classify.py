@@ -118,14 +118,21 @@ def test_attributes_place_a_class_that_has_no_examples_and_no_words(folder):
 
 
 def test_numbers_and_ticks_become_attributes_once_three_classes_have_examples():
-    table = {"class": list("abcda"), "size": [1, 2, None, 4, 3], "spots": ["x", "", "x", "", "x"]}
-    table |= {"tail": ["yes", "no", "", "no", "yes"], "bark": ["grey"] * 5}
+    table = {"class": list("abcda"), "size": [1, 2, 7, None, 3], "spots": ["x", "", "x", "", "x"]}
+    table |= {"tail": ["yes", "no", "no", "", "yes"], "bark": ["grey"] * 5}
     found = read_descriptions(table, None, "abc")
-    truth = [[1, 1, 2], [0, 0, 2], [1, np.nan, np.nan], [0, 0, 4]]
+    truth = [[1, 1, 2], [0, 0, 2], [1, 0, 7], [0, np.nan, np.nan]]
     np.testing.assert_array_equal([each.attributes for each in found.values()], truth)
     assert found["c"].texts == ["spots; grey bark"]
-    with pytest.warns(inp.InputWarning, match="'size'. Numbers .* once 3"):
+    with pytest.warns(inp.InputWarning, match="'size'. Numbers .* and 3 classes"):
         assert not len(read_descriptions(table, None, "ab")["a"].attributes)
+
+
+@pytest.mark.filterwarnings("ignore::informed_np.InputWarning")
+@pytest.mark.parametrize("column", [[""] * 5, [7] * 5, [1, 2, 3, 4, 5], [None, None, 2, 3.5, 9]])
+def test_a_column_that_teaches_nothing_gives_a_blank_class_no_attribute(column):
+    found = read_descriptions({"class": list("abcde"), "code": column}, None, "abc")
+    assert not len(found["e"].attributes) and not found["e"].texts
 
 
 def test_merged_spellings_and_a_data_sets_root_are_pointed_out(folder):

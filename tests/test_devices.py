@@ -4,7 +4,7 @@ import socket
 import numpy as np
 import pytest
 
-from informed_np.cli.runtime import takes_every_gpu
+from informed_np.cli.hosts import takes_every_gpu
 
 
 def start(python, runs, *cluster, **environment):

@@ -120,7 +120,8 @@ def test_files_are_kept_repaired_and_refused_by_their_checksums(data, asked):
         SOURCES[data_set][name] = download._replace(checksum=wrong)
         with pytest.raises(inp.InputError, match=f"{name} can't be downloaded .its checksum is wrong.*--data-dir"):
             given_or_downloaded(None, data_set)
-    assert digits.find_usps(None) is None
+    with pytest.warns(inp.InputWarning, match="without USPS.*checksum is wrong"):
+        assert digits.find_usps(None) is None
 
 
 def test_an_archive_writes_no_link_and_nothing_outside_its_folder(tmp_path):
@@ -138,3 +139,10 @@ def test_an_archive_writes_no_link_and_nothing_outside_its_folder(tmp_path):
     for name in ("../escaped", str(tmp_path / "escaped")):
         with pytest.raises(inp.InputError, match="outside its folder"):
             unpacked(archive(name), "")
+
+
+def test_a_file_without_a_checksum_is_fetched_again_once_its_reader_has_refused_it(asked):
+    (given_or_downloaded(None, "co2") / "co2_mm_mlo.txt").write_text("<html>Try again later</html>")
+    with pytest.raises(inp.InputError):
+        co2.read_co2(None)
+    assert len(co2.read_co2(None)["test"].y) == 240 and asked == ["co2_mm_mlo.txt"] * 2

@@ -75,7 +75,7 @@ def test_a_model_reads_new_readings_in_its_own_columns(default_model):
 
 def test_the_plot_table_has_the_numbers_of_the_other_methods(default_model):
     prediction = default_model.predict([24, 6, 12], TODAY)
-    layers = dict(list(prediction.plot_table(samples=2, questions="time to 1").groupby("layer")))
+    layers = dict(list(prediction.plot_table(samples=2, question="time to 1").groupby("layer")))
     frame, answer = prediction.to_frame().sort_values("hour"), prediction.ask("time to 1").iloc[0]
     for name in ("q05", "q50", "q95"):
         np.testing.assert_array_equal(layers[name][["x", "y"]], frame[["hour", name]])

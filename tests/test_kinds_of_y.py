@@ -119,6 +119,7 @@ def test_each_output_has_its_own_kind_and_range_on_the_command_line(shares, tmp_
         ({"y_kind": "shares"}, "kind of y"),
         ({"y_kind": {"z": "real"}}, "y column"),
         ({"y_scale": "log"}, "y_scale"),
+        ({"y_scale": "linear", "log_y": True}, "Leave one out"),
     ],
 )
 def test_a_statement_that_cannot_hold_is_refused(shares, options, message):

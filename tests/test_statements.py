@@ -315,7 +315,7 @@ def test_the_commands_say_how_they_read_and_a_model_keeps_its_statements(tmp_pat
     assert "Read 'ends above 1' as: density at hour 24 is above 1. Trust" in said
     assert main(["ask", "model", "does it ever fall?", "time to 1", "--context=today.csv", "--out=a.csv"]) == 0
     assert pd.read_csv("a.csv").probability[0] < 0.1
-    figure = inp.load("model").predict(context=TODAY).plot("p.png", questions="time to 1")
+    figure = inp.load("model").predict(context=TODAY).plot("p.png", question="time to 1")
     labels = [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
     assert [label.split(":")[0] for label in labels] == ["time to 1", "never falls"]
 

@@ -10,7 +10,7 @@ from flax import nnx
 
 import informed_np as inp
 from conftest import ENCODERS
-from informed_np.nn.pretrained.loading import reopen
+from informed_np.nn.pretrained.loading import reopen, sentence_encoder
 from informed_np.text import embedding
 from informed_np.text.embedding import embed
 
@@ -116,6 +116,7 @@ def test_a_text_is_cut_at_its_makers_length_but_a_saved_model_reads_as_it_did(fo
     as_sentence_encoder(folder, {"pooling_mode_cls_token": True}, 12)
     with pytest.warns(inp.InputWarning, match="reads 12 tokens"):
         assert not np.allclose(embed([text], inp.load_tower(folder).id), whole, atol=1e-3)
+    as_sentence_encoder(folder, {"pooling_mode_lasttoken": True}, 12)
     assert reopen(before).id == before and not reopen(before).tokenize([text]).cut.any()
 
 
@@ -142,8 +143,22 @@ def test_an_encoder_that_is_not_supported_is_refused_before_its_weights_are_fetc
 
     monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot)
     with pytest.raises(inp.InputError, match=message):
-        inp.load_tower("lab/other")
+        sentence_encoder("lab/other")
     assert "config.json" in asked and not any("safetensors" in pattern for pattern in asked)
+
+
+def test_the_pooling_is_fetched_for_a_cache_that_lacks_it(tmp_path, monkeypatch):
+    commit, repository, real = "a" * 40, tmp_path / "models--lab--tiny", huggingface_hub.snapshot_download
+    snapshot = shutil.copytree(ENCODERS / "bert", repository / "snapshots" / commit)
+
+    def download(name, local_files_only=False, **options):
+        if not local_files_only:
+            as_sentence_encoder(snapshot, {"pooling_mode_cls_token": True}, 12)
+        return real(name, local_files_only=True, **options)
+
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    assert sentence_encoder(f"lab/tiny@{commit}").pooling == "cls"
 
 
 def test_an_encoder_is_known_by_its_weights_and_not_its_files(folder):

@@ -46,7 +46,7 @@ def predict(
     model: inp.Model, test: Curves, context: Context, at: pd.DataFrame | None = None, **options: Any
 ) -> inp.Prediction:
     """By default at the readings outside the context."""
-    at = test.readings[~context][["task", "x", *model.inputs]] if at is None else at
+    at = test.readings[~context][["task", "x", *model.columns.query("role == 'input'").name]] if at is None else at
     return model.predict(at, test.readings[context] if context.any() else None, _facts(test), **options)
 
 

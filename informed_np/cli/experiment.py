@@ -30,10 +30,11 @@ def experiment(
     _check_hosts(coordinator, hosts, host)
 
     from informed_np.cli import runtime
+    from informed_np.cli.hosts import join_hosts
     from informed_np.core.system import devices
 
     if coordinator is not None:
-        runtime.join_hosts(coordinator, hosts, host)
+        join_hosts(coordinator, hosts, host)
     runtime.use_compilation_cache()
     if settings.budget == "smoke":
         runtime.prefer_quick_compilation()

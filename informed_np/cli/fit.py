@@ -1,4 +1,4 @@
-"""`informed-np fit`, `info` and `example`."""
+"""`informed-np fit`."""
 
 import dataclasses
 from pathlib import Path
@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from informed_np.cli.flags import ColumnRoles, Reading, SlipGuard, Texts, by_column
 from informed_np.core.choices import DEFAULT_TEXT_ENCODER
-from informed_np.core.errors import InputError, check_seed, some
+from informed_np.core.errors import InputError
 
 
 def fit(
@@ -109,42 +109,3 @@ def _for_a_simulator(given: dict[str, Any], x_range: str | None, simulations: in
     if refused := [name for name in arguments if name not in ("task", "x", "y", "knowledge", "fields")]:
         raise InputError(f"--{refused[0].replace('_', '-').replace('kinds', 'kind')} can't go with --simulator.")
     return arguments | {"x_range": x_range} | ({} if simulations is None else {"simulations": simulations})
-
-
-def info(model: Path, /) -> None:
-    """Describe a model folder: its columns, fields, ranges and scores.
-
-    Args:
-        model: The folder that fit wrote.
-    """
-    from informed_np.curves.load import load
-    from informed_np.report.tables import by_context_size
-
-    fitted = load(model)
-    print(fitted.info())
-    if len(fitted.metrics):
-        print(f"\n{by_context_size(fitted.metrics).to_string(index=False)}")
-
-
-def example(folder: Path = Path("example"), /, *, topic: Literal["growth", "doses"] = "growth", seed: int = 0) -> None:
-    """Write synthetic curves to try the other commands on.
-
-    Args:
-        folder: Where to put the CSV files.
-        topic: growth, for cultures with what is known of each, or doses, for drug levels in NONMEM's layout.
-        seed: Fixes the data.
-    """
-    from informed_np.core.system.files import write_atomically
-    from informed_np.curves.example import example_tables
-    from informed_np.curves.example_doses import example_doses
-    from informed_np.tables.csv_output import to_csv
-
-    check_seed(seed)
-    tables = (example_doses if topic == "doses" else example_tables)(seed=seed)
-    files = {folder / f"{name}.csv": to_csv(table).encode() for name, table in tables.items()}
-    others = [path for path in files if path.exists() and path.read_bytes() != files[path]]
-    if others:
-        raise InputError(f"{some(others)} would be overwritten. Give a new folder.")
-    for path, content in files.items():
-        write_atomically(path, content)
-        print(path)

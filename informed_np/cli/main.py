@@ -12,9 +12,11 @@ import cyclopts
 
 from informed_np import __version__
 from informed_np.cli.classify import classify
+from informed_np.cli.example import example
 from informed_np.cli.experiment import experiment
 from informed_np.cli.explore import explore
-from informed_np.cli.fit import example, fit, info
+from informed_np.cli.fit import fit
+from informed_np.cli.info import info
 from informed_np.cli.predict import ask, evaluate, predict, suggest
 from informed_np.cli.read import read
 from informed_np.core.errors import InputError, InputWarning, TrainingError

@@ -80,7 +80,9 @@ def ask(
     elif len(questions) > 1 and re.fullmatch(r"\S*[/\\_]\S*|model\S*", questions[0]):
         raise InputError(f"{questions[0]} is not a model folder: there is none.")
     prediction = _predicted(model, known, what_if, what_if_events, out, plot, alone, reading)
-    answers = prediction.ask(*questions, plot=plot)
+    answers = prediction.ask(*questions)
+    if plot is not None:
+        prediction.plot(plot, question=questions)
     if out is not None:
         _say_how_read(answers)
     write_table(answers, out)
@@ -186,7 +188,8 @@ def _predicted(
         return prediction
     from informed_np.tables.table import matching
 
-    inputs = {name: changes.pop(name) for name in list(changes) if matching(name, fitted.inputs)}
+    names = fitted.columns.query("role == 'input'").name.tolist()
+    inputs = {name: changes.pop(name) for name in list(changes) if matching(name, names)}
     return prediction.what_if(changes or None, inputs=inputs or None, events=plan)
 
 

@@ -2,11 +2,9 @@
 
 import contextlib
 import ctypes
-import os
 import platform
 import sys
 import warnings
-from collections.abc import Mapping
 
 import jax
 
@@ -38,26 +36,3 @@ def prefer_quick_answers() -> None:
     if platform.libc_ver()[0] == "glibc":  # Or it fetches each large array from the kernel anew, page by page.
         for option in (_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(option, 2**25 if option == _MMAP_THRESHOLD else 2**27)
-
-
-def join_hosts(coordinator: str, hosts: int, host: int) -> None:
-    """Join a run that spans several hosts. `coordinator` is host 0's address and port, or `auto`.
-
-    With `auto`, JAX reads all three from the cluster: Slurm, Open MPI or a TPU pod. Host 0 listens on all its
-    addresses, since behind NAT the one that the others use is not its own.
-    """
-    if coordinator == "auto":
-        jax.distributed.initialize(local_device_ids=[] if takes_every_gpu(os.environ) else None)
-    else:
-        jax.distributed.initialize(coordinator, hosts, host, cluster_detection_method="deactivate")
-
-
-def takes_every_gpu(environment: Mapping[str, str]) -> bool:
-    """Whether a process of a cluster has its GPUs to itself. JAX would give it only the one of its rank on the node."""
-    if "JAX_LOCAL_DEVICE_IDS" in environment:
-        return False
-    if "," not in environment.get("CUDA_VISIBLE_DEVICES", ","):
-        return True
-    if "OMPI_COMM_WORLD_LOCAL_SIZE" in environment:
-        return environment["OMPI_COMM_WORLD_LOCAL_SIZE"] == "1"
-    return environment.get("SLURM_NTASKS", "") == environment.get("SLURM_STEP_NUM_NODES")

@@ -67,12 +67,6 @@ class Points:
         """The mean of `values` over the observed cells, or 0 if there are none."""
         return values.sum(where=self.mask) / jnp.maximum(self.mask.sum(), 1)
 
-    def only(self, kept: Bool[np.ndarray, "*batch points"]) -> Self:
-        """With the other rows as padding. On the host."""
-        return jax.tree.map(
-            lambda a: np.where(kept.reshape(kept.shape + (1,) * (a.ndim - kept.ndim)), a, a.dtype.type(0)), self
-        )
-
     def join(self, other: Self) -> Self:
         return jax.tree.map(lambda a, b: jnp.concatenate([a, b]), self, other)
 

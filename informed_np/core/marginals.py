@@ -10,7 +10,6 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
 from informed_np.core import gaussian
-from informed_np.core.likelihoods import truncated
 from informed_np.core.linalg import full_precision
 
 _MOST_STEPS = 60
@@ -82,15 +81,6 @@ class Marginals:
     def cdf(self, y: Float[Array, "targets outputs"]) -> Float[Array, "targets outputs"]:
         chex.assert_shape(y, self.means.shape[:2])
         return self.average(gaussian.cdf(y[..., None], self.means, self.variances))
-
-    def log_chance(
-        self, y: Float[Array, "targets outputs"], slack: Float[Array, "targets outputs 2"]
-    ) -> Float[Array, "targets outputs"]:
-        """The log mass from `slack` below y to `slack` above it. Where both are zero, the log density."""
-        rates = jax.lax.rsqrt(self.variances)
-        each = truncated((y[..., None] - self.means) * rates, slack[..., :1] * rates, slack[..., 1:] * rates).log_chance
-        each += jnp.where(slack.any(axis=-1, keepdims=True), 0, jnp.log(rates))
-        return jax.nn.logsumexp(each + self.log_weights[None, None], axis=-1)
 
     def quantile(self, level: Float[ArrayLike, ""]) -> Float[Array, "targets outputs"]:
         """By Newton's method, inside the bracket that Cantelli's inequality gives."""

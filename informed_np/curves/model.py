@@ -64,11 +64,6 @@ class Model:
         return tabulate_columns(self._fitted.columns)
 
     @property
-    def inputs(self) -> tuple[str, ...]:
-        """The names of the inputs that the model takes, in the context and in `at`."""
-        return tuple(column.name for column in self._fitted.columns.inputs)
-
-    @property
     def parameters(self) -> tuple[str, ...]:
         """The names of a simulator's parameters, which `ask` takes."""
         return tuple(self._fitted.record["parameters"]) if self._fitted.has_parameters else ()
@@ -98,7 +93,8 @@ class Model:
             >>> len(model.read({"hour": [0, 3], "A1": [0.1, 0.2], "A2": [0.1, 0.3]}).readings)
             4
         """
-        return self._read(readings, self._choices(missing, decimal, date_order, layout, block, where, None, censored))
+        choices = self._choices.updated(Choices.of(missing, censored, decimal, date_order, layout, block, where))
+        return self._read(readings, choices)
 
     def predict(
         self,
@@ -140,16 +136,15 @@ class Model:
             >>> model.predict(at=[12, 18, 24], context=tables["today"]).mean.shape
             (3,)
         """
-        choices = self._choices(missing, decimal, date_order, layout, block, where, None, censored)
+        choices = self._choices.updated(Choices.of(missing, censored, decimal, date_order, layout, block, where))
         fitted, query = self._query(at, context, knowledge, events, expect, choices, slip_guard)
         return Prediction(fitted, query, expect=expect, draws=draws)
 
-    def interpret(self, *texts: str, as_questions: bool = False) -> pd.DataFrame:
+    def interpret(self, *texts: str) -> pd.DataFrame:
         """How some statements would be read, over training's range of x. Nothing is predicted.
 
         Args:
             texts: In plain English. One that can't be read raises an `InputError`.
-            as_questions: Read them as `ask` would.
 
         Examples:
             >>> import informed_np as inp
@@ -159,8 +154,8 @@ class Model:
             'density never falls from hour 6 to 24 (75% sure)'
         """
         frame = Frame.of_model(self._fitted)
-        rows = [(each.text, read_as(each, frame)) for text in texts for each in read(text, frame, as_questions)]
-        return pd.DataFrame(rows, columns=["question" if as_questions else "statement", "read_as"])
+        rows = [(each.text, read_as(each, frame)) for text in texts for each in read(text, frame, False)]
+        return pd.DataFrame(rows, columns=["statement", "read_as"])
 
     def suggest(
         self,
@@ -207,7 +202,7 @@ class Model:
         """
         from informed_np.curves.prediction.suggest import check_request, suggest
 
-        choices = self._choices(missing, decimal, date_order, layout, block, where, None, censored)
+        choices = self._choices.updated(Choices.of(missing, censored, decimal, date_order, layout, block, where))
         fitted, query = self._query(at, context, knowledge, events, expect, choices, slip_guard)
         check_request(query, count, seed)
         curves, lines = None, []
@@ -259,7 +254,7 @@ class Model:
         """
         from informed_np.curves.scoring.evaluate import evaluate  # Matplotlib is slow to import.
 
-        choices = self._choices(missing, decimal, date_order, layout, block, where, None, censored)
+        choices = self._choices.updated(Choices.of(missing, censored, decimal, date_order, layout, block, where))
         return evaluate(
             self._fitted,
             readings,
@@ -310,8 +305,9 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {self._fitted.record['model']} of {', '.join(self._fitted.columns.outputs)}>"
 
-    def _choices(self, *arguments: Any) -> Choices:
-        return self._fitted.columns.choices.updated(Choices.of(*arguments))
+    @property
+    def _choices(self) -> Choices:
+        return self._fitted.columns.choices
 
     def _read(self, readings: Source, choices: Choices) -> "Tables":
         from informed_np.curves.prediction.new_tables import new_tables

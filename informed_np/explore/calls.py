@@ -47,7 +47,7 @@ def _decimal(curve: Curve) -> str | None:
 @about("at")
 def _targets(curve: Curve, span: tuple[str, str], columns: pd.DataFrame) -> pd.DataFrame:
     """The span in small steps, and the rows of the inputs' table, from which the API fills the inputs between."""
-    steps = _STEPS_WITH_EVENTS if (columns.role == "events").any() else _STEPS
+    steps = _STEPS_WITH_EVENTS if (columns.role == "event").any() else _STEPS
     targets = pd.DataFrame({curve.readings.columns[0]: _spread(span, steps, curve.log_x)})
     if curve.inputs and curve.inputs.rows:
         targets = pd.concat([targets.astype(str), curve.inputs.frame()], ignore_index=True).fillna("")

@@ -74,11 +74,11 @@ def shown(found: Outcome) -> dict[str, Any]:
     if prediction is None:
         return {"messages": listed(messages)}
     with caught() as more:
-        table = prediction.plot_table(samples=SAMPLES, questions=used.questions)
+        table = prediction.plot_table(samples=SAMPLES, question=used.questions)
         return {
             "x_label": table.x_label[0],
             "x_kind": table.x_kind[0],
-            "logarithmic": table.output[table.log_y].unique().tolist(),
+            "logarithmic": table.output[table.log_axis].unique().tolist(),
             "messages": listed(messages),
             "lines": _lines(table),
             "trust": prediction.trust,

@@ -37,7 +37,7 @@ def code(model: inp.Model | None, curve: Curve) -> dict[str, str]:
         commands.append(["ask", *folder, *(f" {text}" if text[0] == "-" else text for text in questions), *flags])
         script.append(f"print(prediction.ask({questions!r}).to_string())")
     script.append(f"print(prediction.next_readings({questions!r}, count=1))")
-    script.append(f'prediction.plot("prediction.png", samples={SAMPLES}, questions={questions!r})')
+    script.append(f'prediction.plot("prediction.png", samples={SAMPLES}, question={questions!r})')
     return {"command": "\n".join(shlex.join(["informed-np", *each]) for each in commands), "python": "\n".join(script)}
 
 
@@ -73,7 +73,7 @@ def download(name: str, model: inp.Model | None, found: Outcome) -> bytes:
         return to_csv(prediction.to_frame()).encode()
     if name in ("prediction.png", "prediction.svg"):
         with _drawing, tempfile.TemporaryDirectory() as folder:
-            prediction.plot(Path(folder, name), samples=SAMPLES, questions=used.questions)
+            prediction.plot(Path(folder, name), samples=SAMPLES, question=used.questions)
             return Path(folder, name).read_bytes()
     if name != "everything.zip":
         raise inp.InputError(f"There is no download {name!r}.")

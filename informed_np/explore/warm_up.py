@@ -58,5 +58,5 @@ def _with_readings(
     with caught():
         rehearsed = msgspec.structs.replace(curve, readings=readings, expect=tuple(statements or ()))
         prediction = model.predict(**predict_arguments(rehearsed, model))
-        prediction.plot_table(samples=SAMPLES, questions=question)
+        prediction.plot_table(samples=SAMPLES, question=question)
         prediction.next_readings(question, count=1)

@@ -60,23 +60,33 @@ def read_descriptions(
     merged = [f"{label} = {name}" for label, name in dict(zip(labels, names, strict=True)).items() if label != name]
     if merged:
         warn(f"In {table.name}, two spellings count as one class: {some(merged, 3)}.")
-    can_learn = len(set(names.map(class_key)).intersection(shown)) >= FEWEST_TAUGHT
-    ticks = {header: values for header in headers if can_learn and (values := _ticks(table, header)) is not None}
-    numbers = [header for header in headers if can_learn and header not in ticks and _is_measure(table, header)]
-    columns = ticks | {header: parse_numbers(table, table.column(header), Spelling()) for header in numbers}
-    means = pd.DataFrame(columns, range(len(names))).groupby(names.to_numpy(), sort=False).mean()
+    means = _attributes(table, headers, names, shown, are_named=bool(fields))
     found = {name: Description([], values) for name, values in zip(means.index, means.to_numpy(float), strict=True)}
-    unused = [header for header in headers if not fields and header not in columns and _is_not_words(table, header)]
+    unused = [header for header in headers if not fields and header not in means and _is_not_words(table, header)]
     if unused:
         warn(
             f"Not used of {table.name}, as numbers or file names: {some(unused)}. Numbers other than ids count as "
-            f"attributes once {FEWEST_TAUGHT} of its classes have examples."
+            f"attributes if they differ, and {FEWEST_TAUGHT} classes have both them and examples."
         )
+    numbers = [header for header in means if _ticks(table, header) is None]
     worded = [header for header in headers if header not in {*numbers, *unused}]
     for name, *parts in zip(names, *(_phrases(table, header) for header in worded), strict=True):
         if text := "; ".join(filter(None, parts)):
             found[name].texts.append(text[: limits.TEXT_CHARACTERS])
     return found
+
+
+def _attributes(
+    table: Table, headers: Sequence[str], names: pd.Series, shown: Collection[str], are_named: bool
+) -> pd.DataFrame:
+    """Each class's mean of the columns from which something can be learnt."""
+    ticks = {header: values for header in headers if (values := _ticks(table, header)) is not None}
+    numbers = [header for header in headers if header not in ticks and _is_measure(table, header)]
+    columns = ticks | {header: parse_numbers(table, table.column(header), Spelling()) for header in numbers}
+    means = pd.DataFrame(columns, range(len(names))).groupby(names.to_numpy(), sort=False).mean()
+    is_taught = means[means.index.map(class_key).isin(set(shown))].count() >= FEWEST_TAUGHT
+    counts_rows = means.diff().iloc[1:].eq(1).all() & (not are_named)
+    return means.loc[:, is_taught & (means.nunique() > 1) & ~counts_rows]
 
 
 def _texts(table: Table, header: str) -> pd.Series:

@@ -48,13 +48,13 @@ class Choices:
     def of(
         cls,
         missing: object = (),
+        censored: Censored = (),
         decimal: str | None = None,
         date_order: str | None = None,
         layout: str | None = None,
         block: object = None,
         where: Where = None,
         first_value: object = None,
-        censored: Censored = (),
     ) -> Self:
         """From the arguments of a public function."""
         chosen = (as_texts(block), as_conditions(where), as_texts(first_value))

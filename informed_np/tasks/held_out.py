@@ -1,7 +1,8 @@
 """Held-out tasks, and fixed episodes of them to score on. It runs on the host, where `Ragged` holds NumPy arrays."""
 
+import jax
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Bool, Int
 
 from informed_np.core.episode import Episode, Points
 from informed_np.tasks.ragged import Ragged
@@ -74,7 +75,7 @@ def draw_points(data: Ragged, tasks: Tasks, size: int, rng: np.random.Generator)
     order = np.argsort(rng.random(rows.shape) + (rows >= counts[:, None]), axis=1)
     rows = np.take_along_axis(rows, order, axis=1)
     real = rows < counts[:, None]
-    return data.points[starts[:, None] + rows * real].only(real)
+    return padded_but(data.points[starts[:, None] + rows * real], real)
 
 
 def draw_episodes(data: Ragged, tasks: Tasks, context: int, targets: int, rng: np.random.Generator) -> Episode:
@@ -82,4 +83,11 @@ def draw_episodes(data: Ragged, tasks: Tasks, context: int, targets: int, rng: n
     points = draw_points(data, tasks, context + targets, rng)
     shown = np.minimum(context, np.asarray(data.counts)[tasks, None] - 1)
     later = points[np.arange(len(tasks))[:, None], shown + np.arange(targets)]
-    return Episode(points[:, :context].only(np.arange(context) < shown), later, data.knowledge_of(tasks))
+    return Episode(padded_but(points[:, :context], np.arange(context) < shown), later, data.knowledge_of(tasks))
+
+
+def padded_but(points: Points, kept: Bool[np.ndarray, "*batch points"]) -> Points:
+    """With all rows as padding but those that are `kept`."""
+    return jax.tree.map(
+        lambda a: np.where(kept.reshape(kept.shape + (1,) * (a.ndim - kept.ndim)), a, a.dtype.type(0)), points
+    )

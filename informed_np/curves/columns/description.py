@@ -56,7 +56,7 @@ def tabulate_columns(columns: Columns) -> pd.DataFrame:
     )
     rows += [row(name, "y", "number", unit, np.array(kind.span, float)) for name, unit, kind in outputs]
     rows += [row(c.name, "input", c.kind, c.unit, (c.low, c.high), c.levels) for c in columns.inputs]
-    rows += [row("amount", "events", "number", columns.events.unit, columns.events.amounts)] if columns.events else []
+    rows += [row("amount", "event", "number", columns.events.unit, columns.events.amounts)] if columns.events else []
     for c in columns.fields:
         rows.append(row(c.name, "field" if c.used else "unused", c.kind, c.unit, (c.low, c.high), c.levels))
     return columns_table(rows)

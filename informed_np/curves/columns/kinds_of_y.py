@@ -157,7 +157,7 @@ def _edge(values: Numbers, bound: float | None, name: str, log: bool) -> tuple[f
     return 0.5 if name == "count" else float(min(nearest / 2, 0.02 * values.std())), bool((gaps == 0).any())
 
 
-def statements(outputs: Sequence[str], kinds: YKind, ranges: YRange, log: bool) -> list[Stated]:
+def stated_kinds(outputs: Sequence[str], kinds: YKind, ranges: YRange, log: bool) -> list[Stated]:
     """For each output, from the arguments of `fit`."""
     found = []
     for kind, bounds in zip(_by_output(outputs, kinds, "y_kind"), _by_output(outputs, ranges, "y_range"), strict=True):

@@ -57,10 +57,10 @@ class TextColumn(FieldColumn):
         indices, texts = _texts(table, name, row_task, tasks, spelling)
         if not texts:
             return FieldColumn.of(FieldReader(str(table.column(name).name), "category"), np.full(tasks, np.nan))
-        from informed_np.nn.pretrained.loading import load_tower  # Flax is slow to import.
+        from informed_np.nn.pretrained.loading import sentence_encoder  # Flax is slow to import.
 
         header = str(table.column(name).name)
-        identity = load_tower(encoder).id
+        identity = sentence_encoder(encoder)
         seen = read_texts(texts, header, identity, limits.TEXT_NUMBERS, spelling.decimal, (), progress, respell=True)
         known = int((indices >= 0).sum())
         codec = TextCodec.learn(seen, known)

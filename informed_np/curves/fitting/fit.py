@@ -13,7 +13,7 @@ from informed_np.core.system.progress import Listener, reporting_to, say
 from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.description import describe_columns
-from informed_np.curves.columns.kinds_of_y import Y_SCALES, Kind, YKind, YRange, check_stated, statements
+from informed_np.curves.columns.kinds_of_y import Y_SCALES, Kind, YKind, YRange, check_stated, stated_kinds
 from informed_np.curves.columns.training_tables import training_dataset
 from informed_np.curves.fitted import BASELINE, DEFAULT_MODEL, Fitted, refusal
 from informed_np.curves.fitting.judged import judged
@@ -112,15 +112,17 @@ def fit(
         check_choice("model", model, (*MODELS, BASELINE))
     check_seed(seed)
     check_choice("y_scale", y_scale, Y_SCALES)
+    if log_y and y_scale == "linear":
+        raise InputError("log_y asks for a logarithmic scale, and y_scale for a linear one. Leave one out.")
     check_whole("steps", 1 if steps is None else steps, 1)
     if prototypes is not None and model == BASELINE:
         raise InputError(f"{model} is not trained in steps, so it can't start from prototypes. Choose another model.")
-    choices = Choices.of(missing, decimal, date_order, layout, block, where, first_value, censored)
+    choices = Choices.of(missing, censored, decimal, date_order, layout, block, where, first_value)
     if x_range is not None and not callable(prototypes):
         raise InputError("x_range says where to call a function of prototypes. Without one, leave it out.")
     span, roles = None if x_range is None else checked_range(x_range), (task, x, y, knowledge, fields, kinds)
     tidy = read_tidy(readings, *roles, choices, since_start, log_y, group, inputs, events, prototypes is not None)
-    stated = statements(tidy.outputs, y_kind, y_range, log_y)
+    stated = stated_kinds(tidy.outputs, y_kind, y_range, log_y)
     if model != DEFAULT_MODEL or prototypes is not None:
         tidy = _plain(tidy, model)
     dataset = training_dataset(tidy, log_y, tower, progress is True)

@@ -11,7 +11,7 @@ from informed_np.core.system.progress import Listener, reporting_to, say
 from informed_np.curves.columns.columns import Columns
 from informed_np.curves.columns.dataset import Dataset
 from informed_np.curves.columns.description import describe_columns
-from informed_np.curves.columns.kinds_of_y import YKind, YRange, statements
+from informed_np.curves.columns.kinds_of_y import YKind, YRange, stated_kinds
 from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.columns.training_tables import whole_tasks
 from informed_np.curves.fitted import DEFAULT_MODEL, Fitted, refusal
@@ -106,11 +106,11 @@ def fit_simulator(
         raise InputError("knowledge is of real tasks, so it goes with their readings. Name the simulator's as fields.")
     names = Names(task, x, y, [part.strip() for name in as_texts(fields) for part in name.split(",")])
     limits.check("fields of a simulator", len(names.fields), limits.SIMULATED_FIELDS)
-    (stated,), rng = statements([y], y_kind, y_range, False), np.random.default_rng(seed)
+    (stated,), rng = stated_kinds([y], y_kind, y_range, False), np.random.default_rng(seed)
     reader = Reader(simulator_of(simulator, int(seed)), *checked_range(x_range), stated, rng)
     count = PILOT_TASKS if model == DEFAULT_MODEL else simulations // _NETWORKS_SHARE
     simulated = simulated_dataset(reader, names, count, rng)
-    choices = Choices.of(missing, decimal, date_order, layout, block, where, None, censored)
+    choices = Choices.of(missing, censored, decimal, date_order, layout, block, where)
     simulated = dataclasses.replace(simulated, columns=dataclasses.replace(simulated.columns, choices=choices))
     real = None if readings is None else _real(simulated.columns, readings, knowledge)
     with reporting_to(progress):

@@ -12,7 +12,7 @@ from informed_np.core import limits
 from informed_np.core.errors import InputError, about, no_warnings, some
 from informed_np.curves.columns.axes import Axis, usual_targets
 from informed_np.curves.columns.columns import Columns, row_order
-from informed_np.curves.columns.kinds_of_y import Kind, Stated, YKind, YRange, statements
+from informed_np.curves.columns.kinds_of_y import Kind, Stated, YKind, YRange, stated_kinds
 from informed_np.curves.columns.standardisation import Standardiser
 from informed_np.curves.fitted import GENERAL, Fitted
 from informed_np.curves.prediction.expectations import Expect, said_of
@@ -68,7 +68,7 @@ def declared(
     with no_warnings():
         found = _in_context(given, context, choices, [at]) if context is not None else None
         found = found or _in_targets(given, at, choices)
-    (stated,) = statements([found.output], given.y_kind, given.y_range, given.log_y)
+    (stated,) = stated_kinds([found.output], given.y_kind, given.y_range, given.log_y)
     if at is None and not np.ptp(found.x):
         raise InputError(f"The readings are all at one {found.column.name!r}, so give --at to say how far to look.")
     ends = found.x.min(), found.x.max() + (np.ptp(found.x) or 1.0)

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import pandas as pd
 
 from informed_np.core.errors import InputError
-from informed_np.curves.columns.kinds_of_y import YKind, YRange, statements
+from informed_np.curves.columns.kinds_of_y import YKind, YRange, stated_kinds
 from informed_np.curves.columns.known import KnowledgeSource, knowledge_sources
 from informed_np.curves.fitted import METRICS, Fitted
 from informed_np.curves.general.declared import Declaration, declared
@@ -54,7 +54,7 @@ def general(
         if not isinstance(value, str | None):
             raise InputError(f"The general model's {name} is the name of one column, not {value!r}.")
     if y:
-        statements([y], y_kind, y_range, log_y)
+        stated_kinds([y], y_kind, y_range, log_y)
     return GeneralModel(Declaration(task, x, y, y_kind, y_range, log_y, since_start))
 
 
@@ -79,10 +79,6 @@ class GeneralModel(Model):
         return table.assign(since_start=(table.role == "x") & self._given.since_start)
 
     @property
-    def inputs(self) -> tuple[str, ...]:
-        return ()
-
-    @property
     def parameters(self) -> tuple[str, ...]:
         return ()
 
@@ -90,7 +86,7 @@ class GeneralModel(Model):
         shapes = ", ".join(dict.fromkeys(name for family in FAMILIES for name in family.names))
         return f"Model: general.\n\nShapes: {shapes}.\n\n{self.verdict}"
 
-    def interpret(self, *texts: str, as_questions: bool = False) -> NoReturn:
+    def interpret(self, *texts: str) -> NoReturn:
         raise InputError("The general model has no range of x until it predicts. See a prediction's expectations.")
 
     def evaluate(self, *arguments: Any, **options: Any) -> NoReturn:
@@ -102,8 +98,9 @@ class GeneralModel(Model):
     def __repr__(self) -> str:
         return f"<Model general{f' of {self._given.y}' if self._given.y else ''}>"
 
-    def _choices(self, *arguments: Any) -> Choices:
-        return Choices().updated(Choices.of(*arguments))
+    @property
+    def _choices(self) -> Choices:
+        return Choices()
 
     def _read(self, readings: Source, choices: Choices) -> Tables:
         given = self._given

@@ -42,6 +42,7 @@ class Band(NamedTuple):
     truth: tuple[np.ndarray, np.ndarray] | None = None
     notes: Sequence[Mark] = ()
     x_kind: str = "number"
+    task: str = ""
 
 
 def bands(
@@ -106,7 +107,8 @@ def marked_bands(
     for number, band in enumerate(bands(columns, whole.asked, quantiles, curves, slipped)):
         task, output = divmod(number, len(columns.outputs))
         notes = [mark for mark in marks_of(whole, task, asked, median) if mark.output == output]
-        band = band._replace(notes=notes, x_kind=columns.axes[0].shown_as)
+        name = "" if whole.asked.ids is None else whole.asked.ids[task]
+        band = band._replace(notes=notes, x_kind=columns.axes[0].shown_as, task=name)
         if whole.asked is not whole.query:
             band = band._replace(title=f"What if{': ' if band.title else ''}{band.title}", given="actual readings")
         found.append(band)
@@ -118,8 +120,8 @@ def bands_table(found: Sequence[Band]) -> pd.DataFrame:
     parts = [(band, *part) for band in found for part in _layers(band)]
     counts = [len(x) for *_, x, _ in parts]
     lines = pd.DataFrame(
-        [(band.title, band.y_name, band.x_name, band.x_kind, band.is_log, *part[:2]) for band, *part in parts],
-        columns=["panel", "output", "x_label", "x_kind", "log_y", "layer", "text"],
+        [(band.task, band.y_name, band.x_name, band.x_kind, band.is_log, *part[:2]) for band, *part in parts],
+        columns=["task", "output", "x_label", "x_kind", "log_axis", "layer", "text"],
     )
     x, y = (np.concatenate([part[index] for part in parts]) for index in (3, 4))
     return lines.assign(line=lines.index).loc[lines.index.repeat(counts)].reset_index(drop=True).assign(x=x, y=y)

@@ -12,6 +12,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from informed_np.core.batching import chunk_indices
 from informed_np.core.episode import Points
 from informed_np.core.knowledge import Knowledge
+from informed_np.core.likelihoods import truncated
 from informed_np.core.link_moments import Range, relative_moments
 from informed_np.core.marginals import Marginals
 from informed_np.core.pipeline import Cases, Pipeline
@@ -131,5 +132,18 @@ def quantile_batch(marginals: Marginals, level: Float[Array, ""]) -> Float[Array
 
 
 log_prob_batch = jax.jit(jax.vmap(Marginals.log_prob), compiler_options=QUICK_TO_COMPILE)
-log_chance_batch = jax.jit(jax.vmap(Marginals.log_chance), compiler_options=QUICK_TO_COMPILE)
 cdf_batch = jax.jit(jax.vmap(Marginals.cdf), compiler_options=QUICK_TO_COMPILE)
+
+
+@functools.partial(jax.jit, compiler_options=QUICK_TO_COMPILE)
+@jax.vmap
+def log_chance_batch(
+    marginals: Marginals, y: Float[Array, "targets outputs"], slack: Float[Array, "targets outputs 2"]
+) -> Float[Array, "targets outputs"]:
+    """The log mass from `slack` below y to `slack` above it. Where both are zero, the log density."""
+    rates = jax.lax.rsqrt(marginals.variances)
+    each = truncated(
+        (y[..., None] - marginals.means) * rates, slack[..., :1] * rates, slack[..., 1:] * rates
+    ).log_chance
+    each += jnp.where(slack.any(axis=-1, keepdims=True), 0, jnp.log(rates))
+    return jax.nn.logsumexp(each + marginals.log_weights[None, None], axis=-1)

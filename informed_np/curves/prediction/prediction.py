@@ -21,7 +21,7 @@ from informed_np.core.system.threads import one_blas_thread
 from informed_np.curves.columns.known import KnowledgeSource
 from informed_np.curves.fitted import Fitted
 from informed_np.curves.prediction import batches
-from informed_np.curves.prediction.answers import Asked, answers_table, asked_of
+from informed_np.curves.prediction.answers import answers_table, asked_of
 from informed_np.curves.prediction.bands import Band, bands_table, marked_bands
 from informed_np.curves.prediction.doubts import (
     reported_trust,
@@ -137,7 +137,7 @@ class Prediction:
         return by_task_table(self._curves, [row[0] for row in rows], table)
 
     @one_blas_thread()
-    def ask(self, *questions: str | Sequence[str], plot: str | os.PathLike[str] | None = None) -> pd.DataFrame:
+    def ask(self, *questions: str | Sequence[str]) -> pd.DataFrame:
         """A row for each task and `question`: `mean`, `q05`, `q50`, `q95`, `probability`, `read_as` and the `answer`.
 
         Quantities are of the curve beneath the noise. `probability` answers a yes-or-no question. For a time to a level
@@ -145,12 +145,8 @@ class Prediction:
 
         Args:
             questions: In plain English, such as "time to 10" or "peak above 20".
-            plot: Also draw the prediction with the answers, to this file.
         """
-        asked = asked_of(self._curves, questions)
-        if plot is not None:
-            self._plot(Path(plot), 0, 0, asked)
-        return answers_table(self._curves, asked)
+        return answers_table(self._curves, asked_of(self._curves, questions))
 
     @one_blas_thread()
     def next_readings(self, question: str | Sequence[str] = (), *, count: int = 3, seed: int = 0) -> pd.DataFrame:
@@ -282,7 +278,7 @@ class Prediction:
         *,
         samples: int = 0,
         seed: int = 0,
-        questions: str | Sequence[str] = (),
+        question: str | Sequence[str] = (),
     ) -> "Figure":
         """The median, the 90% interval, the context, the statements and any sampled curves, for the first twelve tasks.
 
@@ -290,22 +286,24 @@ class Prediction:
             path: Save the figure there. Without it, the result is a pyplot figure, ready to show.
             samples: Draw this many sampled curves, without noise.
             seed: Fixes those curves.
-            questions: Mark the answers to these, as `ask` gives them.
+            question: Mark the answer to this, as `ask` takes it: one or a list.
         """
-        asked = asked_of(self._curves, questions) if questions else None
-        return self._plot(None if path is None else Path(path), samples, seed, asked)
+        from informed_np.curves.prediction.figures import band_figure  # Matplotlib is slow to import.
+        from informed_np.report.style import shown_or_saved
 
-    @one_blas_thread()
-    def plot_table(self, *, samples: int = 0, seed: int = 0, questions: str | Sequence[str] = ()) -> pd.DataFrame:
+        draw = functools.partial(band_figure, self._bands(samples, seed, question))
+        return shown_or_saved(draw, None if path is None else Path(path))
+
+    def plot_table(self, *, samples: int = 0, seed: int = 0, question: str | Sequence[str] = ()) -> pd.DataFrame:
         """What `plot` draws, for another plotting library: a row for each point, with its `layer`, `x` and `y`.
 
         The layers are q05, q50, q95, sample, reading, below, above, slip, event, statement, answer and answer_median.
         Points of one `line` belong together, and `text` is their sentence. A mark that is only about x has no y.
 
         Args:
-            samples, seed, questions: As in `plot`.
+            samples, seed, question: As in `plot`.
         """
-        return bands_table(self._bands(samples, seed, asked_of(self._curves, questions) if questions else None))
+        return bands_table(self._bands(samples, seed, question))
 
     def __repr__(self) -> str:
         lines = in_lines(self.expectations[:_SHOWN]) + shapes_in_lines(self.shapes)
@@ -313,13 +311,9 @@ class Prediction:
             [f"<Prediction of {len(self._query.known):,} task(s) at {len(self.mean):,} target(s)>", *lines]
         )
 
-    def _plot(self, path: Path | None, samples: int, seed: int, asked: Asked | None) -> "Figure":
-        from informed_np.curves.prediction.figures import band_figure  # Matplotlib is slow to import.
-        from informed_np.report.style import shown_or_saved
-
-        return shown_or_saved(functools.partial(band_figure, self._bands(samples, seed, asked)), path)
-
-    def _bands(self, samples: int, seed: int, asked: Asked | None) -> list[Band]:
+    @one_blas_thread()
+    def _bands(self, samples: int, seed: int, question: str | Sequence[str]) -> list[Band]:
+        asked = asked_of(self._curves, question) if question else None
         curves = self.sample(samples, seed=seed, noise=False) if samples else np.empty((0, *self.mean.shape))
         return marked_bands(self._curves, self._quantiles, curves, self._is_slip, asked)
 

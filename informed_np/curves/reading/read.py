@@ -101,7 +101,7 @@ class Tables:
         ]
         inputs = zip(readings.input_readers, readings.inputs.T, strict=True)
         rows += [row(c.name, "input", c.kind, c.unit, values, c.levels) for c, values in inputs]
-        rows += [row("amount", "events", "number", tidy.events.unit, tidy.events.amount)] if tidy.events else []
+        rows += [row("amount", "event", "number", tidy.events.unit, tidy.events.amount)] if tidy.events else []
         rows += [row(c.name, "field", c.kind, c.unit, values, c.levels) for c, values, *_ in tidy.fields]
         return columns_table(rows + [row(name, "unused") for name in unused_columns(tidy)])
 
@@ -188,7 +188,7 @@ def read(
         >>> inp.read(example["readings"], knowledge=example["facts"]).knowledge.shape
         (12, 5)
     """
-    choices = Choices.of(missing, decimal, date_order, layout, block, where, first_value, censored)
+    choices = Choices.of(missing, censored, decimal, date_order, layout, block, where, first_value)
     tidy = read_tidy(readings, task, x, y, knowledge, fields, kinds, choices, since_start, inputs=inputs, events=events)
     return Tables(tidy)
 

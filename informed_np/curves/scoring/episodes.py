@@ -8,7 +8,7 @@ from jaxtyping import Float, Int
 
 from informed_np.core.episode import Points
 from informed_np.evaluation.sweep import CONTEXT_SIZES
-from informed_np.tasks.held_out import Tasks, draw_episodes, draw_points
+from informed_np.tasks.held_out import Tasks, draw_episodes, draw_points, padded_but
 from informed_np.tasks.ragged import Ragged
 
 LONGEST_CONTEXT = 64
@@ -105,7 +105,7 @@ def forecast_questions(
         real = np.arange(targets) < available[:, None]
         chosen = rows[later[first[:, None] + np.arange(targets) * real]]
         context = data.points[rows[starts[asked, None] + np.arange(n)]]
-        question = _question("first", n, tasks[asked], context, data.points[chosen].only(real))
+        question = _question("first", n, tasks[asked], context, padded_but(data.points[chosen], real))
         questions.append(question._replace(horizons=along[chosen] - last[asked, None]))
     return questions
 

@@ -31,20 +31,22 @@ def unpacked(archive: Path, advice: str) -> Path:
     """A folder in the cache with the archive's content. It appears whole or not at all."""
     with archive.open("rb") as file:
         folder = cache_folder() / "unpacked" / hashlib.file_digest(file, "sha256").hexdigest()[:16]
-    if folder.is_dir():
-        return folder
-    with locked(folder.parent), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        draft = Path(scratch, "draft")
-        draft.mkdir()
-        try:
-            if archive.suffix.lower() == ".zip":
-                shutil.unpack_archive(archive, draft, "zip")
-            else:
-                _untar(archive, draft.resolve())
-        except Exception as error:  # Each compression has its own types for a damaged file.
-            raise InputError(f"{archive} can't be unpacked ({error}). {advice}") from error
-        if not folder.is_dir():  # Another process may have been quicker.
-            draft.rename(folder)
+    if not folder.is_dir():
+        with locked(folder.parent), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            if not folder.is_dir():  # Another process may have been quicker.
+                _unpack(archive, Path(scratch, "draft"), advice).rename(folder)
+    return folder
+
+
+def _unpack(archive: Path, folder: Path, advice: str) -> Path:
+    folder.mkdir()
+    try:
+        if archive.suffix.lower() == ".zip":
+            shutil.unpack_archive(archive, folder, "zip")
+        else:
+            _untar(archive, folder.resolve())
+    except Exception as error:  # Each compression has its own types for a damaged file.
+        raise InputError(f"{archive} can't be unpacked ({error}). {advice}") from error
     return folder
 
 

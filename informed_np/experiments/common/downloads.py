@@ -1,6 +1,8 @@
 """Where each data set's publisher keeps it, and fetching it from there."""
 
+import contextlib
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,7 +77,7 @@ def advice(data_set: str) -> str:
 
 
 def given_or_downloaded(given: Path | None, data_set: str) -> Path:
-    """Without a `given` folder, the one in the cache. Only files that are missing or damaged there are fetched."""
+    """Without a `given` folder, the one in the cache. A file is fetched if it is missing or fails its checksum."""
     if given is not None:
         return Path(given)
     import pooch
@@ -89,3 +91,16 @@ def given_or_downloaded(given: Path | None, data_set: str) -> Path:
                 cause = "its checksum is wrong" if " hash of " in str(error) else type(error).__name__
                 raise InputError(f"{name} can't be downloaded ({cause}). {advice(data_set)}") from error
     return folder
+
+
+@contextlib.contextmanager
+def fetched(given: Path | None, data_set: str) -> Iterator[Path]:
+    """For a data set with files that only its reader can check. If it refuses them, the next run fetches anew."""
+    folder = given_or_downloaded(given, data_set)
+    try:
+        yield folder
+    except InputError:
+        for name, (_, checksum) in SOURCES[data_set].items():
+            if given is None and checksum is None:
+                (folder / name).unlink(missing_ok=True)
+        raise

@@ -64,10 +64,10 @@ def relative_delta_auc(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["model", "split", "knowledge", "metric", *STATISTICS])
 
 
-def binned(scores: pd.DataFrame, values: np.ndarray, edges: np.ndarray, metric: str = "nll") -> pd.DataFrame:
-    """A metric by bins of one number per task. Bins with under three tasks are left out."""
+def binned(scores: pd.DataFrame, values: np.ndarray, edges: np.ndarray) -> pd.DataFrame:
+    """`nll` by bins of one number per task. Bins with under three tasks are left out."""
     centres = pd.cut(values[scores.task], edges, labels=(edges[1:] + edges[:-1]) / 2).astype(float)
-    table = mean_over_tasks(scores.assign(bin=centres, score=scores[metric]), ["model", "knowledge", "bin"])
+    table = mean_over_tasks(scores.assign(bin=centres, score=scores.nll), ["model", "knowledge", "bin"])
     return table[table.n_tasks >= 3].sort_values("bin", kind="stable")
 
 
@@ -76,10 +76,10 @@ def _paired(scores: pd.DataFrame, reference: pd.DataFrame, keys: list[str], metr
     return reference.groupby(keys)[metric].mean().reindex(pd.MultiIndex.from_frame(scores[keys])).to_numpy()
 
 
-def by_model(summary: pd.DataFrame, columns: Mapping[str, Mapping[str, Any]], digits: int = 3) -> pd.DataFrame:
+def by_model(summary: pd.DataFrame, columns: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
     """A row for each model, and a column for each selection that any model has."""
     cells = {
-        title: {row.model: with_error(row, digits) for row in select(summary, **where).itertuples()}
+        title: {row.model: with_error(row, 3) for row in select(summary, **where).itertuples()}
         for title, where in columns.items()
     }
     table = pd.DataFrame({title: column for title, column in cells.items() if column}, index=summary.model.unique())

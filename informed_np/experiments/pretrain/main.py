@@ -11,7 +11,6 @@ from informed_np.experiments.common.run_folder import Results, RunFolder
 from informed_np.experiments.pretrain import co2_report, report
 from informed_np.experiments.pretrain.arms import ARMS
 from informed_np.experiments.pretrain.data import co2
-from informed_np.experiments.pretrain.data.digits import USPS_ADVICE
 from informed_np.experiments.pretrain.outcome import LABELS, Outcome
 from informed_np.experiments.pretrain.problems import Problem, co2_problem, digit_problem, sign_problem, with_resnet
 from informed_np.experiments.pretrain.setup import PretrainSetup
@@ -48,8 +47,6 @@ def _image_problems(study: str, names: tuple[str, ...], given: Path | None, expe
         problems = [digit_problem(given, experiment.tfds)]
         if study == "augmentation":
             problems.append(sign_problem(given, experiment.warp_only))
-        if "usps" not in problems[0].data.tests:
-            warn(f"USPS was not found, so the digits are tested on MNIST alone. {USPS_ADVICE}")
         return problems
     signs = sign_problem(given, experiment.warp_only)
     imagenet = sorted({ARMS[name].imagenet for name in names})
@@ -80,7 +77,7 @@ def _outcome(
 
 def _details(problem: Problem, experiment: Experiment) -> dict[str, object]:
     return {
-        "schedule": problem.schedule,
+        "schedule": dataclasses.replace(problem.schedule, rate=problem.schedule.tuning(experiment, 1).learning_rate),
         "repetitions": problem.schedule.repeats(experiment),
         "augmentation": repr(problem.augment),
         "tower": problem.published and problem.published.id,

@@ -26,9 +26,9 @@ def read_pairs(split: str) -> pd.DataFrame:
     return pairs[pairs.split == split].drop(columns="split").reset_index(drop=True)
 
 
-def score_pairs(setup: WeatherSetup, candidate: Candidate, split: str = "test") -> pd.DataFrame:
+def score_pairs(setup: WeatherSetup, candidate: Candidate) -> pd.DataFrame:
     """A row for each seed and pair: the predicted change in °C for each sentence, and whether both are `right`."""
-    pairs = read_pairs(split)
+    pairs = read_pairs("test")
     columns = setup.days.columns
     facts = pd.DataFrame({"forecast": np.concatenate([pairs[trend] for trend in TRENDS]), "min": None, "max": None})
     x = np.tile(columns.standard_x(np.array([[EARLY], [LATE]])), (len(facts), 1, 1))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from informed_np.evaluation.metrics import paired_difference
+from informed_np.evaluation.metrics import STATISTICS, paired_difference
 from informed_np.experiments.common.figures import training_sections
 from informed_np.experiments.common.findings import change
 from informed_np.experiments.common.summary import paper_areas, relative_gain
@@ -110,8 +110,11 @@ def paper_gains(scores: pd.DataFrame) -> pd.DataFrame:
     plain, rows = curves(model="np"), []
     for kind in PAPER_TABLE.columns.intersection(scores.knowledge.unique()):
         informed = curves(model="inp", knowledge=kind)
-        rows += [(kind, n, "paper_gain", *relative_gain(plain[n], informed[n])) for n in PAPER_TABLE.index]
-    return pd.DataFrame(rows, columns=["knowledge", "n_context", "metric", "value", "stderr"])
+        for n in PAPER_TABLE.index:
+            cell = (None, "auc_gain") if n == "AUC" else (int(n), "nll_paper_gain")
+            rows.append(("inp", kind, *cell, *relative_gain(plain[n], informed[n]), len(plain)))
+    table = pd.DataFrame(rows, columns=["model", "knowledge", "n_context", "metric", *STATISTICS])
+    return table.astype({"n_context": "Int64"})
 
 
 def _beside_the_paper(gains: pd.DataFrame) -> pd.DataFrame:

@@ -37,7 +37,7 @@ function form() {
     held: given(curve.held, heldColumns()),
     inputs: columns("input").length ? { columns: inputColumns(), rows: filled(curve.inputs) } : null,
     events:
-      columns("events").length && (events.length || curve.noEvents) ? { columns: eventColumns(), rows: events } : null,
+      columns("event").length && (events.length || curve.noEvents) ? { columns: eventColumns(), rows: events } : null,
     expect,
     questions: sentences.texts("question"),
     slip_guard: curve.slip_guard,
@@ -273,7 +273,7 @@ function rebuild() {
   $("#held").replaceChildren(...heldColumns().map((column) => control(column, curve.held, "at", changed)));
   $("#inputs").hidden = $("#inputs-card .hint").hidden = !columns("input").length;
   new Grid($("#inputs"), "input", inputColumns(), curve.inputs, changed);
-  $("#events-card").hidden = !columns("events").length;
+  $("#events-card").hidden = !columns("event").length;
   new Grid($("#events"), "event", eventColumns(), curve.events, changed);
   const onchange = ({ target }) => {
     curve.noEvents = target.checked;

@@ -81,9 +81,6 @@ def locate(
     with contextlib.suppress(OSError, ValueError):
         cached = fetch(FILES, offline=True)
     if cached and not _missing_files(cached[0], needs):
-        if (cached[0] / "sentence_bert_config.json").exists() and not (cached[0] / "modules.json").exists():
-            with contextlib.suppress(Exception):  # Release 0.1 fetched no settings of the pooling.
-                snapshot_download(name, revision=cached[2], allow_patterns=_SETTINGS)
         return checked(*cached)
     try:
         checked(*fetch(_SETTINGS), wanted={})
@@ -96,6 +93,16 @@ def locate(
             f"The pretrained encoder {which} is no folder here, and can't be fetched from the Hugging Face hub "
             f"({type(error).__name__}). {advice}"
         ) from error
+
+
+def fetch_settings(name: str, commit: str) -> None:
+    """Those of a sentence encoder, which a cache that transformers filled lacks. The hub need answer only once."""
+    from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
+
+    if try_to_load_from_cache(name, "modules.json", revision=commit) is None:
+        with contextlib.suppress(Exception), quiet("huggingface_hub"):  # Without a network, the mean will do.
+            snapshot_download(name, revision=commit, allow_patterns=[*_SETTINGS, "*_config.json"])
+            hf_hub_download(name, "modules.json", revision=commit)  # If there is none, the cache notes that.
 
 
 @contextlib.contextmanager

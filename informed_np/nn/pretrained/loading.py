@@ -12,18 +12,19 @@ import jax
 import numpy as np
 from jaxtyping import Bool, Int
 
-from informed_np.core.errors import InputError
+from informed_np.core.errors import InputError, check_choice
 from informed_np.nn.pretrained.bert import ARCHITECTURES, TextEncoder
 from informed_np.nn.pretrained.hub import (
     TEXT_NEEDS,
     EncoderId,
     check_config,
+    fetch_settings,
     fingerprint,
     locate,
     read_weights,
     reading,
 )
-from informed_np.nn.pretrained.sentence_settings import most_tokens_of, pooling_of
+from informed_np.nn.pretrained.sentence_settings import POOLINGS, most_tokens_of, pooling_of
 from informed_np.nn.pretrained.transformer import ACTIVATIONS
 
 
@@ -76,10 +77,8 @@ def load_tower(source: str | os.PathLike[str], revision: str | None = None) -> P
     folder, name, commit = locate(source, revision, TEXT_NEEDS, _check)
     stamp = tuple((path.name, path.stat().st_mtime_ns) for path in sorted(folder.iterdir()) if path.exists())
     with reading(name):
-        encoder, tokenizer, digest = _read(folder, name, stamp)
-        identity = EncoderId(
-            name, commit, digest, pooling_of(folder, name), most_tokens_of(folder, encoder.most_tokens)
-        )
+        encoder, tokenizer, digest = _read(folder, stamp)
+        identity = EncoderId(name, commit, digest, pooling_of(folder), most_tokens_of(folder, encoder.most_tokens))
     return PretrainedText(encoder, tokenizer, identity)
 
 
@@ -90,7 +89,20 @@ def _check(folder: Path, name: str) -> None:
         "hidden_act": (*ACTIVATIONS, None),
     }
     check_config(folder, name, model_type=ARCHITECTURES, **allowed)
-    pooling_of(folder, name)
+
+
+def sentence_encoder(source: str | os.PathLike[str]) -> EncoderId:
+    """For a new text field. Only that needs the encoder's own pooling to be one that we have."""
+
+    def check(folder: Path, name: str) -> None:
+        _check(folder, name)
+        check_choice("pooling", pooling_of(folder), POOLINGS, where=f"the pretrained encoder {name}")
+
+    folder, name, commit = locate(source, None, TEXT_NEEDS, check)
+    if commit is not None:
+        fetch_settings(name, commit)
+        check(folder, name)
+    return load_tower(source).id
 
 
 def reopen(saved: EncoderId) -> PretrainedText:
@@ -105,7 +117,7 @@ def reopen(saved: EncoderId) -> PretrainedText:
 
 
 @functools.lru_cache(2)
-def _read(folder: Path, name: str, stamp: tuple) -> tuple[TextEncoder, Any, str]:
+def _read(folder: Path, stamp: tuple) -> tuple[TextEncoder, Any, str]:
     """`stamp` is only a cache key, so that files that have changed are read again."""
     from transformers import AutoConfig, AutoTokenizer
 

@@ -4,20 +4,16 @@ import json
 from pathlib import Path
 from typing import Any
 
-from informed_np.core.errors import check_choice
-
 POOLINGS = ("mean", "cls", "max")
 _FLAGS = {"mean_tokens": "mean", "cls_token": "cls", "max_tokens": "max", "mean_sqrt_len_tokens": "mean"}
 
 
-def pooling_of(folder: Path, name: str) -> str:
+def pooling_of(folder: Path) -> str:
     """The mean, unless it names another. A vector gets unit length, so what the sum is divided by does not matter."""
     config = _content(next(folder.glob("*_Pooling/config.json"), None))
     flags = [key.removeprefix("pooling_mode_") for key, is_on in config.items() if "_mode_" in key and is_on]
     named = config.get("pooling_mode") or flags or "mean"
-    pooling = " and ".join(_FLAGS.get(each, each) for each in ([named] if isinstance(named, str) else named))
-    check_choice("pooling", pooling, POOLINGS, where=f"the pretrained encoder {name}")
-    return pooling
+    return " and ".join(_FLAGS.get(each, each) for each in ([named] if isinstance(named, str) else named))
 
 
 def most_tokens_of(folder: Path, positions: int) -> int | None:

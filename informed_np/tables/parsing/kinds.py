@@ -76,11 +76,9 @@ def exact_kind(table: Table, cells: pd.Series, spelling: Spelling) -> str | None
     return kind
 
 
-def parse(
-    kind: str, table: Table, cells: pd.Series, spelling: Spelling, advice: str = "", unit: str | None = None
-) -> Values:
+def parse(kind: str, table: Table, cells: pd.Series, spelling: Spelling, unit: str | None = None) -> Values:
     """Times become hours, and dates days since 1970. Any kind but a date may also be given as a number."""
-    return parse_with_unit(kind, table, cells, spelling, advice, unit)[0]
+    return parse_with_unit(kind, table, cells, spelling, "", unit)[0]
 
 
 def parse_with_unit(

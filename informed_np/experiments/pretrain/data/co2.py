@@ -10,7 +10,7 @@ from jaxtyping import Float
 
 from informed_np.core.errors import InputError
 from informed_np.experiments.common.data_files import advising, find_file
-from informed_np.experiments.common.downloads import advice, given_or_downloaded
+from informed_np.experiments.common.downloads import advice, fetched
 from informed_np.pretraining.labelled import Labelled
 from informed_np.tables.files.sources import read_table
 from informed_np.tables.parsing.cells import Spelling
@@ -23,7 +23,11 @@ Years = Float[np.ndarray, " months"]
 
 def read_co2(given: Path | None) -> dict[str, Labelled]:
     """For each split, decimal years and parts per million. Later months are left out, so that results stay put."""
-    path = find_file(given_or_downloaded(given, "co2"), "co2", ("co2_mm_mlo.txt", "co2_mm_mlo.csv"), ADVICE)
+    with fetched(given, "co2") as folder:
+        return _months(find_file(folder, "co2", ("co2_mm_mlo.txt", "co2_mm_mlo.csv"), ADVICE))
+
+
+def _months(path: Path) -> dict[str, Labelled]:
     rows = _from_csv(path) if path.suffix.lower() == ".csv" else _from_text(path)
     rows = np.unique(rows[rows[:, 2] > 0], axis=0)  # -99.99 is a gap.
     years, ppm = rows[:, 0] + (rows[:, 1] - 0.5) / 12, rows[:, 2]

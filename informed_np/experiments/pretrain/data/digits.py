@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from informed_np.core.errors import InputError
+from informed_np.core.errors import InputError, warn
 from informed_np.experiments.common.data_files import find_file
 from informed_np.experiments.common.downloads import advice, given_or_downloaded
 from informed_np.experiments.common.tfds import prepared_photos
@@ -32,7 +32,8 @@ def find_usps(given: Path | None) -> Path | None:
     try:
         names = ("zip.test.gz", "zip.test", "usps.t.bz2", "usps.t")
         return find_file(given_or_downloaded(given, "usps"), "usps", names, USPS_ADVICE, beside=True)
-    except InputError:
+    except InputError as error:
+        warn(f"The digits are tested on MNIST alone, without USPS. {error}")
         return None
 
 

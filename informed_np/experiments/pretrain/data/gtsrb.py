@@ -11,7 +11,7 @@ from PIL import Image
 
 from informed_np.core.errors import InputError, some
 from informed_np.experiments.common.data_files import advising, find_file, unpacked
-from informed_np.experiments.common.downloads import advice, given_or_downloaded
+from informed_np.experiments.common.downloads import advice, fetched
 from informed_np.experiments.pretrain.data.splits import LabelledSet
 from informed_np.nn.pretrained.photos import Photo
 from informed_np.pretraining.labelled import Labelled
@@ -30,8 +30,8 @@ class _Files(NamedTuple):
 
 def read_signs(given: Path | None) -> tuple[LabelledSet, list[Path]]:
     """The photos at 32 pixels, and each class's template."""
-    folder = given_or_downloaded(given, "gtsrb")
-    pool, test, templates = _as_published(folder) or _as_on_kaggle(folder)
+    with fetched(given, "gtsrb") as folder:
+        pool, test, templates = _as_published(folder) or _as_on_kaggle(folder)
     classes = sorted(templates.labels)
     if classes != list(range(len(classes))) or not {*test.labels} <= {*pool.labels} == {*classes}:
         raise InputError(f"In {folder}, the templates and the photos do not each have all classes, from 0 up. {ADVICE}")
@@ -52,7 +52,7 @@ def _as_published(given: Path) -> tuple[_Files, _Files, _Files] | None:
         home = find_file(given, "gtsrb", ("GTSRB_Final_Test_GT.zip", "GT-final_test.csv"), ADVICE).parent
     except InputError:
         return None
-    if any(path.name.lower() == "train.csv" for path in (*home.iterdir(), *home.resolve().parent.iterdir())):
+    if any(path.name.lower() == "meta.csv" for path in (*home.iterdir(), *home.resolve().parent.iterdir())):
         return None  # Kaggle's has that table too.
 
     def found(archive: str, pattern: str) -> list[Path]:
