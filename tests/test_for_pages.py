@@ -41,6 +41,7 @@ def test_a_warning_names_its_cause(default_model):
         ("at", None),
         ("knowledge", "temperature"),
     }
+    assert {each.filename for each in caught} == {__file__}
 
 
 def test_one_thread_holds_back_only_its_own_warnings():
@@ -117,13 +118,13 @@ def test_a_box_is_one_statement_that_the_curve_passes_through_it(default_model):
             "crossing",
             -np.inf,
             (0, 17.81, 20.12, np.inf, 0.8),
-            "Probably about hour 20.1, and hardly before 17.8. The chance of that by hour 24 is 80%.",
+            "Probably about hour 20.1, and hardly before 17.8. The chance of getting there by hour 24 is 80%.",
         ),
         (
             "crossing",
             -np.inf,
             (np.inf, np.inf, np.inf, np.inf, 0),
-            "Probably not within the range. The chance of that by hour 24 is under 1%.",
+            "Probably not within the range. The chance of getting there by hour 24 is under 1%.",
         ),
     ],
 )

@@ -283,3 +283,21 @@ def test_a_near_miss_of_another_form_keeps_its_own_meaning(frame, text, expected
 def test_what_could_mean_two_things_is_refused(text):
     with pytest.raises(InputError):
         read(text, PLANTS, text.endswith("?"))
+
+
+@pytest.mark.parametrize("text", ["trough", "Cmin", "is the trough between 10 and 15?"])
+def test_with_repeated_doses_a_trough_must_say_which(text):
+    with pytest.raises(InputError, match="which trough"):
+        read(text, DOSED, True)
+    assert conditions("lowest value", DOSED, True) == [c("peak", 0, 72, sign=-1)]
+    assert conditions("trough after 24 h", DOSED, True) == [c("peak", 24, 72, sign=-1)]
+
+
+@pytest.mark.filterwarnings("ignore::informed_np.InputWarning")
+def test_a_level_in_another_unit_than_a_nameless_one_is_refused():
+    chicks = dataclasses.replace(PLANTS, outputs=(Output("weight", "", (35, 373), 180),))
+    assert conditions("time to 250 g", chicks, True)[0].level == 250
+    assert conditions("gains at least 5 g", chicks)[0].low == 5
+    for text in ("time to 0.25 kg", "peak above 0.3 kg"):
+        with pytest.raises(InputError, match="far from its readings of 35 to 373"):
+            read(text, chicks, True)

@@ -90,7 +90,7 @@ def test_the_errors_are_those_that_a_random_walk_must_have(walk_model):
     assert text.startswith("On 400 held-out tasks") and "y [mm]" in text
     assert line(text, "from knowledge alone")[0] == pytest.approx(MEAN_ABS * np.sqrt(range(1, 9)).mean(), rel=0.1)
     np.testing.assert_allclose(line(text, "first 3 readings")[:2], MEAN_ABS * np.sqrt(range(1, 6)).mean(), rtol=0.1)
-    assert re.search("In forecasts, a mixed model .gaussian. is level within error with the last reading", text)
+    assert re.search("In forecasts, a mixed model .gaussian. is not clearly apart from the last reading", text)
     assert "In filling gaps, it is ahead of the last reading" in text and "as they should" in text
 
 

@@ -79,13 +79,17 @@ def ask(
         model, questions = Path(questions[0]), questions[1:]
     elif len(questions) > 1 and re.fullmatch(r"\S*[/\\_]\S*|model\S*", questions[0]):
         raise InputError(f"{questions[0]} is not a model folder: there is none.")
-    prediction = _predicted(model, known, what_if, what_if_events, out, plot, alone, reading)
-    answers = prediction.ask(*questions)
+    try:
+        prediction = _predicted(model, known, what_if, what_if_events, out, plot, alone, reading)
+        answers = prediction.ask(*questions)
+    except InputError as error:
+        if model is None and len(questions) > 1 and " " not in questions[0]:
+            raise InputError(f"{error} If {questions[0]} is meant as the model folder, there is none.") from error
+        raise
     if plot is not None:
         prediction.plot(plot, question=questions)
-    if out is not None:
-        _say_how_read(answers)
     write_table(answers, out)
+    _say_how_read(answers)
 
 
 def suggest(

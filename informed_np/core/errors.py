@@ -3,6 +3,8 @@
 import contextlib
 import difflib
 import numbers
+import sys
+import traceback
 import warnings
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
@@ -54,9 +56,18 @@ class InputWarning(_WithCause, UserWarning):
 def warn(message: str | InputWarning) -> None:
     warning, held = InputWarning(message) if isinstance(message, str) else message, _held.get()
     if held is None:
-        warnings.warn(warning, stacklevel=2)
+        warnings.warn(warning, stacklevel=_users_level())
     else:
         held.append(warning)
+
+
+def _users_level() -> int:
+    """So that a warning points at the call into this package."""
+    frames = [frame for frame, _ in traceback.walk_stack(sys._getframe(1))]
+    ours = [
+        level for level, frame in enumerate(frames, 1) if frame.f_globals.get("__name__", "").startswith("informed_np.")
+    ]
+    return ours[-1] + 1
 
 
 def no_warnings() -> contextlib.AbstractContextManager[list[InputWarning]]:

@@ -107,7 +107,7 @@ def expectations_of(curves: WholeCurves, named: Said) -> pd.DataFrame:
 
 
 def in_lines(table: pd.DataFrame) -> list[str]:
-    """How each distinct sentence of a table of expectations or answers was read, with any trust."""
+    """How each distinct sentence of a table of expectations or answers was read, with its trust or its one answer."""
     text = "statement" if "statement" in table else "question"
     lines = []
     for (sentence, reading), rows in table.groupby([text, "read_as"], sort=False):
@@ -116,4 +116,6 @@ def in_lines(table: pd.DataFrame) -> list[str]:
         if text == "statement":
             ends = dict.fromkeys(f"{trust:.2f}" for trust in rows["trust"].agg(["min", "max"]))
             lines[-1] += f" Trust {' to '.join(ends)}."
+        elif len(rows) == 1:
+            lines[-1] += f" {rows['answer'].item()}"
     return lines

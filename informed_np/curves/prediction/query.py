@@ -197,6 +197,8 @@ def _warn_if_out_of_range(query: Query, columns: Columns, follows_trends: bool) 
         if count := (np.abs(axis.standardise(targets)) > limits.EDGE).sum():
             skew = " That alone raises the mean of a positive quantity, so read q50." if columns.units.log else ""
             course = "the curve carries its trend on" if follows_trends else "the median stays level"
+            if follows_trends and any(0 in kind.span and not kind.is_logarithmic for kind in columns.units.kinds):
+                skew = " But a fall that reaches 0 may stop there, sooner and more surely than a real decay would."
             course = "events act as before on a level baseline," if columns.events else course
             with about("at"):
                 warn(f"{count:,} target(s) lie {outside}. There {course} and the interval widens.{skew}")

@@ -102,7 +102,7 @@ def _standing(change: Estimate, rival: str) -> str:
     if change.groups < 2 or (not change.is_clear and abs(change.value) > 3 * change.error):
         return f"beside {rival} on too few tasks to tell"
     if not change.is_clear:
-        return f"level within error with {rival} ({_percent(change, '+z')} in error)"
+        return f"not clearly apart from {rival} ({_percent(change, '+z')} in error)"
     size = _percent(change._replace(value=abs(change.value)))
     return f"ahead of {rival} ({size} less error)" if change.value < 0 else f"behind {rival} ({size} more error)"
 
@@ -118,7 +118,7 @@ def _nll(assessment: Assessment, rows: pd.DataFrame, how: str) -> str:
     if assessment.model == BASELINE or change.groups < 2:
         return f"{sentence}."
     if not change.is_clear:
-        return f"{sentence}, level within error with the mixed model's ({change.value:+z.3f} ± {change.error:.3f})."
+        return f"{sentence}, not clearly apart from the mixed model's ({change.value:+z.3f} ± {change.error:.3f})."
     side = "below" if change.value < 0 else "above"
     return f"{sentence}, {abs(change.value):.3f} ± {change.error:.3f} {side} the mixed model's."
 

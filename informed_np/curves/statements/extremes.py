@@ -15,6 +15,7 @@ from informed_np.curves.statements.places import (
 from informed_np.curves.statements.slots import Figure, Slots
 
 _WORDS = ("peak", "trough", "high", "low")
+_TROUGHS = ("trough", "ctrough", "cmin")  # Unlike "lowest", these mean the level before a dose, if there are doses.
 _VERB_ENDINGS = ("aks", "sts", "oms", "ops", "xes", "ghs", "ed", "ing")  # Of peaks, crests, bottoms, tops and so on.
 
 
@@ -30,16 +31,13 @@ def extreme(slots: Slots) -> list[Condition]:
         for figure in slots.figures
     ):
         raise Unreadable("it counts peaks or troughs, and the only count that can be stated is 'has one peak'")
+    is_a_trough = any(word.text.lower().startswith(_TROUGHS) for word in slots.words)
     is_verb = _took_verb(slots)
     sign = slots.sign("peak", "trough") or slots.sign("high", "low")
     slots.take("overall", "stay", "sharp", "ever", "daily", "high" if sign > 0 else "low")
     is_timed = slots.has(*TIME_WORDS)
-    if (
-        sign < 0
-        and slots.frame.doses > 1
-        and not (is_verb or is_timed)
-        and (found := slots.places(lambda f: f.lead == "at" and is_point(slots, f)))
-    ):
+    is_between_doses = sign < 0 and slots.frame.doses > 1 and not (is_verb or is_timed)
+    if is_between_doses and (found := slots.places(lambda f: f.lead == "at" and is_point(slots, f))):
         # Between doses, the trough at 48 h is the level just before that dose.
         at = at_point(slots, "peak", found[0])
         before = at._replace(start=at.end - (slots.frame.end - slots.frame.start) / 500, sign=-1)
@@ -49,7 +47,13 @@ def extreme(slots: Slots) -> list[Condition]:
     height = slots.comparison("y", () if is_timed else ("", "at", "of", "to"))
     if not (is_timed or _gives_its_time(slots, is_verb, height)):
         slots.take("reach", "occur")
-        return [compared(slots, over_part(slots, "peak", sign), height)]
+        part = over_part(slots, "peak", sign)
+        if is_between_doses and is_a_trough and part.start <= slots.frame.start:
+            raise Unreadable(
+                "with repeated doses that would be the level before the first. Say which trough, as in 'trough at "
+                "48' or 'trough after 24'"
+            )
+        return [compared(slots, part, height)]
     timing = timed(slots, "peak_time", sign)
     whole = Condition("peak", slots.output, timing.start, timing.end, sign)
     return [timing] if height is None else [compared(slots, whole, height), timing]

@@ -172,6 +172,16 @@ class Frame:
         return _converted(term.value, term.unit, self.axis.step_unit, self.axis.name)
 
     def y(self, term: Term, output: int) -> float:
+        """A level. If the column names no unit, only its size can show that the term's unit is another."""
+        about, value = self.outputs[output], self._in_own_unit(term, output)
+        if not about.unit and term.unit.casefold() not in _OWN_UNITS and value and not about.could_hold(value):
+            raise Unreadable(
+                f"{about.name!r} has no unit in its name, and {value:g} is far from its readings of {about.span[0]:g} "
+                f"to {about.span[1]:g}. Give the number in the readings' unit, and leave out {term.unit!r}"
+            )
+        return value
+
+    def _in_own_unit(self, term: Term, output: int) -> float:
         about = self.outputs[output]
         if term.unit.casefold() in (*_OWN_UNITS, about.unit.casefold()) and term.unit in (
             about.unit,
@@ -185,7 +195,9 @@ class Frame:
     def difference(self, term: Term, output: int) -> float:
         if term.unit == "%":
             raise Unreadable("a change in % could be relative or not. Give it in the column's own unit")
-        return self.y(term, output) - self.y(term._replace(value=0.0), output) if term.unit else term.value
+        if not term.unit:
+            return term.value
+        return self._in_own_unit(term, output) - self._in_own_unit(term._replace(value=0.0), output)
 
     def rate(self, term: Term, output: int) -> float:
         unit, per = term.unit, term.per

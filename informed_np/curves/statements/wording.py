@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from informed_np.curves.statements.condition import PARAMETER, SHAPE, SHAPES, X_MEASURES, Condition, Statement
 from informed_np.curves.statements.frame import Frame
 from informed_np.models.robust import PRIOR_TRUST
+from informed_np.tables.names import split_unit
 from informed_np.tables.parsing.kinds import in_words
 
 # By measure, for the signs 1, −1 and 0.
@@ -110,12 +111,17 @@ def answer_in_words(question: Statement, statistics: Iterable[float], frame: Fra
         steps = 1 if frame.end - frame.start > 240 else 1440
         return f"{x_in_words(x, frame)} ({in_words('date', math.floor((frame.origin + x / 24) * steps) / steps)})"
 
-    name = f"{_x_name(frame)} " if is_x and frame.axis.shown_as == "number" else ""
+    def named(text: str) -> str:
+        if not is_x or frame.axis.shown_as != "number":
+            return text
+        name, unit = split_unit(_x_name(frame))
+        return f"{name} {text}" if name == _x_name(frame) else f"{text} {unit}"
+
     if math.isfinite(high):
-        return f"Probably about {name}{number(median)}. The 90% interval is {number(low)} to {number(high)}."
-    by_the_end = f"The chance of that by {name}{when(first.end)} is {share}."
+        return f"Probably about {named(number(median))}. The 90% interval is {number(low)} to {number(high)}."
+    by_the_end = f"The chance of getting there by {named(when(first.end))} is {share}."
     if math.isfinite(median):
-        return f"Probably about {name}{number(median)}, and hardly before {number(low)}. {by_the_end}"
+        return f"Probably about {named(number(median))}, and hardly before {number(low)}. {by_the_end}"
     return f"Probably not within the range. {by_the_end}"
 
 
