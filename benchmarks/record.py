@@ -25,6 +25,7 @@ from informed_np.experiments.settings import Experiment
 
 Reader = Callable[[Path], pd.DataFrame]
 
+_AUTHORS_SINUSOIDS = "--budget=paper --models=np,inp --train-targets=100"
 _AUTHORS_WEATHER = (
     "--budget=paper --text-encoder=quantities --aggregator=sum --train-targets=288 --learning-rate=0.0001 "
     "--kl-weight=25.0"
@@ -35,8 +36,9 @@ EXPERIMENTS: dict[str, tuple[str, Reader]] = {
     "sinusoid": ("--task=sinusoid", run_figures.sinusoid),
     "ood_b": ("--task=sinusoid --shift=ood_b", run_figures.timed_sinusoid),
     "sinusoid_family": ("--models=cnp,anp,convcnp,maml", run_figures.sinusoid),
-    "paper_budget_inp": ("--budget=paper --models=np,inp", run_figures.sinusoid),
-    "paper_budget_authors": ("--budget=paper --models=np,inp --train-targets=100", run_figures.sinusoid),
+    "paper_budget_inp": ("--budget=paper --models=np,inp", run_figures.sinusoid_by_size),
+    "paper_budget_authors": (_AUTHORS_SINUSOIDS, run_figures.sinusoid_by_size),
+    "ood_b_authors": (f"{_AUTHORS_SINUSOIDS} --shift=ood_b", run_figures.sinusoid),
     "paper_budget_conjugate": ("--budget=paper --models=conjugate --fresh-tasks", run_figures.sinusoid),
     "task_count": ("--study=task_count", run_figures.gains),
     "complexity": ("--study=complexity", run_figures.gains),

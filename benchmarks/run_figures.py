@@ -24,6 +24,13 @@ def timed_sinusoid(folder: Path) -> pd.DataFrame:
     return pd.concat([sinusoid(folder), times], ignore_index=True)
 
 
+def sinusoid_by_size(folder: Path) -> pd.DataFrame:
+    """Also the cells of the paper's Table A.3."""
+    where = "split == 'test' and metric == 'nll_paper' and model in ['np', 'inp']"
+    cells = _rows(folder, "metrics", where, "model", "knowledge", "n_context")
+    return pd.concat([sinusoid(folder), cells], ignore_index=True)
+
+
 def simulator(folder: Path) -> pd.DataFrame:
     means = _rows(folder, "summary", "knowledge == 'all' and metric in ['gap', 'coverage90']", "model")
     times = pd.read_csv(folder / "times.csv").eval("ms = 1000 * seconds_a_task\nms_alone = 1000 * seconds_alone")
@@ -117,8 +124,8 @@ def augmentation(folder: Path) -> pd.DataFrame:
 
 
 def layers(folder: Path) -> pd.DataFrame:
-    """What keeping the first half of the pre-trained layers gains, and then keeping the rest."""
-    tables = []
+    """Accuracy by the layers that are kept, and what the first half of them gains, and then the rest."""
+    tables = [_rows(folder, "metrics", "split == 'test' and metric == 'accuracy'", "model", "kept_layers")]
     for model, rows in _repetitions(folder, "kept_layers", "model", "split").xs("test", level="split").groupby("model"):
         scores = rows.dropna(axis=1)
         none, half, whole = (scores.iloc[:, column] for column in (0, (scores.shape[1] - 1) // 2, -1))
