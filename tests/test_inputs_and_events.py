@@ -105,7 +105,8 @@ def test_inputs_act_as_they_did_in_training_and_each_target_by_its_own(with_inpu
     context["load"] = load(context.hour, context.heat, context.pump, 1.0)
     prediction = with_inputs.predict(at, context)
     np.testing.assert_allclose(prediction.mean, load(at.hour, at.heat, at.pump, 1.0), atol=0.15)
-    assert (prediction.std < 0.2).all() and with_inputs.inputs == ("heat", "pump")
+    assert (prediction.std < 0.2).all()
+    assert list(with_inputs.columns.query("role == 'input'").name) == ["heat", "pump"]
     np.testing.assert_allclose(with_inputs.predict(at[2:3], context).mean, prediction.mean[2:3], atol=1e-4)
     changed = prediction.what_if(inputs={"pump": "off", "heat": [18, 18, 18, 26]})
     np.testing.assert_allclose(changed.mean, load(at.hour, np.array([18, 18, 18, 26]), "off", 1.0), atol=0.15)
