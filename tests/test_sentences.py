@@ -249,6 +249,13 @@ DOSED = dataclasses.replace(DRUG, outputs=DRUG.outputs[:1], end=72, doses=4)
         (PLANTS, "reaches at most 30", [c("peak", high=30)]),
         (PLANTS, "reaches only 20", [c("peak", low=18, high=22)]),
         (PLANTS, "rises up to 30", [c("crossing", level=30, high=60)]),
+        (PLANTS, "rises to a weight of 30", [c("crossing", level=30, high=60)]),
+        (PLANTS, "falls to level 10 by day 20", [c("crossing", sign=-1, level=10, high=20)]),
+        (PLANTS, "rises to a weight between 20 and 30", [c("peak", low=20, high=30)]),
+        (PLANTS, "stays below a weight of 30", [c("peak", high=30)]),
+        (PLANTS, "rises from weight 10 to 30", [c("value", 0, 0, low=9, high=11), c("value", 60, 60, low=27, high=33)]),
+        (PLANTS, "falls to 10 from 30", [c("value", 0, 0, low=27, high=33), c("value", 60, 60, low=9, high=11)]),
+        (PLANTS, "gains 3 to 5", [c("change", low=3, high=5)]),
         (PLANTS, "does not reach 30 until day 40", [c("crossing", sign=0, level=30, low=40)]),
         (PLANTS, "barely grows in the first 15 days", [c("swing", 0, 15, high=4)]),
         (PLANTS, "mean in week 3 above 5", [c("mean", 14, 21, low=5)]),
@@ -278,11 +285,19 @@ def test_a_near_miss_of_another_form_keeps_its_own_meaning(frame, text, expected
         "grows quickly then slowly", "unlikely to rise and level off", "gains 3 g in 10 days", "does not speed up",
         "never drops by more than 5", "grows from 20 to 40", "grows fastest at 20 g", "is it 20% likely to exceed 1?",
         "will it drop?", "peak at 30?", "how many weeks above 10?", "when does it fall below 10 again?",
+        "rises to a final weight of 30", "rises by 10 g then falls by 5 g", "rises, then falls by 5 g",
+        "rises to be 30", "falls from 30 g", "starts to rise at 5 g", "rises from 5 to a plateau of 30",
+        "falls from 30 to below 10",
     ],
 )  # fmt: skip
 def test_what_could_mean_two_things_is_refused(text):
     with pytest.raises(InputError):
         read(text, PLANTS, text.endswith("?"))
+
+
+def test_an_order_that_is_lost_gets_a_warning():
+    with pytest.warns(InputWarning, match="'then' is read as 'and'"):
+        read("rises to 30 then falls to 10", PLANTS)
 
 
 @pytest.mark.parametrize("text", ["trough", "Cmin", "is the trough between 10 and 15?"])

@@ -4,6 +4,7 @@ import math
 
 from informed_np.curves.statements.bounds import compared
 from informed_np.curves.statements.condition import Condition, Unreadable
+from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.places import TIME_WORDS, at_point, over_part, place_from_verb, points
 from informed_np.curves.statements.shapes import FLAT, MANNERS, shape
 from informed_np.curves.statements.slots import Figure, Slots
@@ -40,6 +41,24 @@ def between_places(slots: Slots) -> list[Condition]:
     return [_sized(slots, change, side if xs[0] > xs[1] else -side, slots.comparison("y", ("", "by")))]
 
 
+def join_route(slots: Slots) -> None:
+    """Makes one figure of the two in "falls to 10 from 30", as in "falls from 30 to 10"."""
+
+    def level(lead: str) -> list[Figure]:
+        found = slots.find("", "x", "y", where=lambda f: (f.lead, f.relation) == (lead, "is"))
+        return [figure for figure in found if figure.dimension == "y" or figure.is_bare]
+
+    starts, ends = level("from"), level("to")
+    if not slots.has("rise", "fall") or slots.has(*TIME_WORDS) or len(starts) != 1:
+        return
+    if len(ends) == 1:
+        first, last = slots.pop(starts[0]), slots.pop(ends[0])
+        dimension = "y" if "y" in (first.dimension, last.dimension) else "x"
+        slots.figures.append(first._replace(relation="between", terms=first.terms + last.terms, dimension=dimension))
+    elif slots.has("to") or any(figure.lead == "to" for figure in slots.figures):
+        raise Unreadable("'from' could lead to a level or a place. Say where it starts in a clause of its own")
+
+
 def is_move(slots: Slots) -> bool:
     """Not "rises to 10" or "falls below 2", which are about a level, though "the rise exceeds 10" is about a move."""
     if not slots.has(*_MOVES) or slots.has(*TIME_WORDS):
@@ -58,17 +77,23 @@ def _is_noun(slots: Slots) -> bool:
 
 def move(slots: Slots) -> list[Condition]:
     """By an amount, from one level to another, or as a shape."""
+    after_verb = slots.offset(*_MOVES) + 1
+    goes_to = slots.offset("to") == after_verb or any((f.lead, f.offset) == ("to", after_verb) for f in slots.figures)
     is_noun, is_change, sign = _is_noun(slots), slots.take("change"), slots.sign("rise", "fall")
-    slots.take("gain")
+    is_about_size = (slots.take("gain") and not slots.has("output")) or is_noun
     if sign and not (is_noun or slots.wants_number or slots.has("not", "ever", "strict", "stay")):
         _tell_part_from_levels(slots, sign)
     if route := slots.find("y", where=lambda figure: figure.lead == "from" and figure.relation == "between"):
         return _from_level_to_level(slots, slots.pop(route[0]))
-    # In "rises between 2 and 8" the range is of x.
-    sizes = slots.find("y") or slots.find("", where=lambda f: is_noun or not f.is_plain_range or len(slots.figures) > 1)
+    # In "rises between 2 and 8" the range is of x, and in "gains 2 to 8" it is not.
+    sizes = slots.find("y") or slots.find(
+        "", where=lambda f: is_about_size or not f.is_plain_range or len(slots.figures) > 1
+    )
     asks_size = slots.wants_number or (slots.is_question and slots.has("overall") and not slots.has("modal", "be"))
     if not (sizes or asks_size or (is_change and not sign)):
         return [_course(slots, sign)]
+    if any(size.lead != "by" and (goes_to or (size.lead in ("from", "at") and not is_noun)) for size in sizes):
+        raise Unreadable("the number could be a level or a change. Put 'to' or 'by' straight before it")
     slots.take("overall", "start", "end", "stay", *(() if sign else ("ever",)))
     if slots.has("ever"):
         raise Unreadable("a change is from the start of a part to its end. Say 'overall', or give a rate")
@@ -85,7 +110,7 @@ def _tell_part_from_levels(slots: Slots, sign: int) -> None:
     frame, output = slots.frame, slots.frame.outputs[slots.output]
     if (
         len(slots.figures) == 1
-        and slots.figures[0].lead == "from"
+        and (slots.figures[0].lead, slots.figures[0].dimension) == ("from", "x")
         and slots.figures[0].is_bare
         and not slots.figures[0].is_single
     ):
@@ -124,6 +149,12 @@ def _course(slots: Slots, sign: int) -> Condition:
         return _sized(slots, over_part(slots, "change"), sign, None)
     slots.take("sharp", "slight", "overall")
     return shape(slots, "reversal", sign)
+
+
+def has_amount(condition: Condition, frame: Frame) -> bool:
+    """A change by some figure, and not just in a direction or "sharply"."""
+    sharp = SHARP * frame.outputs[condition.output].swing
+    return condition.measure == "change" and {abs(condition.low), abs(condition.high)} - {0, sharp} != {math.inf}
 
 
 def _sized(slots: Slots, change: Condition, sign: int, figure: Figure | None) -> Condition:

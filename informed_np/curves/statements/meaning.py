@@ -28,6 +28,7 @@ def conditions_of(slots: Slots) -> tuple[Condition, ...]:
     if sum(word.tag == "not" for word in slots.words) > 1:
         raise Unreadable("it has a double negative")
     settle_senses(slots)
+    changes.join_route(slots)
     found = next((read for fits, read in _KINDS if fits(slots)), values.value)(slots)
     if slots.take("not"):
         if len(found) > 1 or not found[0].is_bounded:

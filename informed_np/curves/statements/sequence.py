@@ -1,5 +1,7 @@
 """Two statements that "then" joins: the second's part of the curve begins where the first's ends."""
 
+from informed_np.core.errors import warn
+from informed_np.curves.statements.changes import has_amount
 from informed_np.curves.statements.condition import X_MEASURES, Condition, Statement, Unreadable
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.shapes import LEVEL_PART
@@ -13,7 +15,8 @@ def in_turn(first: Statement, second: Statement, frame: Frame, shares_part: bool
     """With `shares_part`, the first's part stood before both, as in "from 6 to 10 it rises and then falls"."""
     before, after = first.conditions[-1], second.conditions[0]
     was_whole, is_whole = ((each.start, each.end) == (frame.start, frame.end) for each in (before, after))
-    if is_whole and (was_whole or shares_part) and _turns(before, after):
+    is_sized = has_amount(before, frame) or has_amount(after, frame)
+    if is_whole and (was_whole or shares_part) and _turns(before, after) and not is_sized:
         shape = Condition("second_peak", before.output, before.start, before.end, _direction(before), high=0.0)
         if before.measure in _MOVES:
             return [first._replace(conditions=(shape,))]
@@ -32,6 +35,8 @@ def in_turn(first: Statement, second: Statement, frame: Frame, shares_part: bool
             return [first._replace(conditions=(*first.conditions[:-1], before._replace(end=after.start))), second]
         if was_whole and after.measure not in ("settling", "value"):
             raise Unreadable(_NO_BORDER)
+    if was_whole and is_whole and {before.measure, after.measure} <= {"crossing", "peak"} and border >= frame.end:
+        warn(f"In {first.text!r}, 'then' is read as 'and'. To keep the order, say by when the first part happens.")
     return [first, second]
 
 

@@ -57,7 +57,7 @@ class Slots:
     def __init__(self, clause: Clause, frame: Frame, output: int, is_question: bool) -> None:
         self.frame, self.output, self.is_question = frame, output, is_question
         self.words = list(clause.words)
-        self.figures = [self._figure(amount) for amount in clause.amounts]
+        self.figures = [self._past_name(self._figure(amount)) for amount in clause.amounts]
         asks_how_long = any(word.tag == "duration" and word.text.lower().startswith("how") for word in self.words)
         self.has_verb = any(word.tag in ("chance", "reach") or word.text.endswith("s") for word in self.words)
         self.wants_number = is_question and (
@@ -133,6 +133,22 @@ class Slots:
         left = [word.text for word in self.words if word.tag not in _IDLE] + [f.terms[0].text for f in self.figures]
         if left:
             raise Unreadable(f"it is not clear what {left[0]!r} means here")
+
+    def _past_name(self, figure: Figure) -> Figure:
+        """In "to a weight of 20" and "below level 5", the word before the name leads the figure, which is of y."""
+        words, place = {word.offset: word for word in self.words}, figure.offset - 1
+        while place in words and words[place].tag in ("output", "value"):
+            place -= 1
+        is_named = place < figure.offset - 1 and figure.lead in ("", "of") and figure.dimension in ("", "y")
+        match words[place].tag if is_named and place in words else "":
+            case "to" | "from" as lead:
+                figure = figure._replace(lead=lead)
+            case "above" | "below" as relation if figure.relation == "is":
+                figure = figure._replace(lead="", relation=relation, written=relation)
+            case _:
+                return figure
+        self.words.remove(words[place])
+        return figure._replace(offset=place, dimension="y")
 
     def _figure(self, amount: Amount) -> Figure:
         terms = _sharing(*amount.terms) if len(amount.terms) == 2 else amount.terms
