@@ -199,7 +199,7 @@ def test_each_statement_of_a_sentence_has_its_own_words_and_hedge():
         ("peaks on 5 March", "holds no dates"),
         ("does not never fall", "double negative"),
         ("does not level off at 20", "which part is denied"),
-        ("peak above 3 or below 1", "what 'or below' means"),
+        ("peak above 3 or below 1", "two bounds"),
         ("when does it peak?", "it is a question"),
     ],
 )
@@ -256,6 +256,17 @@ DOSED = dataclasses.replace(DRUG, outputs=DRUG.outputs[:1], end=72, doses=4)
         (PLANTS, "rises from weight 10 to 30", [c("value", 0, 0, low=9, high=11), c("value", 60, 60, low=27, high=33)]),
         (PLANTS, "falls to 10 from 30", [c("value", 0, 0, low=27, high=33), c("value", 60, 60, low=9, high=11)]),
         (PLANTS, "gains 3 to 5", [c("change", low=3, high=5)]),
+        (PLANTS, "goes from 10 to 30 g", [c("value", 0, 0, low=9, high=11), c("value", 60, 60, low=27, high=33)]),
+        (PLANTS, "is over 20 g within 10 days", [c("value", 10, 10, low=20)]),
+        (PLANTS, "stays under 9 g until day 8, then over 9 g", [c("peak", 0, 8, high=9), c("peak", 8, sign=-1, low=9)]),
+        (
+            PLANTS,
+            "rises until day 8, then gains 1-2 g a day",
+            [c("reversal", 0, 8, high=0), c("slope", 8, low=1, high=2)],
+        ),
+        (PLANTS, "peaks after about 20 days", [c("peak_time", low=17, high=23)]),
+        (PLANTS, "peaks late, after day 30", [c("peak_time", low=30)]),
+        (PLANTS, "weighs 1 to 2 g at birth", [c("value", 0, 0, low=1, high=2)]),
         (PLANTS, "does not reach 30 until day 40", [c("crossing", sign=0, level=30, low=40)]),
         (PLANTS, "barely grows in the first 15 days", [c("swing", 0, 15, high=4)]),
         (PLANTS, "mean in week 3 above 5", [c("mean", 14, 21, low=5)]),
@@ -287,12 +298,28 @@ def test_a_near_miss_of_another_form_keeps_its_own_meaning(frame, text, expected
         "will it drop?", "peak at 30?", "how many weeks above 10?", "when does it fall below 10 again?",
         "rises to a final weight of 30", "rises by 10 g then falls by 5 g", "rises, then falls by 5 g",
         "rises to be 30", "falls from 30 g", "starts to rise at 5 g", "rises from 5 to a plateau of 30",
-        "falls from 30 to below 10",
+        "falls from 30 to below 10", "grows toward 30 g", "grows until 30 g", "is falling by day 9",
+        "starts rising within 3 days", "is maximum 10 g at day 7", "is still high at day 6", "is at best 9 g at day 7",
+        "after 7 days it has gained 6 g", "has lost 2 g at the end", "loses 3 g on the first day",
+        "is not yet 10 g at day 8", "growth picks up after day 7", "definitely above 15, probably above 20",
+        "only exceeds 6 g between day 1 and 4", "will it last 50 days above 5 g?",
     ],
 )  # fmt: skip
 def test_what_could_mean_two_things_is_refused(text):
     with pytest.raises(InputError):
         read(text, PLANTS, text.endswith("?"))
+
+
+@pytest.mark.parametrize(("text", "weight"), [("can't possibly exceed 30", 0.99), ("couldn't exceed 30", 0.95)])
+def test_a_denied_possibility_is_no_hedge(text, weight):
+    (statement,) = read(text, PLANTS)
+    assert (statement.weight, statement.conditions) == (weight, (c("peak", high=30),))
+
+
+@pytest.mark.parametrize("text", ["plateaus at 600", "0-200: flat", "falls until 1.5"])
+def test_a_bare_number_is_not_put_on_the_axis_where_it_is_unlikely(text):
+    with pytest.raises(InputError, match="could be of 'day' or a level"):
+        read(text, dataclasses.replace(PLANTS, end=1000))
 
 
 def test_an_order_that_is_lost_gets_a_warning():

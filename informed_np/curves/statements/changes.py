@@ -61,12 +61,18 @@ def join_route(slots: Slots) -> None:
 
 def is_move(slots: Slots) -> bool:
     """Not "rises to 10" or "falls below 2", which are about a level, though "the rise exceeds 10" is about a move."""
+    if slots.has("get") and _routes(slots):  # "Goes from 100 to 200 g"
+        return True
     if not slots.has(*_MOVES) or slots.has(*TIME_WORDS):
         return False
     if slots.has("exceed"):
         return _is_noun(slots) or (slots.offset(*_MOVES) < slots.offset("exceed") and not slots.has("to"))
     is_level = any(figure.lead == "to" or figure.relation in ("above", "below") for figure in slots.heights())
     return not slots.has("reach", "undercut") and (slots.has("gain") or _is_noun(slots) or not is_level)
+
+
+def _routes(slots: Slots) -> list[Figure]:
+    return slots.find("y", where=lambda figure: figure.lead == "from" and figure.relation == "between")
 
 
 def _is_noun(slots: Slots) -> bool:
@@ -83,7 +89,7 @@ def move(slots: Slots) -> list[Condition]:
     is_about_size = (slots.take("gain") and not slots.has("output")) or is_noun
     if sign and not (is_noun or slots.wants_number or slots.has("not", "ever", "strict", "stay")):
         _tell_part_from_levels(slots, sign)
-    if route := slots.find("y", where=lambda figure: figure.lead == "from" and figure.relation == "between"):
+    if route := _routes(slots):
         return _from_level_to_level(slots, slots.pop(route[0]))
     # In "rises between 2 and 8" the range is of x, and in "gains 2 to 8" it is not.
     sizes = slots.find("y") or slots.find(
@@ -92,7 +98,7 @@ def move(slots: Slots) -> list[Condition]:
     asks_size = slots.wants_number or (slots.is_question and slots.has("overall") and not slots.has("modal", "be"))
     if not (sizes or asks_size or (is_change and not sign)):
         return [_course(slots, sign)]
-    if any(size.lead != "by" and (goes_to or (size.lead in ("from", "at") and not is_noun)) for size in sizes):
+    if any(size.lead != "by" and (goes_to or (size.lead not in ("", "of") and not is_noun)) for size in sizes):
         raise Unreadable("the number could be a level or a change. Put 'to' or 'by' straight before it")
     slots.take("overall", "start", "end", "stay", *(() if sign else ("ever",)))
     if slots.has("ever"):
@@ -116,7 +122,7 @@ def _tell_part_from_levels(slots: Slots, sign: int) -> None:
     ):
         first, last = (term.value for term in slots.figures[0].terms)
         fits_y = sign * (last - first) > 0 and output.could_hold(first) and output.could_hold(last)
-        if fits_y and frame.start <= first < last <= frame.end:
+        if fits_y and first < last and frame.could_hold(first) and frame.could_hold(last):
             raise Unreadable(
                 f"the numbers could be of {frame.axis.name!r} or of {output.name!r}. Give a unit, or name the column"
             )

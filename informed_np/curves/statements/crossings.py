@@ -94,6 +94,7 @@ def _arrival(slots: Slots, level: Figure, sign: int) -> Condition:
 
 def _is_deadline(place: Figure) -> bool:
     is_moment = (place.lead == "at" and not place.is_vague) or place.relation == "about"
+    is_moment |= place.lead == "in" and place.is_length and place.is_single
     return place.lead in ("by", "until", "before") or place.side < 0 or is_moment
 
 

@@ -130,7 +130,11 @@ def _with_words_of(piece: Clause, last: Clause, frame: Frame) -> Clause:
     """A denial carries over to another place, and not to another height."""
     (heights, places), (last_heights, last_places) = _parted(piece, frame), _parted(last, frame)
     dropped = {*HEDGE_TAGS, "output", *(_DENIALS if heights or "not" in piece.tags else ())}
-    amounts = [*([] if places else last_places), *([] if heights else last_heights), *piece.amounts]
+    amounts = [
+        *([] if places or "then" in piece.joint else last_places),
+        *([] if heights else last_heights),
+        *piece.amounts,
+    ]
     return Clause(piece.joint, [word for word in last.words if word.tag not in dropped] + piece.words, amounts)
 
 

@@ -37,8 +37,10 @@ def extreme(slots: Slots) -> list[Condition]:
     slots.take("overall", "stay", "sharp", "ever", "daily", "high" if sign > 0 else "low")
     is_timed = slots.has(*TIME_WORDS)
     is_between_doses = sign < 0 and slots.frame.doses > 1 and not (is_verb or is_timed)
-    if is_between_doses and (found := slots.places(lambda f: f.lead == "at" and is_point(slots, f))):
-        # Between doses, the trough at 48 h is the level just before that dose.
+    found = slots.places(lambda f: f.lead in ("at", "") and is_point(slots, f) and (f.lead or f.dimension))
+    is_last = is_a_trough and not is_verb and found and slots.frame.span(found[0].terms[0])[0] == slots.frame.end
+    if (is_between_doses and found) or (is_last and len(slots.figures) > 1):
+        # The trough at 48 h is the level just before the dose that is due then.
         at = at_point(slots, "peak", found[0])
         before = at._replace(start=at.end - (slots.frame.end - slots.frame.start) / 500, sign=-1)
         return [compared(slots, before, slots.comparison("y"))]
@@ -89,7 +91,7 @@ def _tell_time_from_height(slots: Slots) -> None:
     frame, output = slots.frame, slots.frame.outputs[slots.output]
     for figure in slots.find("", where=lambda figure: not figure.side and figure.lead != "of"):
         numbers = [term.value for term in figure.terms[: 1 if figure.relation == "around" else 2]]
-        fits_x = frame.axis.shown_as not in ("date", "time") and all(frame.start <= n <= frame.end for n in numbers)
+        fits_x = frame.axis.shown_as not in ("date", "time") and all(map(frame.could_hold, numbers))
         fits_y = all(output.could_hold(number) for number in numbers)
         if fits_x == fits_y and not (fits_x and figure.is_plain_range):
             raise Unreadable(

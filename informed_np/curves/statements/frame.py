@@ -115,6 +115,10 @@ class Frame:
         own = (*_OWN_UNITS, self.axis.unit.casefold(), *(output.unit.casefold() for output in self.outputs))
         return word.casefold() in own or is_unit(word.replace("*", "·"))
 
+    def could_hold(self, x: float) -> bool:
+        """Nobody names an x a hair past the start, such as 0.8 of 1,000 cycles, without its unit."""
+        return x == self.start or self.start + (self.end - self.start) / 500 < x <= self.end
+
     def has_unit(self, dimension: str, output: int) -> bool:
         return bool(self.axis.step_unit if dimension == "x" else self.outputs[output].unit)
 

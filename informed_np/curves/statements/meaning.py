@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from informed_np.curves.statements import changes, crossings, extremes, shapes, slopes, values
+from informed_np.curves.statements import changes, crossings, doubts, extremes, shapes, slopes, values
 from informed_np.curves.statements.condition import Condition, Unreadable
 from informed_np.curves.statements.senses import settle_senses
 from informed_np.curves.statements.slots import Slots
@@ -29,10 +29,14 @@ def conditions_of(slots: Slots) -> tuple[Condition, ...]:
         raise Unreadable("it has a double negative")
     settle_senses(slots)
     changes.join_route(slots)
+    doubts.check_clause(slots)
+    is_bare = all(figure.relation == "is" for figure in slots.figures)
     found = next((read for fits, read in _KINDS if fits(slots)), values.value)(slots)
     if slots.take("not"):
         if len(found) > 1 or not found[0].is_bounded:
             raise Unreadable("it is not clear which part is denied. Say one thing at a time")
         found = [found[0].negation()]
+        if found[0].outside and is_bare and found[0].measure in ("value", "crossing"):  # "Is not yet 100 on day 8"
+            raise Unreadable("it doesn't say on which side the curve is. Say 'above', 'below' or 'by'")
     slots.finish()
     return tuple(found)

@@ -44,6 +44,8 @@ def over_part(slots: Slots, measure: str, sign: int = 1, level: float = 0.0) -> 
                 raise Unreadable(f"it gives a length of {slots.frame.axis.name!r}, and not where. Say 'from' and 'to'")
             end = min(end, slots.frame.span(slots.pop(figure).terms[0])[0])  # "The area over 24 h"
             continue
+        if figure.side and not (figure.lead or figure.dimension):
+            raise Unreadable("it has two bounds. Give one, or a range")
         if is_point(slots, figure) or (figure.lead == "for" and figure.terms[0].kind == "clock"):
             raise Unreadable(f"it needs a part of the curve, such as 'after {figure.terms[0].text}', and no one point")
         low, high = stretch(slots, slots.pop(figure))
@@ -65,6 +67,10 @@ def timed(slots: Slots, measure: str, sign: int, level: float = 0.0) -> Conditio
     if not found:
         raise Unreadable("it says nothing of when")
     bound, is_outside = slots.pop(found[-1]), found[-1].relation == "outside"
+    if (bound.lead, bound.relation) == ("after", "about") and bound.is_length:
+        bound = bound._replace(lead="at")  # "After about 2 hours"
+    for vague in slots.places(lambda figure: figure.terms[0].kind == "position" and not figure.lead):
+        slots.pop(vague)  # "Late, after hour 10"
     condition = over_part(slots, measure, sign, level)
     low, high = stretch(slots, bound._replace(relation="between") if is_outside else bound)
     if math.isfinite(high - low) and not is_outside:
@@ -121,6 +127,8 @@ def _span(slots: Slots, figure: Figure, which: int, is_end: bool) -> Span:
     beyond = max(frame.start - first, last - frame.end) / (frame.end - frame.start)
     could_be_y = figure.is_bare and low <= first <= high
     is_far = beyond > (0.25 if could_be_y else 0.05 if figure.terms[which].kind == "stretch" else _FARTHEST)
+    if could_be_y and frame.start < first < frame.end and not frame.could_hold(first):
+        raise Unreadable(f"{first:g} could be of {frame.axis.name!r} or a level. Give a unit, or name the column")
     if is_far or (could_be_y and figure.is_plain_range and figure.terms[0].value >= frame.end):
         raise Unreadable(
             f"it would be about {frame.axis.name!r}, and lies outside its range, {frame.axis.span}. If it is, reach it "

@@ -40,6 +40,8 @@ def _sense(word: Word, slots: Slots) -> str:
             return IDLE
         case "only" if slots.places() and (before & set(_MOVES) or slots.places()[0].is_vague) and slots.has(*_MOVES):
             return word.tag  # "Rises only early" also speaks of the rest.
+        case "only" if slots.has("exceed", "undercut") and slots.find("x", where=lambda figure: not figure.is_single):
+            return word.tag
         case "only":
             return IDLE
         case "about" if word.text.lower() not in ("almost", "nearly") or after & {"flat", "steady", "same"}:

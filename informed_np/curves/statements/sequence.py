@@ -26,7 +26,8 @@ def in_turn(first: Statement, second: Statement, frame: Frame, shares_part: bool
     has_no_time = after.measure == "settling" and after.high == frame.end - LEVEL_PART * (frame.end - frame.start)
     if has_no_time and before.measure in _COURSES and border < frame.end:
         return [first, second._replace(conditions=(after._replace(high=border), *second.conditions[1:]))]
-    if after.start == frame.start and (after.measure in _COURSES or (after.measure == "peak" and border < after.end)):
+    is_course = after.measure in (*_COURSES, "slope", "steepest", "mean")
+    if after.start == frame.start and (is_course or (after.measure == "peak" and border < after.end)):
         if not border < after.end:
             raise Unreadable(_NO_BORDER)
         return [first, second._replace(conditions=tuple(_from(border, each) for each in second.conditions))]

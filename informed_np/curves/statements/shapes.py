@@ -54,7 +54,7 @@ def level_off(slots: Slots) -> list[Condition]:
     slots.sign("rise", "fall")  # "Its growth levels off"
     if slots.has(*TIME_WORDS):
         return [timed(slots, "settling", 1)]
-    height, final = slots.comparison("y"), Condition("value", slots.output, frame.end, frame.end)
+    height, final = _height(slots), Condition("value", slots.output, frame.end, frame.end)
     if slots.wants_number:
         slots.take("high", "low")
         return [final]
@@ -63,6 +63,15 @@ def level_off(slots: Slots) -> list[Condition]:
     if places := slots.places():
         settled = _settled_by(slots, settled, slots.pop(places[-1]))
     return [settled] if height is None else [settled, compared(slots, final, height)]
+
+
+def _height(slots: Slots) -> Figure | None:
+    """A bare number that is no likely y but a likely x, as in "plateaus at 600", could be either."""
+    frame, height = slots.frame, slots.comparison("y")
+    numbers = [term.value for term in height.terms] if height and not (height.dimension or height.side) else []
+    if numbers and all(frame.could_hold(n) and not frame.outputs[slots.output].could_hold(n) for n in numbers[-1:]):
+        raise Unreadable(f"{numbers[-1]:g} could be of {frame.axis.name!r} or a level. Give a unit, or name the column")
+    return height
 
 
 def _settled_by(slots: Slots, settled: Condition, place: Figure) -> Condition:
@@ -84,7 +93,7 @@ def is_flat(slots: Slots) -> bool:
 def flat(slots: Slots) -> list[Condition]:
     slots.take("flat", "same", *MANNERS)
     place_from_verb(slots)
-    height, part = slots.comparison("y"), over_part(slots, "swing")
+    height, part = _height(slots), over_part(slots, "swing")
     share = (part.end - part.start) / (slots.frame.end - slots.frame.start)
     still = part.within(-math.inf, FLAT * share**0.5 * slots.frame.outputs[slots.output].swing)
     return [still] if height is None else [still, compared(slots, part._replace(measure="mean"), height)]

@@ -51,6 +51,8 @@ def value(slots: Slots) -> list[Condition]:
 def _names_a_point(slots: Slots, place: Figure, height: Figure | None) -> bool:
     """With a bound, "after 10 days" is from then on. With a rough value, it is just then."""
     term, is_rough = place.terms[0], height is None or not height.side
+    if place.is_length and (place.relation == "within" or (place.lead, place.relation) == ("in", "is")):
+        return True
     if place.relation not in ("is", "about", "exactly"):
         return False
     if term.kind == "position":

@@ -1,0 +1,61 @@
+"""Wordings that would fit a kind of clause, but that people mean in more than one way. They are refused."""
+
+import itertools
+from collections.abc import Sequence
+
+from informed_np.curves.statements.condition import Unreadable
+from informed_np.curves.statements.places import points
+from informed_np.curves.statements.slots import Slots
+from informed_np.text.english.tokens import Token
+
+_RATES = ("growth", "gain", "loss", "fade", "decline", "decay", "absorption", "elimination", "uptake")
+_LIMITS = ("minimum", "maximum", "min", "max")
+
+
+def check_words(tokens: Sequence[Token]) -> None:
+    tags = {token.tag for token in tokens}
+    moves = tags & {"rise", "fall"} and "steepest" not in tags  # The fastest growth may well fall on some day.
+    for token, following in itertools.pairwise(token for token in tokens if token.tag != "gain"):
+        text = token.text.lower()
+        if moves and text.startswith("toward") and following.tag == "number":
+            raise Unreadable("it doesn't say how near the curve comes. Say where it ends")
+        if moves and following.tag in ("start", "end") and following.text.lower().endswith(" day"):
+            raise Unreadable("a change needs a stretch. Say 'in the first day' or 'in the last day'")
+        if following.tag == "last" and (token.tag == "modal" or text in ("it", "they")):
+            raise Unreadable("'last' is known only as a place. Say 'stays' and 'until'")
+        if moves and text in _RATES and token.tag in ("rise", "fall") and following.tag in ("rise", "fall"):
+            raise Unreadable("it could be about the curve or its rate. Say 'speeds up' or 'slows down'")
+
+
+def check_clause(slots: Slots) -> None:
+    _check_extreme(slots)
+    if slots.has("rise", "fall") and not slots.is_question:
+        _check_move(slots)
+
+
+def _check_extreme(slots: Slots) -> None:
+    """In "it is high at 2 h" and "it is maximum 5 at 2 h", the curve need not peak there."""
+    head = next((word for word in slots.words if word.tag in ("peak", "trough", "high", "low")), None)
+    if head is None or slots.is_question or slots.has("time", "reach") or not points(slots):
+        return
+    is_subject = not any(word.tag == "be" and word.offset < head.offset for word in slots.words)
+    heights = slots.find("y")
+    is_limit = head.text.lower() in _LIMITS and heights
+    is_vague = head.tag in ("high", "low") and not any(height.lead == "of" for height in heights)
+    if not is_subject and (is_limit or is_vague):
+        raise Unreadable("it could be about that one x or the whole curve. Say 'above', 'below' or 'peaks'")
+
+
+def _check_move(slots: Slots) -> None:
+    has_size = any(not figure.lead or figure.lead in ("by", "of") for figure in slots.find("y", ""))
+    for place in slots.find("x", where=lambda figure: figure.is_single):
+        is_elapsed = place.lead == "after" and place.is_length and not place.is_bare
+        is_total = is_elapsed or (place.lead == "at" and place.terms[0].kind == "position")
+        is_level = any(figure.lead == "to" or figure.relation in ("above", "below") for figure in slots.heights())
+        if has_size and is_total and not is_level and not slots.has("slope", "daily", "steepest"):
+            raise Unreadable("the change could be up to that x or from there on. Say 'by' or 'from' it")
+        is_begun = slots.has("start") and (place.lead == "before" or place.relation == "within")
+        is_alone = len(slots.figures) == 1 and not slots.has("not", "sharp", "slight", "overall", "stay", "steepest")
+        is_course = not slots.has("peak", "trough", "high", "low", "level_off", "speed_up", "slow_down")
+        if is_alone and is_course and (place.lead == "by" or is_begun):
+            raise Unreadable("it could move until that x or from there on. Say 'until' or 'after'")
