@@ -6,6 +6,9 @@ Each set in sentence_sets/ was written by a language model from the guide alone,
 each text it wrote the same meaning in the guide's plain forms. A text is right if both give the same conditions and
 hedges, and any other reading counts as wrong. first_scores.csv has each set's score before the reader had
 learnt from it.
+
+unguided.csv was written with no sight of the guide either. It has no plain forms, so its writer labelled each first
+reading, and only those labels are counted.
 """
 
 import dataclasses
@@ -68,6 +71,9 @@ def main() -> None:
         for outcome in OUTCOMES:
             benchmark.add(outcome, counts[outcome], set=name, score="first")
             benchmark.add(outcome, (now == outcome).sum(), set=name, score="now")
+    labels = pd.read_csv(FOLDER / "unguided.csv").first_outcome
+    for outcome in OUTCOMES:
+        benchmark.add(outcome, (labels == outcome).sum(), set="unguided", score="first")
     benchmark.save()
 
 

@@ -86,7 +86,7 @@ def sentences() -> None:
         [name, *(run.cell(outcome, set=name, score=score) for score in ("first", "now") for outcome in outcomes)]
         for name in run.labels("set")
     ]
-    table(["set of 200", "right at first", "refused", "wrong", "right now", "refused", "wrong"], rows, run)
+    table(["set", "right at first", "refused", "wrong", "right now", "refused", "wrong"], rows, run)
 
 
 def planned_readings() -> None:

@@ -26,7 +26,10 @@ def between_places(slots: Slots) -> list[Condition]:
     ends = {"start": frame.start, "end": frame.end}
     places = [(word.offset, ends[word.tag]) for word in slots.words if word.tag in ends]
     side = slots.sign("higher", "lower") or slots.sign("above", "below") or slots.sign("at_least", "at_most")
-    for figure in slots.find("x", where=lambda each: each.is_single and each.lead in ("", "at", "in", "to", "from")):
+    found = slots.find("x", where=lambda each: each.is_single and each.lead in ("", "at", "in", "to", "from"))
+    if slots.has("same"):  # "Back to baseline by 150"
+        found += slots.places(lambda each: each.is_single and each.lead == "by")
+    for figure in found:
         side = side or figure.side
         places.append((figure.offset, at_point(slots, "value", figure).end))
     xs = list(dict.fromkeys(x for _, x in sorted(places)))
@@ -114,19 +117,15 @@ def move(slots: Slots) -> list[Condition]:
 def _tell_part_from_levels(slots: Slots, sign: int) -> None:
     """In "grows from 20 to 60", bare numbers are of the axis that they fit."""
     frame, output = slots.frame, slots.frame.outputs[slots.output]
-    if (
-        len(slots.figures) == 1
-        and (slots.figures[0].lead, slots.figures[0].dimension) == ("from", "x")
-        and slots.figures[0].is_bare
-        and not slots.figures[0].is_single
-    ):
-        first, last = (term.value for term in slots.figures[0].terms)
+    routes = slots.find("x", where=lambda figure: figure.lead == "from" and figure.is_bare and not figure.is_single)
+    if len(routes) == 1 and len(slots.find("x")) == len(slots.figures):
+        first, last = (term.value for term in routes[0].terms)
         fits_y = sign * (last - first) > 0 and output.could_hold(first) and output.could_hold(last)
-        if fits_y and first < last and frame.could_hold(first) and frame.could_hold(last):
+        if fits_y and len(slots.figures) == 1 and first < last and frame.could_hold(first) and frame.could_hold(last):
             raise Unreadable(
                 f"the numbers could be of {frame.axis.name!r} or of {output.name!r}. Give a unit, or name the column"
             )
-        slots.change(slots.figures[0], dimension="y" if fits_y else "x")
+        slots.change(routes[0], dimension="y" if fits_y else "x")
 
 
 def _from_level_to_level(slots: Slots, route: Figure) -> list[Condition]:

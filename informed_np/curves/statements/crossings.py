@@ -18,7 +18,8 @@ def is_time_beyond(slots: Slots) -> bool:
 
 def _is_a_spell(figure: Figure, slots: Slots) -> bool:
     """As in "above 5 for 3 hours" and "at least 3 hours above 5"."""
-    following = min((each.offset for each in slots.heights() if each.offset > figure.offset), default=-1)
+    levels = [each for each in slots.heights() if each.written not in ("at_least", "at_most")]  # Not "2 h < 140".
+    following = min((each.offset for each in levels if each.offset > figure.offset), default=-1)
     is_beside = following > 0 and not any(figure.offset < word.offset < following for word in slots.words)
     is_before_level = is_beside and not figure.lead and figure.is_single
     return figure.is_length and (

@@ -4,15 +4,24 @@ import itertools
 from collections.abc import Sequence
 
 from informed_np.curves.statements.condition import Unreadable
+from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.places import points
 from informed_np.curves.statements.slots import Slots
-from informed_np.text.english.tokens import Token
+from informed_np.text.english.tokens import Token, words_of
 
 _RATES = ("growth", "gain", "loss", "fade", "decline", "decay", "absorption", "elimination", "uptake")
+_COSTS = ("loss", "error", "cost", "risk", "pain", "perplexity", "rmse", "mse")
+_JUDGEMENTS = ("improv", "best", "worst", "deteriorat", "degrad", "setback")
 _LIMITS = ("minimum", "maximum", "min", "max")
 
 
-def check_words(tokens: Sequence[Token]) -> None:
+def check_words(tokens: Sequence[Token], frame: Frame) -> None:
+    texts = [token.text.lower() for token in tokens]
+    is_cost = any(word in _COSTS for output in frame.outputs for word in words_of(output.name))
+    if is_cost and any(text.startswith(_JUDGEMENTS) for text in texts):
+        raise Unreadable("better could be higher or lower here. Say which")
+    if any(token.tag == "not" for token in tokens) and any(text.startswith(("sudden", "abrupt")) for text in texts):
+        raise Unreadable("it doesn't say how fast is sudden. Give a limit, as in 'steepest slope below 2'")
     tags = {token.tag for token in tokens}
     moves = tags & {"rise", "fall"} and "steepest" not in tags  # The fastest growth may well fall on some day.
     for token, following in itertools.pairwise(token for token in tokens if token.tag != "gain"):
@@ -21,6 +30,10 @@ def check_words(tokens: Sequence[Token]) -> None:
             raise Unreadable("it doesn't say how near the curve comes. Say where it ends")
         if moves and following.tag in ("start", "end") and following.text.lower().endswith(" day"):
             raise Unreadable("a change needs a stretch. Say 'in the first day' or 'in the last day'")
+        if (token.tag, following.tag) == ("half", "unit"):
+            raise Unreadable(f"give half of one {following.text} as a number")
+        if token.tag == "number" and following.text == "s" and token.value >= 100 and frame.axis.step_unit != "s":
+            raise Unreadable(f"{token.text}s could be seconds or a range of ten. Give a range, or another unit")
         if following.tag == "last" and (token.tag == "modal" or text in ("it", "they")):
             raise Unreadable("'last' is known only as a place. Say 'stays' and 'until'")
         if moves and text in _RATES and token.tag in ("rise", "fall") and following.tag in ("rise", "fall"):
@@ -29,6 +42,8 @@ def check_words(tokens: Sequence[Token]) -> None:
 
 def check_clause(slots: Slots) -> None:
     _check_extreme(slots)
+    if slots.find("y", where=lambda figure: figure.relation == "within"):
+        raise Unreadable("'within' needs a number on both sides, as in 'within 5 of 20'")
     if slots.has("rise", "fall") and not slots.is_question:
         _check_move(slots)
 

@@ -46,7 +46,7 @@ def whole_clauses(pieces: list[Clause], frame: Frame, is_question: bool) -> list
             clauses[-1] = last.followed_by(piece)
         elif last and (is_question or "and" in piece.joint) and (again := _at_another_x(piece, last)):
             clauses.append(again)
-        elif last and _is_about_an_extreme(piece, last):
+        elif last and _is_about_an_extreme(piece, last, is_listed and is_final and not heights):
             clauses.append(_with_extreme(piece, last))
         elif not _is_aside(piece, heights, last, is_question):
             _check_denial(piece, last)
@@ -138,7 +138,7 @@ def _with_words_of(piece: Clause, last: Clause, frame: Frame) -> Clause:
     return Clause(piece.joint, [word for word in last.words if word.tag not in dropped] + piece.words, amounts)
 
 
-def _is_about_an_extreme(piece: Clause, last: Clause) -> bool:
+def _is_about_an_extreme(piece: Clause, last: Clause, ends_with_place: bool) -> bool:
     """As in "one peak, probably early", "..., and it comes late" and "..., and it falls between 3 and 5"."""
     verbs, hedges = piece.tags - {*HEDGE_TAGS, *_AUXILIARIES}, piece.tags & set(HEDGE_TAGS)
     if not (last.tags & set(_EXTREMES) and piece.amounts):
@@ -148,6 +148,8 @@ def _is_about_an_extreme(piece: Clause, last: Clause) -> bool:
             [("", "between")],
             [("", "to")],
         )
+    if ends_with_place and not verbs and [amount.lead for amount in last.amounts] == [""]:
+        return True  # "The peak is below 160 and before 60 min"
     return verbs == {"occur"} or bool(hedges and not verbs and (last.amounts or last.tags & {"one_peak", "one_trough"}))
 
 

@@ -24,6 +24,7 @@ from informed_np.text.english.tokens import UNKNOWN, Date, Token, words_of
 
 Span = tuple[float, float]
 _OWN_UNITS = ("", "unit", "units", "points", "°", "deg", "degree", "degrees")
+_ANY_OUTPUT = ("response", "concentration")  # These name a lone y column, whatever its header.
 _THIRDS = {"start": 0, "early": 0, "middle": 1, "end": 2, "late": 2}
 
 
@@ -100,6 +101,8 @@ class Frame:
             synonyms = [word for group in known.synonyms if set(words) & set(group) for word in group]
             for word in (*words, *synonyms, f"{words[-1]}s", words[-1].removesuffix("s")):
                 claims.setdefault((word,), set()).add(index)
+        if len(whole) == 1:
+            claims |= {(word,): {0} for word in _ANY_OUTPUT}
         names = {
             key: Token("output", "", *own) for key, own in claims.items() if len(own) == 1 and key not in known.tags
         }

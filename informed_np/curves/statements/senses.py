@@ -54,6 +54,8 @@ def _sense(word: Word, slots: Slots) -> str:
             return "reach" if has_object else IDLE  # "Makes 8 g", or "makes a dip"
         case "take" if after & {*_MOVES, "sharp", "slight"}:
             return IDLE  # "Takes a dip"
+        case "steady" if word.text.lower().startswith("smooth") and not slots.has(*_MOVES, "speed_up", "slow_down"):
+            return "unclear"
         case "steady":
             is_manner = slots.has(*_MOVES, "speed_up", "slow_down") and not slots.has("slope")
             return IDLE if is_manner else "flat"  # "A steady rise", or "holds steady"

@@ -68,8 +68,11 @@ def _with_shapes(text: str, frame: Frame, is_question: bool) -> tuple[Statement,
 
 
 def _read_either_way(text: str, frame: Frame, is_question: bool) -> tuple[Statement, ...]:
-    """A column may be named like a word of the lexicon, such as area or loss. Only one sense may fit."""
-    plain = {key: token for key, token in frame.names.items() if key not in lexicon().tags or token.tag != "output"}
+    """A column may be named like a quantity, such as area. Only one sense may fit. One named loss is never a fall."""
+    senses = {key: lexicon().tags.get(key, ()) for key, token in frame.names.items() if token.tag == "output"}
+    plain = {
+        key: token for key, token in frame.names.items() if not senses.get(key) or senses[key][0] in ("rise", "fall")
+    }
     attempts = [tuple(tokenise(text, names, frame.is_unit, frame.spelling.decimal)) for names in (frame.names, plain)]
     readings, reasons = set[tuple[Statement, ...]](), list[object]()
     for tokens in dict.fromkeys(attempts):
@@ -104,7 +107,7 @@ def _statements(text: str, tokens: Sequence[Token], frame: Frame, is_question: b
         if is_time_unit(unit) and frame.duration(Term("number", unit, 1.0, unit=unit)) != 1:
             raise Unreadable(f"answers are in {frame.axis.step_unit!r}, and not in {unit}. Ask 'how long'")
     tokens = [token for token in tokens if token.tag != "filler"]
-    check_words(tokens)
+    check_words(tokens, frame)
     clauses = whole_clauses(parse_clauses(tokens), frame, is_question)
     if not clauses:
         raise Unreadable("it names no quantity or shape that the reader knows")
