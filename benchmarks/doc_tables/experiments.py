@@ -9,23 +9,34 @@ from informed_np.experiments.gp.report import PAPER as PAPER_GP
 from informed_np.experiments.pretrain.paper import ACCURACY as PAPER_ACCURACY
 
 SHOTS_IN_PAPER = (0, 1, 3, 5, 10)
-IMAGE_ARMS = ("default", "prototypes", "prototypes_augmented", "samples_augmented", "concurrent", "combined")
+IMAGE_ARMS = (
+    "default",
+    "prototypes",
+    "prototypes_augmented",
+    "mean_prototypes",
+    "samples",
+    "samples_augmented",
+    "concurrent",
+    "combined",
+)
 
 
 def sinusoids() -> None:
     usual, shifted = Result("sinusoid"), Result("ood_b")
     paper_inp, paper_conjugate = Result("paper_budget_inp"), Result("paper_budget_conjugate")
+    authors = Result("paper_budget_authors")
     settings = [
         ("default budget", usual, "all"),
         ("b shifted", shifted, "all"),
         ("b shifted, and known", shifted, "b"),
         ("paper budget", paper_inp, "all"),
+        ("paper budget, with the paper's 100 targets", authors, "all"),
         ("paper budget, new tasks at every step", paper_conjugate, "all"),
     ]
     models = ("conjugate", "inp", "np", "nuts")
     rows = [[title, *(run.cell("gap", model=m, knowledge=known) for m in models)] for title, run, known in settings]
     rows.append(["default budget, `coverage90`", *(usual.cell("coverage90", model=m) for m in models)])
-    table(["setting", *_code(models)], rows, usual, shifted, paper_inp, paper_conjugate)
+    table(["setting", *_code(models)], rows, usual, shifted, paper_inp, authors, paper_conjugate)
 
 
 def sinusoid_family() -> None:
@@ -132,15 +143,20 @@ def classify_attributes() -> None:
     table(["photos of", *(f"{count} example{'s' * (count > 1)}" for count in shots)], rows, run)
 
 
-def digits() -> None:
-    run = Result("pretrain_mnist")
-    splits = {"test": "MNIST", "usps": "USPS", "usps_margin": "USPS with MNIST's margin"}
-    columns = {f"{title}, {size}": (run, "mnist", split, size) for split, title in splits.items() for size in (50, 500)}
-    _pretraining_table(IMAGE_ARMS, columns, run)
+def digits(split: str) -> None:
+    runs = Result("pretrain_mnist"), Result("pretrain_mnist_large")
+    columns = {f"{size:,}": (run, "mnist", split, size) for run in runs for size in map(int, run.labels("n_context"))}
+    if split == "usps":
+        columns |= {f"with MNIST's margin, {size}": (runs[0], "mnist", "usps_margin", size) for size in (50, 500)}
+    _pretraining_table(IMAGE_ARMS, columns, *runs)
 
 
 def signs() -> None:
-    runs = {"AlexNet": Result("pretrain_gtsrb"), "ResNet-18": Result("pretrain_imagenet")}
+    runs = {
+        "AlexNet": Result("pretrain_gtsrb"),
+        "with their settings": Result("pretrain_gtsrb_authors"),
+        "ResNet-18": Result("pretrain_imagenet"),
+    }
     columns = {f"{name}, {size}": (run, "gtsrb", "test", size) for name, run in runs.items() for size in (74, 592)}
     _pretraining_table((*IMAGE_ARMS, "imagenet", "imagenet_prototypes"), columns, *runs.values())
 

@@ -1,96 +1,63 @@
-"""docs/paper.md: our figures beside the papers', and the verdicts that rest on them."""
+"""docs/paper.md: our figures beside those of Kobalczyk and van der Schaar."""
 
 import itertools
-from collections.abc import Sequence
 
-from doc_tables.experiments import IMAGE_ARMS, PAPER_BIRDS, SHOTS_IN_PAPER, paper_accuracy
-from doc_tables.markdown import beside, table, verdict
+import numpy as np
+
+from doc_tables.experiments import PAPER_BIRDS, SHOTS_IN_PAPER
+from doc_tables.findings import Finding, above_zero, findings, near
+from doc_tables.markdown import beside, table
 from doc_tables.result import Result
 from informed_np.experiments.sinusoid.findings import PAPER_TABLE as TABLE_A3
 from informed_np.experiments.sinusoid.studies.complexity import PAPER_TABLE as TABLE_A5
 from informed_np.experiments.sinusoid.studies.correlation import PAPER_TABLES as TABLE_A6
 from informed_np.experiments.weather.report import PAPER_TABLE as TABLE_7B
 
-_HEADER = ["in the paper", "flags", "there", "here"]
+_SIZES = tuple(TABLE_A3.index)
+_BIRD_KINDS = ("attributes", "captions", "descriptions")
+_DRAWN = "the report draws them"
+_THEIRS = "with their settings"
+_WEATHER_RUNS = {"ours": "weather"}
 
 
 def inp_findings() -> None:
-    names = ("sinusoid", "ood_b", "paper_budget_inp", "weather", "task_count", "aggregators")
-    usual, shifted, paper_budget, weather, task_count, aggregators = runs = [Result(name) for name in names]
+    names = ("paper_budget_inp", "paper_budget_authors", "ood_b", "task_count", "aggregators")
+    ours, authors, shifted, task_count, aggregators = runs = [Result(name) for name in names]
+    flags = "`--budget=paper`"
     rows = [
-        _figure_4(usual),
-        _figure_5(shifted),
-        [
-            "Figures 6 and A.1",
-            "none",
-            "sampled curves, and the uncertainty that knowledge removes",
-            "the same pictures",
-        ],
-        _figure_a5(usual),
-        _table_a3(paper_budget),
-        ["Figures 7a and A.2", "`--task=weather`", "sampled days", "the same pictures"],
-        _table_7b(weather),
+        Finding("Figures 1 to 3, Tables A.1, A.2 and A.4", "", "diagrams and examples", ""),
+        _figure_4(ours, flags),
+        _figure_4(authors, _THEIRS),
+        _figure_5(shifted, "`--shift=ood_b`"),
+        Finding("Figures 6 and A.1", "none", "sampled curves, and the uncertainty that knowledge removes", _DRAWN),
+        Finding("Figures 7a and A.2", "`--task=weather`", "sampled days", _DRAWN),
+        _table_7b(Result("weather"), "`--task=weather`"),
+        _table_1(Result("birds")),
+        _table_a3(ours, flags),
+        _table_a3(authors, _THEIRS),
         _figure_a3(task_count),
+        _table_a5(Result("complexity")),
+        _table_a6(Result("correlation")),
+        _figure_a5(ours, flags),
+        _figure_a5(authors, _THEIRS),
         _section_a4(aggregators),
     ]
-    table(_HEADER, rows, *runs)
+    findings(rows, *runs)
 
 
-def _figure_4(run: Result) -> list[str]:
-    where = {"model": "inp", "knowledge": "all"}
-    overall, at_zero = run.cell("nll_gain", **where), run.cell("nll_gain_n0", **where)
-    here = verdict(
-        f"[it helps](results.md#sinusoids): `nll` drops by {at_zero} with no points, and by {overall} over all sizes",
-        run.number("nll_gain", **where) > 2 * run.stderr("nll_gain", **where),
-    )
-    return ["Figure 4", "none", "knowledge helps, and most with few points", here]
-
-
-def _figure_5(run: Result) -> list[str]:
-    where = {"metric": "nll_gain_n0", "model": "inp", "knowledge": "b"}
-    here = verdict(
-        f"the same: `nll` drops by {run.cell(**where)} at n = 0", run.number(**where) > 2 * run.stderr(**where)
-    )
-    return ["Figure 5", "`--shift=ood_b`", "knowing b helps at frequencies that training seldom had", here]
-
-
-def _figure_a5(run: Result) -> list[str]:
-    where = {"metric": "gap", "model": "inp", "knowledge": "all"}
-    here = verdict(f"the same: its `gap` is {run.cell(**where)}", run.number(**where) > 2 * run.stderr(**where))
-    return ["Figure A.5", "none", "the INP falls short of exact inference", here]
-
-
-def _table_a3(run: Result) -> list[str]:
-    there = f"`nll_paper` of {TABLE_A3.to_numpy().mean():.1f}, over its {TABLE_A3.size} cells"
-    here = f"{run.cell('nll_paper', model='inp')}. Exact Bayes has {run.value('nll_paper', model='exact')}"
-    return ["Table A.3", "`--budget=paper --models=np,inp`", there, here]
-
-
-def _table_7b(run: Result) -> list[str]:
-    minmax, text = (TABLE_7B.loc["0", kind].split()[0] for kind in ("minmax", "text"))
-    there = f"before any reading, {minmax}% better than the NP with the extremes, and {text}% with text"
-    here = " and ".join(f"{run.value('paper_gain_n0', knowledge=kind)}%" for kind in ("minmax", "text"))
-    return ["Table 7b", "`--task=weather`", there, here]
-
-
-def _figure_a3(run: Result) -> list[str]:
-    fewest = run.value("auc_gain", train_tasks=25)
-    here = verdict(f"it helps from 50 on. With 25 it gains {fewest}% of the area", min(run.numbers("auc_gain")) > 0)
-    return ["Figure A.3", "`--study=task_count`", "knowledge helps from 50 training tasks on, and harms with 25", here]
-
-
-def _section_a4(run: Result) -> list[str]:
-    names = run.labels("aggregator")
-    best = min(names, key=lambda name: run.number("nll_paper", aggregator=name))
-    scores = ", ".join(f"{run.value('nll_paper', aggregator=name)} for `{name}`" for name in names)
-    here = f"`{best}` has the lowest `nll_paper`: {scores}. The report has the paired differences"
-    return ["section A.4", "`--study=aggregators`", "the sum is best in most cases", here]
+def table_7b() -> None:
+    runs, rows = {title: Result(name) for title, name in _WEATHER_RUNS.items()}, []
+    for kind in TABLE_7B.columns:
+        for title, run in runs.items():
+            cells = [run.cell(knowledge=kind, **_gain_at(n)) for n in TABLE_7B.index]
+            rows.append([f"`{kind}`", title, *cells])
+        rows.append([f"`{kind}`", "the paper", *TABLE_7B[kind]])
+    table(["knowledge", "settings", *(f"n = {n}" for n in _SIZES), "area"], rows, *runs.values())
 
 
 def table_1() -> None:
     run, columns, rows = Result("birds"), list(itertools.product((5, 10), SHOTS_IN_PAPER)), []
-    kinds = ("attributes", "captions", "descriptions")
-    for model, kind in [("np", "none"), *(("inp", kind) for kind in kinds)]:
+    for model, kind in [("np", "none"), *(("inp", kind) for kind in _BIRD_KINDS)]:
         row = [f"`{model}`, `{kind}`"]
         for n, k in columns:
             ours = (
@@ -100,27 +67,16 @@ def table_1() -> None:
         rows.append(row)
     table(["", *(f"{n}-way, k = {k}" for n, k in columns)], rows, run)
 
-    def loses(kind: str, k: int) -> bool:
-        """By more than two standard errors of either, for some number of ways."""
-        informed, plain = (
-            {"metric": "accuracy", "n_context": k} | each
-            for each in ({"model": "inp", "knowledge": kind}, {"model": "np"})
-        )
-        return any(
-            run.number(**plain, n_way=n) - run.number(**informed, n_way=n) > 2 * run.stderr(**plain, n_way=n)
-            for n in (5, 10)
-        )
 
-    losses = {kind: [str(k) for k in SHOTS_IN_PAPER[1:] if loses(kind, k)] for kind in kinds}
-    print("In the paper knowledge helps or is level at every k.", end=" ")
-    print(
-        verdict(
-            f"So it does here with {' and '.join(kind for kind in kinds if not losses[kind])}.",
-            not losses["attributes"],
-        )
-    )
-    for kind in filter(losses.get, kinds):
-        print(f"With {kind} it differs: `inp` is behind `np` at k = {', '.join(losses[kind])}.")
+def table_a3() -> None:
+    runs = Result("paper_budget_inp"), Result("paper_budget_authors")
+
+    def cell(n: int, known: str) -> str:
+        ours = " / ".join(run.value("nll_paper", model="inp", knowledge=known, n_context=n) for run in runs)
+        return beside(ours, TABLE_A3.loc[n, known])
+
+    rows = [[str(n), *(cell(n, known) for known in TABLE_A3.columns)] for n in _SIZES]
+    table(["n", *TABLE_A3.columns], rows, *runs)
 
 
 def table_a5() -> None:
@@ -130,90 +86,141 @@ def table_a5() -> None:
         rows.append([", ".join(fields), *cells])
     table(["training reveals one of", *(f"{count:,} tasks" for count in counts)], rows, run)
 
-    totals = [sum(run.numbers("auc_gain", fields=fields)) for fields in TABLE_A5.index]
-    fewest, most = (run.numbers("auc_gain", train_tasks=count) for count in (counts[0], counts[-1]))
-    holds = totals == sorted(totals, reverse=True) and min(most) > max(fewest)
-    print(verdict("Both find that simpler knowledge and more tasks gain more.", holds))
-    theirs, ours = (TABLE_A5[counts[0]] < 0).sum(), sum(gain < 0 for gain in fewest)
-    print(f"With {counts[0]} tasks knowledge harms in {theirs} of the rows there, and in {ours} here.")
-
 
 def table_a6() -> None:
-    run = Result("correlation")
+    run, rows = Result("correlation"), []
     correlations = sorted(run.labels("correlation"), key=float)
-    theirs = {model: TABLE_A6[model][0] for model in ("inp", "np")}
-    ours = {model: [run.number("nll_paper", model=model, correlation=c) for c in correlations] for model in theirs}
-    rows = []
-    for model, published in theirs.items():
-        cells = [run.cell("nll_paper", model=model, correlation=correlation) for correlation in correlations]
-        rows.append([f"`{model}`", *map(beside, cells, published)])
-    table(["correlation in training", *correlations], rows, run)
-
-    def crossing(scores: dict[str, Sequence[float]]) -> str:
-        return next(c for c, inp, np in zip(correlations, scores["inp"], scores["np"], strict=True) if np < inp)
-
-    harm = {model: scores[-1] - scores[0] for model, scores in ours.items()}
-    print(verdict("Both find that a spurious correlation harms `inp` more than `np`.", harm["inp"] > harm["np"] > 0))
-    print(f"`np` first takes the lead at {crossing(theirs)} there, and at {crossing(ours)} here.")
+    for (row, n), model in itertools.product(enumerate(_SIZES), TABLE_A6):
+        cells = [run.cell("nll_paper", model=model, correlation=each, n_context=n) for each in correlations]
+        rows.append([str(n), f"`{model}`", *map(beside, cells, TABLE_A6[model][row])])
+    table(["n", "model", *correlations], rows, run)
 
 
-def pretraining_findings() -> None:
-    names = ("mnist", "gtsrb", "augmentation", "layers", "imagenet")
-    mnist, gtsrb, augmentation, layers, imagenet = runs = [Result(f"pretrain_{name}") for name in names]
-    rows = [
-        _few_images({"mnist": mnist, "gtsrb": gtsrb}),
-        ["Figure 2", "`--study=gtsrb`", "they speed up learning", "the report has the learning curves"],
-        _copies(augmentation),
-        _layers(layers),
-        _imagenet(imagenet),
-        _combined(mnist, gtsrb),
-    ]
-    table(_HEADER, rows, *runs)
+def _figure_4(run: Result, flags: str) -> Finding:
+    def curve(model: str, known: str) -> np.ndarray:
+        return np.array([run.number("nll_paper", model=model, knowledge=known, n_context=n) for n in _SIZES])
 
-
-def _few_images(runs: dict[str, Result]) -> list[str]:
-    arms, holds = ("default", "prototypes_augmented"), True
-    for data, run in runs.items():
-        sizes = sorted(map(int, run.labels("n_context")))
-        ours = [[100 * run.number("accuracy", model=arm, split="test", n_context=n) for arm in arms] for n in sizes]
-        theirs = [paper_accuracy(data, "test", arm, sizes[0]) for arm in arms]
-        with_fewest, *others = (after - before for before, after in [*ours, theirs])
-        holds &= with_fewest > max(others)
-    here = verdict("[the same](results.md#pre-training), and by more at the smallest sizes", holds)
-    return ["Table 1, Figure 3", "`--study=mnist`, `gtsrb`", "augmented prototypes help most with few images", here]
-
-
-def _copies(run: Result) -> list[str]:
-    prototypes, real = (
-        [run.cell("accuracy_gain", model=arm, data=data) for data in ("mnist", "gtsrb")]
-        for arm in ("prototypes_augmented", "samples_augmented")
+    plain = curve("np", "none")
+    gains = {known: plain - curve("inp", known) for known in TABLE_A3.columns}
+    one, two = (np.mean([gain for known, gain in gains.items() if len(known) == size], axis=0) for size in (1, 2))
+    mean = (one + two) / 2
+    share = {
+        name: np.trapezoid(gain, _SIZES) / np.trapezoid(plain, _SIZES)
+        for name, gain in (gains | {1: one, 2: two}).items()
+    }
+    level = all(
+        near(run, score, "nll_paper", model="inp", knowledge="none", n_context=n)
+        for n, score in zip(_SIZES, plain, strict=True)
     )
-    text = f"from 1 to 100 versions, prototypes gain {prototypes[0]} points on MNIST and {prototypes[1]} on the signs. "
-    here = verdict(f"{text}Real images gain too: {real[0]} and {real[1]}", min(run.numbers("accuracy_gain")) > 0)
-    there = "more versions of a prototype help, and more of a real image can harm"
-    return ["Figure 4", "`--study=augmentation`", there, here]
+    there = "knowledge helps most with few points, two fields more than one, and without any the INP equals the NP"
+    here = (
+        f"`nll_paper` drops by {mean[0]:z.0f} with no points and {mean[-1]:z.0f} with 15. Of its area one field gains "
+        f"{share[1]:z.0%}, two {share[2]:z.0%}, and none {share['none']:z.0%}"
+    )
+    return Finding(
+        "Figure 4", flags, there, here.replace("-", "−"), (mean[0] == mean.max() > 0, share[2] > share[1], level)
+    )
 
 
-def _layers(run: Result) -> list[str]:
-    where = {"metric": "accuracy_gain", "model": "prototypes_augmented"}
-    early, late = (run.cell(**where, layers=part) for part in ("early", "late"))
-    text = f"the prototypes' lies in the early ones: AlexNet's first four layers gain {early} points, the rest {late}"
-    here = verdict(text, run.number(**where, layers="early") > run.number(**where, layers="late"))
-    there = "the prototypes' gain lies in the late layers, and ImageNet's in the early ones"
-    return ["Figure 5", "`--study=layers`", there, here]
+def _figure_5(run: Result, flags: str) -> Finding:
+    where = {"metric": "nll_gain_n0", "model": "inp", "knowledge": "b"}
+    there = "knowing b helps at frequencies that training seldom had"
+    here = f"`nll` drops by {run.cell(**where)} with no points"
+    return Finding("Figure 5", flags, there, here, (above_zero(run, **where),))
 
 
-def _imagenet(run: Result) -> list[str]:
-    alone, both = (run.numbers("accuracy", model=arm) for arm in ("imagenet", "imagenet_prototypes"))
-    here = verdict("[the same](results.md#pre-training)", all(b > a for a, b in zip(alone, both, strict=True)))
-    return ["Table 2", "`--study=imagenet`", "prototypes add to what ImageNet gives", here]
+def _gain_at(n: str) -> dict[str, str]:
+    return {"metric": "auc_gain"} if n == "AUC" else {"metric": "nll_paper_gain", "n_context": n}
 
 
-def _combined(*runs: Result) -> list[str]:
-    leads = []
-    for run in runs:
-        for split, size in itertools.product(run.labels("split"), run.labels("n_context")):
-            scores = {arm: run.number("accuracy", model=arm, split=split, n_context=size) for arm in IMAGE_ARMS}
-            leads.append(scores["combined"] == max(scores.values()))
-    here = f"no arm is ahead of it in {sum(leads)} of the {len(leads)} [columns](results.md#pre-training)"
-    return ["Figure 6", "`--study=mnist`, `gtsrb`", "`combined` is mostly best", here]
+def _table_7b(run: Result, flags: str) -> Finding:
+    def agrees(n: str, kind: str) -> bool:
+        published, error = (float(number) / 100 for number in TABLE_7B.loc[n, kind].split("±"))
+        return near(run, published, error=error, knowledge=kind, **_gain_at(n))
+
+    claims = tuple(itertools.starmap(agrees, itertools.product(TABLE_7B.index, TABLE_7B.columns)))
+    there = "what the extremes and the forecast gain over the NP, by the number of readings"
+    return Finding(
+        "Table 7b", flags, there, f"{sum(claims)} of [its {len(claims)} cells](#table-7b) are within error", claims
+    )
+
+
+def _table_1(run: Result) -> Finding:
+    def loses(kind: str, k: int, n: int) -> bool:
+        plain = {"metric": "accuracy", "n_context": k, "n_way": n, "model": "np"}
+        informed = plain | {"model": "inp", "knowledge": kind}
+        return run.number(**plain) - run.number(**informed) > 2 * run.stderr(**plain)
+
+    losses = {
+        kind: [str(k) for k in SHOTS_IN_PAPER[1:] if loses(kind, k, 5) or loses(kind, k, 10)] for kind in _BIRD_KINDS
+    }
+    here = f"[so it does](#table-1) with {' and '.join(kind for kind in losses if not losses[kind])}"
+    for kind in filter(losses.get, losses):
+        here += f". With {kind} `inp` is behind at k = {', '.join(losses[kind])}"
+    there = "knowledge helps or is level at every number of shots"
+    return Finding("Table 1", "`--task=birds`", there, here, tuple(not each for each in losses.values()))
+
+
+def _table_a3(run: Result, flags: str) -> Finding:
+    published = TABLE_A3.to_numpy().mean()
+    where = {"metric": "nll_paper", "knowledge": "all"}
+    there = f"`nll_paper` of {published:.1f}, over its {TABLE_A3.size} cells"
+    here = f"[{run.cell(**where, model='inp')}](#table-a3). Exact Bayes has {run.value(**where, model='exact')}"
+    return Finding("Table A.3", flags, there, here, (near(run, published, **where, model="inp"),))
+
+
+def _figure_a3(run: Result) -> Finding:
+    fewest, *others = sorted(run.labels("train_tasks"), key=int)
+    helps = all(above_zero(run, "auc_gain", train_tasks=count) for count in others)
+    least = min(run.number("auc_gain", train_tasks=count) for count in others)
+    there = "knowledge helps from 50 training tasks on, and harms with 25"
+    here = (
+        f"it gains {least:.0%} of the area or more from 50 on, and {run.value('auc_gain', train_tasks=fewest)}% with 25"
+    )
+    claims = (helps, run.number("auc_gain", train_tasks=fewest) < 0)
+    return Finding("Figure A.3", "`--study=task_count`", there, here, claims)
+
+
+def _table_a5(run: Result) -> Finding:
+    totals = [np.mean(run.numbers("auc_gain", fields=fields)) for fields in TABLE_A5.index]
+    fewest, most = (run.numbers("auc_gain", train_tasks=count) for count in TABLE_A5.columns[[0, -1]])
+    harmed = sum(gain < 0 for gain in fewest)
+    there = "simpler knowledge and more tasks gain more, and with 25 tasks all three kinds harm"
+    gains = ", ".join(f"{total:.0%}" for total in totals)
+    here = f"[the kinds gain](#table-a5) {gains}, and with 25 tasks there is harm in {harmed} of the three"
+    claims = (totals == sorted(totals, reverse=True), min(most) > max(fewest), harmed == len(fewest))
+    return Finding("Figure A.4, Table A.5", "`--study=complexity`", there, here, claims)
+
+
+def _table_a6(run: Result) -> Finding:
+    correlations = sorted(run.labels("correlation"), key=float)
+    theirs = {model: rows[0] for model, rows in TABLE_A6.items()}
+    ours = {
+        model: [run.number("nll_paper", model=model, correlation=each, n_context=0) for each in correlations]
+        for model in theirs
+    }
+    there, here = (
+        next(each for each, inp, np_ in zip(correlations, scores["inp"], scores["np"], strict=True) if np_ < inp)
+        for scores in (theirs, ours)
+    )
+    harm = {model: scores[-1] - scores[0] for model, scores in ours.items()}
+    return Finding(
+        "Table A.6",
+        "`--study=correlation`",
+        f"a spurious correlation harms the INP more than the NP, which with no points leads from {there} on",
+        f"[it costs](#table-a6) `inp` {harm['inp']:,.0f} and `np` {harm['np']:,.0f}, which leads from {here} on",
+        (harm["inp"] > harm["np"] > 0, here == there),
+    )
+
+
+def _figure_a5(run: Result, flags: str) -> Finding:
+    where = {"metric": "gap", "model": "inp", "knowledge": "all"}
+    there = "the INP falls short of exact inference"
+    return Finding("Figure A.5", flags, there, f"its `gap` is {run.cell(**where)}", (above_zero(run, **where),))
+
+
+def _section_a4(run: Result) -> Finding:
+    scores = {name: run.number("nll_paper", aggregator=name) for name in run.labels("aggregator")}
+    here = "`nll_paper` is " + ", ".join(f"{run.value('nll_paper', aggregator=name)} for `{name}`" for name in scores)
+    there = "the sum is the best aggregator in most cases"
+    return Finding("section A.4", "`--study=aggregators`", there, here, (scores["sum"] == min(scores.values()),))

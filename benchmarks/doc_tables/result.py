@@ -5,7 +5,7 @@ from decimal import Decimal
 import pandas as pd
 import result_files
 
-_PER_CENT = {"accuracy": 1, "accuracy_gain": 1, "auc_gain": 0, "paper_gain_n0": 0, "pairs_right": 0}  # And decimals.
+_PER_CENT = {"accuracy": 1, "accuracy_gain": 1, "auc_gain": 0, "nll_paper_gain": 1, "pairs_right": 0}  # And decimals.
 _DECIMALS = {"nll_paper": 1, "rmse": 2, "trust": 2, "ece": 2, "ratio": 1, "peak_gb": 1, "compile_seconds": 1}
 _COSTS = ("ms", "seconds", "peak_mb")
 
