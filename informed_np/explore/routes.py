@@ -154,5 +154,5 @@ def application(workspace: Workspace, token: str, first: Opened | None) -> Starl
 def _decoded(decoder: msgspec.json.Decoder[Any], body: bytes) -> Any:
     try:
         return decoder.decode(body)
-    except ValueError as error:
+    except (msgspec.DecodeError, ValueError) as error:  # Before msgspec 0.21, the first is not of the second.
         raise inp.InputError(f"The request is not of the right form: {error}.") from error

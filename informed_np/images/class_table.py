@@ -90,7 +90,8 @@ def _attributes(
 
 
 def _texts(table: Table, header: str) -> pd.Series:
-    return table.column(header).astype(object).fillna("").map(as_text).astype(object)
+    cells = table.column(header).astype(object)
+    return cells.mask(cells.isna(), "").map(as_text).astype(object)
 
 
 def _cells(table: Table, header: str) -> pd.Series:
