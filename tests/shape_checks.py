@@ -13,6 +13,8 @@ import typing
 import jaxtyping
 from jaxtyping import AbstractArray, Shaped, jaxtyped
 
+HOOK_WORKS = sys.version_info < (3, 15)  # jaxtyping 0.3.11 relies on parts of importlib that changed there.
+
 
 @functools.cache
 def _any_array(dimensions, batched):
@@ -71,5 +73,6 @@ def _jaxtyped_if_it_has_shapes(*, typechecker):
 def install(package):
     """The hook decorates every function, a nested one at each call of its parent. Most can do without that cost."""
     assert package not in sys.modules, f"{package} was imported too early for its shapes to be checked."
-    jaxtyping.jaxtyped = _jaxtyped_if_it_has_shapes
-    jaxtyping.install_import_hook(package, f"{__name__}.check")
+    if HOOK_WORKS:
+        jaxtyping.jaxtyped = _jaxtyped_if_it_has_shapes
+        jaxtyping.install_import_hook(package, f"{__name__}.check")

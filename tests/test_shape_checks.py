@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from jaxtyping import Array, Float, TypeCheckError
-from shape_checks import check, jaxtyped
+from shape_checks import HOOK_WORKS, check, jaxtyped
 
 import informed_np as inp
 from informed_np.core.linalg import solve_lower
@@ -16,6 +16,7 @@ def test_implicit_rank_promotion_is_an_error():
         jax.eval_shape(jnp.add, np.ones((2, 3)), np.ones(3))
 
 
+@pytest.mark.skipif(not HOOK_WORKS, reason="jaxtyping's import hook fails on this Python")
 @pytest.mark.parametrize(
     "call",
     [

@@ -63,7 +63,7 @@ class EmbeddingCache:
         with contextlib.ExitStack() as stack:
             try:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
-                database = stack.enter_context(contextlib.closing(sqlite3.connect(self._path, 60)))
+                database = stack.enter_context(contextlib.closing(sqlite3.connect(self._path, timeout=60)))
                 database.execute(table)
             except (OSError, sqlite3.Error) as error:
                 self._give_up(error)
