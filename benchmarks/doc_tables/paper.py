@@ -21,14 +21,15 @@ _WEATHER_RUNS = {"ours": "weather"}
 
 
 def inp_findings() -> None:
-    names = ("paper_budget_inp", "paper_budget_authors", "ood_b", "task_count", "aggregators")
-    ours, authors, shifted, task_count, aggregators = runs = [Result(name) for name in names]
+    names = ("paper_budget_inp", "paper_budget_authors", "ood_b", "ood_b_authors", "task_count", "aggregators")
+    ours, authors, shifted, authors_shifted, task_count, aggregators = runs = [Result(name) for name in names]
     flags = "`--budget=paper`"
     rows = [
         Finding("Figures 1 to 3, Tables A.1, A.2 and A.4", "", "diagrams and examples", ""),
         _figure_4(ours, flags),
         _figure_4(authors, _THEIRS),
         _figure_5(shifted, "`--shift=ood_b`"),
+        _figure_5(authors_shifted, _THEIRS),
         Finding("Figures 6 and A.1", "none", "sampled curves, and the uncertainty that knowledge removes", _DRAWN),
         Finding("Figures 7a and A.2", "`--task=weather`", "sampled days", _DRAWN),
         _table_7b(Result("weather"), "`--task=weather`"),
