@@ -14,7 +14,7 @@ from informed_np.images.attributes import FEWEST_TAUGHT
 from informed_np.nn.pretrained.photos import SUFFIXES
 from informed_np.tables.files.sources import read_table
 from informed_np.tables.names import name_key
-from informed_np.tables.parsing.cells import Spelling, as_text, is_missing
+from informed_np.tables.parsing.cells import Spelling, cell_texts, is_missing
 from informed_np.tables.parsing.numbers import looks_numeric, parse_numbers
 from informed_np.tables.table import Source, Table
 
@@ -90,8 +90,8 @@ def _attributes(
 
 
 def _texts(table: Table, header: str) -> pd.Series:
-    cells = table.column(header).astype(object)
-    return cells.mask(cells.isna(), "").map(as_text).astype(object)
+    cells = table.column(header)
+    return pd.Series(cell_texts(cells), cells.index, object, cells.name)
 
 
 def _cells(table: Table, header: str) -> pd.Series:
