@@ -38,6 +38,8 @@ DOSED = dataclasses.replace(DRUG, outputs=DRUG.outputs[:1], end=72, doses=4)
         (PLANTS, "weighs 1 to 2 g at birth", [c("value", 0, 0, low=1, high=2)]),
         (PLANTS, "returns to baseline by day 30", [c("change", 0, 30, low=-4, high=4)]),
         (PLANTS, "the peak is below 30 and no later than day 20", [c("peak", high=30), c("peak_time", high=20)]),
+        (PLANTS, "never falls past 1440 min", [c("reversal", 1, high=0)]),
+        (PLANTS, "ends above 1.500", [c("value", 60, 60, low=1.5)]),
         (PLANTS, "2 days < 5", [c("value", 2, 2, high=5)]),
         (
             PLANTS,
@@ -81,7 +83,8 @@ def test_a_near_miss_of_another_form_keeps_its_own_meaning(frame, text, expected
         "is not yet 10 g at day 8", "growth picks up after day 7", "definitely above 15, probably above 20",
         "only exceeds 6 g between day 1 and 4", "will it last 50 days above 5 g?", "no sudden jumps", "smooth, rising",
         "keeps growing, but more slowly late", "gains 2 g in the first half day",
-        "by day 9 it is within 2 g of baseline", "peaks in the 160s", "2.5 -> 30",
+        "by day 9 it is within 2 g of baseline", "peaks in the 160s", "2.5 -> 30", "max 10 g at d7",
+        "past 9 by day 5", "is beyond 9 g at day 5",
     ],
 )  # fmt: skip
 def test_what_could_mean_two_things_is_refused(text):
@@ -99,6 +102,32 @@ def test_a_denied_possibility_is_no_hedge(text, weight):
 def test_a_bare_number_is_not_put_on_the_axis_where_it_is_unlikely(text):
     with pytest.raises(InputError, match="could be of 'day' or a level"):
         read(text, dataclasses.replace(PLANTS, end=1000))
+
+
+CELLS = dataclasses.replace(
+    PLANTS,
+    axis=dataclasses.replace(PLANTS.axis, name="cycle", unit="", knots=(0, 2000)),
+    outputs=(Output("capacity", "", (0.7, 1), 0.2),),
+    end=2000,
+)
+
+
+def test_a_point_that_could_part_thousands_is_refused_unless_the_files_said_which():
+    text = "drops below 0.8 after 1.500 cycles"
+    with pytest.raises(InputError, match=r"could be 1\.5 or 1500"):
+        read(text, CELLS)
+    with_point = dataclasses.replace(CELLS, spelling=dataclasses.replace(CELLS.spelling, decimal="point"))
+    assert conditions(text, with_point)[0].low == 1.5
+
+
+def test_a_percentage_without_its_sign_gets_a_warning():
+    with pytest.warns(InputWarning, match="write 80%"):
+        read("stays below 80", CELLS)
+
+
+def test_a_numbered_cycle_is_no_period():
+    with pytest.raises(InputError, match="above, below or after"):
+        read("past 0.9 by cycle 500", CELLS)
 
 
 def test_a_column_named_loss_is_never_a_fall_and_has_no_best():

@@ -1,18 +1,28 @@
 """Wordings that would fit a kind of clause, but that people mean in more than one way. They are refused."""
 
 import itertools
+import re
 from collections.abc import Sequence
 
 from informed_np.curves.statements.condition import Unreadable
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.places import points
 from informed_np.curves.statements.slots import Slots
+from informed_np.tables.names import is_time_unit
 from informed_np.text.english.tokens import Token, words_of
 
 _RATES = ("growth", "gain", "loss", "fade", "decline", "decay", "absorption", "elimination", "uptake")
 _COSTS = ("loss", "error", "cost", "risk", "pain", "perplexity", "rmse", "mse")
 _JUDGEMENTS = ("improv", "best", "worst", "deteriorat", "degrad", "setback")
 _LIMITS = ("minimum", "maximum", "min", "max")
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d00(?![.,]?\d)")  # As much of Europe writes 1,500.
+
+
+def check_numbers(text: str, frame: Frame) -> None:
+    for written in _THOUSANDS.findall(text) if frame.spelling.decimal is None else ():
+        whole = int(written.replace(".", ""))
+        if frame.could_hold(whole) or any(not each.is_open and each.could_hold(whole) for each in frame.outputs):
+            raise Unreadable(f"{written} could be {float(written):g} or {whole}. Write it as one of those")
 
 
 def check_words(tokens: Sequence[Token], frame: Frame) -> None:
@@ -23,6 +33,8 @@ def check_words(tokens: Sequence[Token], frame: Frame) -> None:
     if any(token.tag == "not" for token in tokens) and any(text.startswith(("sudden", "abrupt")) for text in texts):
         raise Unreadable("it doesn't say how fast is sudden. Give a limit, as in 'steepest slope below 2'")
     tags = {token.tag for token in tokens}
+    if "rise" not in tags:
+        _check_past(tokens)
     moves = tags & {"rise", "fall"} and "steepest" not in tags  # The fastest growth may well fall on some day.
     for token, following in itertools.pairwise(token for token in tokens if token.tag != "gain"):
         text = token.text.lower()
@@ -40,6 +52,14 @@ def check_words(tokens: Sequence[Token], frame: Frame) -> None:
             raise Unreadable("it could be about the curve or its rate. Say 'speeds up' or 'slows down'")
 
 
+def _check_past(tokens: Sequence[Token]) -> None:
+    """Only a rise shows which side of a level is past it."""
+    for token, number, unit in zip(tokens, tokens[1:], [*tokens[2:], None], strict=False):
+        is_time = unit and (unit.tag in ("unit", "x_name") or is_time_unit(unit.text))
+        if token.text.lower() in ("past", "beyond") and number.tag == "number" and not is_time:
+            raise Unreadable(f"{token.text!r} could be above, below or after. Say which")
+
+
 def check_clause(slots: Slots) -> None:
     _check_extreme(slots)
     if slots.find("y", where=lambda figure: figure.relation == "within"):
@@ -49,15 +69,16 @@ def check_clause(slots: Slots) -> None:
 
 
 def _check_extreme(slots: Slots) -> None:
-    """In "it is high at 2 h" and "it is maximum 5 at 2 h", the curve need not peak there."""
+    """In "it is high at 2 h", "it is maximum 5 at 2 h" and "max 5 at 2 h", the curve need not peak there."""
     head = next((word for word in slots.words if word.tag in ("peak", "trough", "high", "low")), None)
     if head is None or slots.is_question or slots.has("time", "reach") or not points(slots):
         return
     is_subject = not any(word.tag == "be" and word.offset < head.offset for word in slots.words)
     heights = slots.find("y")
     is_limit = head.text.lower() in _LIMITS and heights
+    is_clipped = is_limit and not slots.has("be") and not any(height.lead for height in heights)
     is_vague = head.tag in ("high", "low") and not any(height.lead == "of" for height in heights)
-    if not is_subject and (is_limit or is_vague):
+    if is_clipped or (not is_subject and (is_limit or is_vague)):
         raise Unreadable("it could be about that one x or the whole curve. Say 'above', 'below' or 'peaks'")
 
 

@@ -186,6 +186,8 @@ class Frame:
                 f"{about.name!r} has no unit in its name, and {value:g} is far from its readings of {about.span[0]:g} "
                 f"to {about.span[1]:g}. Give the number in the readings' unit, and leave out {term.unit!r}"
             )
+        if not (term.unit or about.unit or about.could_hold(value)) and 0 <= about.span[0] < about.span[1] <= 1 < value:
+            warn(f"{value:g} is far above every {about.name!r} in training. If it is a percentage, write {value:g}%.")
         return value
 
     def _in_own_unit(self, term: Term, output: int) -> float:

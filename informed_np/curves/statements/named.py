@@ -22,7 +22,7 @@ _LENGTH = rf"(?P<size>{_NUMBER}) ?(?P<unit>{_UNIT})?"
 _PERIODS = [
     rf"(?:{_CYCLE},? )?(?:with |has )?(?:an? |its |the )?period (?:of |is |= ?)?{_LENGTH}",
     rf"{_CYCLE} (?:every|each|once an?) (?:(?P<size>{_NUMBER}) ?)?(?P<unit>{_UNIT})?",
-    rf"(?P<size>{_NUMBER})[ -]?(?P<unit>{_UNIT})[ -](?:{_CYCLE}|period)",
+    rf"(?P<size>{_NUMBER})[ -]?(?P<unit>{_UNIT})[ -](?:{_CYCLE}|period)\b(?! \d)",
     rf"(?P<unit>{'|'.join(_CALENDAR)}) (?:{_CYCLE}|pattern)",
     rf"{_CYCLE} (?P<unit>{'|'.join(_CALENDAR)})",
 ]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from informed_np.core import limits
 from informed_np.core.errors import InputError, about, no_warnings, some, warn
 from informed_np.curves.statements.condition import Statement, Unreadable
-from informed_np.curves.statements.doubts import check_words
+from informed_np.curves.statements.doubts import check_numbers, check_words
 from informed_np.curves.statements.ellipsis import whole_clauses
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.hedges import taken_weight
@@ -107,6 +107,7 @@ def _statements(text: str, tokens: Sequence[Token], frame: Frame, is_question: b
         if is_time_unit(unit) and frame.duration(Term("number", unit, 1.0, unit=unit)) != 1:
             raise Unreadable(f"answers are in {frame.axis.step_unit!r}, and not in {unit}. Ask 'how long'")
     tokens = [token for token in tokens if token.tag != "filler"]
+    check_numbers(text, frame)
     check_words(tokens, frame)
     clauses = whole_clauses(parse_clauses(tokens), frame, is_question)
     if not clauses:
