@@ -13,6 +13,7 @@ from unittest import mock
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
 from flax import nnx
 
 import informed_np as inp
@@ -26,13 +27,28 @@ NOTE = {"note": "Grown on lactose, kept at 30 °C, with 3 g/L of sugar."}
 _SMALL = {"convcnp": {"channels": 4}, "conjugate": {"width": 4}, "gaussian": {}}
 # Each kind, and the first format that has it. Since format 2, `conjugate` is a network only after prototypes.
 KINDS = dict.fromkeys(("conjugate", "np", "inp", "cnp", "anp", "convcnp", "maml", "gaussian", "text"), 1)
-KINDS |= {"prototypes": 2, "simulator": 2}
+KINDS |= {"prototypes": 2, "simulator": 2, "doses": 2, "dates": 2, "course": 2}
+_SOWN = pd.Timestamp("2024-05-01 09:00", tz="Europe/Paris")
 
 
-def predict(path, at):
-    if path.name == "text":
-        return inp.load(path, tower=FIXTURES / "encoders/bert").predict(at, QUESTION["context"], NOTE).to_frame()
-    return inp.load(path).predict(at, **QUESTION).to_frame()
+def predict(path, at=(2, 12, 20)):
+    """A table that rests on all that the folder of its kind holds. Columns named `drawn_` come from random draws."""
+    at, context = list(at), QUESTION["context"]
+    if path.name in ("text", "course"):
+        note = NOTE if path.name == "text" else {"note": _forecast(0.4, 1.3, 9)}
+        return inp.load(path, tower=FIXTURES / "encoders/bert").predict(at, context, note).to_frame()
+    model = inp.load(path)
+    if path.name == "doses":
+        tables = inp.example_doses(1)
+        at = {"TIME": [26, 40], "flow": [80, 100]}
+        return model.predict(at, _with_input(tables["patient"]), events=tables["plan"]).to_frame()
+    if path.name == "dates":
+        context = {"seen": [_SOWN, _SOWN + pd.Timedelta(hours=4)], "density": [0.05, 0.19], "cells": [2, 8]}
+        table = model.predict([_SOWN + pd.Timedelta(hours=12)], context, {"sown": "2024-05-01"}).to_frame()
+        return table[["output", "mean", "std"]].rename(columns={"mean": "drawn_mean", "std": "drawn_std"})
+    prediction = model.predict(at, **QUESTION)
+    table = prediction.to_frame()
+    return table.assign(drawn_plateau=prediction.ask("plateau")["mean"][0]) if path.name == "simulator" else table
 
 
 def train(checkpoints=None):
@@ -62,9 +78,35 @@ def _culture(hours, rng):
     return density, {"temperature": temperature, "medium": medium, "plateau": plateau}
 
 
+def _with_input(records):
+    return records.assign(flow=90 + 20 * np.sin(records.TIME / 9 + records.ID), site="A")
+
+
+def _forecast(early, late, hour):
+    return f"Rises sharply early to {early:.1f} by hour {hour}, then levels off at {late:.1f} by hour 24."
+
+
+def _on_dates(readings):
+    sown = _SOWN + pd.to_timedelta(pd.factorize(readings.culture)[0] * 29, "D")
+    seen, cells = sown + pd.to_timedelta(readings.hour.to_numpy(), "h"), (40 * readings.density).round()
+    table = readings.assign(seen=seen, cells=cells, sown=sown.strftime("%Y-%m-%d")).drop(columns="hour")
+    options = {"y_kind": {"cells": "count"}, "since_start": True, "expect": "density ends above 0.5"}
+    return inp.fit(table, task="culture", x="seen", y=["density", "cells"], fields="sown", **options)
+
+
 def _fitted(path):
     tables = inp.example_tables(12)
     columns = {"task": "culture", "x": "hour", "y": "density"}
+    if path.name == "doses":
+        options = {"fields": "WT", "inputs": "flow", "where": "site=A", "censored": "BLQ=<2"}
+        return inp.fit(_with_input(inp.example_doses(12)["study"]), task="ID", x="TIME", y="DV", **options)
+    if path.name == "dates":
+        return _on_dates(tables["readings"])
+    if path.name == "course":
+        curves = tables["readings"].groupby("culture").density
+        notes = map(_forecast, curves.median(), curves.max(), range(4, 16))
+        knowledge = {"culture": list(curves.groups), "note": list(notes)}
+        return inp.fit(tables["readings"], **columns, knowledge=knowledge, tower=FIXTURES / "encoders/bert")
     if path.name == "simulator":
         real = {"readings": tables["readings"], "knowledge": tables["facts"][["culture", "temperature"]]}
         return inp.fit_simulator(_culture, (0, 24), "temperature,medium", **real, **columns, simulations=1000)
@@ -79,7 +121,7 @@ def _fitted(path):
 
 def _write_model(path):
     _fitted(path).save(path)
-    predict(path, [2, 12, 20]).to_csv(path.with_suffix(".csv"), index=False)
+    predict(path).to_csv(path.with_suffix(".csv"), index=False)
 
 
 def _write_checkpoint(path):

@@ -37,6 +37,11 @@ EXPERIMENTS = [
 ]
 
 
+def typed_name(argument):
+    """A switch that is on by default is typed in its negative form."""
+    return argument.negatives[0] if argument.field_info.default is True else argument.name
+
+
 def describe_argument(argument):
     """`values` are examples that it takes: all its choices, or one of its type."""
     count, repeatable = argument.token_count()
@@ -74,7 +79,7 @@ def record(commit):
             "commit": commit,
             "names": {name: promised(name) for name in public_surface.names()},
             "commands": {
-                command: {argument.name: describe_argument(argument) for argument in public_surface.arguments(command)}
+                command: {typed_name(each): describe_argument(each) for each in public_surface.arguments(command)}
                 for command in public_surface.commands()
             },
             "command_columns": public_surface.command_columns(Path(first), FIXTURES / "format_1/conjugate"),

@@ -8,6 +8,7 @@ import types
 import typing
 from pathlib import Path
 
+import pandas as pd
 from PIL import Image
 
 import informed_np as inp
@@ -124,8 +125,10 @@ def command_columns(folder, model):
         f"suggest {model} {known} --out=suggest.csv",
         f"evaluate {model} example/test.csv --knowledge=example/facts.csv --question=peak --out=evaluate",
         f"ask {model} peak {known} --out=ask.csv",
+        f"ask {model} peak --context=example/test.csv --out=ask_many.csv",
         "read example/readings.csv --knowledge=example/facts.csv --out=read.csv --out-knowledge=read_knowledge.csv",
         "example doses --topic=doses",
+        "read doses/study.csv --task=ID --x=TIME --y=DV --out=read_censored.csv",
         f"classify photo.png --knowledge=example/classes.txt --tower={encoder} --out=classify.csv",
     ]
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
@@ -144,11 +147,22 @@ def command_columns(folder, model):
 
 def _table_columns(folder, model):
     """Of the tables that only Python gives."""
-    prediction = inp.load(model).predict(context=folder / "example/today.csv")
+    fitted = inp.load(model)
+    prediction = fitted.predict(context=folder / "example/today.csv")
     tables = inp.read(folder / "doses/study.csv", task="ID", x="TIME", y="DV")
     found = {f"Prediction.{name}": getattr(prediction, name) for name in ("expectations", "shapes")}
+    found |= {"Prediction.next_readings": prediction.next_readings(), "Model.columns": fitted.columns}
+    found |= {"Model.interpret": fitted.interpret("rises"), **_with_two_outputs(folder)}
     found |= {f"Tables.{name}": getattr(tables, name) for name in ("events", "columns", "left_out")}
     return {name: list(table) for name, table in (found | {"Prediction.plot_table": prediction.plot_table()}).items()}
+
+
+def _with_two_outputs(folder):
+    readings = pd.read_csv(folder / "example/test.csv").assign(acid=lambda table: table.density**2)
+    model = inp.fit(readings, task="culture", x="hour", y=["density", "acid"], model="gaussian")
+    prediction = model.predict([9], readings, expect="acid ends above 0")
+    found = {"predict": prediction.to_frame(), "expectations": prediction.expectations, "metrics": model.metrics}
+    return {f"{name} of two outputs": table for name, table in found.items()}
 
 
 def experiment_kind(flags):

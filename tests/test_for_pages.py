@@ -9,6 +9,7 @@ import pytest
 
 import informed_np as inp
 from informed_np.core.errors import no_warnings, warn
+from informed_np.curves.prediction.marks import _answer
 from informed_np.curves.statements.condition import Condition, Statement
 from informed_np.curves.statements.frame import Frame
 from informed_np.curves.statements.wording import answer_in_words
@@ -83,6 +84,18 @@ def test_the_plot_table_has_the_numbers_of_the_other_methods(default_model):
     np.testing.assert_array_equal(layers["sample"].y, prediction.sample(2, noise=False)[:, [1, 2, 0]].ravel())
     np.testing.assert_array_equal(layers["reading"][["x", "y"]], pd.DataFrame(TODAY))
     assert layers["answer_median"][["text", "x", "y"]].to_numpy().tolist() == [["time to 1", answer.q50, 1]]
+
+
+def test_a_level_that_the_readings_start_beyond_gets_a_warning(default_model):
+    with pytest.warns(inp.InputWarning, match="start above 0.001.*say 'exceeds 0.001'"):
+        default_model.predict(context=TODAY).ask("time to 0.001")
+
+
+def test_a_legend_keeps_the_digits_of_a_narrow_interval(default_model):
+    frame = Frame.of_model(default_model._fitted)
+    question = Statement("final value", (Condition("value", 0, 24, 24),), 0.95)
+    numbers = np.array([1.0268, 1.02271, 1.02683, 1.03044, np.nan])
+    assert _answer(question, numbers, frame, 24.0).label == "final value: 1.0268 (1.0227 to 1.0304)"
 
 
 def test_a_prediction_suggests_what_its_model_does(default_model):

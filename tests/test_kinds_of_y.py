@@ -172,6 +172,15 @@ def test_overflows_count_as_above_the_largest_reading():
     assert model.predict(FILES / "at_hour.csv").mean[0] == pytest.approx(0.716, rel=0.12)
 
 
+def test_another_model_reads_past_a_column_of_flags_as_the_first_release_did(growth_model):
+    context, readings = {"hour": [1, 4], "density": [0.05, 0.19]}, inp.example_tables(12)["readings"]
+    with pytest.warns(inp.InputWarning, match="read as if measured. Only the default model"):
+        flagged = growth_model.predict([9], context | {"BLQ": [1, 0]})
+    assert flagged.mean == growth_model.predict([9], context).mean
+    with pytest.warns(inp.InputWarning, match="read as if measured. Only the default model"):
+        inp.fit(readings.assign(BLQ=readings.index % 2), task="culture", x="hour", y="density", model="gaussian")
+
+
 @pytest.mark.parametrize("model", ["gaussian", "inp"])
 def test_another_model_refuses_censored_readings_by_name(model):
     with pytest.raises(inp.InputError, match=f"{model} can't take censored readings"):

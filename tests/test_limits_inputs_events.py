@@ -127,6 +127,17 @@ def test_the_limit_in_a_row_is_in_the_unit_of_its_reading():
     assert bounds(later(fitted, {"t": [0], "y (g)": ["BLQ"], "LLOQ": [0.002]})) == [(2, -1)]
 
 
+@pytest.mark.parametrize("other", [{"CENS": [0, 2]}, {"cens": ["alive", "dead"]}, {"y_censored": ["a", "b"]}])
+def test_a_column_that_only_has_the_name_of_a_flag_is_left_alone(other):
+    with pytest.warns(inp.InputWarning, match="read as if measured"):
+        assert bounds(tidy(column(1, 2) | other).readings) == [(1, 0), (2, 0)]
+
+
+def test_a_flag_outside_a_nonmem_file_is_announced():
+    with pytest.warns(inp.InputWarning, match="'CENS' is taken to mark 1 reading"):
+        assert bounds(tidy(column(1, 2) | {"CENS": [0, 1]}).readings) == [(1, 0), (2, -1)]
+
+
 def test_a_model_assumes_no_limit():
     with pytest.raises(inp.InputError, match="--censored 'OVRFLW=>LIMIT'"):
         later(tidy(column(1, 2)), column("1", "2", "OVRFLW"))
@@ -143,7 +154,6 @@ def test_a_model_assumes_no_limit():
         (column(1, 2), {"censored": "BLQ=0.05"}, "as in 'BLQ=<0.05'"),
         (column(1, 2), {"censored": ["BLQ=<1", "blq=<2"]}, "two limits"),
         (column(1, 2), {"censored": "ND=<1", "missing": "ND"}, "only one of the two"),
-        (column(1, 2) | {"CENS": [0, 2]}, {}, "'2' is no flag"),
     ],
 )
 def test_an_unclear_limit_is_refused(table, options, message):

@@ -1,15 +1,19 @@
+import dataclasses
 import json
 import shutil
 import signal
+import typing
 
 import numpy as np
 import pandas as pd
 import pytest
+import safetensors.numpy
 from make_formats import KINDS, predict
 
 import informed_np as inp
 from conftest import FIXTURES
 from informed_np.curves.model_folder import FORMAT_VERSION
+from informed_np.models.empirical.model import EmpiricalPrior
 
 KILLED_SAVE = """
 import os, sys, dataclasses, informed_np as inp
@@ -41,8 +45,23 @@ def folder(tmp_path):
 )
 def test_every_format_still_opens_and_predicts_what_it_did(kind, version):
     expected = pd.read_csv(FIXTURES / f"format_{version}/{kind}.csv")
-    table = predict(FIXTURES / f"format_{version}/{kind}", expected.hour)
-    pd.testing.assert_frame_equal(table[expected.columns], expected, rtol=1e-3, atol=1e-4)
+    table = predict(FIXTURES / f"format_{version}/{kind}", expected.get("hour", ()))
+    drawn = expected.columns.str.startswith("drawn_")
+    for names, tolerance in ((expected.columns[~drawn], 1e-3), (expected.columns[drawn], 0.05)):
+        pd.testing.assert_frame_equal(table[names], expected[names], rtol=tolerance, atol=1e-4)
+
+
+def stored_names(kind, path):
+    for field, annotation in kind.__annotations__.items():
+        inner, *_ = typing.get_args(annotation) or (annotation,)
+        is_record = hasattr(inner, "_fields") or dataclasses.is_dataclass(inner)
+        yield from stored_names(inner, f"{path}/{field}") if is_record else [f"{path}/{field}"]
+
+
+def test_every_array_of_the_default_model_is_in_some_fixture():
+    files = FIXTURES.glob(f"format_{FORMAT_VERSION}/*/arrays-*")
+    held = {name for path in files for name in safetensors.numpy.load_file(path)}
+    assert set(stored_names(EmpiricalPrior, "prior")) == {name for name in held if name.startswith("prior/")}
 
 
 def test_saving_again_gives_the_same_bytes(growth_model, tmp_path):

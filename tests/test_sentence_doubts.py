@@ -40,6 +40,17 @@ DOSED = dataclasses.replace(DRUG, outputs=DRUG.outputs[:1], end=72, doses=4)
         (PLANTS, "the peak is below 30 and no later than day 20", [c("peak", high=30), c("peak_time", high=20)]),
         (PLANTS, "never falls past 1440 min", [c("reversal", 1, high=0)]),
         (PLANTS, "ends above 1.500", [c("value", 60, 60, low=1.5)]),
+        (PLANTS, "reaches 30 by 4 days 12 hours", [c("crossing", sign=0, level=30, high=4.5)]),
+        (PLANTS, "reaches 30 within 1 week and 1 day 6 h", [c("crossing", sign=0, level=30, high=8.25)]),
+        (PLANTS, "reaches 30 by 1h30", [c("crossing", sign=0, level=30, high=1.5 / 24)]),
+        (PLANTS, "reaches 30 within a week and a half", [c("crossing", sign=0, level=30, high=10.5)]),
+        (PLANTS, "reaches 30 within 2 and a half weeks", [c("crossing", sign=0, level=30, high=17.5)]),
+        (PLANTS, "peaks between 1 day and 36 hours", [c("peak_time", low=1, high=1.5)]),
+        (dataclasses.replace(PLANTS, start=5), "area in the first 15 days?", [c("area", 5, 15)]),
+        (dataclasses.replace(PLANTS, start=30), "area in the first 15 days?", [c("area", 30, 45)]),
+        (PLANTS, "rate at day 3 is below 2 per day", [c("slope", 3, 3, low=-2, high=2)]),
+        (PLANTS, "rate at day 3 is above 2 per day", [c("slope", 3, 3, low=-2, high=2, outside=True)]),
+        (PLANTS, "slope at day 3 is below 2 per day", [c("slope", 3, 3, high=2)]),
         (PLANTS, "2 days < 5", [c("value", 2, 2, high=5)]),
         (
             PLANTS,
@@ -84,7 +95,7 @@ def test_a_near_miss_of_another_form_keeps_its_own_meaning(frame, text, expected
         "only exceeds 6 g between day 1 and 4", "will it last 50 days above 5 g?", "no sudden jumps", "smooth, rising",
         "keeps growing, but more slowly late", "gains 2 g in the first half day",
         "by day 9 it is within 2 g of baseline", "peaks in the 160s", "2.5 -> 30", "max 10 g at d7",
-        "past 9 by day 5", "is beyond 9 g at day 5",
+        "past 9 by day 5", "is beyond 9 g at day 5", "20 g within 10 days", "ends at 1,012",
     ],
 )  # fmt: skip
 def test_what_could_mean_two_things_is_refused(text):

@@ -84,6 +84,7 @@ SHAPES = {
         WELLS,
     ),
     "a dose of zero among doses": ("id,0,1,2/C0,1,2,4/C1,,,/D1,,,/D2,,,", {}, [("C0", *row[1:]) for row in TWO[:3]]),
+    "a relative deviation": ("t,a,b,Mean,%RSD/0,1,3,2,71/1,2,5,3.5,61/2,4,6,5,28", {"layout": "columns"}, TWO),
     "a rounded mean": ("id,0,1,2/a,1,2,4/Mean (n=2),2,3.5,5/b,3,5,6", {}, TWO),
     "a spread after each task": ("Time,a,SD,b,SD/0,1,9,3,9/1,2,9,5,9/2,4,9,6,9", {"layout": "columns"}, TWO),
     "lines of results": ("Time,A1,A2,A3/0,1,3,9/1,2,5,9/2,4,6,9//Vmax,1,1,1/Lag,2,2,2", {"where": "well=A1,A2"}, WELLS),
@@ -221,6 +222,19 @@ def test_a_model_of_a_wide_table_takes_a_long_context():
     with pytest.warns(inp.InputWarning, match="'od' is taken for 'y'"):
         named = model.predict([9], {"culture": ["z", "z"], "hour": [1, 4], "od": [0.05, 0.19]}).mean
     np.testing.assert_array_equal(named, model.predict([9], {"hour": [1, 4], "y": [0.05, 0.19]}).mean)
+
+
+def test_a_model_whose_x_was_in_the_header_takes_a_named_one():
+    wide = inp.example_tables(12)["readings"].pivot(index="culture", columns="hour", values="density")
+    model = inp.fit(wide.add_suffix(" h").rename_axis(columns=None).reset_index(), y="od", model="gaussian")
+    with pytest.warns(inp.InputWarning, match="'Time \\(min\\)' is taken for 'x'"):
+        named = model.predict([9], {"Time (min)": [60, 240], "od": [0.05, 0.19]}).mean
+    np.testing.assert_allclose(named, model.predict([9], {"x": [1, 4], "od": [0.05, 0.19]}).mean)
+
+
+def test_a_column_of_minima_holds_no_minutes(saved):
+    tables = quietly(saved("t,a,b,Min/0,1,3,1/1,2,5,2/2,4,6,4"), layout="columns")
+    assert (rows(tables), set(tables.columns.unit)) == (TWO, {""})
 
 
 def test_a_context_without_a_header_is_refused(growth_model, saved):

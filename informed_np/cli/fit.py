@@ -79,7 +79,8 @@ def fit(
     if simulator is None and files is None:
         raise InputError("Give a table of curves to learn from, or a --simulator.")
     if simulator is not None:
-        shared |= _for_a_simulator(of_tables | {"y_scale": y_scale != "auto"}, x_range, simulations)
+        other = {"y_scale": y_scale != "auto", "tower": tower != DEFAULT_TEXT_ENCODER}
+        shared |= _for_a_simulator(of_tables | other, x_range, simulations)
 
     from informed_np.cli import runtime
     from informed_np.curves import model_folder

@@ -228,6 +228,8 @@ def _open(folder: Path | None, tower: str | None, alone: Alone | None = None) ->
     if folder is None:
         from informed_np.curves.general.model import general
 
+        if tower is not None:
+            raise InputError("--tower belongs to a model folder with a text field.")
         return general(**columns)
     if given := [f"--{name.replace('_', '-')}" for name, value in columns.items() if value]:
         raise InputError(f"A model folder knows its columns, so leave out {', '.join(given)}.")

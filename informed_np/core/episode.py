@@ -22,7 +22,7 @@ class Points:
         x: The location of each reading.
         y: The observed values.
         mask: True where a cell of `y` was observed, and False for padding and gaps.
-        slack: How far below and above `y` a reading may lie, if some are intervals. Most models ignore it.
+        slack: How far below and above `y` a reading may lie, if some are intervals. Only `fit` sets and reads it.
 
     Examples:
         >>> import informed_np as inp

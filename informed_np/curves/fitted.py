@@ -171,8 +171,12 @@ class Fitted:
         """Without the guard against slips."""
         return self.learner.unguarded if isinstance(self.learner, EmpiricalPrior) else self.pipeline
 
+    @property
+    def takes_censored(self) -> bool:
+        return isinstance(self.learner, EmpiricalPrior) or self.is_general
+
     def refuse_censored(self, readings: Readings) -> None:
-        if readings.sides.any() and not (isinstance(self.learner, EmpiricalPrior) or self.is_general):
+        if readings.sides.any() and not self.takes_censored:
             raise refusal(self.record["model"], "censored readings")
 
     @property

@@ -1,5 +1,6 @@
 """The fitted model that users hold."""
 
+import dataclasses
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -140,11 +141,11 @@ class Model:
         fitted, query = self._query(at, context, knowledge, events, expect, choices, slip_guard)
         return Prediction(fitted, query, expect=expect, draws=draws)
 
-    def interpret(self, *texts: str) -> pd.DataFrame:
+    def interpret(self, *texts: str | Sequence[str]) -> pd.DataFrame:
         """How some statements would be read, over training's range of x. Nothing is predicted.
 
         Args:
-            texts: In plain English. One that can't be read raises an `InputError`.
+            texts: In plain English, singly or in lists. One that can't be read raises an `InputError`.
 
         Examples:
             >>> import informed_np as inp
@@ -153,8 +154,8 @@ class Model:
             >>> model.interpret("probably keeps growing after 6 h").read_as[0]
             'density never falls from hour 6 to 24 (75% sure)'
         """
-        frame = Frame.of_model(self._fitted)
-        rows = [(each.text, read_as(each, frame)) for text in texts for each in read(text, frame, False)]
+        frame, flat = Frame.of_model(self._fitted), [text for given in texts for text in listed(given)]
+        rows = [(each.text, read_as(each, frame)) for text in flat for each in read(text, frame, False)]
         return pd.DataFrame(rows, columns=["statement", "read_as"])
 
     def suggest(
@@ -307,7 +308,7 @@ class Model:
 
     @property
     def _choices(self) -> Choices:
-        return self._fitted.columns.choices
+        return dataclasses.replace(self._fitted.columns.choices, flags=self._fitted.takes_censored)
 
     def _read(self, readings: Source, choices: Choices) -> "Tables":
         from informed_np.curves.prediction.new_tables import new_tables

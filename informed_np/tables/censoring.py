@@ -72,34 +72,39 @@ def are_marked(table: Table, names: Sequence[str], choices: Choices) -> Bool[np.
         stated = {key: mark for key, mark in marks_of(name, choices).items() if np.isnan(with_either_mark([key])[0])}
         codes, texts, sides, _ = _split(table.column(name), choices.spelling, stated)
         marked |= (sides if texts is None else sides[codes]) != 0
-        if flag := flag_column(table, name, names):
+        if flag := flag_column(table, name, names, choices):
             marked |= _flags(table, flag, choices.spelling) != 0
     return marked
 
 
-def flag_column(table: Table, name: str, outputs: Sequence[str]) -> str | None:
+def flag_column(table: Table, name: str, outputs: Sequence[str], choices: Choices) -> str | None:
     """The header of the column that says which of a y's readings are censored. NONMEM's are about `DV`."""
     header = str(table.column(name).name)
     keys = {name_key(other): other for other in table.unique_columns if other not in table.headers_for(outputs)}
     names = [name_key(each + SUFFIX) for each in (header, name, split_unit(header)[0])]
     if header == table.find("DV") or (len(outputs) == 1 and not table.find("DV")):
         names += _FLAGS
-    return next((keys[key] for key in names if key in keys), None)
+    found = (keys[key] for key in names if key in keys and choices.flags)
+    return next((flag for flag in found if not np.isnan(_flags(table, flag, choices.spelling)).any()), None)
 
 
-def noting_unread_flags(table: Table, read: Sequence[str]) -> Table:
-    """Of flags that don't say which y they are about, or on which side."""
-    for header in table.unique_columns if not read else ():
-        if name_key(header) in (*_FLAGS, "censored") and not set(distinct(table.column(header))[1]) <= {"", ".", "0"}:
+def noting_unread_flags(table: Table, read: Sequence[str], choices: Choices) -> Table:
+    """Of flags that don't say which y they are about, or on which side. Any table may have such a name by chance."""
+    advice = f"If so, name the column as its y with {SUFFIX} after it, and fill it with -1 for below, 1 for above or 0"
+    if not choices.flags:
+        advice = "Only the default model, fitted anew without prototypes, takes censored readings"
+    for header in table.unique_columns:
+        key = name_key(header)
+        is_named = header not in read and (key.endswith("censored") or (key in _FLAGS and not read))
+        if is_named and not set(distinct(table.column(header))[1]) <= {"", ".", "0"}:
             text = f"{header!r} may mark readings as beyond a limit, but they are read as if measured"
-            advice = f"If so, name the column as its y with {SUFFIX} after it, with -1 for below and 1 for above"
             table = table.noting(f"{text}. {advice}", serious=True)
     return table
 
 
 def with_flags(column: Bounded, table: Table, name: str, flag: str, spelling: Spelling) -> Bounded:
     """A cell that is censored by itself stays as it is. For any other, a row's own limit comes before the cell."""
-    flags = _flags(table, flag, spelling)
+    flags = _flags(table, flag, spelling).astype(np.int8)
     flagged = (flags != 0) & (column.sides == 0)
     sides, values = np.where(flagged, flags, column.sides), column.values
     is_unknown = np.isnan(values)
@@ -203,18 +208,16 @@ def _refuse_unclear(
     table.refuse(cells, codes == index, problem)
 
 
-def _flags(table: Table, header: str, spelling: Spelling) -> Int[np.ndarray, " rows"]:
-    cells, key = table.column(header), name_key(header)
-    codes, texts = distinct(cells)
+def _flags(table: Table, header: str, spelling: Spelling) -> Float[np.ndarray, " rows"]:
+    """Each row's side, or NaN for a cell that is no flag."""
+    key = name_key(header)
+    codes, texts = distinct(table.column(header))
     numbers = np.where(is_missing(texts, spelling.for_x()), 0, with_either_mark(texts))
     if key in _FLAGS:
         numbers = np.where(np.isnan(numbers), texts.str.lower().map(_YES_OR_NO).to_numpy(float), numbers)
     is_signed = key == "cens" or key not in _FLAGS
-    if (bad := ~np.isin(numbers, (-1, 0, 1)) if is_signed else np.isnan(numbers)).any():
-        meaning = "-1 for below a limit, 1 for above" if key not in _FLAGS else "1 for below a limit"
-        other = ", -1 for above" if key == "cens" else ""
-        table.refuse(cells, bad[codes], f"is no flag. Write {meaning}{other}, and 0 for a measurement.")
-    return ((numbers if is_signed else numbers != 0) * _FLAGS.get(key, 1)).astype(np.int8)[codes]
+    sides = np.where(np.isin(numbers, (-1, 0, 1)), numbers, np.nan) if is_signed else np.sign(np.abs(numbers))
+    return sides[codes] * _FLAGS.get(key, 1)
 
 
 def _row_limits(table: Table, y: str, sides: Int[np.ndarray, " rows"], unit: str, spelling: Spelling) -> Values:

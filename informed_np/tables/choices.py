@@ -23,6 +23,7 @@ class Choices:
         file_column: The part of the task's id that the files' names supplied.
         remembered: The choices that come from a model, and so give way to what a new file shows.
         censored: Marks with their limits, such as `BLQ=<0.05`, or for one y column `od:OVRFLW=>2`.
+        flags: Whether a column such as BLQ marks readings as censored. Not for a model that can't take those.
     """
 
     missing: tuple[str, ...] = ()
@@ -35,6 +36,7 @@ class Choices:
     file_column: str | None = None
     remembered: tuple[str, ...] = ()
     censored: tuple[str, ...] = ()
+    flags: bool = True
 
     def __post_init__(self) -> None:
         Spelling(self.missing, self.decimal, self.date_order)

@@ -105,7 +105,7 @@ def read_readings(
     flags = tuple(output.flag for output in outputs if output.flag)
     readers, values = read_inputs(table, inputs, kinds, spelling)
     has_y, has_input = ~np.isnan(y).all(axis=1), ~np.isnan(values).all(axis=1)
-    table = _noting_idle_rows(noting_unread_flags(table, flags), aside, has_y, is_dose | has_input)
+    table = _noting_idle_rows(noting_unread_flags(table, flags, choices), aside, has_y, is_dose | has_input)
 
     timed = has_y | is_dose | has_input
     x = np.full((len(aside), len(long.x)), np.nan)

@@ -86,8 +86,9 @@ class Table:
 
     def unit_at(self, position: int) -> str:
         """As `unit`, for one of several columns that may share a header. Only a common unit is taken from that."""
-        in_header = split_unit(self.cells.columns[position])[1]
-        return (self.unit_line and self.unit_line[position]) or (in_header if is_common_unit(in_header) else "")
+        name, unit = split_unit(header := self.cells.columns[position])
+        is_unit = name != header and is_common_unit(unit)  # A column named Min holds no minutes.
+        return (self.unit_line and self.unit_line[position]) or (unit if is_unit else "")
 
     def with_row_units(self, header: str, units: Any) -> Self:
         """With a unit for each row's cell of a column, where those came from several files or columns."""

@@ -95,7 +95,8 @@ def fit(
             Without prototypes, conjugate is no network, and takes only a few closed-form steps.
         seed: Fixes the held-out tasks, the weights and every other draw.
         progress: Say what was read, and show a progress bar, on standard error. Or a function to call in their
-            place with a stage's name, its steps done and all its steps, which are 0 if they can't be counted.
+            place with a stage's name, its steps done and all its steps, which are 0 if they can't be counted. The names
+            may change.
 
     Raises:
         InputError: If a table or an argument is wrong. The message says where.
@@ -118,12 +119,14 @@ def fit(
     if prototypes is not None and model == BASELINE:
         raise InputError(f"{model} is not trained in steps, so it can't start from prototypes. Choose another model.")
     choices = Choices.of(missing, censored, decimal, date_order, layout, block, where, first_value)
+    is_plain = model != DEFAULT_MODEL or prototypes is not None
+    choices = dataclasses.replace(choices, flags=not is_plain)
     if x_range is not None and not callable(prototypes):
         raise InputError("x_range says where to call a function of prototypes. Without one, leave it out.")
     span, roles = None if x_range is None else checked_range(x_range), (task, x, y, knowledge, fields, kinds)
     tidy = read_tidy(readings, *roles, choices, since_start, log_y, group, inputs, events, prototypes is not None)
     stated = stated_kinds(tidy.outputs, y_kind, y_range, log_y)
-    if model != DEFAULT_MODEL or prototypes is not None:
+    if is_plain:
         tidy = _plain(tidy, model)
     dataset = training_dataset(tidy, log_y, tower, progress is True)
     each = zip(tidy.readings.y.T, stated, tidy.readings.y_units, strict=True)

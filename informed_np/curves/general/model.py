@@ -86,7 +86,7 @@ class GeneralModel(Model):
         shapes = ", ".join(dict.fromkeys(name for family in FAMILIES for name in family.names))
         return f"Model: general.\n\nShapes: {shapes}.\n\n{self.verdict}"
 
-    def interpret(self, *texts: str) -> NoReturn:
+    def interpret(self, *texts: Any) -> NoReturn:
         raise InputError("The general model has no range of x until it predicts. See a prediction's expectations.")
 
     def evaluate(self, *arguments: Any, **options: Any) -> NoReturn:

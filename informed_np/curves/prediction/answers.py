@@ -10,7 +10,7 @@ from jaxtyping import Float
 from informed_np.core import limits
 from informed_np.core.errors import InputError, about
 from informed_np.curves.prediction.expectations import by_task_table, listed
-from informed_np.curves.prediction.statement_doubts import warn_of_extent
+from informed_np.curves.prediction.statement_doubts import warn_if_passed, warn_of_extent
 from informed_np.curves.quantities.grid import frames
 from informed_np.curves.quantities.whole_curves import Answers, Said, WholeCurves
 from informed_np.curves.statements.condition import PARAMETER, SHAPE, SHAPES, X_MEASURES, Statement
@@ -54,6 +54,8 @@ def asked_of(curves: WholeCurves, texts: object) -> Asked:
     statistics = np.empty((len(questions), len(questions[0]), len(STATISTICS)))
     for tasks, answers in curves.reaching(questions).answers(questions):
         statistics[tasks] = np.stack([_summary(*each) for each in zip(answers, questions[0], strict=True)], axis=1)
+    # Whether it gets there at all, whichever way the question is put.
+    warn_if_passed(curves, questions, np.isfinite(statistics[:, :, STATISTICS.index("q50")]))
     return Asked(questions, statistics)
 
 

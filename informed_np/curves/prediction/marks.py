@@ -11,7 +11,7 @@ from informed_np.curves.prediction.answers import Asked, is_yes_or_no
 from informed_np.curves.quantities.whole_curves import WholeCurves
 from informed_np.curves.statements.condition import X_MEASURES, Condition, Statement, is_named
 from informed_np.curves.statements.frame import Frame
-from informed_np.curves.statements.wording import x_in_words
+from informed_np.curves.statements.wording import rounded, x_in_words
 
 Line = tuple[tuple[float, ...], tuple[float, ...] | None]
 
@@ -61,6 +61,8 @@ def _answer(question: Statement, numbers: Float[np.ndarray, " 5"], frame: Frame,
 
     def in_words(value: float) -> str:
         if first.measure not in X_MEASURES or frame.axis.shown_as == "number":
+            if 0 < high - low < abs(value) / 10:  # Three digits would hide so narrow an interval.
+                return f"{rounded(value, high - low):,.12g}"
             return f"{value:.3g}" if abs(value) < 1000 else f"{value:,.0f}" if math.isfinite(value) else "later"
         return x_in_words(value, frame) if math.isfinite(value) else "later"
 

@@ -150,7 +150,10 @@ class Prediction:
 
     @one_blas_thread()
     def next_readings(self, question: str | Sequence[str] = (), *, count: int = 3, seed: int = 0) -> pd.DataFrame:
-        """The targets to read next, judged from drawn curves, as `Model.suggest` ranks them. In time, only later ones.
+        """The targets to read next, judged from this prediction's drawn curves. In time, only later ones.
+
+        With a question, these are the readings of `Model.suggest`, which also ranks the missing fields. Without one,
+        that may use another estimate of the gain.
 
         Args:
             question, count, seed: As in `Model.suggest`.

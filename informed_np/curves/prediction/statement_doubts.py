@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from jaxtyping import Bool
 
 from informed_np.core.batching import take
 from informed_np.core.errors import about, some, warn
@@ -49,6 +50,23 @@ def warn_of_extent(curves: WholeCurves, said: Said) -> None:
         warn("Some events come after the curve's end, so the whole curve leaves them out. Give a later --at.")
     if ((last > np.maximum(ends[tasks], axis.knots[-1] + margin)) | (first < starts[tasks] - margin)).any():
         warn(f"A statement or question reaches outside the range of {axis.name!r} that training saw, {axis.span}.")
+
+
+def warn_if_passed(curves: WholeCurves, questions: Said, reached: Bool[np.ndarray, "tasks questions"]) -> None:
+    """To reach a level is to cross it, which a curve that starts beyond it may never do."""
+    query, found = curves.query, dict[str, None]()
+    for task, index in zip(*np.nonzero(~reached), strict=True):
+        question, part = questions[task][index], questions[task][index].conditions[0]
+        if (part.measure, part.sign) != ("crossing", 0):
+            continue
+        rows = (query.context_task == task) & ~np.isnan(query.context_y[:, part.output])
+        y = query.context_y[rows, part.output][np.argsort(query.context_x[rows, 0])]
+        if len(y) > 1 and (y[0] - part.level) * (y[-1] - y[0]) > 0:
+            side, verb = ("above", "exceeds") if y[0] > part.level else ("below", "drops below")
+            cause = f"The readings start {side} {part.level:g}, and {question.text!r} is about crossing that"
+            found[f"{cause}. To count being there already, say '{verb} {part.level:g}'."] = None
+    for message in found:
+        warn(message)
 
 
 def _doubts(said: Sequence[Statement], drawn: Drawn, has_readings: bool, usual: str) -> Iterator[Doubt]:

@@ -91,7 +91,7 @@ class Tables:
     def columns(self) -> pd.DataFrame:
         """A row for each column: its `name`, `role`, `kind`, `unit`, `low`, `high`, `levels` and `since_start`.
 
-        The roles are task, x, y, input, events, field and unused.
+        The roles are task, x, y, input, event, field and unused.
         """
         tidy, readings = self._tidy, self._tidy.readings
         rows = [row(tidy.task, "task")]

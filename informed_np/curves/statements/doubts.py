@@ -15,14 +15,20 @@ _RATES = ("growth", "gain", "loss", "fade", "decline", "decay", "absorption", "e
 _COSTS = ("loss", "error", "cost", "risk", "pain", "perplexity", "rmse", "mse")
 _JUDGEMENTS = ("improv", "best", "worst", "deteriorat", "degrad", "setback")
 _LIMITS = ("minimum", "maximum", "min", "max")
-_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d00(?![.,]?\d)")  # As much of Europe writes 1,500.
+_GROUPED = re.compile(r"(?<![\d.,])([1-9]\d{0,2})([.,])(\d{3})(?![.,]?\d)")
 
 
 def check_numbers(text: str, frame: Frame) -> None:
-    for written in _THOUSANDS.findall(text) if frame.spelling.decimal is None else ():
-        whole = int(written.replace(".", ""))
-        if frame.could_hold(whole) or any(not each.is_open and each.could_hold(whole) for each in frame.outputs):
-            raise Unreadable(f"{written} could be {float(written):g} or {whole}. Write it as one of those")
+    """Much of Europe writes 1.500 for 1,500, and 1,012 for 1.012."""
+
+    def is_level(value: float) -> bool:
+        return any(not each.is_open and each.could_hold(value) for each in frame.outputs)
+
+    for head, mark, tail in _GROUPED.findall(text) if frame.spelling.decimal is None else ():
+        whole, decimal = int(head + tail), float(f"{head}.{tail}")
+        whole_fits = frame.could_hold(whole) or is_level(whole)
+        if (whole_fits and tail.endswith("00")) if mark == "." else (is_level(decimal) and not whole_fits):
+            raise Unreadable(f"{head}{mark}{tail} could be {decimal:g} or {whole}. Write it as one of those")
 
 
 def check_words(tokens: Sequence[Token], frame: Frame) -> None:

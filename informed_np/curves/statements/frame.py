@@ -72,7 +72,8 @@ class Frame:
         """Over training's range. Format 1 kept no spans or swings, and the standard deviation stands in."""
         units, axis = columns.units, columns.axes[0]
         spans = np.array([kind.span for kind in units.kinds], float)
-        spans = np.where(np.isnan(spans), units.link.inverse(np.array([[-2.0], [2.0]])).T, spans)
+        usual = units.link.inverse(np.outer([-2.0, 2.0], np.ones(len(spans)))).T
+        spans = np.where(np.isnan(spans), usual, spans)
         swings = arrays.get("swings", np.zeros(1))
         sizes = map(tuple, spans.tolist()), np.where(swings > 0, swings, np.ptp(spans, axis=1) / 2).tolist()
         outputs = tuple(map(Output, columns.outputs, columns.output_units or [""] * len(spans), *sizes))
@@ -152,7 +153,10 @@ class Frame:
             return self.start + term.value * length, self.start + max(term.until, term.value) * length
         if term.kind == "stretch":
             size = self.duration(term)
-            return (self.start, self.start + size) if term.side == "start" else (self.end - size, self.end)
+            # A clock starts at 0, even if the first sample is taken a little later.
+            zero = 0 if self.axis.shown_as == "number" and 0 < self.start <= length / 4 else self.start
+            first = self.start if self.start < zero + size else zero
+            return (first, zero + size) if term.side == "start" else (self.end - size, self.end)
         if term.kind == "number":
             return (self._number(term),) * 2
         if term.kind == "daytime" and is_end and not term.until:
@@ -203,7 +207,7 @@ class Frame:
 
     def difference(self, term: Term, output: int) -> float:
         if term.unit == "%":
-            raise Unreadable("a change in % could be relative or not. Give it in the column's own unit")
+            raise Unreadable("a change in % could be relative or not. Give it as a bare number, in the column's unit")
         if not term.unit:
             return term.value
         return self._in_own_unit(term, output) - self._in_own_unit(term._replace(value=0.0), output)

@@ -7,6 +7,8 @@ from informed_np.curves.statements.condition import Condition, Unreadable
 from informed_np.curves.statements.places import TIME_WORDS, at_an_end, at_point, is_point, over_part, timed
 from informed_np.curves.statements.slots import Slots
 
+_SPEEDS = ("rate", "speed", "pace")  # Unlike a slope, these have no sign: a fast fall is no low rate.
+
 
 def is_slope(slots: Slots) -> bool:
     is_daily = (
@@ -16,6 +18,7 @@ def is_slope(slots: Slots) -> bool:
 
 
 def slope(slots: Slots) -> list[Condition]:
+    is_speed = any(word.tag == "slope" and word.text.lower() in _SPEEDS for word in slots.words)
     is_steepest, is_mean, is_noun = slots.take("steepest", "peak"), slots.take("mean"), slots.take("slope")
     sign = slots.sign("rise", "fall")
     slots.take("change", "gain", "daily", "sharp", "overall")
@@ -37,6 +40,9 @@ def slope(slots: Slots) -> list[Condition]:
     )
     if at is None and is_limit and not is_mean:
         return [_everywhere(slots, bounded, sign)]
+    size = min(bounded.low, bounded.high, key=abs)
+    if at and is_speed and not sign and figure and figure.side and size > 0:
+        return [bounded.within(-size, size)._replace(outside=figure.side > 0)]
     return [bounded.mirrored() if sign < 0 else bounded]
 
 

@@ -37,6 +37,8 @@ def value(slots: Slots) -> list[Condition]:
     if slots.wants_number:
         slots.take("high", "low")
     if len(places) == 1 and not is_throughout and _names_a_point(slots, places[0], figure):
+        if figure and (figure.relation, places[0].relation) == ("is", "within"):
+            raise Unreadable("it could reach that level sooner, or be there then. Say 'reaches', or 'at' that x")
         slots.take("occur")
         return [compared(slots, at_point(slots, "value", places[0]), figure)]
     if figure is None:

@@ -101,20 +101,21 @@ def answer_in_words(question: Statement, statistics: Iterable[float], frame: Fra
     )
 
     def number(value: float) -> str:
-        # Two digits of the interval's width.
-        value = round(value, 1 - math.floor(math.log10(spread))) if 0 < spread < math.inf else value
+        value = rounded(value, spread)
         return when(value) if is_x else in_words("number", float(value))
 
     def when(x: float) -> str:
         if frame.origin is None or frame.axis.kind != "date":
             return x_in_words(x, frame)
-        steps = 1 if frame.end - frame.start > 240 else 1440
+        steps = 1 if spread > 72 else 1440
         return f"{x_in_words(x, frame)} ({in_words('date', math.floor((frame.origin + x / 24) * steps) / steps)})"
 
     def named(text: str) -> str:
         if not is_x or frame.axis.shown_as != "number":
             return text
         name, unit = split_unit(_x_name(frame))
+        if name == "x" and frame.axis.unit:  # A wide table's x has no name.
+            return f"{text} {frame.axis.unit}"
         return f"{name} {text}" if name == _x_name(frame) else f"{text} {unit}"
 
     if math.isfinite(high):
@@ -123,6 +124,11 @@ def answer_in_words(question: Statement, statistics: Iterable[float], frame: Fra
     if math.isfinite(median):
         return f"Probably about {named(number(median))}, and hardly before {number(low)}. {by_the_end}"
     return f"Probably not within the range. {by_the_end}"
+
+
+def rounded(value: float, spread: float) -> float:
+    """To two digits of an interval's width."""
+    return round(value, 1 - math.floor(math.log10(spread))) if 0 < spread < math.inf else value
 
 
 def _x_name(frame: Frame) -> str:

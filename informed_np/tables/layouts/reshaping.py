@@ -39,7 +39,7 @@ def reshape(table: Table, roles: Roles, choices: Choices, is_one_of_many: bool, 
     usual = first.layout if first else choices.layout
     layout = choices.layout if choices.is_stated("layout") else layout_of(table, roles, usual, is_one_of_many)
     if layout == "long":
-        if roles.of_model and choices.layout in ("rows", "columns") and not table.find(roles.y[0]):
+        if roles.of_model and choices.layout in ("rows", "columns") and not all(map(table.find, (*roles.x, *roles.y))):
             table = _under_the_models_names(table, roles)
         if table.columns or not roles.of_model:
             _check_columns(table, roles)
@@ -80,11 +80,11 @@ def _under_its_first_row(table: Table) -> Table:
 
 
 def _under_the_models_names(table: Table, roles: Roles) -> Table:
-    """A wide table has no header for y, so a later long one can't be expected to share the model's."""
+    """A wide table may have no header for x or y, so a later long one can't be expected to share the model's."""
     taken = table.headers_for(roles.names)
     free = [name for name in table.cells.columns[column_kinds(table).values] if name and name not in taken]
     renamed = {} if table.find(roles.x[0]) else {name: roles.x[0] for name in free if x_rank(name) is not None}
-    renamed |= {name: roles.y[0] for name in free if name not in renamed}
+    renamed |= {name: roles.y[0] for name in free if name not in renamed and not table.find(roles.y[0])}
     if len(set(renamed.values())) < len(renamed):
         return table
     for header, name in renamed.items():

@@ -61,7 +61,7 @@ def parse_days(
 def utc_offsets(table: Table, cells: pd.Series) -> Float[np.ndarray, " rows"]:
     """In hours, and NaN for a cell that names no zone."""
     if isinstance(cells.dtype, pd.DatetimeTZDtype):
-        return 24 * (_since_1970(cells.dt.tz_localize(None)) - _since_1970(cells.dt.tz_convert(None))).round(9)
+        return ((cells.dt.tz_localize(None) - cells.dt.tz_convert(None)) / pd.Timedelta(hours=1)).to_numpy(float)
     if cells.dtype.kind != "O":
         return np.full(len(cells), np.nan)
     indices, texts = distinct(cells)

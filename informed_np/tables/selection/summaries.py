@@ -14,7 +14,7 @@ from informed_np.tables.parsing.numbers import numbers_or_nan
 from informed_np.tables.table import Table
 
 _MEANS = ("mean", "average", "avg", "mittelwert", "moyenne", "promedio")
-_SPREAD = r"[ _.-]+\(?(?:sd|sem|se|std|stdev|err|error|cv)\)?$"
+_SPREAD = r"[ _.-]+\(?(?:sd|sem|se|std|stdev|err|error|cv|rsd)\)?$"
 _TOTALS = ("median", "total", "grand total", "subtotal")
 # The statistic that each word names. The words are ids too: South Dakota, Sweden, a dog, an oil company.
 _STATISTICS = {
@@ -24,7 +24,7 @@ _STATISTICS = {
         ("sd", "std", "stdev", "stddev", "st dev", "std dev", "standard deviation", "stabw", "écart-type"), "std"
     ),
     **dict.fromkeys(("se", "sem", "std err", "std error", "standard error"), "sem"),
-    **dict.fromkeys(("cv", "%cv", "cv%", "range"), None),
+    **dict.fromkeys(("cv", "rsd", "range"), None),
     **{"median": "median", "min": "min", "minimum": "min", "max": "max", "maximum": "max"},
     **{"n": "count", "count": "count", "var": "var", "variance": "var"},
 }
@@ -69,7 +69,7 @@ def _spreads(texts: pd.Series) -> Bool[np.ndarray, " texts"]:
 
 
 def _key(label: str) -> str:
-    return name_key(label.partition("(")[0].replace(".", "").rstrip(":"))
+    return name_key(label.partition("(")[0].replace(".", "").strip("%").rstrip(":"))
 
 
 def _step(values: pd.Series) -> float:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+from informed_np.text.english.durations import with_single_units
 from informed_np.text.english.lexicon import Phrase, lexicon
 from informed_np.text.numbers import parse_text
 
@@ -122,7 +123,7 @@ def tokenise(
     decimal: str | None = None,
 ) -> list[Token]:
     """`names` come before the lexicon. A word after a number is a `measure` if it `is_unit`. Fillers are left out."""
-    text = " ".join(text.split())
+    text = with_single_units(" ".join(text.split()))
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     pieces, done = list[Token](), 0
