@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import html
 import io
+import itertools
 from unittest import mock
 
 import numpy as np
@@ -77,8 +78,11 @@ def experiment(out, flags, figures=draft_figures):
     """Run at the smoke budget, hold every table to the released columns, and give the metrics and the report's text."""
     with figures():
         assert main(["experiment", *flags.split(), "--budget=smoke", f"--out={out}"]) == 0
-    for record in RECORDS.values():
-        recorded = record["experiment_columns"].get(experiment_kind(flags.split()), {})
+    kind = experiment_kind(flags.split())
+    # No test runs these two studies, which write their tables by the same code as their twins.
+    twin = kind.replace("=eq", "=matern").replace("=mnist", "=gtsrb")
+    for record, each in itertools.product(RECORDS.values(), {kind, twin}):
+        recorded = record["experiment_columns"].get(each, {})
         # With nothing trained, `history.csv` has no rows, and fewer columns.
         filled = {file: columns for file, columns in recorded.items() if not pd.read_csv(out / file).empty}
         assert list(column_breaks(filled, headers(out))) == []

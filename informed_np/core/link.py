@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 LINEAR, BENT, LOG = range(3)
-Values = Float[np.ndarray, "*batch"]
+Values = Float[np.ndarray, "*#batch"]
 PerOutput = Float[np.ndarray, "*outputs"]
 
 

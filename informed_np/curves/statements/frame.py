@@ -72,8 +72,7 @@ class Frame:
         """Over training's range. Format 1 kept no spans or swings, and the standard deviation stands in."""
         units, axis = columns.units, columns.axes[0]
         spans = np.array([kind.span for kind in units.kinds], float)
-        usual = units.link.inverse(np.outer([-2.0, 2.0], np.ones(len(spans)))).T
-        spans = np.where(np.isnan(spans), usual, spans)
+        spans = np.where(np.isnan(spans), units.link.inverse(np.array([[-2.0], [2.0]])).T, spans)
         swings = arrays.get("swings", np.zeros(1))
         sizes = map(tuple, spans.tolist()), np.where(swings > 0, swings, np.ptp(spans, axis=1) / 2).tolist()
         outputs = tuple(map(Output, columns.outputs, columns.output_units or [""] * len(spans), *sizes))
