@@ -19,7 +19,10 @@ import informed_np as inp
 from informed_np.cli.main import app
 
 # A new release adds a line. If a test below fails, the code must change, and never a record.
-CHECKSUMS = {"0.1.0": "2ab301b8e393946a529547063fa68c73a4ffb99ccb77499f29bca95da5fb915e"}
+CHECKSUMS = {
+    "0.1.0": "2ab301b8e393946a529547063fa68c73a4ffb99ccb77499f29bca95da5fb915e",
+    "0.2.0": "dc71d04062bc05c31ab194e282073b1c242e452ce2065f90c2f71a8e982c8db4",
+}
 each_release = pytest.mark.parametrize("record", RECORDS.values(), ids=RECORDS)
 
 
