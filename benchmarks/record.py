@@ -30,7 +30,7 @@ _AUTHORS_WEATHER = (
     "--budget=paper --text-encoder=quantities --aggregator=sum --train-targets=288 --learning-rate=0.0001 "
     "--kl-weight=25.0"
 )
-_SHORT_WEATHER = "--task=weather --models=np,inp --knowledge=text --generated=0 --steps=500"
+_SHORT_WEATHER = "--task=weather --models=np,inp --knowledge=text --generated=0 --steps=260"
 # For each result file, the flags of run.py and what to keep of the run.
 EXPERIMENTS: dict[str, tuple[str, Reader]] = {
     "sinusoid": ("--task=sinusoid", run_figures.sinusoid),

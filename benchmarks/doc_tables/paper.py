@@ -17,7 +17,7 @@ _SIZES = tuple(TABLE_A3.index)
 _BIRD_KINDS = ("attributes", "captions", "descriptions")
 _DRAWN = "the report draws them"
 _THEIRS = "with their settings"
-_WEATHER_RUNS = {"ours": "weather"}
+_WEATHER_RUNS = {"ours": "weather", "theirs": "weather_authors"}
 
 
 def inp_findings() -> None:
@@ -33,6 +33,7 @@ def inp_findings() -> None:
         Finding("Figures 6 and A.1", "none", "sampled curves, and the uncertainty that knowledge removes", _DRAWN),
         Finding("Figures 7a and A.2", "`--task=weather`", "sampled days", _DRAWN),
         _table_7b(Result("weather"), "`--task=weather`"),
+        _table_7b(Result("weather_authors"), _THEIRS),
         _table_1(Result("birds")),
         _table_a3(ours, flags),
         _table_a3(authors, _THEIRS),
