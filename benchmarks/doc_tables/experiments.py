@@ -2,7 +2,7 @@
 
 import itertools
 
-from doc_tables.markdown import beside, table
+from doc_tables.markdown import beside, table, verdict
 from doc_tables.result import Result
 from informed_np.experiments.birds.report import PAPER_TABLE as PAPER_BIRDS
 from informed_np.experiments.gp.report import PAPER as PAPER_GP
@@ -100,6 +100,23 @@ def weather() -> None:
         rows.append([title, *scores, *coverage, run.cell("pairs_right", model=model)])
     header = ["model", "`none`", "`minmax`", "`text`", "`coverage90`, `minmax`", "`text`", "pairs right (%)"]
     table(header, rows, usual, real_days)
+
+
+def weather_encoders() -> None:
+    runs = {"RoBERTa, tuned": Result("weather_tuned"), "the default, frozen": Result("weather_frozen")}
+    rows = []
+    for title, run in runs.items():
+        scores = [run.cell("nll", model="inp", knowledge=kind) for kind in ("none", "text")]
+        others = [run.value("coverage90", model="inp", knowledge="text"), run.value("pairs_right", model="inp")]
+        rows.append([title, *scores, *others, f"{run.number('seconds') / 60:.0f}"])
+    header = ["text encoder", "`none`", "`text`", "`coverage90`, `text`", "pairs right (%)", "whole run (min)"]
+    table(header, rows, *runs.values())
+    tuned, frozen = (
+        run.number("nll", model="inp", knowledge="none") - run.number("nll", model="inp", knowledge="text")
+        for run in runs.values()
+    )
+    finding = "With RoBERTa it has not yet begun to use the text, so this does not show where a full run would end."
+    print(verdict(finding, tuned < 0.1 and frozen > 1))
 
 
 def birds() -> None:
