@@ -33,6 +33,6 @@ def _joined(found: re.Match[str]) -> str:
         next(seconds for spellings, seconds in _UNITS.items() if re.fullmatch(spellings, unit, re.IGNORECASE))
         for unit in (found[2], found[4])
     )
-    if second >= first or float(found[3]) * second >= first:
+    if not int(found[1]) or second >= first or float(found[3]) * second >= first:
         return found[0]
     return f"{int(found[1]) * first / second + float(found[3]):.12g} {found[4]}"
