@@ -46,6 +46,7 @@ DOSED = dataclasses.replace(DRUG, outputs=DRUG.outputs[:1], end=72, doses=4)
         (PLANTS, "reaches 30 within a week and a half", [c("crossing", sign=0, level=30, high=10.5)]),
         (PLANTS, "reaches 30 within 2 and a half weeks", [c("crossing", sign=0, level=30, high=17.5)]),
         (PLANTS, "area between 0 days and 12 hours?", [c("area", 0, 0.5)]),
+        (PLANTS, "area above 1,012", [c("area", low=1012)]),
         (PLANTS, "peaks between 1 day and 36 hours", [c("peak_time", low=1, high=1.5)]),
         (dataclasses.replace(PLANTS, start=5), "area in the first 15 days?", [c("area", 5, 15)]),
         (dataclasses.replace(PLANTS, start=30), "area in the first 15 days?", [c("area", 30, 45)]),

@@ -18,7 +18,7 @@ _LIMITS = ("minimum", "maximum", "min", "max")
 _GROUPED = re.compile(r"(?<![\d.,])([1-9]\d{0,2})([.,])(\d{3})(?![.,]?\d)")
 
 
-def check_numbers(text: str, frame: Frame) -> None:
+def check_numbers(text: str, tokens: Sequence[Token], frame: Frame) -> None:
     """Much of Europe writes 1.500 for 1,500, and 1,012 for 1.012."""
 
     def is_level(value: float) -> bool:
@@ -26,7 +26,7 @@ def check_numbers(text: str, frame: Frame) -> None:
 
     for head, mark, tail in _GROUPED.findall(text) if frame.spelling.decimal is None else ():
         whole, decimal = int(head + tail), float(f"{head}.{tail}")
-        whole_fits = frame.could_hold(whole) or is_level(whole)
+        whole_fits = frame.could_hold(whole) or is_level(whole) or any(token.tag == "area" for token in tokens)
         if (whole_fits and tail.endswith("00")) if mark == "." else (is_level(decimal) and not whole_fits):
             raise Unreadable(f"{head}{mark}{tail} could be {decimal:g} or {whole}. Write it as one of those")
 

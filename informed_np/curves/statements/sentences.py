@@ -107,7 +107,7 @@ def _statements(text: str, tokens: Sequence[Token], frame: Frame, is_question: b
         if is_time_unit(unit) and frame.duration(Term("number", unit, 1.0, unit=unit)) != 1:
             raise Unreadable(f"answers are in {frame.axis.step_unit!r}, and not in {unit}. Ask 'how long'")
     tokens = [token for token in tokens if token.tag != "filler"]
-    check_numbers(text, frame)
+    check_numbers(text, tokens, frame)
     check_words(tokens, frame)
     clauses = whole_clauses(parse_clauses(tokens), frame, is_question)
     if not clauses:
