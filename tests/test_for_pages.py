@@ -89,6 +89,16 @@ def test_the_plot_table_has_the_numbers_of_the_other_methods(default_model):
 def test_a_level_that_the_readings_start_beyond_gets_a_warning(default_model):
     with pytest.warns(inp.InputWarning, match="start above 0.001.*say 'exceeds 0.001'"):
         default_model.predict(context=TODAY).ask("time to 0.001")
+    # The rows are in no order, and each task has its own first reading.
+    two = {"culture": ["a", "b", "a", "b"], "hour": [4, 4, 0, 0], "density": [0.08, 0.2, 0.025, 0.07]}
+    with pytest.warns(inp.InputWarning, match="start above 0.03"):
+        default_model.predict(context=two).ask("time to 0.03")
+
+
+def test_statements_may_be_interpreted_singly_or_in_lists(default_model):
+    texts = ["never falls", "ends above 1"]
+    assert default_model.interpret(texts).read_as.tolist() == default_model.interpret(*texts).read_as.tolist()
+    assert len(default_model.interpret(texts, "starts below 0.2")) == 3
 
 
 def test_a_legend_keeps_the_digits_of_a_narrow_interval(default_model):

@@ -135,7 +135,7 @@ def test_a_column_that_only_has_the_name_of_a_flag_is_left_alone(other):
 
 def test_a_flag_outside_a_nonmem_file_is_announced():
     with pytest.warns(inp.InputWarning, match="'CENS' is taken to mark 1 reading"):
-        assert bounds(tidy(column(1, 2) | {"CENS": [0, 1]}).readings) == [(1, 0), (2, -1)]
+        assert bounds(tidy(column(1, 2, "<3") | {"CENS": [0, 1, 0]}).readings) == [(1, 0), (2, -1), (3, -1)]
 
 
 def test_a_model_assumes_no_limit():

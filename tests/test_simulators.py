@@ -164,6 +164,10 @@ def test_a_folder_predicts_without_the_simulators_file(tmp_path, monkeypatch, ca
     np.testing.assert_allclose(quantiles, stats.poisson(40).ppf([0.25, 0.5, 0.75]), atol=1)
     assert main(["fit", "--simulator=mine.py:secret", "--x-range=0,1", "--log-y"]) == 2
     assert "--log-y can't go with --simulator" in capsys.readouterr().err
+    assert main(["fit", "--simulator=mine.py:secret", "--x-range=0,1", "--tower=other"]) == 2
+    assert "--tower can't go with --simulator" in capsys.readouterr().err
+    assert main(["predict", "--at=0..1", "--tower=other"]) == 2
+    assert "--tower belongs to a model folder" in capsys.readouterr().err
 
 
 @pytest.mark.slow

@@ -42,9 +42,10 @@ def read_y(
         warn_of_new_unit(table, name, column.unit)
     column = column._replace(values=without_gap_code(table, name, column.values))
     if flag := censoring.flag_column(table, name, outputs, choices):
+        by_cells = column.sides
         column = censoring.with_flags(column, table, name, flag, choices.spelling)
-        if column.sides.any() and not table.find("DV") and not flag.casefold().endswith(censoring.SUFFIX):
-            count = np.count_nonzero(column.sides)
+        count = np.count_nonzero(column.sides != by_cells)
+        if count and not table.find("DV") and not flag.casefold().endswith(censoring.SUFFIX):
             warn(f"In {table.name}, {flag!r} is taken to mark {count:,} reading(s) of {name!r} as beyond a limit.")
     column, assumed = censoring.with_limits(
         column, table, name, choices, may_assume=known_unit is None, is_only_y=len(outputs) == 1

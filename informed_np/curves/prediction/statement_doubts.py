@@ -55,12 +55,15 @@ def warn_of_extent(curves: WholeCurves, said: Said) -> None:
 def warn_if_passed(curves: WholeCurves, questions: Said, reached: Bool[np.ndarray, "tasks questions"]) -> None:
     """To reach a level is to cross it, which a curve that starts beyond it may never do."""
     query, found = curves.query, dict[str, None]()
+    order = np.lexsort((query.context_x[:, 0], query.context_task))
+    starts = np.searchsorted(query.context_task[order], np.arange(1, len(questions)))
+    readings = np.split(query.context_y[order], starts)
     for task, index in zip(*np.nonzero(~reached), strict=True):
         question, part = questions[task][index], questions[task][index].conditions[0]
         if (part.measure, part.sign) != ("crossing", 0):
             continue
-        rows = (query.context_task == task) & ~np.isnan(query.context_y[:, part.output])
-        y = query.context_y[rows, part.output][np.argsort(query.context_x[rows, 0])]
+        y = readings[task][:, part.output]
+        y = y[~np.isnan(y)]
         if len(y) > 1 and (y[0] - part.level) * (y[-1] - y[0]) > 0:
             side, verb = ("above", "exceeds") if y[0] > part.level else ("below", "drops below")
             cause = f"The readings start {side} {part.level:g}, and {question.text!r} is about crossing that"
