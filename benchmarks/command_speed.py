@@ -34,7 +34,8 @@ class Program:
 
     def __init__(self, command: Sequence[str], scratch: Path) -> None:
         self._command, self._scratch, self._cache = command, scratch, scratch / "cache"
-        ignored = ("JAX_COMPILATION_CACHE_DIR", "PYTHONDONTWRITEBYTECODE")
+        # With PYTHONPATH, both programs could import the same source.
+        ignored = ("JAX_COMPILATION_CACHE_DIR", "PYTHONDONTWRITEBYTECODE", "PYTHONPATH")
         self._environment = {name: value for name, value in os.environ.items() if name not in ignored}
         self._environment |= {"INFORMED_NP_CACHE": str(self._cache), "PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
         self.fit(write_synthetic(scratch / "first", 12, *SHAPES["plain"]))
